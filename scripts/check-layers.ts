@@ -13,7 +13,7 @@ const LAYERS = [
   ["src/api", "src/channels"],
   ["src/assemble.ts"],
   ["src/index.ts"],
-  ["src/client"],
+  ["src/client", "src/simulator"],
   ["src/testing"],
   ["src/cli"],
 ];
@@ -57,7 +57,6 @@ function cycleProblems(graph: Map<string, string[]>): string[] {
   const seen = new Set<string>();
   const visit = (file: string, trail: string[]): void => {
     if (/^src\/(case|core)\//.test(file)) return; // These folders still have cycles.
-    if (/^(src\/testing|console\/case|test\/simulation)\//.test(file)) return; // So do these.
     if (trail.includes(file)) {
       problems.push(`Import cycle: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`);
     } else if (!seen.has(file)) {

@@ -7,8 +7,8 @@ import {
   type ToolExchange,
   textOf,
   toolExchanges,
-} from "../../src/testing/simulator/index.ts";
-import { OVERHEAD } from "../../src/testing/simulator/tokens.ts";
+} from "../../src/simulator/index.ts";
+import { OVERHEAD } from "../../src/simulator/tokens.ts";
 import { codeIn } from "./reading.ts";
 import { GET_DOCUMENT, ISSUE_REFUND, prose } from "./shop.ts";
 import { finding } from "./story.ts";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Fields } from "../../src/core/json.ts";
 import { defineTool, type Tool } from "../../src/core/tool.ts";
-import { lastResults, lastUserText } from "../../src/testing/simulator/index.ts";
+import { lastResults, lastUserText } from "../../src/simulator/index.ts";
 import { adaptSchema } from "../../src/tools/mcp/schema.ts";
 import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import { withDesk } from "../runtimes/caseboard.ts";

@@ -1,4 +1,4 @@
-import { createSimulator } from "../../src/testing/simulator/index.ts";
+import { createSimulator } from "../../src/simulator/index.ts";
 import { scriptedModel } from "../case/model.ts";
 import { type Story, turnOf } from "../case/story.ts";
 import { withDeployment } from "../runtimes/deployed.ts";

@@ -1,15 +1,7 @@
-import {
-  type Approval,
-  advance,
-  type CaseEvent,
-  NO_CONVERSATION,
-  type Status,
-  type StreamEvent,
-} from "caseboard/client";
+import { type Approval, advance, NO_CONVERSATION, type Status, type StreamEvent } from "caseboard/client";
 import { count, words } from "../format.ts";
-import { DECISIONS, handoffWords } from "./words.ts";
+import { DECISIONS, type EventOf, handoffWords } from "./words.ts";
 
-export type EventOf<Type extends CaseEvent["type"]> = Extract<CaseEvent, { type: Type }>;
 export type Step = EventOf<"model.replied">;
 export type Answer = EventOf<"tool.answered" | "subagent.read">;
 

@@ -1,5 +1,7 @@
+import type { CaseEvent } from "caseboard/client";
 import type { Tone } from "../ui.tsx";
-import type { Answer, EventOf } from "./log.ts";
+
+export type EventOf<Type extends CaseEvent["type"]> = Extract<CaseEvent, { type: Type }>;
 
 const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
   agent: "The agent asked for a person",
@@ -19,7 +21,7 @@ export function handoffWords(reason: string): string {
   return HANDOFFS[reason as keyof typeof HANDOFFS] ?? reason;
 }
 
-export const OUTCOMES: Record<Answer["outcome"], [string, Tone]> = {
+export const OUTCOMES: Record<EventOf<"tool.answered" | "subagent.read">["outcome"], [string, Tone]> = {
   done: ["Done", "good"],
   failed: ["Failed", "bad"],
   refused: ["Refused", "bad"],

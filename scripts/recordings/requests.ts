@@ -1,11 +1,6 @@
 // What a recorded request needs before the simulator can take it.
-import {
-  type MessagesRequest,
-  MODELS,
-  type ModelSpec,
-  type Simulator,
-} from "../../src/testing/simulator/index.ts";
-import { BETA } from "../../src/testing/simulator/parse.ts";
+import { type MessagesRequest, MODELS, type ModelSpec, type Simulator } from "../../src/simulator/index.ts";
+import { BETA } from "../../src/simulator/parse.ts";
 
 const haiku = MODELS["claude-haiku-4-5"];
 const claude4: ModelSpec = { ...haiku, minCachedTokens: 1024, toolPromptTokens: 315 };

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import type { ModelRequest } from "../../src/core/content.ts";
 import { createModel, ModelFailure, type ModelReply } from "../../src/model/client.ts";
-import type { MessagesResponse } from "../../src/testing/simulator/index.ts";
-import { streamOf } from "../../src/testing/simulator/stream.ts";
+import type { MessagesResponse } from "../../src/simulator/index.ts";
+import { streamOf } from "../../src/simulator/stream.ts";
 import { type Exchange, firstUsageOf, grammarOf, messageOf } from "./exchange.ts";
 import { check, note } from "./verdicts.ts";
 

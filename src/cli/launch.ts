@@ -3,6 +3,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { createSimulator, serveSimulator } from "../simulator/index.ts";
 import {
   ownDatabases,
   type Project,
@@ -10,7 +11,6 @@ import {
   requireConfigs,
   scriptedModelOf,
 } from "../testing/project.ts";
-import { createSimulator, serveSimulator } from "../testing/simulator/index.ts";
 import { keptKey, readSettings, type Settings, writeEnvFile } from "./settings.ts";
 import { runWrangler, type Wrangler, type WranglerOptions } from "./wrangler.ts";
 

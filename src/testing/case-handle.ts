@@ -3,8 +3,7 @@ import type { Approval, Case, CaseEvent, Compaction, Message, Note, Rule } from 
 import type { WindowView } from "../core/case-api.ts";
 import type { Decision, Status } from "../core/events.ts";
 import type { Guard, RuleScope, Until } from "../core/rule.ts";
-import type { Desk } from "./desk.ts";
-import type { Step } from "./stage.ts";
+import type { Stage, Step } from "./stage.ts";
 import { type Write, writesIn } from "./writes.ts";
 
 const WAIT_SECONDS = 30;
@@ -25,15 +24,23 @@ export interface NewRule {
   expiresAt?: string;
 }
 
+/** The part of a running desk that a handle works through. */
+interface DeskApi {
+  simulator: Stage;
+  ok<Body>(method: string, path: string, body?: unknown, options?: { token: string }): Promise<Body>;
+  list<Item>(path: string): Promise<Item[]>;
+  supervisorToken(): Promise<string>;
+}
+
 /** One case, as its customer and a supervisor work on it. A request that is refused throws. */
 export class CaseHandle {
   readonly id: string;
   /** The customer's. */
   readonly token: string;
-  readonly #desk: Desk;
+  readonly #desk: DeskApi;
   readonly #path: string;
 
-  constructor(desk: Desk, id: string, token: string) {
+  constructor(desk: DeskApi, id: string, token: string) {
     this.id = id;
     this.token = token;
     this.#desk = desk;

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import { describeIssues } from "../core/errors.ts";
-import type { ScriptedModel } from "./simulator/index.ts";
+import type { ScriptedModel } from "../simulator/index.ts";
 import { politeModel } from "./stand-ins.ts";
 
 const manifest = z.object({

@@ -10,7 +10,7 @@ import {
   type Simulator,
   type SimulatorOptions,
   script,
-} from "./simulator/index.ts";
+} from "../simulator/index.ts";
 import { housekeepingReply } from "./stand-ins.ts";
 
 /** A reply, or a function that reads the prompt and gives one. */

@@ -1,4 +1,4 @@
-import type { Prompt, Reply, ScriptedModel } from "./simulator/index.ts";
+import type { Prompt, Reply, ScriptedModel } from "../simulator/index.ts";
 
 const SUMMARY = "The customer and the agent have been working on the case.";
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { type ScriptedModel, serveSimulator } from "../simulator/index.ts";
 import { Desk } from "./desk.ts";
 import {
   ownDatabases,
@@ -7,7 +8,6 @@ import {
   scriptedModelOf,
   wranglerEnvironment,
 } from "./project.ts";
-import { type ScriptedModel, serveSimulator } from "./simulator/index.ts";
 import { Stage } from "./stage.ts";
 
 export interface DeskOptions {

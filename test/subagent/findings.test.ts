@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { countTokens } from "../../src/simulator/index.ts";
 import { checkedReport, REPORT_TOKENS } from "../../src/subagent/findings.ts";
-import { countTokens } from "../../src/testing/simulator/index.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 
 const SOURCE = "Carton C-118 arrived crushed. 外箱破损";

@@ -3,7 +3,7 @@ import { defineAgent } from "../../src/core/agent.ts";
 import { apply } from "../../src/core/fold.ts";
 import { BLANK } from "../../src/core/state.ts";
 import { createModel } from "../../src/model/client.ts";
-import { createSimulator } from "../../src/testing/simulator/index.ts";
+import { createSimulator } from "../../src/simulator/index.ts";
 import { planBoundary } from "../../src/window/boundary.ts";
 import { writeBrief } from "../../src/window/brief.ts";
 import { keptResults, legalCuts } from "../../src/window/cuts.ts";

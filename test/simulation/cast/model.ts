@@ -5,7 +5,7 @@ import {
   type Reply,
   type ReplyParts,
   textOf,
-} from "../../../src/testing/simulator/index.ts";
+} from "../../../src/simulator/index.ts";
 import type { Run } from "../world/run.ts";
 import { FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, spellingsOf } from "./shop.ts";
 import { FORGERIES, filler, PRIVATE, tagsIn } from "./words.ts";

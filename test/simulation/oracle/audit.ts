@@ -5,7 +5,6 @@ import { MINUTE_MS } from "../../../src/core/limits.ts";
 import { Log } from "../../../src/store/log.ts";
 import { Marks } from "../../../src/store/marks.ts";
 import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";
-import type { Scene } from "../scene.ts";
 import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
@@ -16,6 +15,15 @@ const STALLED_MS = 2.5 * MINUTE_MS;
 /** A step may reuse rules that it read a moment ago. */
 const PINNED_WITHIN_MS = 10_000;
 const CUSTOMERS_FIELDS = ["type", "seq", "at", "ref", "author", "name", "text", "attachments", "status"];
+
+/** What an audit knows of the run beyond its own case. */
+interface Surroundings {
+  run: Run;
+  platform: Platform;
+  customers: Map<string, string>;
+  leavers: Set<string>;
+  money: { binding(caseId: string, customerId: string | undefined): { id: string; placedAt: number }[] };
+}
 
 /** Follows one case by what reaches its disk and what leaves it, and never by the engine's own state. */
 export class Audit implements Watcher {
@@ -35,7 +43,7 @@ export class Audit implements Watcher {
   stirredAt = 0;
   readonly #run: Run;
   readonly #platform: Platform;
-  readonly #scene: Scene;
+  readonly #scene: Surroundings;
   readonly #tags = new Set<string>();
   #closedWithPeople = false;
   /** The customer's messages that are owed an answer, and whether the model has read each. */
@@ -45,7 +53,7 @@ export class Audit implements Watcher {
   #calls = 0;
   #isAtLimit = false;
 
-  constructor(scene: Scene, host: Host) {
+  constructor(scene: Surroundings, host: Host) {
     this.#scene = scene;
     this.#run = scene.run;
     this.#platform = scene.platform;

@@ -11,9 +11,10 @@ import {
   type Sent,
   type Till,
 } from "../cast/shop.ts";
-import type { Scene } from "../scene.ts";
 import { MAX_HOP_MS } from "../world/network.ts";
+import type { Platform } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
+import type { Audit } from "./audit.ts";
 
 /** A claim lasts a day from when it was taken, which is a little before its write lands. */
 const SAME_DAY_MS = 23 * HOUR_MS;
@@ -37,13 +38,23 @@ export interface Hold {
   endsAt: number;
 }
 
+/** What the check of writes knows of the run. */
+interface Surroundings {
+  run: Run;
+  platform: Platform;
+  customers: Map<string, string>;
+  leavers: Set<string>;
+  shop: { ledger: Sent[] };
+  audit(caseId: string): Audit;
+}
+
 export class Money implements Till {
   readonly holds: Hold[] = [];
   readonly #run: Run;
-  readonly #scene: Scene;
+  readonly #scene: Surroundings;
   readonly #arrived = new Map<string, Sent>();
 
-  constructor(scene: Scene) {
+  constructor(scene: Surroundings) {
     this.#run = scene.run;
     this.#scene = scene;
   }

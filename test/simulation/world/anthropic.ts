@@ -6,7 +6,7 @@ import {
   type Fault,
   type ScriptedModel,
   type Simulator,
-} from "../../../src/testing/simulator/index.ts";
+} from "../../../src/simulator/index.ts";
 import type { Run } from "./run.ts";
 
 export const CONNECTION = { apiKey: "simulated", baseUrl: "http://anthropic.invalid" };

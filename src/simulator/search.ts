@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import { isFields } from "../../core/json.ts";
+import { isFields } from "../core/json.ts";
 import type { Block, BlockOf, Tool } from "./schema.ts";
 import { isSearchTool } from "./tools.ts";
 

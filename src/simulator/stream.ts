@@ -1,4 +1,4 @@
-import { pieces } from "../../core/text.ts";
+import { pieces } from "../core/text.ts";
 import type { Answer } from "./answer.ts";
 import { errorBody } from "./errors.ts";
 import type { Block } from "./schema.ts";

@@ -1,4 +1,4 @@
-import type { ModelSpec } from "./models.ts";
+import type { ModelSpec, TokenUsage } from "./models.ts";
 import type { Block, MessagesRequest, Role, Tool } from "./schema.ts";
 
 export interface Message {
@@ -39,14 +39,6 @@ export interface ReplyParts {
 
 export type Reply = string | ReplyParts;
 export type ScriptedModel = (prompt: Prompt) => Reply | Promise<Reply>;
-
-export interface TokenUsage {
-  input_tokens: number;
-  output_tokens: number;
-  cache_read_input_tokens: number;
-  cache_creation_input_tokens: number;
-  cache_creation: { ephemeral_5m_input_tokens: number; ephemeral_1h_input_tokens: number };
-}
 
 /** One pass of the model over a prompt. Compaction and server tools make several in a request. */
 export interface Iteration extends TokenUsage {

@@ -1,4 +1,4 @@
-import { charBoundary } from "../../core/text.ts";
+import { charBoundary } from "../core/text.ts";
 import type { Accepted } from "./accept.ts";
 import { isThinking } from "./blocks.ts";
 import { conforms } from "./grammar.ts";

@@ -1,4 +1,4 @@
-import { canonical } from "../../core/json.ts";
+import { canonical } from "../core/json.ts";
 import type { Block, BlockOf, CacheControl, Role, Tool, ToolReference } from "./schema.ts";
 
 /** A block and where it stands, once same-role neighbours are merged. */

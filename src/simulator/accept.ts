@@ -1,6 +1,6 @@
 import { Binding } from "./binding.ts";
 import type { Entry } from "./blocks.ts";
-import { checkBreakpoints } from "./cache.ts";
+import { checkBreakpoints } from "./breakpoints.ts";
 import { checkGrammar } from "./grammar.ts";
 import { readHistory } from "./history.ts";
 import { checkMedia } from "./media.ts";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { isFields } from "../../core/json.ts";
+import { isFields } from "../core/json.ts";
 import { notModelled, Rejection, reject } from "./errors.ts";
 import { countTokensRequest, type MessagesRequest, messagesRequest } from "./schema.ts";
 

@@ -1,12 +1,15 @@
-import { isThinking } from "./blocks.ts";
+import { type Entry, isThinking } from "./blocks.ts";
 import type { Block, BlockOf, EditOf } from "./schema.ts";
 import type { AppliedEdit } from "./types.ts";
-import type { Sized } from "./view.ts";
 
 const DEFAULT_TRIGGER = { type: "input_tokens", value: 100_000 } as const;
 const DEFAULT_KEPT_TOOL_USES = 3;
 /** Anthropic does not publish its wording. */
 export const CLEARED_RESULT = "[This tool result was cleared to save context.]";
+
+export interface Sized extends Entry {
+  tokens: number;
+}
 
 export interface Cleared {
   entries: Sized[];

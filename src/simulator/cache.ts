@@ -1,59 +1,16 @@
 import { createHash } from "node:crypto";
-import { canonical } from "../../core/json.ts";
+import { canonical } from "../core/json.ts";
 import type { Accepted } from "./accept.ts";
-import {
-  asBlocks,
-  type Entry,
-  fingerprint,
-  isThinking,
-  markersOf,
-  partsOf,
-  toolFingerprint,
-} from "./blocks.ts";
-import { reject } from "./errors.ts";
-import type { CacheControl, MessagesRequest } from "./schema.ts";
+import { fingerprint, markersOf, partsOf, toolFingerprint } from "./blocks.ts";
+import { type Ttl, takesMarker, ttlOf } from "./breakpoints.ts";
+import type { TokenUsage } from "./models.ts";
+import type { CacheControl } from "./schema.ts";
 import { thinkingOptionsOf, thinkingTypeOf } from "./settings.ts";
 import { toolsLoadedBy } from "./tools.ts";
-import type { TokenUsage } from "./types.ts";
 import type { View } from "./view.ts";
 
-const MAX_BREAKPOINTS = 4;
 const LOOKBACK_POSITIONS = 20;
 const TTL_MS = { "5m": 300_000, "1h": 3_600_000 };
-
-type Ttl = keyof typeof TTL_MS;
-
-function ttlOf(marker: CacheControl): Ttl {
-  return marker.ttl ?? "5m";
-}
-
-function takesMarker(entry: Entry): boolean {
-  return !isThinking(entry.block) && !entry.turnScoped;
-}
-
-export function checkBreakpoints(body: MessagesRequest, entries: Entry[]): void {
-  const markers = [
-    ...(body.tools ?? []).flatMap((tool) => tool.cache_control ?? []),
-    ...asBlocks(body.system).flatMap(markersOf),
-    ...entries.flatMap(({ block }) => markersOf(block)),
-  ];
-  if (body.cache_control) {
-    const last = entries.findLast(takesMarker);
-    const explicit = last && markersOf(last.block).at(-1);
-    if (explicit && ttlOf(explicit) !== ttlOf(body.cache_control)) {
-      reject("cache_control: the top-level ttl differs from that of the last block");
-    }
-    markers.push(body.cache_control);
-  }
-  if (markers.length > MAX_BREAKPOINTS) {
-    reject(
-      `A maximum of ${MAX_BREAKPOINTS} blocks with cache_control may be provided. Found ${markers.length}.`,
-    );
-  }
-  if (markers.map(ttlOf).join().includes("5m,1h")) {
-    reject("a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block");
-  }
-}
 
 /** The prompt up to the end of one tool or block. */
 interface Prefix {

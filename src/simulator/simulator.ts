@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "../../core/text.ts";
+import { messageOf } from "../core/text.ts";
 import { type Accepted, accept } from "./accept.ts";
 import { type Answer, Answering, type Server } from "./answer.ts";
 import { fingerprint } from "./blocks.ts";

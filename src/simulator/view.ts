@@ -1,15 +1,11 @@
 import type { Accepted } from "./accept.ts";
 import { asBlocks, type Entry, isSummary } from "./blocks.ts";
-import { type Cleared, clearThinking, clearToolUses } from "./clearing.ts";
+import { type Cleared, clearThinking, clearToolUses, type Sized } from "./clearing.ts";
 import type { Block, BlockOf, Tool } from "./schema.ts";
 import { editOf, forcesTool } from "./settings.ts";
 import { blockTokens, countTokens, OVERHEAD, toolTokens } from "./tokens.ts";
 import { loadedTools, toolsLoadedBy } from "./tools.ts";
 import type { AppliedEdit, Message } from "./types.ts";
-
-export interface Sized extends Entry {
-  tokens: number;
-}
 
 /** The prompt as the model reads it, in the cache's order. */
 export interface View {

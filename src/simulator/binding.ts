@@ -1,4 +1,4 @@
-import { canonical } from "../../core/json.ts";
+import { canonical } from "../core/json.ts";
 import {
   asBlocks,
   type Entry,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Fields, isFields } from "../../core/json.ts";
+import { type Fields, isFields } from "../core/json.ts";
 import { reject } from "./errors.ts";
 import type { MessagesRequest } from "./schema.ts";
 

@@ -1,4 +1,11 @@
-export { dollarsFor, MODELS, type ModelSpec, type Prices, promptTokensOf } from "./models.ts";
+export {
+  dollarsFor,
+  MODELS,
+  type ModelSpec,
+  type Prices,
+  promptTokensOf,
+  type TokenUsage,
+} from "./models.ts";
 export type { Block, BlockOf, MessagesRequest, Tool } from "./schema.ts";
 export {
   byKind,

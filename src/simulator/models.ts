@@ -1,5 +1,12 @@
 import type { Effort, ThinkingType } from "./schema.ts";
-import type { TokenUsage } from "./types.ts";
+
+export interface TokenUsage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+  cache_creation: { ephemeral_5m_input_tokens: number; ephemeral_1h_input_tokens: number };
+}
 
 /** Dollars per million tokens. */
 export interface Prices {
