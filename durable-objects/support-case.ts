@@ -1,11 +1,11 @@
 import { DurableObject } from "cloudflare:workers";
+import { type Signal, throwIfRefusal } from "../src/case/api.ts";
 import { type LiveCase, loadCase } from "../src/case/case.ts";
-import { connectionOf, type World } from "../src/case/world.ts";
-import { type Signal, throwIfRefusal } from "../src/core/case-api.ts";
+import { connectionOf, type World } from "../src/case/platform.ts";
 import type { Env } from "../src/core/env.ts";
 import { isRejection, isTryLater } from "../src/core/errors.ts";
 import { withoutText } from "../src/core/report.ts";
-import type { Runtime } from "../src/core/runtime.ts";
+import type { Runtime } from "../src/define/runtime.ts";
 import { type Connection, createModel } from "../src/model/client.ts";
 import { database } from "../src/store/database.ts";
 import type { Assignment, CaseLine, Report } from "../src/subagent/assignment.ts";

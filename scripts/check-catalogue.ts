@@ -1,11 +1,11 @@
 // Measures deferral and tool search on a folder that holds catalogue.json and queries.jsonl.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { defineAgent } from "../src/core/agent.ts";
 import type { Env } from "../src/core/env.ts";
 import type { Fields } from "../src/core/json.ts";
 import { systemClock } from "../src/core/ports.ts";
-import { defineTool, type Tool } from "../src/core/tool.ts";
+import { defineAgent } from "../src/define/agent.ts";
+import { defineTool, type Tool } from "../src/define/tool.ts";
 import { adaptSchema } from "../src/tools/mcp/schema.ts";
 import { findTools } from "../src/tools/search.ts";
 import { loadToolbox } from "../src/tools/toolbox.ts";

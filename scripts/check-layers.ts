@@ -5,11 +5,13 @@ import { posix, sep } from "node:path";
 /** A folder imports only from itself and from the rows above its own. */
 const LAYERS = [
   ["src/core"],
+  ["src/log"],
+  ["src/define"],
   ["src/window", "src/rules"],
   ["src/model", "src/store", "src/results"],
   ["src/tools", "src/subagent"],
   ["src/case"],
-  ["durable-objects"],
+  ["src/services", "durable-objects"],
   ["src/api", "src/channels"],
   ["src/assemble.ts"],
   ["src/index.ts"],
@@ -56,7 +58,7 @@ function cycleProblems(graph: Map<string, string[]>): string[] {
   const problems: string[] = [];
   const seen = new Set<string>();
   const visit = (file: string, trail: string[]): void => {
-    if (/^src\/(case|core)\//.test(file)) return; // These folders still have cycles.
+    if (/^src\/(case|log)\//.test(file)) return; // These folders still have cycles.
     if (trail.includes(file)) {
       problems.push(`Import cycle: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`);
     } else if (!seen.has(file)) {

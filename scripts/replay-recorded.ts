@@ -1,8 +1,9 @@
 // Replays recorded support conversations through the running Worker: once at the default window settings,
 // and once at thresholds low enough to clear and compact. Usage: npm run test:recorded -- DIR
-import type { AgentDefinition } from "../src/core/agent.ts";
+
 import { messageOf } from "../src/core/text.ts";
-import type { Tool } from "../src/core/tool.ts";
+import type { AgentDefinition } from "../src/define/agent.ts";
+import type { Tool } from "../src/define/tool.ts";
 import { politeModel } from "../src/testing/index.ts";
 import { type PuppetDesk, startPuppetDesk } from "../test/support/puppet/desk.ts";
 import { Playback } from "./replay/playback.ts";

@@ -1,9 +1,9 @@
 import { type SupportCaseClass, supportCase } from "../durable-objects/support-case.ts";
 import { createApi } from "./api/app.ts";
-import { sweep } from "./case/sweep.ts";
 import { createWebhooks } from "./channels/routes.ts";
 import type { Env } from "./core/env.ts";
-import type { Runtime } from "./core/runtime.ts";
+import type { Runtime } from "./define/runtime.ts";
+import { sweep } from "./services/sweep.ts";
 
 export interface Caseboard {
   /** The Worker's default export. */

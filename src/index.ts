@@ -1,15 +1,14 @@
 import { assemble, type Caseboard } from "./assemble.ts";
-import type { Agent } from "./core/agent.ts";
 import { systemClock } from "./core/ports.ts";
+import type { Agent } from "./define/agent.ts";
 
 export type { Caseboard } from "./assemble.ts";
 export * from "./channels/index.ts";
-export { type Agent, type AgentDefinition, defineAgent } from "./core/agent.ts";
-export type * from "./core/channel.ts";
 export type { Env } from "./core/env.ts";
-export type { CaseEvent, Logged, Status } from "./core/events.ts";
-export type { McpServer, McpToolOptions } from "./core/mcp.ts";
 export type { Guard, Until } from "./core/rule.ts";
+export { type Agent, type AgentDefinition, defineAgent } from "./define/agent.ts";
+export type * from "./define/channel.ts";
+export type { McpServer, McpToolOptions } from "./define/mcp.ts";
 export {
   allow,
   ask,
@@ -20,7 +19,8 @@ export {
   type ToolContext,
   type ToolEnv,
   ToolError,
-} from "./core/tool.ts";
+} from "./define/tool.ts";
+export type { CaseEvent, Logged, Status } from "./log/events.ts";
 
 /** The Worker and the Durable Object that run an agent. */
 export function createCaseboard(agent: Agent): Caseboard {

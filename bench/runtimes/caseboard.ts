@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentDefinition } from "../../src/core/agent.ts";
-import { defineTool, type Tool } from "../../src/core/tool.ts";
+import type { AgentDefinition } from "../../src/define/agent.ts";
+import { defineTool, type Tool } from "../../src/define/tool.ts";
 import { type PuppetDesk, startPuppetDesk } from "../../test/support/puppet/desk.ts";
 import { type Bill, billOf, GAP_MS, type Pace } from "../bill.ts";
 import { paper } from "../case/documents.ts";

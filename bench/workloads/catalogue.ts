@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Fields } from "../../src/core/json.ts";
-import { defineTool, type Tool } from "../../src/core/tool.ts";
+import type { Tool } from "../../src/define/tool.ts";
+import { defineTool } from "../../src/define/tool.ts";
 import { lastResults, lastUserText } from "../../src/simulator/index.ts";
 import { adaptSchema } from "../../src/tools/mcp/schema.ts";
 import type { PuppetDesk } from "../../test/support/puppet/desk.ts";

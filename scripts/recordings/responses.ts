@@ -1,6 +1,6 @@
 // Recorded responses, against the simulator's stream and the runtime's client.
 import assert from "node:assert/strict";
-import type { ModelRequest } from "../../src/core/content.ts";
+import type { ModelRequest } from "../../src/log/content.ts";
 import { createModel, ModelFailure, type ModelReply } from "../../src/model/client.ts";
 import type { MessagesResponse } from "../../src/simulator/index.ts";
 import { streamOf } from "../../src/simulator/stream.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { JsonSchema } from "../../src/core/tool.ts";
+import type { JsonSchema } from "../../src/core/json.ts";
 
 type RecordedTurn =
   | { role: "customer"; text: string }

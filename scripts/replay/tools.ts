@@ -1,5 +1,5 @@
 import { canonical } from "../../src/core/json.ts";
-import { defineTool, type Tool } from "../../src/core/tool.ts";
+import { defineTool, type Tool } from "../../src/define/tool.ts";
 import { callsOf, type Recordings } from "./recordings.ts";
 
 /** The definitions do not say which tools change something. These do not, and all others count as writes. */

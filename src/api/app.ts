@@ -2,7 +2,7 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Env } from "../core/env.ts";
-import type { Runtime } from "../core/runtime.ts";
+import type { Runtime } from "../define/runtime.ts";
 import { MAX_DRAINED_BYTES } from "./limits.ts";
 import { answerError, problem } from "./problem.ts";
 import { type ApiEnv, gate, mount } from "./route.ts";

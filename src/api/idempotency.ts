@@ -1,5 +1,5 @@
 import { and, between, ne } from "drizzle-orm";
-import type { Once } from "../core/case-api.ts";
+import type { Once } from "../case/api.ts";
 import type { Env } from "../core/env.ts";
 import { keyReused, Rejection } from "../core/errors.ts";
 import { canonical, sha256 } from "../core/json.ts";

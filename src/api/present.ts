@@ -1,8 +1,9 @@
 // From the runtime's records to the API's shapes. What a customer may see is picked field by field.
+
+import type { CaseView } from "../case/api.ts";
 import { publicApprovalId } from "../core/approval-id.ts";
-import type { CaseView } from "../core/case-api.ts";
-import type { Attachment } from "../core/content.ts";
-import type { Approval, CaseEvent, EventOf, Logged } from "../core/events.ts";
+import type { Attachment } from "../log/content.ts";
+import type { Approval, CaseEvent, EventOf, Logged } from "../log/events.ts";
 import type { Caller } from "./auth.ts";
 import type * as shapes from "./shapes.ts";
 

@@ -1,7 +1,7 @@
 // What the API answers with. The OpenAPI document and the client's types both come from here.
 import { z } from "@hono/zod-openapi";
-import type { Approval as LoggedApproval, CaseEvent as Unlogged } from "../core/events.ts";
 import type { Guard, Until } from "../core/rule.ts";
+import type { Approval as LoggedApproval, CaseEvent as Unlogged } from "../log/events.ts";
 import { guardSchema, untilSchema } from "../rules/schema.ts";
 
 const time = z.iso.datetime();

@@ -1,9 +1,9 @@
 import type { Context } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
-import { caseById, type Signal } from "../core/case-api.ts";
+import { caseById, type Signal } from "../case/api.ts";
 import { isRejection } from "../core/errors.ts";
-import type { CaseEvent } from "../core/events.ts";
 import { report, traceOf } from "../core/report.ts";
+import type { CaseEvent } from "../log/events.ts";
 import { HEARTBEAT_MS, MAX_QUEUED_SIGNALS, MAX_STREAM_MS, MAX_STREAM_READS } from "./limits.ts";
 import { presentEvent } from "./present.ts";
 import type { Call } from "./route.ts";

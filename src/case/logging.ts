@@ -1,5 +1,5 @@
-import type { Logged } from "../core/events.ts";
 import { report } from "../core/report.ts";
+import type { Logged } from "../log/events.ts";
 
 /** The events that an operator would search for, without any of their text. */
 export function logEvent(caseId: string, event: Logged): void {

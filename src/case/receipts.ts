@@ -1,6 +1,6 @@
-import type { Once } from "../core/case-api.ts";
 import { keyReused } from "../core/errors.ts";
-import type { Desk } from "./desk.ts";
+import type { Once } from "./api.ts";
+import type { Desk } from "./journal.ts";
 
 /** What was answered the first time that this request came, if it has come before. */
 export function receiptFor<Receipt>(desk: Desk, once: Once | undefined): Receipt | undefined {

@@ -1,14 +1,14 @@
-import type { CaseView, WindowView } from "../core/case-api.ts";
-import type { StepOptions } from "../core/content.ts";
 import { Rejection } from "../core/errors.ts";
-import type { CaseState } from "../core/state.ts";
+import type { StepOptions } from "../log/content.ts";
+import type { CaseState } from "../log/state.ts";
 import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
-import { loadMedia } from "./attachments.ts";
-import type { Desk } from "./desk.ts";
-import { subjectOf } from "./index-job.ts";
-import { setupOf } from "./setup.ts";
-import { FIRST_MAX_TOKENS } from "./step.ts";
+import type { CaseView, WindowView } from "./api.ts";
+import { loadMedia } from "./conversation/attachments.ts";
+import type { Desk } from "./journal.ts";
+import { subjectOf } from "./lifecycle/index-job.ts";
+import { setupOf } from "./turn/setup.ts";
+import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 
 export function viewOf(state: CaseState): CaseView {
   const { handoff, counts } = state;

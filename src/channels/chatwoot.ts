@@ -1,7 +1,7 @@
 import { tryDecodeURIComponent } from "hono/utils/url";
 import { z } from "zod";
-import type { Channel, Conversation, Incoming, IncomingChange, IncomingMessage } from "../core/channel.ts";
 import { MINUTE_MS } from "../core/limits.ts";
+import type { Channel, Conversation, Incoming, IncomingChange, IncomingMessage } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import {
   answerOf,

@@ -1,8 +1,8 @@
-import type { CaseApi } from "../core/case-api.ts";
-import type { IncomingMessage } from "../core/channel.ts";
+import type { CaseApi } from "../case/api.ts";
 import { isRejection } from "../core/errors.ts";
 import { MAX_ATTACHMENT_BYTES } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
+import type { IncomingMessage } from "../define/channel.ts";
 import { readUpTo } from "./body.ts";
 
 /** A Worker has six connections at once, and Chatwoot waits five seconds for its answer. */

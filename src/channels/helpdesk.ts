@@ -1,7 +1,7 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
-import type { CustomerLookup, NoteFilter, Outgoing } from "../core/channel.ts";
 import { BadSetting, describeIssues } from "../core/errors.ts";
+import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
 import { gist } from "./text.ts";
 
 /** How far a helpdesk's clock may run behind ours when we look for a message that we sent. */

@@ -9,7 +9,7 @@ export type {
   IncomingMessage,
   NoteFilter,
   Outgoing,
-} from "../core/channel.ts";
+} from "../define/channel.ts";
 export { type ChatwootOptions, chatwoot } from "./chatwoot.ts";
 export { type ZendeskOptions, zendesk } from "./zendesk.ts";
 export type { ClientCredentials, TokenProvider } from "./zendesk-api.ts";

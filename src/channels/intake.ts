@@ -1,15 +1,15 @@
-import { rulebook } from "../case/rulebook.ts";
-import { type CaseApi, type CaseView, caseById, type NewCase } from "../core/case-api.ts";
-import type { Channel, Incoming, IncomingMessage } from "../core/channel.ts";
+import { type CaseApi, type CaseView, caseById, type NewCase } from "../case/api.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
 import type { Env } from "../core/env.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { sha256 } from "../core/json.ts";
 import { DAY_MS, MAX_RULE_CHARS, MINUTE_MS } from "../core/limits.ts";
 import { systemClock } from "../core/ports.ts";
-import type { Runtime } from "../core/runtime.ts";
 import { clip, pieces } from "../core/text.ts";
 import { within } from "../core/within.ts";
+import type { Channel, Incoming, IncomingMessage } from "../define/channel.ts";
+import type { Runtime } from "../define/runtime.ts";
+import { rulebook } from "../services/rulebook.ts";
 import { attachFiles } from "./files.ts";
 import { gist, plainText } from "./text.ts";
 

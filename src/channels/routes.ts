@@ -1,12 +1,12 @@
 import { OpenAPIHono, z } from "@hono/zod-openapi";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { type Incoming, STANDARD_CHANNEL } from "../core/channel.ts";
 import type { Env } from "../core/env.ts";
 import { describeBadSetting, describeIssues, isRejection, Rejection } from "../core/errors.ts";
 import { report, traceOf } from "../core/report.ts";
-import type { Runtime } from "../core/runtime.ts";
-import type { ToolEnv } from "../core/tool.ts";
+import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
+import type { Runtime } from "../define/runtime.ts";
+import type { ToolEnv } from "../define/tool.ts";
 import { MAX_BODY_BYTES, parseBody, readUpTo } from "./body.ts";
 import { type Inlet, type Intake, takeIn } from "./intake.ts";
 import { DESCRIPTIONS } from "./openapi.ts";

@@ -1,8 +1,8 @@
 import { Webhook, WebhookVerificationError } from "standardwebhooks";
 import { z } from "zod";
-import { type Incoming, STANDARD_CHANNEL } from "../core/channel.ts";
 import { Rejection } from "../core/errors.ts";
 import { respelt } from "../core/spelling.ts";
+import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
 import { id, maybe, words } from "./fields.ts";
 import type { Inlet } from "./intake.ts";
 import { plainText } from "./text.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Holder, Incoming, IncomingMessage } from "../core/channel.ts";
 import { MINUTE_MS } from "../core/limits.ts";
+import type { Holder, Incoming, IncomingMessage } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import { plainText } from "./text.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Channel, Conversation, Holder } from "../core/channel.ts";
+import type { Channel, Conversation, Holder } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import {
   answerOf,

@@ -1,6 +1,12 @@
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type Fields = Record<string, unknown>;
 
+export interface JsonSchema {
+  type?: string;
+  properties?: Fields;
+  [keyword: string]: unknown;
+}
+
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,8 +1,8 @@
 import Anthropic from "@anthropic-ai/sdk";
-import type { Block, CallKind, ModelRequest, Usage } from "../core/content.ts";
-import type { Setback } from "../core/events.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import { messageOf } from "../core/text.ts";
+import type { Block, CallKind, ModelRequest, Usage } from "../log/content.ts";
+import type { Setback } from "../log/events.ts";
 import { billed, sizeOf } from "./catalogue.ts";
 
 export interface Connection {

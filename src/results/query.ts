@@ -3,7 +3,7 @@
 import { compile, TreeInterpreter } from "@jmespath-community/jmespath";
 import { isFields, type Json } from "../core/json.ts";
 import { messageOf } from "../core/text.ts";
-import { ToolError } from "../core/tool.ts";
+import { ToolError } from "../define/tool.ts";
 import { type Table, tableOf } from "./delimited.ts";
 import { comparable, literal, meantCall, type Node, respelled } from "./dialect.ts";
 import { kindOf, members, parse, rootOf, type Span, sizeOf } from "./spans.ts";

@@ -1,5 +1,5 @@
 import { byteLength } from "../core/text.ts";
-import { ToolError } from "../core/tool.ts";
+import { ToolError } from "../define/tool.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import { fits, fittingStart, MAX_CHARS_PER_TOKEN } from "./fit.ts";
 import { phrasePattern } from "./pattern.ts";

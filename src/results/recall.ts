@@ -1,6 +1,6 @@
 import type { Sql } from "../core/ports.ts";
 import { charBoundary, clip } from "../core/text.ts";
-import { ToolError } from "../core/tool.ts";
+import { ToolError } from "../define/tool.ts";
 import { fits } from "./fit.ts";
 import { type Archive, bestPassages, catchUp, type Passage } from "./recall-index.ts";
 import { decode, readBytes } from "./source.ts";

@@ -1,5 +1,5 @@
 import { canonical, type Fields, isFields } from "../core/json.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 import { unpadded, wordsOf } from "./values.ts";
 
 // When two writes are the same action. A false match costs an approval, and a missed one costs money.

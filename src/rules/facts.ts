@@ -1,6 +1,6 @@
 import { type AnyNode, parseExpressionAt } from "acorn";
 import { isFields } from "../core/json.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 
 // Calling `facts` to see what it returns would need a real input, and would miss a fact that only some inputs
 // have. Its source can be read, though, and neither bundling nor minifying changes an object's keys.

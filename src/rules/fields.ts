@@ -1,6 +1,6 @@
 import { Rejection } from "../core/errors.ts";
 import type { Guard, Rule, Until, Where } from "../core/rule.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 import { factNamesOf } from "./facts.ts";
 import { choicesOf, formsIn } from "./paths.ts";
 import { isComparison, mayMeet } from "./values.ts";

@@ -1,6 +1,6 @@
 import { canonical, type Fields, isFields } from "../core/json.ts";
 import type { Guard, Rule } from "../core/rule.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 import { covered, fieldsOf, hasField, hasInput, untilWhere, writesAmong } from "./fields.ts";
 import { choicesOf } from "./paths.ts";
 import { mayMeet, meets, valuesAt } from "./values.ts";

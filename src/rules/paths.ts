@@ -1,5 +1,5 @@
+import type { JsonSchema } from "../core/json.ts";
 import { type Fields, isFields } from "../core/json.ts";
-import type { JsonSchema } from "../core/tool.ts";
 
 /** Definitions that refer to each other can describe any number of paths. */
 const MAX_DEPTH = 6;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { ModelRequest } from "../core/content.ts";
 import { isRejection } from "../core/errors.ts";
 import type { Guard, Proposal, RuleScope, Scalar, Until, Where } from "../core/rule.ts";
 import { clip } from "../core/text.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
+import type { ModelRequest } from "../log/content.ts";
 import { checkGuard, checkUntil, fieldsOf, untilWhere } from "./fields.ts";
 import { meaningsIn } from "./paths.ts";
 import { guardSchema } from "./schema.ts";

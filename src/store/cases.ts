@@ -1,6 +1,6 @@
 import { and, desc, eq, isNull, lt, ne, sql } from "drizzle-orm";
-import type { Status } from "../core/events.ts";
 import { sha256 } from "../core/json.ts";
+import type { Status } from "../log/events.ts";
 import { type Before, type Database, olderThan } from "./database.ts";
 import { cases, claims, erasedCustomers, notes, rules } from "./schema.ts";
 

@@ -1,8 +1,15 @@
 import { and, eq, inArray, isNull, lt, or, type SQL } from "drizzle-orm";
-import type { Erased } from "../core/case-api.ts";
 import { sha256 } from "../core/json.ts";
 import type { Database } from "./database.ts";
 import { cases, claims, erasedCustomers, erasures, notes, ruleChanges, rules } from "./schema.ts";
+
+/** How much an erasure removed. */
+export interface Erased {
+  events: number;
+  blobs: number;
+  notes: number;
+  rules: number;
+}
 
 type Rows = Pick<Erased, "notes" | "rules">;
 

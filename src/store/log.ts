@@ -1,8 +1,8 @@
-import { type CaseEvent, LOG_FORMAT, type Logged } from "../core/events.ts";
-import { apply, fromLaterRelease } from "../core/fold.ts";
 import type { Sql } from "../core/ports.ts";
-import { BLANK, type CaseState } from "../core/state.ts";
 import { pieces } from "../core/text.ts";
+import { type CaseEvent, LOG_FORMAT, type Logged } from "../log/events.ts";
+import { apply, fromLaterRelease } from "../log/fold.ts";
+import { BLANK, type CaseState } from "../log/state.ts";
 
 /** A row may hold 2 MB, and a UTF-16 unit takes up to three bytes. */
 const PIECE_CHARS = 500_000;

@@ -1,5 +1,5 @@
 import { and, eq, or, sql } from "drizzle-orm";
-import type { Note } from "../core/case-api.ts";
+import type { Note } from "../core/note.ts";
 import type { Database } from "./database.ts";
 import type { Party } from "./rules.ts";
 import { notes } from "./schema.ts";

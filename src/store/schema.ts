@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { HandoffReason, Status } from "../core/events.ts";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
+import type { HandoffReason, Status } from "../log/events.ts";
 
 /** An index of the cases, written when a status changes. The truth is in each case's log. */
 export const cases = sqliteTable(

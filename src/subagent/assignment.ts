@@ -1,5 +1,5 @@
 // What crosses the service binding between a case and its subagent.
-import type { ToolSchema, Usage } from "../core/content.ts";
+import type { ToolSchema, Usage } from "../log/content.ts";
 
 export interface Assignment {
   caseId: string;

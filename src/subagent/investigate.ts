@@ -1,7 +1,7 @@
-import type { Block } from "../core/content.ts";
 import { describeIssues } from "../core/errors.ts";
 import type { Clock } from "../core/ports.ts";
 import { messageOf } from "../core/text.ts";
+import type { Block } from "../log/content.ts";
 import { type Model, ModelFailure, type ModelReply } from "../model/client.ts";
 import { hasOpenServerCall, isResumable } from "../window/replies.ts";
 import { estimateTokens } from "../window/tokens.ts";

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
-import type { Block, ModelRequest } from "../core/content.ts";
+import type { Block, ModelRequest } from "../log/content.ts";
 import { factsAbout } from "../model/catalogue.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment } from "./assignment.ts";

@@ -1,5 +1,5 @@
-import type { Block } from "../core/content.ts";
 import { clip, messageOf } from "../core/text.ts";
+import type { Block } from "../log/content.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment, CaseLine } from "./assignment.ts";
 

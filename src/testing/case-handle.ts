@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Approval, Case, CaseEvent, Compaction, Message, Note, Rule } from "../api/shapes.ts";
-import type { WindowView } from "../core/case-api.ts";
-import type { Decision, Status } from "../core/events.ts";
+import type { WindowView } from "../case/api.ts";
 import type { Guard, RuleScope, Until } from "../core/rule.ts";
+import type { Decision, Status } from "../log/events.ts";
 import type { Stage, Step } from "./stage.ts";
 import { type Write, writesIn } from "./writes.ts";
 

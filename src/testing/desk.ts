@@ -1,5 +1,5 @@
 import type { Fields } from "../core/json.ts";
-import type { ToolEnv } from "../core/tool.ts";
+import type { ToolEnv } from "../define/tool.ts";
 import { CaseHandle } from "./case-handle.ts";
 import type { Stage, Step } from "./stage.ts";
 

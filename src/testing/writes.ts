@@ -1,6 +1,6 @@
 import type { CaseEvent } from "../api/shapes.ts";
-import type { Outcome } from "../core/events.ts";
 import type { Fields } from "../core/json.ts";
+import type { Outcome } from "../log/events.ts";
 
 export interface Write {
   tool: string;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MAX_NOTE_CHARS, MINUTE_MS } from "../core/limits.ts";
-import { type BuiltInName, defineTool, type Tool } from "../core/tool.ts";
+import { type BuiltInName, defineTool, type Tool } from "../define/tool.ts";
 
 // Every case pays for these words in every request, so they are few. The case runs the tools: see case/builtins.ts.
 

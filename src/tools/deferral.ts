@@ -1,4 +1,4 @@
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import { isTopic, stemOf, wordsOf } from "./words.ts";
 

@@ -1,6 +1,6 @@
 import MiniSearch from "minisearch";
 import { isFields } from "../core/json.ts";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../define/tool.ts";
 import { pairsOf } from "../results/letters.ts";
 import type { Toolbox } from "./toolbox.ts";
 import { isStopWord, stemOf, synonymsOf, wordsOf } from "./words.ts";

@@ -1,8 +1,8 @@
-import type { Agent } from "../core/agent.ts";
 import type { Env } from "../core/env.ts";
-import { checkedServers, type McpServer } from "../core/mcp.ts";
 import type { Clock } from "../core/ports.ts";
-import type { Tool, ToolEnv } from "../core/tool.ts";
+import type { Agent } from "../define/agent.ts";
+import { checkedServers, type McpServer } from "../define/mcp.ts";
+import type { Tool, ToolEnv } from "../define/tool.ts";
 import { decideDeferral, kindsOf } from "./deferral.ts";
 import { Catalogue } from "./mcp/catalogue.ts";
 import type { ListedTool } from "./mcp/session.ts";

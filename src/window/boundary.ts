@@ -1,9 +1,9 @@
-import type { WindowSettings } from "../core/agent.ts";
-import { cacheExpiresAt } from "../core/cache.ts";
-import type { Setup } from "../core/content.ts";
-import type { CompactionReason, EpochReason, EpochStarted, Summary } from "../core/events.ts";
 import type { SeenRule } from "../core/rule.ts";
-import type { CaseState, ResultEntry } from "../core/state.ts";
+import type { WindowSettings } from "../define/agent.ts";
+import { cacheExpiresAt } from "../log/cache.ts";
+import type { Setup } from "../log/content.ts";
+import type { CompactionReason, EpochReason, EpochStarted, Summary } from "../log/events.ts";
+import type { CaseState, ResultEntry } from "../log/state.ts";
 import {
   clearable,
   clearingPays,

@@ -1,7 +1,7 @@
-import type { Note } from "../core/case-api.ts";
-import type { Brief, Quoted, Summary } from "../core/events.ts";
-import type { CaseState } from "../core/state.ts";
+import type { Note } from "../core/note.ts";
 import { clip } from "../core/text.ts";
+import type { Brief, Quoted, Summary } from "../log/events.ts";
+import type { CaseState } from "../log/state.ts";
 import { estimateTokens } from "./tokens.ts";
 import { fromRuntime } from "./voices.ts";
 

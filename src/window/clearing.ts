@@ -1,7 +1,7 @@
-import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../core/cache.ts";
-import type { Attachment } from "../core/content.ts";
 import { WINDOW_MEDIA_BYTES, WINDOW_MEDIA_COUNT } from "../core/limits.ts";
-import type { CaseState, Entry, ResultEntry } from "../core/state.ts";
+import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
+import type { Attachment } from "../log/content.ts";
+import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
 import { entryTokens, isUnseen, sum } from "./size.ts";
 import { fromRuntime } from "./voices.ts";
 

@@ -1,4 +1,4 @@
-import type { CaseState, Entry, ResultEntry } from "../core/state.ts";
+import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
 import { entryTokens, isUnseen, sum } from "./size.ts";
 
 export interface Cut {

@@ -1,6 +1,6 @@
-import type { WindowSettings } from "../core/agent.ts";
-import type { StepOptions } from "../core/content.ts";
-import type { CaseState } from "../core/state.ts";
+import type { WindowSettings } from "../define/agent.ts";
+import type { StepOptions } from "../log/content.ts";
+import type { CaseState } from "../log/state.ts";
 import { summaryJustFailed } from "./boundary.ts";
 import { leastToClear } from "./clearing.ts";
 import { summaryInstructions } from "./summary.ts";

@@ -7,8 +7,8 @@ import type {
   Setup,
   StepOptions,
   ToolSchema,
-} from "../core/content.ts";
-import type { CaseState, ResultEntry } from "../core/state.ts";
+} from "../log/content.ts";
+import type { CaseState, ResultEntry } from "../log/state.ts";
 import { standingRules } from "./voices.ts";
 
 /** Base64 data, by an attachment's ref. */

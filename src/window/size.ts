@@ -1,5 +1,5 @@
-import type { Block, Part, TokensByKind, ToolSchema } from "../core/content.ts";
-import type { CaseState, Entry } from "../core/state.ts";
+import type { Block, Part, TokensByKind, ToolSchema } from "../log/content.ts";
+import type { CaseState, Entry } from "../log/state.ts";
 import { isDeferred } from "./render.ts";
 import { estimateTokens, MESSAGE_TOKENS, TOOL_RESULT_TOKENS, TOOLS_PREAMBLE_TOKENS } from "./tokens.ts";
 import { standingRules } from "./voices.ts";

@@ -1,7 +1,7 @@
-import type { Block } from "../core/content.ts";
 import type { SeenRule } from "../core/rule.ts";
-import { type Entry, textOf } from "../core/state.ts";
 import { clip } from "../core/text.ts";
+import type { Block } from "../log/content.ts";
+import { type Entry, textOf } from "../log/state.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** The API's limit on compaction instructions. */

@@ -1,7 +1,7 @@
-import type { Part } from "../core/content.ts";
 import type { SeenRule } from "../core/rule.ts";
-import type { CaseState, InboxItem } from "../core/state.ts";
 import { clip } from "../core/text.ts";
+import type { Part } from "../log/content.ts";
+import type { CaseState, InboxItem } from "../log/state.ts";
 import { estimateTokens } from "./tokens.ts";
 
 // Who is speaking. Staff rules speak in `system`, the runtime inside its tag, and all else is data.

@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { z as zod3 } from "zod/v3";
-import { defineAgent } from "../../src/core/agent.ts";
-import { defineTool, isToolError, ToolError } from "../../src/core/tool.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { defineTool, isToolError, ToolError } from "../../src/define/tool.ts";
 
 const look = { name: "look", description: "Look.", input: z.object({}), effect: "read", run: () => "" };
 

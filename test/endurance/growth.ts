@@ -2,7 +2,7 @@
 // The checks are on rows and bytes, which do not depend on the machine. Times are only reported.
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/define/tool.ts";
 import { type CaseHandle, call } from "../../src/testing/index.ts";
 import { startPuppetDesk } from "../support/puppet/desk.ts";
 import { conclude } from "./checks.ts";

@@ -1,10 +1,10 @@
 import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { describe, expect, inject, it, onTestFinished } from "vitest";
-import { problemsOf } from "../../src/case/health.ts";
 import { zendesk } from "../../src/channels/index.ts";
-import { defineAgent } from "../../src/core/agent.ts";
 import type { Env } from "../../src/core/env.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { problemsOf } from "../../src/services/health.ts";
 import { useDesk } from "../support/desk.ts";
 import { startPuppetDesk } from "../support/puppet/desk.ts";
 

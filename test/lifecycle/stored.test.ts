@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { describe, expect, it } from "vitest";
-import { LOG_FORMAT } from "../../src/core/events.ts";
+import { LOG_FORMAT } from "../../src/log/events.ts";
 import { call, lastResults, textOf, useDesk } from "../support/desk.ts";
 import { inCase, rowsOf } from "./storage.ts";
 import { agent, refunds } from "./stored/agent.ts";

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { z } from "zod";
-import type { ToolContext } from "../../src/core/tool.ts";
+import type { ToolContext } from "../../src/define/tool.ts";
 import { type CaseHandle, defineTool, type PuppetDesk } from "../support/desk.ts";
 
 export { DAY_MS, MINUTE_MS } from "../../src/core/limits.ts";

@@ -1,6 +1,6 @@
 import { search as jmespath } from "@jmespath-community/jmespath";
 import { describe, expect, it } from "vitest";
-import { ToolError } from "../../src/core/tool.ts";
+import { ToolError } from "../../src/define/tool.ts";
 import { contains, type ReadRequest, readResult, type Source, textSource } from "../../src/results/read.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 import { asciiJson, ODD_SKU, orderLines, times } from "./documents.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/define/tool.ts";
 import { unspelled } from "../../src/rules/business-key.ts";
 import { checkGuard, checkUntil, fieldsOf } from "../../src/rules/fields.ts";
 import { judge, releasedBy } from "../../src/rules/judge.ts";

@@ -1,8 +1,8 @@
-import { sweep } from "../../src/case/sweep.ts";
-import type { AgentDefinition } from "../../src/core/agent.ts";
-import { type CaseApi, caseById } from "../../src/core/case-api.ts";
+import { type CaseApi, caseById } from "../../src/case/api.ts";
 import { isRejection } from "../../src/core/errors.ts";
 import { MINUTE_MS } from "../../src/core/limits.ts";
+import type { AgentDefinition } from "../../src/define/agent.ts";
+import { sweep } from "../../src/services/sweep.ts";
 import { Deployments } from "./cast/deployments.ts";
 import { UnrulyModel } from "./cast/model.ts";
 import { Shop } from "./cast/shop.ts";

@@ -6,7 +6,7 @@ import { listed, mcpServer, said } from "../tools/support.ts";
 
 const CASE = `
   import { DurableObject } from "cloudflare:workers";
-  import { defineAgent } from "../../src/core/agent.ts";
+  import { defineAgent } from "../../src/define/agent.ts";
   import { systemClock } from "../../src/core/ports.ts";
   import { loadToolbox } from "../../src/tools/toolbox.ts";
 

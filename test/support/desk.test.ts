@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import type { ToolContext } from "../../src/core/tool.ts";
+import type { ToolContext } from "../../src/define/tool.ts";
 import { ask, call, defineTool, gate, lastResults, ToolError, useDesk } from "./desk.ts";
 
 const desk = useDesk();

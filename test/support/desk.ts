@@ -62,7 +62,7 @@
 import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { type PuppetDesk, type PuppetOptions, startPuppetDesk } from "./puppet/desk.ts";
 
-export { allow, ask, defineTool, deny, ToolError } from "../../src/core/tool.ts";
+export { allow, ask, defineTool, deny, ToolError } from "../../src/define/tool.ts";
 export * from "../../src/testing/index.ts";
 export type { PuppetAgent, PuppetDesk } from "./puppet/desk.ts";
 

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { defineAgent } from "../../src/core/agent.ts";
-import { defineTool, deny, isToolError } from "../../src/core/tool.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { defineTool, deny, isToolError } from "../../src/define/tool.ts";
 import { FRESH_MS, LISTING_MS, PATIENCE_MS, RETRY_MS } from "../../src/tools/mcp/catalogue.ts";
 import { MAX_PAGES } from "../../src/tools/mcp/session.ts";
 import { loadToolbox } from "../../src/tools/toolbox.ts";

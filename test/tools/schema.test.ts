@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/define/tool.ts";
 import { adaptSchema } from "../../src/tools/mcp/schema.ts";
 
 const string = { type: "string" };

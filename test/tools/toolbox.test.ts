@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { defineAgent } from "../../src/core/agent.ts";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { defineTool } from "../../src/define/tool.ts";
 import { findTools } from "../../src/tools/search.ts";
 import { loadToolbox } from "../../src/tools/toolbox.ts";
 import { bucket, listed, manualClock, mcpServer } from "./support.ts";

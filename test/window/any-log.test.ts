@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { defineAgent } from "../../src/core/agent.ts";
-import { apply } from "../../src/core/fold.ts";
-import { BLANK } from "../../src/core/state.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { apply } from "../../src/log/fold.ts";
+import { BLANK } from "../../src/log/state.ts";
 import { createModel } from "../../src/model/client.ts";
 import { createSimulator } from "../../src/simulator/index.ts";
 import { planBoundary } from "../../src/window/boundary.ts";

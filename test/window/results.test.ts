@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { present } from "../../src/case/results.ts";
-import { defineAgent } from "../../src/core/agent.ts";
-import { BLANK, textOf } from "../../src/core/state.ts";
+import { present } from "../../src/case/calls/results.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { BLANK, textOf } from "../../src/log/state.ts";
 
 // These values cannot cross the story harness, which carries JSON.
 const desk = { agent: defineAgent({ instructions: "Help." }), state: BLANK };

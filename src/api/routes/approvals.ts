@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
 import { listCases } from "../../store/cases.ts";

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
 import { MAX_ATTACHMENT_BYTES, MAX_NAME_CHARS } from "../../core/limits.ts";

@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
-import { eraseCustomer } from "../../case/erasure.ts";
-import { type CaseApi, type CaseView, caseById } from "../../core/case-api.ts";
+import { type CaseApi, type CaseView, caseById } from "../../case/api.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { byteLength } from "../../core/text.ts";
+import { eraseCustomer } from "../../services/erase-customer.ts";
 import { listCases } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
 import { mint, nameOf } from "../auth.ts";

@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
-import type { CaseEvent, EventOf, Logged } from "../../core/events.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE } from "../../core/limits.ts";
+import type { CaseEvent, EventOf, Logged } from "../../log/events.ts";
 import { messageText, name, optional, wait } from "../fields.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, seq } from "../paging.ts";

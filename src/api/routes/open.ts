@@ -1,6 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from "@hono/zod-openapi";
-import { problemsOf } from "../../case/health.ts";
-import type { Runtime } from "../../core/runtime.ts";
+import type { Runtime } from "../../define/runtime.ts";
+import { problemsOf } from "../../services/health.ts";
 import { PROBLEM_TYPE, problem, problemShape } from "../problem.ts";
 import { type ApiEnv, json } from "../route.ts";
 

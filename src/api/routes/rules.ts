@@ -1,11 +1,11 @@
 import { z } from "@hono/zod-openapi";
-import { rulebook } from "../../case/rulebook.ts";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import { Rejection } from "../../core/errors.ts";
 import { isFields } from "../../core/json.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import type { Rule } from "../../core/rule.ts";
 import { guardSchema, untilSchema } from "../../rules/schema.ts";
+import { rulebook } from "../../services/rulebook.ts";
 import { nameOf } from "../auth.ts";
 import { id, name, optional, time } from "../fields.ts";
 import { ruleIdFor } from "../idempotency.ts";

@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import { Rejection } from "../../core/errors.ts";
 import { mint } from "../auth.ts";
 import { id, name, optional } from "../fields.ts";

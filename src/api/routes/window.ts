@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { caseById } from "../../core/case-api.ts";
+import { caseById } from "../../case/api.ts";
 import { wait } from "../fields.ts";
 import { COMPACT_WAIT_SECONDS } from "../limits.ts";
 import { pageOf } from "../paging.ts";

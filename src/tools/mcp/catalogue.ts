@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { canonical, sha256 } from "../../core/json.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
-import type { McpServer } from "../../core/mcp.ts";
 import type { Clock } from "../../core/ports.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { within } from "../../core/within.ts";
+import type { McpServer } from "../../define/mcp.ts";
 import { type ListedTool, listedTool, listTools, statusOf } from "./session.ts";
 
 export const FRESH_MS = 5 * MINUTE_MS;

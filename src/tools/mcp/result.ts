@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { canonical, isFields } from "../../core/json.ts";
-import { ToolError } from "../../core/tool.ts";
+import { ToolError } from "../../define/tool.ts";
 
 /** What a tool of the agent's own would have returned, or thrown. */
 export function outputOf({ content = [], structuredContent: data, isError }: CallToolResult): unknown {

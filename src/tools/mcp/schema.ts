@@ -1,7 +1,8 @@
 // The Messages API refuses a whole request over one tool's schema, and servers publish every dialect. What
 // cannot be said in the API's is loosened here; the server still checks each call against its own.
+
+import type { JsonSchema } from "../../core/json.ts";
 import { canonical, type Fields, isFields } from "../../core/json.ts";
-import type { JsonSchema } from "../../core/tool.ts";
 
 const MAX_DEPTH = 32;
 const MAX_ROOT_PARTS = 200;

@@ -15,9 +15,9 @@ import {
 import { z } from "zod";
 import type { Fields } from "../../core/json.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
-import type { McpServer } from "../../core/mcp.ts";
 import { messageOf } from "../../core/text.ts";
-import { type ToolContext, ToolError } from "../../core/tool.ts";
+import type { McpServer } from "../../define/mcp.ts";
+import { type ToolContext, ToolError } from "../../define/tool.ts";
 
 export const MAX_PAGES = 100;
 const MAX_TOOLS = 2_000;

@@ -1,7 +1,7 @@
 import { mapStrings, sha256 } from "../../core/json.ts";
-import type { McpServer } from "../../core/mcp.ts";
 import { report } from "../../core/report.ts";
-import { ask, defineTool, type GuardVerdict, type Tool, type ToolEnv } from "../../core/tool.ts";
+import type { McpServer } from "../../define/mcp.ts";
+import { ask, defineTool, type GuardVerdict, type Tool, type ToolEnv } from "../../define/tool.ts";
 import { outputOf } from "./result.ts";
 import { adaptSchema } from "./schema.ts";
 import { callTool, type ListedTool } from "./session.ts";

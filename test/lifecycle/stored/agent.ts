@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ask, defineTool } from "../../../src/core/tool.ts";
+import { ask, defineTool } from "../../../src/define/tool.ts";
 import type { PuppetAgent } from "../../support/puppet/desk.ts";
 
 export const refunds: unknown[] = [];

@@ -3,8 +3,8 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LOG_FORMAT } from "../../../src/core/events.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";
+import { LOG_FORMAT } from "../../../src/log/events.ts";
 import { call } from "../../../src/testing/index.ts";
 import { startPuppetDesk } from "../../support/puppet/desk.ts";
 import { blobsOf, inCase, inD1, OURS, type Query, rowsOf } from "../storage.ts";

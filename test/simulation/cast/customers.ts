@@ -1,4 +1,4 @@
-import type { NewMessage } from "../../../src/core/case-api.ts";
+import type { NewMessage } from "../../../src/case/api.ts";
 import type { Scene } from "../scene.ts";
 import { FORGERIES, filler, tagOf } from "./words.ts";
 

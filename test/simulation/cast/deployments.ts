@@ -1,5 +1,5 @@
-import { type Agent, type AgentDefinition, defineAgent } from "../../../src/core/agent.ts";
 import { HOUR_MS, MINUTE_MS } from "../../../src/core/limits.ts";
+import { type Agent, type AgentDefinition, defineAgent } from "../../../src/define/agent.ts";
 import type { Dice } from "../world/dice.ts";
 import { GET_ARCHIVE, GET_PAPERS, REFUND_TOOLS, STAPLE_TOOLS } from "./shop.ts";
 

@@ -7,7 +7,7 @@ import {
   type Tool,
   type ToolContext,
   ToolError,
-} from "../../../src/core/tool.ts";
+} from "../../../src/define/tool.ts";
 import { Injected } from "../world/globals.ts";
 import type { Life } from "../world/host.ts";
 import { call } from "../world/network.ts";

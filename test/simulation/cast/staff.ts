@@ -1,5 +1,5 @@
-import { eraseCustomer } from "../../../src/case/erasure.ts";
 import type { Guard, RuleScope } from "../../../src/core/rule.ts";
+import { eraseCustomer } from "../../../src/services/erase-customer.ts";
 import type { Hold } from "../oracle/money.ts";
 import type { Scene } from "../scene.ts";
 import { type Deed, isRefund, ORDERS, totalOf } from "./shop.ts";

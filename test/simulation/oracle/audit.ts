@@ -1,7 +1,7 @@
 import { presentEvent, visibleTypes } from "../../../src/api/present.ts";
-import type { ModelRequest } from "../../../src/core/content.ts";
-import type { Approval, EventOf, Logged, Status } from "../../../src/core/events.ts";
 import { MINUTE_MS } from "../../../src/core/limits.ts";
+import type { ModelRequest } from "../../../src/log/content.ts";
+import type { Approval, EventOf, Logged, Status } from "../../../src/log/events.ts";
 import { Log } from "../../../src/store/log.ts";
 import { Marks } from "../../../src/store/marks.ts";
 import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";

@@ -1,7 +1,8 @@
 // Promises 2 and 3, judged at the shop from what staff did. It shares no code with src/rules.
-import type { Approval } from "../../../src/core/events.ts";
+
 import { HOUR_MS } from "../../../src/core/limits.ts";
 import type { RuleScope } from "../../../src/core/rule.ts";
+import type { Approval } from "../../../src/log/events.ts";
 import {
   type Deed,
   deedOf,

@@ -1,4 +1,4 @@
-import type { ModelRequest } from "../../../src/core/content.ts";
+import type { ModelRequest } from "../../../src/log/content.ts";
 import { FORGED } from "../cast/words.ts";
 
 /** A request as the model reads it. Cache markers move from one request to the next, so they are left out. */

@@ -1,8 +1,8 @@
 // What must be true of a case once the faults have stopped and it has had time to settle.
-import { caseById } from "../../../src/core/case-api.ts";
-import { apply } from "../../../src/core/fold.ts";
+import { caseById } from "../../../src/case/api.ts";
 import { canonical } from "../../../src/core/json.ts";
-import { BLANK } from "../../../src/core/state.ts";
+import { apply } from "../../../src/log/fold.ts";
+import { BLANK } from "../../../src/log/state.ts";
 import { Log } from "../../../src/store/log.ts";
 import { isRefund } from "../cast/shop.ts";
 import type { Scene } from "../scene.ts";

@@ -1,4 +1,4 @@
-import type { ModelRequest } from "../../../src/core/content.ts";
+import type { ModelRequest } from "../../../src/log/content.ts";
 import { billed, sizeOf } from "../../../src/model/catalogue.ts";
 import { createModel, type Model, type ModelCall, type ModelReply } from "../../../src/model/client.ts";
 import {

@@ -1,5 +1,5 @@
 import type { LiveCase } from "../../../src/case/case.ts";
-import type { World } from "../../../src/case/world.ts";
+import type { World } from "../../../src/case/platform.ts";
 import { MINUTE_MS } from "../../../src/core/limits.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";
 import { Injected } from "./globals.ts";

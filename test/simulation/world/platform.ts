@@ -1,10 +1,10 @@
 import { type LiveCase, loadCase } from "../../../src/case/case.ts";
-import { Rulebook } from "../../../src/case/rulebook.ts";
-import type { Agent } from "../../../src/core/agent.ts";
-import type { ModelRequest } from "../../../src/core/content.ts";
 import type { Env } from "../../../src/core/env.ts";
-import type { Runtime } from "../../../src/core/runtime.ts";
+import type { Agent } from "../../../src/define/agent.ts";
+import type { Runtime } from "../../../src/define/runtime.ts";
+import type { ModelRequest } from "../../../src/log/content.ts";
 import type { Model } from "../../../src/model/client.ts";
+import { Rulebook } from "../../../src/services/rulebook.ts";
 import { database } from "../../../src/store/database.ts";
 import { type CaseLine, investigate } from "../../../src/subagent/investigate.ts";
 import { type Anthropic, CONNECTION } from "./anthropic.ts";

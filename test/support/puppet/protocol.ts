@@ -1,7 +1,7 @@
 import type { ChatwootOptions, ZendeskOptions } from "../../../src/channels/index.ts";
-import type { AgentDefinition } from "../../../src/core/agent.ts";
-import type { McpServer } from "../../../src/core/mcp.ts";
-import type { ToolContext } from "../../../src/core/tool.ts";
+import type { AgentDefinition } from "../../../src/define/agent.ts";
+import type { McpServer } from "../../../src/define/mcp.ts";
+import type { ToolContext } from "../../../src/define/tool.ts";
 
 export const CONTROL_PATH = "/__puppet";
 

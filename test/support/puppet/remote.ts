@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import type { ToolContext } from "../../../src/core/tool.ts";
+import type { ToolContext } from "../../../src/define/tool.ts";
 import { note } from "./meter.ts";
 import { type Deployment, flatten, type HookAnswer, type HookRequest, revive } from "./protocol.ts";
 

@@ -1,7 +1,7 @@
 // The real runtime, with an agent and a clock that a test can change. Locally a Worker and its Durable
 // Objects share one isolate, so module state reaches every case.
 import { assemble } from "../../../src/assemble.ts";
-import { caseById } from "../../../src/core/case-api.ts";
+import { caseById } from "../../../src/case/api.ts";
 import type { Env } from "../../../src/core/env.ts";
 import { isRejection } from "../../../src/core/errors.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";

@@ -1,0 +1,159 @@
+import type { Env } from "../core/env.ts";
+import { isRejection, isTryLater } from "../core/errors.ts";
+import type { Fields } from "../core/json.ts";
+import type { Note } from "../core/note.ts";
+import type { Holder, Incoming } from "../define/channel.ts";
+import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
+import type {
+  Approval,
+  CaseEvent,
+  ChannelLink,
+  Decision,
+  HandoffReason,
+  Logged,
+  Status,
+} from "../log/events.ts";
+import type { Erased } from "../store/erasure.ts";
+
+/** A request that may be repeated. The same key with another fingerprint is a 422. */
+export interface Once {
+  key: string;
+  fingerprint?: string;
+}
+
+export interface NewMessage {
+  author: "customer" | "staff";
+  name?: string;
+  /** May be blank only beside an attachment. */
+  text: string;
+  /** Refs returned by `attach`. */
+  attachments?: string[];
+  fromChannel?: boolean;
+  /** By the helpdesk's clock. */
+  writtenAt?: number;
+  once?: Once;
+}
+
+export interface Upload {
+  name: string;
+  bytes: Uint8Array;
+  byStaff?: boolean;
+  once?: Once;
+}
+
+export interface NewCase {
+  caseId: string;
+  customerId?: string;
+  subject?: string;
+  metadata?: Fields;
+  channel?: ChannelLink;
+  message?: NewMessage;
+  once?: Once;
+}
+
+/** What a helpdesk's event says about who has the conversation. */
+export interface HelpdeskNews extends Pick<Incoming, "type" | "at"> {
+  holder?: Holder;
+}
+
+export interface CaseView {
+  id: string;
+  status: Status;
+  customerId: string | null;
+  subject: string | null;
+  metadata: Fields;
+  channel: ChannelLink | null;
+  createdAt: number;
+  updatedAt: number;
+  lastSeq: number;
+  steps: number;
+  compactions: number;
+  usage: Usage;
+  pendingApprovals: number;
+  handoff: { reason: HandoffReason; detail: string; brief: string } | null;
+}
+
+export interface WindowView {
+  /** Null for the request that would be sent now. */
+  step: number | null;
+  epoch: number;
+  tokens: number;
+  byKind: TokensByKind;
+  request: ModelRequest;
+}
+
+/** What a case sends down its WebSockets. Drafts are not logged: `text` is added to the reply being written. */
+export type Signal =
+  | { type: "logged"; seq: number }
+  | { type: "draft"; text: string }
+  | { type: "draft.dropped" }
+  | { type: "erased" };
+
+/** A case, over RPC. Methods throw a Rejection: 404 if it was never opened, 410 once it is erased. */
+export interface CaseApi {
+  /** On a case that is already open, sets a missing customer and posts the message. */
+  open(opening: NewCase): Promise<CaseView>;
+  /** A staff message takes the case over. Any message reopens a closed case. */
+  post(message: NewMessage): Promise<{ seq: number; ref: string; duplicate: boolean }>;
+  /** Waits until the case is not working, or the time is up. `reply` is the agent's last after `afterSeq`. */
+  settled(afterSeq: number, timeoutMs: number): Promise<{ status: Status; reply: string | null }>;
+  view(): Promise<CaseView>;
+  /** Empty if it was never opened, and `endedAt` if it is erased. */
+  peek(): Promise<{ view?: CaseView; endedAt?: number }>;
+  /** A page is also bounded in bytes. */
+  events(page: {
+    afterSeq: number;
+    limit: number;
+    types?: CaseEvent["type"][];
+  }): Promise<{ items: Logged[]; more: boolean }>;
+  window(step?: number): Promise<WindowView>;
+  notes(): Promise<Note[]>;
+  /** A page of a result, a message or a transcript, as `read_result` gives it: JSON with `content` and `next_cursor`. */
+  read(ref: string, request: { cursor?: string; search?: string; query?: string }): Promise<string>;
+  /** Stores a photo or a PDF, recognised by its bytes. A message then names its ref. */
+  attach(upload: Upload): Promise<Attachment>;
+  attachment(ref: string, reader: NewMessage["author"]): Promise<Attachment>;
+  /** Compacts now, and waits for it until the time is up. */
+  compact(
+    timeoutMs: number,
+    once?: Once,
+  ): Promise<{ outcome: "compacted" | "pending" | "failed"; reason?: string }>;
+  handOff(by: string, detail?: string, once?: Once): Promise<CaseView>;
+  resume(by: string, once?: Once): Promise<CaseView>;
+  close(by: string, once?: Once): Promise<CaseView>;
+  /** Follows a change of hands in the channel named `by`, unless a later one is known. */
+  mirror(news: HelpdeskNews, by: string): Promise<void>;
+  approvals(): Promise<Approval[]>;
+  /** Repeating a decision changes nothing; another decision on a settled approval is a 409. */
+  decide(id: string, decision: Decision, by: string, once?: Once): Promise<CaseView>;
+  /** Adds a model call that was made for the case, outside it. */
+  charge(kind: CallKind, usage: Usage): Promise<void>;
+  /** Call it after storing a rule through this case, so that a write about to start reads the rules again. */
+  rulesChanged(): Promise<void>;
+  /** Re-arms the alarm. */
+  wake(): Promise<void>;
+  /** Empties the object, D1 and R2, and leaves a tombstone. It works on a case that was never opened, too. */
+  erase(caseId: string): Promise<Erased>;
+  /** Upgrades to a hibernating WebSocket of JSON `Signal`s. It starts with `logged`, then the draft so far. */
+  fetch(url: string, init: RequestInit): Promise<Response>;
+}
+
+/** The platform logs whatever is thrown across RPC as a crash, so a case returns its refusals. */
+export function throwIfRefusal<Result>(result: Result): Result {
+  if (isRejection(result) || isTryLater(result)) throw result;
+  return result;
+}
+
+export function caseById(env: Pick<Env, "CASES">, caseId: string): CaseApi {
+  // The platform's stub types give up on loose JSON, so the interface above stands in for them.
+  const stub = env.CASES.getByName(caseId) as unknown as Record<
+    keyof CaseApi,
+    (...args: unknown[]) => Promise<unknown>
+  >;
+  return new Proxy({} as CaseApi, {
+    get:
+      (_, method: keyof CaseApi) =>
+      (...args: unknown[]) =>
+        stub[method](...args).then(throwIfRefusal),
+  });
+}

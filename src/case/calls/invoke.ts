@@ -1,0 +1,77 @@
+import { Rejection } from "../../core/errors.ts";
+import { report, traceOf } from "../../core/report.ts";
+import { messageOf } from "../../core/text.ts";
+import { Timeout, within } from "../../core/within.ts";
+import { type GuardVerdict, isToolError, type Tool, type ToolContext, ToolError } from "../../define/tool.ts";
+import type { Call } from "../../log/state.ts";
+import { identify } from "../conversation/identity.ts";
+import type { Desk } from "../journal.ts";
+import { type Ending, saying } from "./answers.ts";
+
+// Calling a project's own code, which may throw, hang or ignore its signal.
+
+export function idempotencyKey(caseId: string, ref: string): string {
+  return `${caseId}.${ref}`;
+}
+
+export function contextFor(desk: Desk, call: Call, signal: AbortSignal): ToolContext {
+  const { caseId, metadata = {} } = desk.state;
+  return {
+    env: desk.world.env as ToolContext["env"],
+    caseId,
+    get customerId() {
+      return desk.state.customerId;
+    },
+    // A copy, or a tool that changed it would change the state behind the log's back.
+    metadata: structuredClone(metadata),
+    idempotencyKey: idempotencyKey(caseId, call.ref),
+    signal,
+    async identify(customerId) {
+      // A call that was given up on must not decide whose case this is.
+      signal.throwIfAborted();
+      await identify(desk, customerId).catch((error: unknown) => {
+        throw error instanceof Rejection && !call.started ? new ToolError(error.message) : error;
+      });
+    },
+  };
+}
+
+export async function invoke<Result>(
+  desk: Desk,
+  call: Call,
+  tool: Tool,
+  signal: AbortSignal,
+  hook: (context: ToolContext) => Result,
+): Promise<Awaited<Result>> {
+  await desk.admit();
+  return within(desk.world.clock, tool.timeoutMs, signal, (own) => hook(contextFor(desk, call, own)));
+}
+
+/** Anything but a plain "allow" or "ask" denies, so a guard that forgets to answer fails closed. */
+export async function consultGuard(
+  desk: Desk,
+  call: Call,
+  tool: Tool,
+  parsed: unknown,
+  signal: AbortSignal,
+): Promise<Required<GuardVerdict>> {
+  if (!tool.guard) return { decision: "allow", reason: "" };
+  const verdict = await invoke(desk, call, tool, signal, (context) => tool.guard?.(parsed, context));
+  const decision = verdict?.decision === "allow" || verdict?.decision === "ask" ? verdict.decision : "deny";
+  return { decision, reason: String(verdict?.reason ?? "The tool's guard did not allow it.") };
+}
+
+export function refusal(reason: string): Ending {
+  return saying(
+    "refused",
+    `Refused: ${reason}\nNothing was done. Do not tell the customer that it was. Call again only once the reason is met, and look for no way round it.`,
+  );
+}
+
+/** For a throw from which nothing can have followed. Only a ToolError's words reach the model: others may hold secrets. */
+export function failure(desk: Desk, call: Call, error: unknown): Ending {
+  if (isToolError(error)) return saying("failed", error.message);
+  report("warn", "tool.threw", { caseId: desk.state.caseId, ref: call.ref, ...traceOf(error) });
+  const what = error instanceof Timeout ? "timed out" : "failed";
+  return { ...saying("failed", `${call.tool} ${what}. Nothing was done.`), fault: messageOf(error) };
+}

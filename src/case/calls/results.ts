@@ -1,0 +1,142 @@
+import { report, traceOf } from "../../core/report.ts";
+import { byteLength, clip } from "../../core/text.ts";
+import type { Tool } from "../../define/tool.ts";
+import type { Attachment, StoredBlob } from "../../log/content.ts";
+import type { Logged } from "../../log/events.ts";
+import { textOf } from "../../log/state.ts";
+import { MAX_RESULT_BYTES, pointerTo } from "../../results/pointer.ts";
+import { blobSource, type Source, textSource } from "../../results/read.ts";
+import type { Archive, Document } from "../../results/recall.ts";
+import { windowTokens } from "../../window/size.ts";
+import { estimateTokens } from "../../window/tokens.ts";
+import type { Desk } from "../journal.ts";
+import { type Ending, saying } from "./answers.ts";
+
+/** What a pointer costs. Below it, offloading saves nothing. */
+const POINTER_TOKENS = 500;
+const MAX_PAGE_TOKENS = 20_000;
+const PUT_ATTEMPTS = 2;
+/** Their results only repeat what is stored elsewhere. */
+const READERS = new Set(["read_result", "recall", "find_tools", "read_notes"]);
+
+export function blobPrefix(caseId: string): string {
+  return `cases/${caseId}/`;
+}
+
+/** Every attempt has its own key, because R2 takes one write a second to each. */
+export async function putBlob(desk: Desk, name: string, body: string | Uint8Array): Promise<StoredBlob> {
+  const { env, random } = desk.world;
+  const { caseId } = desk.state;
+  for (let attempt = 1; ; attempt++) {
+    desk.erasureSignal.throwIfAborted();
+    const key = `${blobPrefix(caseId)}${name}.${random().toString(36).slice(2)}`;
+    try {
+      await env.BLOBS.put(key, body);
+    } catch (error) {
+      if (attempt < PUT_ATTEMPTS) continue;
+      throw error;
+    }
+    // Erasure may have listed the bucket while this was on its way.
+    if (desk.tombstone) await env.BLOBS.delete(key);
+    return { key, bytes: typeof body === "string" ? byteLength(body) : body.byteLength };
+  }
+}
+
+/** JSON would make `{}` of these, and the model would take it that there was nothing to find. */
+function asJson(_: string, item: unknown): unknown {
+  if (item instanceof Response || item instanceof Promise) throw new TypeError("It was not read or awaited.");
+  if (item instanceof Map) return Object.fromEntries(item);
+  if (item instanceof Set) return [...item];
+  return typeof item === "bigint" ? String(item) : item;
+}
+
+function asText(value: unknown): string {
+  const text = typeof value === "string" ? value.toWellFormed() : JSON.stringify(value, asJson);
+  return text && /\S/.test(text) ? text : "(no output)";
+}
+
+/** What the model is shown of a tool's result. It never throws: by now a write has happened. */
+export async function present(desk: Desk, ref: string, tool: Tool, value: unknown): Promise<Ending> {
+  const lost = (why: string, start = ""): Ending =>
+    saying(
+      tool.effect === "write" ? "done" : "failed",
+      `The call ran, but its result ${why}.${start && ` It began: ${clip(start, 1_000)}`}`,
+    );
+  let text: string;
+  try {
+    text = asText(value);
+  } catch {
+    return lost("is neither JSON nor text");
+  }
+  if (byteLength(text) > MAX_RESULT_BYTES)
+    return lost(`is over the limit of ${MAX_RESULT_BYTES / 2 ** 20} MB. Ask for less at a time`, text);
+
+  const tokens = estimateTokens(text);
+  const { window, limits } = desk.agent;
+  // Results that the model has not seen cannot be cleared, so many at once must not fill the window.
+  const roomTokens = Math.max(
+    POINTER_TOKENS,
+    (limits.windowTokens - windowTokens(desk.state)) / (desk.state.calls.length + 1),
+  );
+  if (tokens <= (tool.inline ? limits.windowTokens / 2 : Math.min(window.inlineTokens, roomTokens))) {
+    return { outcome: "done", content: [{ type: "text", text }] };
+  }
+  try {
+    const blob = { ...(await putBlob(desk, ref, text)), tokens };
+    const preview = await Promise.try(() => tool.preview?.(value as never)).catch(() => undefined);
+    return { outcome: "done", content: [{ type: "text", text: pointerTo(ref, text, { preview }) }], blob };
+  } catch (error) {
+    report("error", "result.unstored", { caseId: desk.state.caseId, ref, ...traceOf(error) });
+    return lost("is too large to show and could not be stored", text);
+  }
+}
+
+export function pageTokens(desk: Desk): number {
+  return Math.min(Math.max(desk.agent.window.inlineTokens, POINTER_TOKENS), MAX_PAGE_TOKENS);
+}
+
+function documentOf(desk: Desk, event: Logged | undefined): Document | undefined {
+  if (event?.type === "message.created")
+    return { seq: event.seq, ref: event.ref, label: event.author, source: textSource(event.text) };
+  if (event?.type !== "tool.answered" && event?.type !== "subagent.read") return undefined;
+  const { seq, ref, label, blob, content } = event;
+  return {
+    seq,
+    ref,
+    label,
+    source: blob ? blobSource(desk.world.env.BLOBS, blob.key, blob.bytes) : textSource(textOf(content)),
+  };
+}
+
+/** What a ref names. Refs are looked up in the case's own log, so none can reach another case. */
+export function sourceOf(desk: Desk, ref: string): Source | undefined {
+  const delegated = ref.endsWith("t") ? desk.log.find(ref.slice(0, -1)) : undefined;
+  const transcript = delegated?.type === "tool.answered" ? delegated.transcript : undefined;
+  return transcript
+    ? blobSource(desk.world.env.BLOBS, transcript.key, transcript.bytes)
+    : documentOf(desk, desk.log.find(ref))?.source;
+}
+
+/** By its own ref, or by that of a result that reopened it. */
+export function attachmentOf(desk: Desk, ref: string): Attachment | undefined {
+  const event = desk.log.find(ref);
+  if (event?.type === "attachment.stored") return event.attachment;
+  return event?.type === "tool.answered"
+    ? event.content.find((part) => part.type === "attachment")?.attachment
+    : undefined;
+}
+
+export function archiveOf(desk: Desk): Archive {
+  const isOriginal = (event: Logged): boolean => !("tool" in event && READERS.has(event.tool));
+  return {
+    caseId: desk.state.caseId,
+    find: (ref) => documentOf(desk, desk.log.find(ref)),
+    after: (seq, limit) =>
+      desk.log
+        .since(seq, ["message.created", "tool.answered", "subagent.read"], limit)
+        .filter(isOriginal)
+        .take(limit)
+        .toArray()
+        .flatMap((event) => documentOf(desk, event) ?? []),
+  };
+}

@@ -1,0 +1,27 @@
+import { usableCustomerId } from "../../core/customer-id.ts";
+import { Rejection } from "../../core/errors.ts";
+import { MAX_NAME_CHARS } from "../../core/limits.ts";
+import { report, traceOf } from "../../core/report.ts";
+import { adopt } from "../../store/cases.ts";
+import type { Desk } from "../journal.ts";
+
+/** Ties the case to a customer, once. */
+export async function identify(desk: Desk, given: unknown): Promise<void> {
+  const { caseId, customerId: known } = desk.state;
+  const customerId = usableCustomerId(given);
+  if (customerId === undefined)
+    throw new Rejection(
+      422,
+      `A customer's id must be a string of 1 to ${MAX_NAME_CHARS} characters.`,
+      "customerId",
+    );
+  if (known === customerId) return;
+  if (known !== undefined)
+    throw new Rejection(409, "This case already belongs to another customer.", "customerId");
+  desk.commit([{ type: "customer.identified", customerId }]);
+  desk.rules.invalidate();
+  // The index job does this too, and retries. Doing it now means that the next call already finds it done.
+  await adopt(desk.world.db, caseId, customerId).catch((error: unknown) =>
+    report("warn", "adoption.delayed", { caseId, ...traceOf(error) }),
+  );
+}

@@ -1,0 +1,128 @@
+import { Rejection } from "../../core/errors.ts";
+import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_MESSAGE_BYTES } from "../../core/limits.ts";
+import { byteLength, clip } from "../../core/text.ts";
+import type { Attachment } from "../../log/content.ts";
+import type { CaseEvent, MessageCreated } from "../../log/events.ts";
+import { LOG_FORMAT } from "../../log/events.ts";
+import { pointerTo } from "../../results/pointer.ts";
+import { estimateTokens } from "../../window/tokens.ts";
+import type { CaseApi, NewCase, NewMessage } from "../api.ts";
+import { helpdesk } from "../delivery/destinations.ts";
+import type { Desk } from "../journal.ts";
+import { keepReceipt, receiptFor } from "../receipts.ts";
+import { attachmentFor, markSent } from "./attachments.ts";
+import { handoffEvents, nextMessageRef } from "./handoff.ts";
+import { precedesResolution } from "./mirror.ts";
+
+/** A person's own words stay whole up to this size, however low `inlineTokens` is. */
+const WHOLE_MESSAGE_TOKENS = 4_000;
+const EXCERPT_CHARS = 1_500;
+
+function attachmentsOf(desk: Desk, { author, attachments: refs = [] }: NewMessage): Attachment[] {
+  if (refs.length > MAX_ATTACHMENTS_PER_MESSAGE)
+    throw new Rejection(
+      422,
+      `A message takes ${MAX_ATTACHMENTS_PER_MESSAGE} attachments at most.`,
+      "attachments",
+    );
+  return [...new Set(refs)].map((ref) => {
+    const attachment = desk.state.seq > 0 && attachmentFor(desk, ref, author);
+    if (attachment) return attachment;
+    throw new Rejection(422, `This case has no attachment ${clip(ref, 50)}.`, "attachments");
+  });
+}
+
+/** People put the question before a pasted log, or after it. */
+function excerptOf(ref: string, text: string): string {
+  return `${clip(text, EXCERPT_CHARS)}\n[A long message, shortened. All of it: ${pointerTo(ref, text)}]\n…${text.slice(-EXCERPT_CHARS).toWellFormed()}`;
+}
+
+/** The events that a message brings with it. It throws before anything is stored. */
+function arrival(desk: Desk, message: NewMessage): CaseEvent[] {
+  const { state, agent } = desk;
+  const { author, name, fromChannel } = message;
+  if (byteLength(message.text) > MAX_MESSAGE_BYTES)
+    throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
+  const text = message.text.toWellFormed();
+  const attachments = attachmentsOf(desk, message);
+  if (author === "staff" && !fromChannel && attachments.length > 0 && helpdesk.isInUse(desk))
+    throw new Rejection(
+      422,
+      `Only text goes to ${helpdesk.label(desk)}. Send the file from there.`,
+      "attachments",
+    );
+  if (!/[^\s\p{Cc}]/u.test(text) && attachments.length === 0)
+    throw new Rejection(422, "A message needs text or an attachment.", "text");
+
+  const ref = nextMessageRef(state);
+  const created: MessageCreated = { type: "message.created", ref, author, name, text, fromChannel };
+  if (attachments.length > 0) created.attachments = attachments;
+  if (
+    estimateTokens(text) > Math.max(WHOLE_MESSAGE_TOKENS, agent.window.inlineTokens) &&
+    text.length > 2 * EXCERPT_CHARS
+  )
+    created.excerpt = excerptOf(ref, text);
+
+  if (author === "staff" && precedesResolution(desk, message.writtenAt)) return [created];
+  const reopened: CaseEvent[] = state.closedAt === undefined ? [] : [{ type: "case.reopened" }];
+  const takesOver = author === "staff" && !state.handoff;
+  return [
+    ...reopened,
+    ...(takesOver
+      ? handoffEvents(state, "staff", `${name ?? "A member of staff"} replied to the customer.`, name)
+      : []),
+    created,
+  ];
+}
+
+export function post(
+  desk: Desk,
+  message: NewMessage,
+  first: CaseEvent[] = [],
+  alongside?: () => void,
+): Awaited<ReturnType<CaseApi["post"]>> {
+  const earlier = receiptFor<{ seq: number; ref: string }>(desk, message.once);
+  if (earlier) {
+    if (first.length > 0) desk.commit(first, alongside);
+    return { ...earlier, duplicate: true };
+  }
+  let receipt = { seq: 0, ref: "" };
+  desk.commit([...first, ...arrival(desk, message)], (logged) => {
+    for (const event of logged)
+      if (event.type === "message.created") receipt = { seq: event.seq, ref: event.ref };
+    keepReceipt(desk, message.once, receipt);
+    markSent(desk, message.attachments ?? []);
+    alongside?.();
+  });
+  return { ...receipt, duplicate: false };
+}
+
+function opening(desk: Desk, { caseId, customerId, subject, metadata, channel }: NewCase): CaseEvent[] {
+  if (desk.state.seq > 0) {
+    return customerId === undefined || desk.state.customerId !== undefined
+      ? []
+      : [{ type: "customer.identified", customerId }];
+  }
+  const opened: CaseEvent = {
+    type: "case.opened",
+    format: LOG_FORMAT,
+    caseId,
+    customerId,
+    subject,
+    metadata,
+    channel,
+  };
+  const about = `The subject of this case, as data: ${JSON.stringify(clip(subject ?? "", 500))}`;
+  return subject ? [opened, { type: "notice.queued", text: about, background: true }] : [opened];
+}
+
+/** Opens the case if it is new, and posts the message that came with it, all or nothing. */
+export function open(desk: Desk, request: NewCase): void {
+  if (receiptFor(desk, request.once) !== undefined) return;
+  const events = opening(desk, request);
+  const remember = (): void => keepReceipt(desk, request.once, true);
+  if (request.message) post(desk, request.message, events, remember);
+  else if (events.length > 0) desk.commit(events, remember);
+  else remember();
+  if (events.length > 0) desk.rules.invalidate();
+}

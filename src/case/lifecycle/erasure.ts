@@ -1,0 +1,79 @@
+import { MINUTE_MS } from "../../core/limits.ts";
+import { report } from "../../core/report.ts";
+import type { Erased } from "../../store/erasure.ts";
+import { blankIndexRow, deleteCaseRows, deleteIndexRow } from "../../store/erasure.ts";
+import { blobPrefix } from "../calls/results.ts";
+import type { Desk } from "../journal.ts";
+import type { Job } from "../scheduler.ts";
+
+/** What an instance sent just before it crashed can land after the erasure. D1 gives a query thirty seconds. */
+const STRAGGLERS_MS = MINUTE_MS;
+
+export const NOTHING_ERASED: Erased = { events: 0, blobs: 0, notes: 0, rules: 0 };
+
+export function addErased(a: Erased, b: Partial<Erased>): Erased {
+  return {
+    events: a.events + (b.events ?? 0),
+    blobs: a.blobs + (b.blobs ?? 0),
+    notes: a.notes + (b.notes ?? 0),
+    rules: a.rules + (b.rules ?? 0),
+  };
+}
+
+function erasedSoFar(desk: Desk): Erased {
+  return desk.marks.get<Erased>("erased") ?? NOTHING_ERASED;
+}
+
+/** What went, for the first caller to see the erasure finished, who may not be the one that began it. */
+export function takeCounts(desk: Desk): Erased {
+  const erased = erasedSoFar(desk);
+  desk.marks.delete("erased");
+  return erased;
+}
+
+function emptyObject(desk: Desk): Partial<Erased> {
+  const { sql } = desk.world;
+  const events = desk.state.seq;
+  // A virtual table takes its shadow tables with it, so those go first.
+  const query = `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('marks', 'jobs')
+    AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*' ORDER BY sql LIKE 'CREATE VIRTUAL%' DESC`;
+  for (const { name } of sql.all<{ name: string }>(query)) sql.all(`DROP TABLE IF EXISTS "${name}"`);
+  sql.all("DELETE FROM marks WHERE name NOT IN ('tombstone', 'erased')");
+  sql.all("DELETE FROM jobs WHERE name != 'erasure'");
+  return { events };
+}
+
+/** The tombstone is stored first, so a crash at any later point resumes here. Every step can be repeated. */
+export function erasureJob(othersFinished: () => Promise<void>): Job {
+  return {
+    name: "erasure",
+    maxAttempts: Number.POSITIVE_INFINITY,
+    dueAt: ({ tombstone }) => (tombstone?.finished ? tombstone.againAt : 0),
+    giveUp() {},
+
+    async run(desk) {
+      const { db, env, sql } = desk.world;
+      const caseId = desk.tombstone?.caseId ?? "";
+      const isSecondPass = desk.tombstone?.finished;
+      const count = (gone: Partial<Erased>): void => {
+        if (!isSecondPass) desk.marks.set("erased", addErased(erasedSoFar(desk), gone));
+      };
+      // A job that is still running could put back what is about to go.
+      await othersFinished();
+      sql.transaction(() => count(emptyObject(desk)));
+      desk.forget();
+      await blankIndexRow(db, caseId);
+      for (let truncated = true; truncated; ) {
+        const listed = await env.BLOBS.list({ prefix: blobPrefix(caseId) });
+        if (listed.objects.length > 0) await env.BLOBS.delete(listed.objects.map(({ key }) => key));
+        count({ blobs: listed.objects.length });
+        truncated = listed.truncated;
+      }
+      count(await deleteCaseRows(db, caseId));
+      await deleteIndexRow(db, caseId);
+      if (isSecondPass) return desk.bury({ caseId, finished: true });
+      desk.bury({ caseId, finished: true, againAt: desk.now + STRAGGLERS_MS });
+      report("info", "case.erased", { caseId, ...erasedSoFar(desk) });
+    },
+  };
+}

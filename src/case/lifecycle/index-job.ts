@@ -1,0 +1,82 @@
+import { clip } from "../../core/text.ts";
+import type { CaseState } from "../../log/state.ts";
+import { adopt, indexCase } from "../../store/cases.ts";
+import type { Desk } from "../journal.ts";
+import type { Job } from "../scheduler.ts";
+import { releaseDecided } from "../writes/waiting-writes.ts";
+
+interface Indexed {
+  signature: string;
+  seq: number;
+  customerId: string | undefined;
+}
+
+export function subjectOf(state: CaseState): string | null {
+  return state.subject ?? (state.opening?.text ? clip(state.opening.text, 120) : null);
+}
+
+/** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
+function signatureOf(state: CaseState): string {
+  const { status, customerId, approvals, counts } = state;
+  return JSON.stringify([status, customerId, approvals.length, status === "working" ? 0 : counts.messages]);
+}
+
+function identifiedAt({ state, log }: Desk): number {
+  return log.page(0, 1, ["customer.identified"]).items[0]?.at ?? state.openedAt;
+}
+
+export function isIndexed(desk: Desk, throughSeq = Number.POSITIVE_INFINITY): boolean {
+  const indexed = desk.marks.get<Indexed>("indexed");
+  return (
+    indexed !== undefined && (indexed.seq >= throughSeq || indexed.signature === signatureOf(desk.state))
+  );
+}
+
+export function reindex(desk: Desk): void {
+  desk.marks.delete("indexed");
+  desk.reindexes++;
+  desk.changed();
+}
+
+/** Keeps the case's row in D1 up to date. `nextDueAt` is when the sweep should expect the case to have moved. */
+export function indexJob(nextDueAt: () => number | undefined): Job {
+  return {
+    name: "index",
+    maxAttempts: Number.POSITIVE_INFINITY,
+    dueAt: (desk) => (isIndexed(desk) ? undefined : 0),
+    giveUp() {},
+
+    async run(desk) {
+      const { state, now, reindexes } = desk;
+      const { caseId, customerId, status, seq } = state;
+      const { db } = desk.world;
+      const dueAt = status === "working" ? now : nextDueAt();
+      const { customerErasedAt } = await indexCase(db, {
+        id: caseId,
+        customerId: customerId ?? null,
+        status,
+        subject: subjectOf(state),
+        handoffReason: state.handoff?.reason ?? null,
+        pendingApprovals: state.approvals.length,
+        dollars: state.usage.dollars,
+        createdAt: state.openedAt,
+        updatedAt: state.activeAt,
+        wakeAt: dueAt === undefined ? null : Math.ceil(Math.max(dueAt, now)),
+      });
+      // The customer's erasure went by while this row was late, and so missed the case.
+      if (customerErasedAt !== null && !desk.tombstone && identifiedAt(desk) < customerErasedAt)
+        return desk.bury({ caseId, finished: false });
+      if (
+        customerId !== undefined &&
+        state.wasAnonymous &&
+        desk.marks.get<Indexed>("indexed")?.customerId !== customerId
+      ) {
+        await adopt(db, caseId, customerId);
+      }
+      if (!desk.tombstone) await releaseDecided(desk);
+      // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
+      if (!desk.tombstone && desk.reindexes === reindexes)
+        desk.marks.set("indexed", { signature: signatureOf(state), seq, customerId } satisfies Indexed);
+    },
+  };
+}

@@ -1,8 +1,0 @@
-import type { Agent } from "./agent.ts";
-import type { Clock } from "./ports.ts";
-
-/** What one deployment is made of. Tests swap the agent to play a deploy, and move the clock. */
-export interface Runtime {
-  agent(): Agent;
-  clock: Clock;
-}

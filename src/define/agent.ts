@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { describeIssues } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
+import type { Channel } from "./channel.ts";
+import type { McpServer } from "./mcp.ts";
+import { BUILT_IN_NAMES, callable, type Tool, type ToolEnv } from "./tool.ts";
+
+const positive = z.number().positive();
+const whole = z.int().positive();
+const text = z.string().regex(/\S/, "Must not be blank");
+
+/** A trigger that the agent names is followed exactly. The default one is only an upper bound. */
+function triggeredBy(defaultTokens: number) {
+  return <Settings extends { trigger?: number; early?: boolean }>({ trigger, early, ...rest }: Settings) => ({
+    trigger: trigger ?? defaultTokens,
+    early: early ?? trigger === undefined,
+    ...rest,
+  });
+}
+
+const clear = z
+  .strictObject({
+    trigger: whole.optional(),
+    /** Clears below the trigger once that is the cheaper course. */
+    early: z.boolean().optional(),
+    keep: z.int().nonnegative().default(3),
+    /** By default, a sixth of the trigger. */
+    clearAtLeast: z.int().nonnegative().optional(),
+    excludeTools: z.array(z.string()).default([]),
+  })
+  .transform(triggeredBy(60_000));
+
+const compact = z
+  .strictObject({
+    trigger: whole.optional(),
+    /** Compacts below the trigger once clearing no longer keeps up. */
+    early: z.boolean().optional(),
+    /** The recent tail that stays word for word. By default, a fifth of the trigger. */
+    keepTokens: z.int().nonnegative().optional(),
+    instructions: text.max(8_000).optional(),
+  })
+  .transform(triggeredBy(80_000));
+
+const native = z.strictObject({
+  clear: z.boolean().optional(),
+  compact: z.enum(["threshold", "on_demand"]).optional(),
+  toolSearch: z.enum(["bm25", "regex"]).optional(),
+});
+
+const ALL_NATIVE: Native = { clear: true, compact: "on_demand", toolSearch: "bm25" };
+
+/** Takes `false` too. Not a union, whose errors would not name the field. */
+function orOff<Settings extends z.ZodType>(settings: Settings) {
+  return z.preprocess(
+    (value: z.input<Settings> | false | undefined) => (value === false ? null : (value ?? {})),
+    settings.nullable(),
+  );
+}
+
+const window = z.strictObject({
+  inlineTokens: z.int().min(100).default(4_000),
+  clear: orOff(clear).prefault({}),
+  compact: orOff(compact).prefault({}),
+  native: z
+    .preprocess((value: Native | boolean) => (value === true ? ALL_NATIVE : value || {}), native)
+    .prefault({}),
+});
+
+const limits = z.strictObject({
+  stepsPerTurn: whole.default(100),
+  dollarsPerCase: positive.default(10),
+  windowTokens: whole.default(200_000),
+  subagentsAtOnce: whole.max(12).default(6),
+  subagentMs: positive.max(10 * MINUTE_MS).default(3 * MINUTE_MS),
+  approvalMs: positive.default(DAY_MS),
+  idleCloseMs: positive.default(7 * DAY_MS),
+  /** On webhook cases only, where an autoresponder can answer every reply. */
+  repliesPerHour: whole.max(1_000).default(30),
+});
+
+const isTool = (value: unknown): boolean => isFields(value) && typeof value.parse === "function";
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const agent = z
+  .strictObject({
+    instructions: text,
+    tools: z.array(z.custom<Tool>(isTool, "Expected a tool made by defineTool")).default([]),
+    model: text.default("claude-sonnet-5-5"),
+    helperModel: text.default("claude-haiku-5-5"),
+    effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
+    handoffMessage: text.default("I am passing this to a colleague, who will reply to you here."),
+    timeZone: text.refine(isTimeZone, "Expected a time zone, such as Europe/Berlin").default("UTC"),
+    window: window.prefault({}),
+    limits: limits.prefault({}),
+    allowedOrigins: z
+      .array(
+        z
+          .string()
+          .refine(
+            (origin) => URL.parse(origin)?.origin === origin,
+            "Expected an origin, such as https://shop.example",
+          ),
+      )
+      .default([]),
+    retentionDays: positive.optional(),
+    mcp: (callable as z.ZodType<(env: ToolEnv) => McpServer[], (env: ToolEnv) => McpServer[]>).optional(),
+    channels: (callable as z.ZodType<(env: ToolEnv) => Channel[], (env: ToolEnv) => Channel[]>).optional(),
+  })
+  .superRefine(({ tools, window, mcp }, context) => {
+    const reject = (path: PropertyKey[], message: string): void =>
+      context.addIssue({ code: "custom", path, message });
+    const names = new Set<string>(BUILT_IN_NAMES);
+    for (const [index, { name }] of tools.entries()) {
+      if (names.has(name))
+        reject(["tools", index, "name"], `Another tool, or a built-in one, is called ${name}`);
+      names.add(name);
+    }
+    for (const name of window.clear?.excludeTools ?? []) {
+      if (!mcp && !names.has(name)) reject(["window", "clear", "excludeTools"], `No tool is called ${name}`);
+    }
+    if (window.native.compact === "threshold" && window.compact && window.compact.trigger < 50_000) {
+      reject(["window", "compact", "trigger"], "The API's threshold compaction needs at least 50,000");
+    }
+  });
+
+export type AgentDefinition = z.input<typeof agent>;
+export type Agent = z.output<typeof agent>;
+export type WindowSettings = Agent["window"];
+export type Native = z.output<typeof native>;
+
+/** Fills in the defaults. A bad definition throws here, so the Worker fails at start and not in a case. */
+export function defineAgent(definition: AgentDefinition): Agent {
+  const checked = agent.safeParse(definition);
+  if (!checked.success) throw new Error(`Agent definition: ${describeIssues(checked.error)}`);
+  return checked.data;
+}

@@ -1,0 +1,81 @@
+import type Anthropic from "@anthropic-ai/sdk";
+import type { JsonSchema } from "../core/json.ts";
+
+export type Block = Anthropic.Beta.BetaContentBlockParam;
+export type ModelRequest = Omit<Anthropic.Beta.Messages.MessageCreateParamsStreaming, "stream">;
+
+export interface Attachment {
+  ref: string;
+  /** In R2. */
+  key: string;
+  name: string;
+  mediaType: "image/jpeg" | "image/png" | "image/gif" | "image/webp" | "application/pdf";
+  bytes: number;
+  /** What the model is charged for it, estimated from its dimensions or pages. */
+  tokens: number;
+}
+
+/** A piece of a user message or a tool result. Media stays in R2 until a request is sent. */
+export type Part =
+  | { type: "text"; text: string }
+  | { type: "attachment"; attachment: Attachment }
+  | { type: "tool_reference"; tool_name: string };
+
+export interface StoredBlob {
+  key: string;
+  bytes: number;
+}
+
+export interface ToolSchema {
+  name: string;
+  description: string;
+  input_schema: JsonSchema;
+  deferred?: boolean;
+}
+
+/** What a deploy decides about a request. It is logged, and stays as it is for a whole epoch. */
+export interface Setup {
+  fingerprint: string;
+  model: string;
+  system: string;
+  tools: ToolSchema[];
+  thinking: boolean;
+  effort?: "low" | "medium" | "high" | "xhigh" | "max";
+  /** Whether a rule can be announced in mid-conversation. If not, it starts an epoch. */
+  systemMessages: boolean;
+  /** Whether deferred tools load in place. If not, finding one starts an epoch. */
+  toolReferences: boolean;
+  toolSearch?: "bm25" | "regex";
+  nativeCompaction?: "threshold" | "on_demand";
+  /** Real tokens of this model for each estimated one. */
+  tokenScale: number;
+}
+
+/** What may differ from one request of an epoch to the next. */
+export interface StepOptions {
+  maxTokens: number;
+  /** Caches for an hour and not five minutes. */
+  hourCache?: true;
+  /** The system message that announces changes to the rules. */
+  announcement?: string;
+  edits?: NonNullable<Anthropic.Beta.BetaContextManagementConfig["edits"]>;
+}
+
+export interface Usage {
+  inputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  outputTokens: number;
+  dollars: number;
+}
+
+export type CallKind = "turn" | "summary" | "rule" | "subagent";
+
+export interface TokensByKind {
+  instructions: number;
+  toolSchemas: number;
+  rules: number;
+  brief: number;
+  conversation: number;
+  toolResults: number;
+}

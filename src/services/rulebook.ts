@@ -1,0 +1,269 @@
+import { caseById } from "../case/api.ts";
+import { connectionOf } from "../case/platform.ts";
+import type { Env } from "../core/env.ts";
+import { isRejection, Rejection } from "../core/errors.ts";
+import { MAX_RULE_CHARS } from "../core/limits.ts";
+import { report, traceOf } from "../core/report.ts";
+import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
+import { clip, messageOf } from "../core/text.ts";
+import { within } from "../core/within.ts";
+import type { Runtime } from "../define/runtime.ts";
+import type { Tool } from "../define/tool.ts";
+import { textOf } from "../log/state.ts";
+import { createModel, type Model } from "../model/client.ts";
+import { checkGuard, checkUntil, covered, fieldsOf, writesAmong } from "../rules/fields.ts";
+import { proposalRequest, readProposal } from "../rules/proposal.ts";
+import { database } from "../store/database.ts";
+import { deleteRule } from "../store/erasure.ts";
+import {
+  changeRule,
+  findRule,
+  historyOf,
+  insertRule,
+  listRules,
+  type RuleChange,
+  type RuleFilter,
+} from "../store/rules.ts";
+import { loadToolbox } from "../tools/toolbox.ts";
+
+/** `waitUntil` lasts thirty seconds. */
+const PROPOSAL_MS = 25_000;
+
+export interface RuleDraft {
+  /** Placing the same id again returns the stored rule. */
+  id?: string;
+  text: string;
+  author: string;
+  scope?: RuleScope;
+  caseId?: string;
+  customerId?: string;
+  /** Undefined is a rule in plain words, and null is guidance only. */
+  guard?: Guard | null;
+  until?: Until;
+  expiresAt?: number;
+}
+
+export interface RuleEdit {
+  confirm?: true;
+  text?: string;
+  guard?: Guard | null;
+  until?: Until | null;
+  expiresAt?: number | null;
+  /** The version that the editor was looking at. */
+  version?: number;
+}
+
+/** What staff can do with rules. They live in D1, outside any one case. */
+export class Rulebook {
+  readonly #runtime: Runtime;
+  readonly #env: Env;
+  readonly #model: Model | undefined;
+
+  constructor(runtime: Runtime, env: Env, model?: Model) {
+    this.#runtime = runtime;
+    this.#env = env;
+    this.#model = model;
+  }
+
+  async place(draft: RuleDraft): Promise<Rule> {
+    const {
+      id = `rule_${crypto.randomUUID()}`,
+      scope = "customer",
+      caseId = null,
+      guard,
+      until = null,
+      expiresAt = null,
+    } = draft;
+    const earlier = draft.id === undefined ? undefined : await findRule(this.#db, id);
+    if (earlier) {
+      // The first try may have stored it, and failed before its case was told.
+      await this.#tell(earlier);
+      return earlier;
+    }
+    const owner = caseId === null ? draft.customerId : (await caseById(this.#env, caseId).view()).customerId;
+    if (scope === "case" && caseId === null)
+      throw new Rejection(422, "A rule for one case needs its caseId.", "caseId");
+    if (scope === "customer" && caseId === null && !owner)
+      throw new Rejection(422, 'Give a customerId, or scope "all" for the whole shop.', "customerId");
+    const rule: Rule = {
+      id,
+      version: 1,
+      text: draft.text.toWellFormed(),
+      author: draft.author,
+      scope,
+      caseId,
+      // A shop-wide rule is nobody's, and outlives the customer through whose case it came.
+      customerId: scope === "all" ? null : (owner ?? null),
+      guard: guard ?? null,
+      proposal: guard === undefined ? { state: "pending" } : null,
+      until,
+      createdAt: this.#now,
+      expiresAt,
+      releasedAt: null,
+    };
+    await this.#check(rule, rule);
+    await insertRule(this.#db, rule);
+    if ((await this.#tell(rule)) === "erased") {
+      // The case, and perhaps its customer, went while the rule was on its way.
+      await deleteRule(this.#db, id);
+      throw new Rejection(410, "This case was erased.");
+    }
+    return (await findRule(this.#db, id)) ?? rule;
+  }
+
+  /** Never throws. Whatever goes wrong, the rule stays in plain words and every write still needs approval. */
+  async propose(id: string): Promise<void> {
+    try {
+      const rule = await findRule(this.#db, id);
+      if (rule?.proposal?.state !== "pending") return;
+      const proposal = await this.#askModel(rule).catch(
+        (error: unknown): Proposal => ({ state: "failed", reason: clip(messageOf(error), 300) }),
+      );
+      const changed = await changeRule(this.#db, rule, {
+        action: "proposed",
+        by: this.#runtime.agent().helperModel,
+        at: this.#now,
+        change: { proposal },
+      });
+      if (changed) await this.#tell(changed);
+    } catch (error) {
+      report("warn", "proposal.unstored", { ruleId: id, ...traceOf(error) });
+    }
+  }
+
+  async edit(id: string, edit: RuleEdit, by: string): Promise<Rule> {
+    const rule = await this.#find(id);
+    const { confirm, version = rule.version, ...fields } = edit;
+    const change: Partial<Rule> = Object.fromEntries(
+      Object.entries(fields).filter(([, value]) => value !== undefined),
+    );
+    if (change.text !== undefined) change.text = change.text.toWellFormed();
+    const reworded = change.text !== undefined && change.text !== rule.text;
+    if (rule.releasedAt !== null) throw new Rejection(409, "This rule was released. Place a new one.");
+    if (version !== rule.version)
+      throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
+
+    if (edit.guard !== undefined) change.proposal = null;
+    else if (confirm && rule.proposal) {
+      if (rule.proposal.state !== "proposed")
+        throw new Rejection(409, "There is no proposed guard to confirm. Give a guard.", "confirm");
+      const until = edit.until === undefined ? (rule.until ?? rule.proposal.until ?? null) : edit.until;
+      Object.assign(change, { guard: rule.proposal.guard, until, proposal: null });
+    }
+    // New words may hold what the old guard does not, so they start again as plain words. That guard holds meanwhile.
+    else if (reworded && (rule.guard || rule.proposal))
+      Object.assign(change, { proposal: { state: "pending" }, until: edit.until ?? null });
+    if (Object.keys(change).length === 0) return rule;
+
+    await this.#check({ ...rule, ...change }, change);
+    return this.#change(rule, {
+      action: confirm ? "confirmed" : "edited",
+      by,
+      at: this.#now,
+      change: { ...change, version: version + 1 },
+    });
+  }
+
+  async release(id: string, by: string): Promise<Rule> {
+    const rule = await this.#find(id);
+    if (rule.releasedAt !== null) return rule;
+    return this.#change(rule, { action: "released", by, at: this.#now, change: { releasedAt: this.#now } });
+  }
+
+  async get(id: string): Promise<{ rule: Rule; history: RuleChange[] }> {
+    return { rule: await this.#find(id), history: await historyOf(this.#db, id) };
+  }
+
+  async list({ caseId, ...filter }: Omit<RuleFilter, "party"> & { caseId?: string }): Promise<Rule[]> {
+    const party =
+      caseId === undefined
+        ? undefined
+        : { caseId, customerId: (await caseById(this.#env, caseId).view()).customerId ?? undefined };
+    return listRules(this.#db, { ...filter, party }, this.#now);
+  }
+
+  async writeTools(): Promise<{ name: string; description: string; fields: string[] }[]> {
+    return writesAmong(await this.#tools()).map((tool) => ({
+      name: tool.name,
+      description: tool.description,
+      fields: fieldsOf(tool),
+    }));
+  }
+
+  async affected({ guard, proposal }: Rule): Promise<string[]> {
+    const proposed = proposal && (proposal.state === "proposed" ? proposal.guard : { tool: "*" });
+    // A reworded rule's old guard holds beside the proposal.
+    const guards = [guard, proposed].filter((one) => one !== null);
+    if (guards.length === 0) return [];
+    const tools = await this.#tools();
+    return [...new Set(guards.flatMap((one) => covered(one, tools)))].map(({ name }) => name);
+  }
+
+  get #db(): ReturnType<typeof database> {
+    return database(this.#env.DB);
+  }
+
+  get #now(): number {
+    return this.#runtime.clock.now();
+  }
+
+  async #tools(): Promise<Tool[]> {
+    return (await loadToolbox(this.#runtime.agent(), this.#env, this.#runtime.clock)).tools;
+  }
+
+  async #find(id: string): Promise<Rule> {
+    const rule = await findRule(this.#db, id);
+    if (!rule) throw new Rejection(404, "There is no such rule.");
+    return rule;
+  }
+
+  async #check(rule: Rule, set: Partial<Rule>): Promise<void> {
+    if (!/\S/.test(rule.text) || rule.text.length > MAX_RULE_CHARS)
+      throw new Rejection(422, `A rule takes 1 to ${MAX_RULE_CHARS} characters.`, "text");
+    if ((set.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#now)
+      throw new Rejection(422, "That time has passed, so the rule would hold nothing.", "expiresAt");
+    if (set.guard) checkGuard(set.guard, await this.#tools());
+    if (rule.until && (set.until || set.guard !== undefined))
+      checkUntil(rule.until, rule, await this.#tools());
+  }
+
+  async #change(rule: Rule, change: RuleChange): Promise<Rule> {
+    const changed = await changeRule(this.#db, rule, change);
+    if (!changed) throw new Rejection(409, "This rule changed just now. Read it again.", "version");
+    await this.#tell(changed);
+    return changed;
+  }
+
+  /** The rule is stored and in force either way. Telling its case only closes the gap of a read in flight. */
+  async #tell({ caseId }: Rule): Promise<"erased" | undefined> {
+    try {
+      if (caseId !== null) await caseById(this.#env, caseId).rulesChanged();
+    } catch (error) {
+      if (isRejection(error) && error.status === 410) return "erased";
+      report("warn", "rule.untold", { caseId: caseId ?? undefined, ...traceOf(error) });
+    }
+    return undefined;
+  }
+
+  async #askModel({ text, caseId, scope }: Rule): Promise<Proposal> {
+    const tools = await this.#tools();
+    const request = proposalRequest(text, tools, this.#runtime.agent().helperModel);
+    const model = this.#model ?? createModel(connectionOf(this.#env));
+    const { clock } = this.#runtime;
+    const reply = await within(clock, PROPOSAL_MS, new AbortController().signal, (signal) =>
+      model(request, { kind: "rule", caseId: caseId ?? undefined, signal }),
+    );
+    // A customer's hold outlives an erased case, and still needs its guard.
+    if (caseId !== null)
+      await caseById(this.#env, caseId)
+        .charge("rule", reply.usage)
+        .catch((error: unknown) => report("warn", "rule.uncharged", { caseId, ...traceOf(error) }));
+    if (reply.stopReason !== "end_turn")
+      return { state: "failed", reason: `The model stopped at ${reply.stopReason}.` };
+    return readProposal(textOf(reply.content), tools, scope);
+  }
+}
+
+export function rulebook(runtime: Runtime, env: Env): Rulebook {
+  return new Rulebook(runtime, env);
+}
