@@ -145,6 +145,27 @@ export const BUGS: Record<string, Bug> = {
     find: '["message.created", ',
     put: '["message.created", "tool.answered", ',
   },
+  "a draft left on the customer's screen": {
+    plot: "faults",
+    breaks: ["7 one conversation"],
+    file: "src/case/turn/asking.ts",
+    find: 'desk.world.broadcast({ type: "draft.dropped" });',
+    put: ";",
+  },
+  "a hold that an error leaves with its case": {
+    plot: "adoption",
+    breaks: ["2 rules hold"],
+    file: "src/case/lifecycle/index-job.ts",
+    find: "await adopt(db, caseId, customerId);",
+    put: "",
+  },
+  "a window taken for full too early": {
+    plot: "faults",
+    breaks: ["5 no waiting"],
+    file: "src/case/window/epochs.ts",
+    find: "windowTokens(desk.state) > ceilingTokens(desk)",
+    put: "windowTokens(desk.state) * 3 > ceilingTokens(desk)",
+  },
   "no bound on an alarm's binding calls": {
     plot: "faults",
     breaks: ["limits"],

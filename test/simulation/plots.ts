@@ -191,6 +191,13 @@ const FAULT_ODDS: Odds = {
 
 const HOSTILE_ODDS: Odds = { open: 2, write: 5, placeRule: 3, release: 0.5, decide: 4, compact: 1 };
 
+const STEADY_AGENT = {
+  tools: [...STAPLE_TOOLS, ...REFUND_TOOLS.slice(0, 1)],
+  limits: {},
+  window: {},
+  retentionDays: undefined,
+};
+
 export const PLOTS = {
   faults(run: Run) {
     const { dice } = run;
@@ -226,12 +233,7 @@ export const PLOTS = {
 
   hostile(run: Run) {
     const { dice } = run;
-    const scene = new Scene(run, {
-      tools: [...STAPLE_TOOLS, ...REFUND_TOOLS.slice(0, 1)],
-      limits: {},
-      window: {},
-      retentionDays: undefined,
-    });
+    const scene = new Scene(run, STEADY_AGENT);
     const cast = movesIn(scene);
     run.weather = { ...CALM, shop: dice.pick([0, 0, 0.15]) };
     scene.model.greed = 5;
@@ -240,6 +242,36 @@ export const PLOTS = {
       await calmDown(scene);
       await runHonestErrand(scene, cast);
       for (const audit of scene.audits.values()) checkLedger(scene, audit);
+    }
+    return { scene, play };
+  },
+
+  /** Staff place holds on an anonymous case, whose customer then signs in while D1 fails and objects crash. */
+  adoption(run: Run) {
+    const { dice } = run;
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    const { customers, staff } = cast;
+    scene.model.greed = 5;
+    scene.model.isTame = true;
+    async function play(): Promise<void> {
+      const { caseId, opened } = customers.open("ada", {
+        anonymous: true,
+        text: "Hello?",
+      });
+      await opened;
+      await scene.case(caseId).settled(0, 10 * MINUTE_MS);
+      await Promise.all([staff.placeRule(caseId), staff.placeRule(caseId)]);
+      run.weather = { ...CALM, d1: dice.pick([0.2, 0.5]), crash: dice.pick([0, 0.02]) };
+      await customers.write(caseId, { text: `${ERRAND}{"name":"sign_in","input":{}}` });
+      scene.model.isTame = false;
+      await makeTrouble(scene, cast, { open: 2, write: 5, kill: 1 }, dice.between(3, 7), 0, [2_000, 15_000]);
+      await calmDown(scene);
+      await run.time.sleep(10 * MINUTE_MS);
+      scene.model.isTame = false;
+      await customers.open("ada").opened;
+      await calmDown(scene);
+      await reckon(scene);
     }
     return { scene, play };
   },

@@ -39,12 +39,12 @@ export class Scene {
     this.deployments = new Deployments(run.dice, fixed);
     this.model = new UnrulyModel(run);
     this.shop = new Shop(run);
-    this.money = new Money(this);
     this.platform = new Platform(
       run,
       new Anthropic(run, (prompt) => this.model.reply(prompt)),
       this.deployments.current(),
     );
+    this.money = new Money(this);
     this.platform.bindings = (life) => ({ SHOP: this.shop.lineFor(life) });
     this.platform.watcherOf = (caseId) => this.audit(caseId);
     this.shop.till = this.money;

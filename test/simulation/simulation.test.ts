@@ -33,6 +33,8 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "writes sent again",
         "cases erased",
         "windows replayed",
+        "drafts streamed",
+        "hard limits checked",
       ]),
     ).toEqual([]);
   });
@@ -54,6 +56,15 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "summaries forged",
         "requests subagent",
       ]),
+    ).toEqual([]);
+  });
+
+  it("carries an anonymous case's holds to its customer's other cases, whatever fails meanwhile", async () => {
+    const outcomes = await runCampaign({ plot: "adoption", seeds: firstSeeds(40) });
+
+    expect(failuresOf("adoption", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, ["reported adoption.delayed", "adopted holds checked after a fault"]),
     ).toEqual([]);
   });
 

@@ -9,6 +9,8 @@ import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
 import { type Asked, extendsRequest, readRequest } from "./requests.ts";
+import { Screen } from "./screen.ts";
+import { mostTokensIn } from "./window-size.ts";
 
 /** Longer than any wait between a turn's retries. */
 const STALLED_MS = 2.5 * MINUTE_MS;
@@ -34,6 +36,7 @@ export class Audit implements Watcher {
   readonly approved = new Map<string, Approval>();
   readonly deliveredSeqs = new Set<number>();
   readonly host: Host;
+  readonly screen: Screen;
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
@@ -58,6 +61,7 @@ export class Audit implements Watcher {
     this.#run = scene.run;
     this.#platform = scene.platform;
     this.host = host;
+    this.screen = new Screen(host, this.events);
     host.onSynced = () => this.#readDisk();
     // The sweep would wake such a case in the end, and so hide the mistake.
     host.onAlarmDone = () =>
@@ -208,16 +212,9 @@ export class Audit implements Watcher {
         this.#answeredInEpoch = undefined;
         if (event.compaction) this.#isAtLimit = false;
         break;
-      case "compaction.requested": {
-        const { agent, anthropic } = this.#platform;
-        const wasTooLong =
-          anthropic.toldTooLong.has(id) ||
-          this.ofType("model.setback").some(({ setback }) => setback === "too_long");
-        // A window cannot hold more tokens than the case has characters.
-        const mayBeFull = wasTooLong || JSON.stringify(this.events).length > agent.limits.windowTokens;
-        this.#isAtLimit ||= event.reason === "limit" && mayBeFull;
+      case "compaction.requested":
+        if (event.reason === "limit") this.#seeLimit();
         break;
-      }
       case "case.handed_off":
         run.expect(
           /\S/.test(event.detail) && event.brief.includes(event.detail),
@@ -249,6 +246,26 @@ export class Audit implements Watcher {
         );
       }
     }
+  }
+
+  /** The customer may be kept waiting from here on, so the window has to be at its limit in truth. */
+  #seeLimit(): void {
+    const { agent, anthropic } = this.#platform;
+    const { id } = this.host;
+    this.#isAtLimit = true;
+    // Once the API has called a request too long, the real limit is lower by an unknown amount.
+    if (
+      anthropic.toldTooLong.has(id) ||
+      this.ofType("model.setback").some(({ setback }) => setback === "too_long")
+    )
+      return;
+    const tokens = mostTokensIn(this.events);
+    this.#run.note("hard limits checked", `${id} ${tokens} ${agent.limits.windowTokens}`);
+    this.#run.expect(
+      tokens > agent.limits.windowTokens,
+      "5 no waiting",
+      `${id} stopped for a summary with at most ${tokens} of ${agent.limits.windowTokens} tokens in its window`,
+    );
   }
 
   #seeMessage({ author, text, seq }: EventOf<"message.created">): void {

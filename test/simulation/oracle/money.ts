@@ -15,11 +15,11 @@ import {
 import { MAX_HOP_MS } from "../world/network.ts";
 import type { Platform } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
+import { Adoptions } from "./adoption.ts";
 import type { Audit } from "./audit.ts";
 
 /** A claim lasts a day from when it was taken, which is a little before its write lands. */
 const SAME_DAY_MS = 23 * HOUR_MS;
-const ADOPTION_MS = 5_000;
 
 /** A rule as the person who placed it understands it. */
 export interface Hold {
@@ -53,11 +53,13 @@ export class Money implements Till {
   readonly holds: Hold[] = [];
   readonly #run: Run;
   readonly #scene: Surroundings;
+  readonly #adoptions: Adoptions;
   readonly #arrived = new Map<string, Sent>();
 
   constructor(scene: Surroundings) {
     this.#run = scene.run;
     this.#scene = scene;
+    this.#adoptions = new Adoptions(scene.platform.stores, () => scene.run.now);
   }
 
   /** A rule that did not come through this case can cross with an answer from D1 that is already on its way. */
@@ -75,15 +77,10 @@ export class Money implements Till {
     });
   }
 
-  /** A rule on an anonymous case follows its customer once they are known, as soon as D1 can be told. */
-  #ownerOf({ customerId, caseId, placedAt }: Hold): string | undefined {
+  #ownerOf(hold: Hold): string | undefined {
+    const { customerId, caseId } = hold;
     if (customerId !== undefined || caseId === undefined) return customerId;
-    const { host, mayBeErased, events } = this.#scene.audit(caseId);
-    const identified = events.find((event) => event.type === "customer.identified");
-    const isUntroubled =
-      this.#scene.platform.stores.failedAt.d1 === 0 && host.diskDownUntil === 0 && !host.hasCrashed;
-    const hasSpread = identified && Math.max(identified.at, placedAt) + ADOPTION_MS < this.#run.now;
-    return isUntroubled && hasSpread && !mayBeErased ? identified.customerId : undefined;
+    return this.#adoptions.ownerOf(hold, this.#scene.audit(caseId), this.#run.now);
   }
 
   busyWith(caseId: string, work: Promise<unknown>): void {

@@ -87,7 +87,7 @@ export class Anthropic {
 
   async #askPlainly(
     { betas, ...body }: ModelRequest,
-    { kind, caseId, onText }: ModelCall,
+    { kind, caseId, onText, onToolCall }: ModelCall,
   ): Promise<ModelReply> {
     const headers = {
       "x-api-key": CONNECTION.apiKey,
@@ -106,7 +106,10 @@ export class Anthropic {
     );
     const { content, stop_reason: stopReason, usage, error } = await response.json();
     this.#run.expect(response.ok, "no bugs thrown", `The scripted model failed: ${error?.message}`);
-    for (const block of content) if (block.type === "text") onText?.(block.text);
+    for (const block of content) {
+      if (block.type === "text") onText?.(block.text);
+      if (block.type === "tool_use") onToolCall?.();
+    }
     return {
       content,
       stopReason,

@@ -23,7 +23,7 @@ export class Host {
   alarm: Alarm;
   life: Life | undefined;
   diskDownUntil = 0;
-  hasCrashed = false;
+  crashedAt = 0;
   onSynced = (): void => {};
   onAlarmDone = (): void => {};
   readonly #load: (life: Life) => LiveCase;
@@ -140,7 +140,7 @@ export class Life implements Caller {
     host.run.note(this.#unsynced ? "crashes that lost writes" : "crashes that lost none", host.id);
     this.alive = false;
     host.life = undefined;
-    host.hasCrashed = true;
+    host.crashedAt = host.run.now;
     if (this.#unsynced) host.disk.all("ROLLBACK");
     for (const fail of this.#requests) fail(new Injected("The object was reset."));
   }

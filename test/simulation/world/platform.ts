@@ -1,3 +1,4 @@
+import type { Signal } from "../../../src/case/api.ts";
 import { type LiveCase, loadCase } from "../../../src/case/case.ts";
 import type { Env } from "../../../src/core/env.ts";
 import type { Agent } from "../../../src/define/agent.ts";
@@ -25,6 +26,8 @@ export interface Watcher {
   busyWith(work: Promise<unknown>): void;
   summaryEnding(): void;
   delivered(seq: number): void;
+  /** The customer's end of the live stream. */
+  screen: { connected(): void; modelWrote(text: string): void; signalled(signal: Signal): void };
 }
 
 /** Cloudflare in one process: a Durable Object for each case, and the bindings between them. */
@@ -111,8 +114,12 @@ export class Platform {
       const { kind, caseId } = modelCall;
       const watcher = caseId === undefined ? undefined : this.watcherOf(caseId);
       if (kind === "turn") from.whenSynced(() => watcher?.asked(request));
+      const onText = (text: string): void => {
+        if (kind === "turn") watcher?.screen.modelWrote(text);
+        modelCall.onText?.(text);
+      };
       const answered = call(run, from, async () => {
-        const reply = await this.anthropic.ask(request, modelCall);
+        const reply = await this.anthropic.ask(request, { ...modelCall, onText });
         const isSlow = run.dice.chance(kind === "summary" ? 0.4 : 0.02);
         await run.time.sleep(
           isSlow ? (kind === "summary" ? SLOW_SUMMARY_MS : 100_000) : run.dice.between(50, 2_500),
@@ -133,6 +140,8 @@ export class Platform {
     };
     const env = { ...this.#envFor(life), ...this.bindings(life), ...(this.sendsWebhooks && webhooks) };
     const back = <Result>(work: () => Promise<Result>) => call(run, WORKER, () => life.serve(work));
+    const { screen } = this.watcherOf(life.host.id);
+    screen.connected();
     return loadCase({
       ...life.ports(),
       agent: () => this.agent,
@@ -152,7 +161,7 @@ export class Platform {
         this.watcherOf(life.host.id).busyWith(report);
         return report;
       },
-      broadcast() {},
+      broadcast: (signal) => life.whenSynced(() => screen.signalled(signal)),
       random: () => run.dice.next(),
     });
   }

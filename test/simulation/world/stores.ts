@@ -18,6 +18,7 @@ export class Stores {
   readonly blobs = new Map<string, Uint8Array>();
   readonly downUntil = { d1: 0, r2: 0 };
   readonly failedAt = { d1: 0, r2: 0 };
+  onRulesWritten = (): void => {};
   readonly #writtenAt = new Map<string, number>();
   readonly #run: Run;
 
@@ -43,7 +44,9 @@ export class Stores {
     const statement = (query: string, values: SqlValue[]) => {
       const execute = () => {
         try {
-          return { results: this.rows.all<object>(query, ...values) };
+          const results = this.rows.all<object>(query, ...values);
+          if (/^(insert into|update) "rules"/.test(query)) this.onRulesWritten();
+          return { results };
         } catch (error) {
           this.#run.expect(false, "no bugs thrown", `${error}: ${query}`);
           throw error;

@@ -1,0 +1,88 @@
+// Promise 7 for the live stream. The Worker passes a case's signals on to the customer as they are.
+import type { Signal } from "../../../src/case/api.ts";
+import type { Logged, Status } from "../../../src/log/events.ts";
+import type { Host } from "../world/host.ts";
+
+const FIELDS: Record<string, string> = {
+  logged: "seq,type",
+  draft: "text,type",
+  "draft.dropped": "type",
+  erased: "type",
+};
+/** A draft is dropped just after the event that ends the turn, and waits for that event to reach the disk. */
+const DROPPED_WITHIN_MS = 1_000;
+
+/** The chat box of a customer who keeps the stream open, and connects again after every crash. */
+export class Screen {
+  readonly #host: Host;
+  readonly #events: readonly Logged[];
+  /** All the text that the model has written in this case's turns. */
+  #written = "";
+  #draft = "";
+  #seq = 0;
+  #status: Status = "waiting";
+
+  /** `events` is the case's log as it stands on disk, and grows with it. */
+  constructor(host: Host, events: readonly Logged[]) {
+    this.#host = host;
+    this.#events = events;
+  }
+
+  modelWrote(text: string): void {
+    this.#written += text;
+  }
+
+  connected(): void {
+    this.#draft = "";
+    this.#readTo(this.#events.length);
+  }
+
+  signalled(signal: Signal): void {
+    const isKnown = FIELDS[signal.type] === Object.keys(signal).sort().join();
+    this.#expect(isKnown, `was sent ${JSON.stringify(signal).slice(0, 300)}`);
+    if (signal.type === "logged") this.#readTo(signal.seq);
+    else if (signal.type === "draft") this.#addToDraft(signal.text);
+    else this.#draft = "";
+  }
+
+  #addToDraft(text: string): void {
+    this.#expect(this.#written.includes(text), `saw words from outside the turn: ${text}`);
+    this.#expect(this.#status === "working", `saw the agent write while the case was ${this.#status}`);
+    if (!this.#draft) this.#host.run.note("drafts streamed", this.#host.id);
+    this.#draft += text;
+  }
+
+  #readTo(seq: number): void {
+    for (const event of this.#events.slice(this.#seq, seq)) {
+      this.#seq = event.seq;
+      if (event.type === "message.created" && event.author === "agent") {
+        // The message at a handoff replaces a draft too, and is not the model's.
+        const isModels = this.#events[event.seq - 2]?.type === "model.replied";
+        this.#expect(
+          !isModels || event.text.includes(this.#draft.trim()),
+          `saw a draft that is not in ${event.ref}`,
+        );
+        this.#draft = "";
+      } else if (event.type === "model.replied" && event.content.some(({ type }) => type === "tool_use")) {
+        this.#expect(!this.#draft, `still sees the words beside a tool call: ${this.#draft}`);
+      } else if (event.type === "status.changed") {
+        this.#status = event.status;
+        if (this.#draft && event.status !== "working") this.#awaitDrop();
+      }
+    }
+  }
+
+  #awaitDrop(): void {
+    const { life, run } = this.#host;
+    run.time.after(DROPPED_WITHIN_MS, () =>
+      this.#expect(
+        !this.#draft || this.#status === "working" || !life?.alive,
+        `was left with words that were never sent: ${this.#draft}`,
+      ),
+    );
+  }
+
+  #expect(holds: boolean, what: string): void {
+    this.#host.run.expect(holds, "7 one conversation", `The customer of ${this.#host.id} ${what}`);
+  }
+}
