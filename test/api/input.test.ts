@@ -119,7 +119,7 @@ describe("a malformed request", () => {
       ]);
     }
     expect(await ada.events()).toEqual(before);
-    expect(await desk.list("/v1/cases")).toHaveLength(1);
+    await expect.poll(() => desk.list("/v1/cases")).toHaveLength(1);
     expect(await desk.list("/v1/rules")).toEqual([]);
   });
 

@@ -43,6 +43,7 @@ describe("a message in mid-turn", () => {
 
   it("is answered without a nudge when it lands just as the turn ends", async () => {
     const ada = await desk.openCase();
+    // The delays only vary the race. The outcome has to be the same whichever side wins.
     for (const delayMs of [0, 1, 2, 4, 8, 16, 32]) {
       const thinking = gate();
       const late = `Late by ${delayMs}.`;
@@ -115,9 +116,10 @@ describe("a stream", () => {
     const stream = await listen(desk, ada);
     await desk.advance(16_000);
     thinking.open();
-    await expect.poll(() => stream.comments, { timeout: 5_000 }).toEqual(["heartbeat"]);
+    await next.reached;
     next.open();
-    await ada.settled();
+    await expect.poll(stream.texts).toContain("Here.");
+    expect(stream.comments).toContain("heartbeat");
   });
 
   it("resumes after an event, twice over, with each later event once and in order", async () => {

@@ -298,7 +298,8 @@ describe("changing hands", () => {
     const ada = await underWay();
     const [taken, givenBack] = [chatwoot.statusChange("open"), chatwoot.statusChange("pending")];
     await chatwoot.deliver(taken);
-    const later = (seconds: number) => Date.now() / 1000 + seconds;
+    const now = Date.now() / 1000;
+    const later = (seconds: number) => now + seconds;
     await chatwoot.personWrites("Actually, I will do this.", { created_at: later(2) });
     await chatwoot.deliver({ ...givenBack, updated_at: later(1) });
     expect(await ada.view()).toMatchObject({ status: "handed_off" });

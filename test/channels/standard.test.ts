@@ -159,7 +159,7 @@ describe("events to WEBHOOK_URL", () => {
       /^customer approval.requested agent write.unknown (agent )+case.handed_off case.closed$/,
     );
     expect(shop.received[1].data.approval).toMatchObject({ id: `${ada.id}.p1`, input: { order_id: "4417" } });
-    expect(await desk.list("/v1/cases")).toHaveLength(1);
+    await expect.poll(() => desk.list("/v1/cases")).toHaveLength(1);
   });
 
   it("do not say that a person's conversation closed until the person closes it", async () => {

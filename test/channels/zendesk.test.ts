@@ -20,7 +20,9 @@ describe("a new ticket", () => {
     await expect.poll(zendesk.replies).toEqual(["I am sorry."]);
     await zendesk.quiet();
     expect(await ada.messages()).toMatchObject([{ text: COMPLAINT }, { author: "agent" }]);
-    expect(await desk.list("/v1/cases")).toMatchObject([{ subject: "Broken lamp", customerId: null }]);
+    await expect
+      .poll(() => desk.list("/v1/cases"))
+      .toMatchObject([{ subject: "Broken lamp", customerId: null }]);
     expect(await ada.view()).toMatchObject({ status: "waiting" });
   });
 
@@ -32,7 +34,7 @@ describe("a new ticket", () => {
     const time = new Date(desk.now() + 600_000).toISOString();
     const ada = await caseOf(zendesk.deliver({ ...zendesk.comment(ADA, "It is me again."), time }));
     await expect.poll(zendesk.replies).toHaveLength(2);
-    expect(await desk.list("/v1/cases")).toMatchObject([{ subject: "It is me again." }]);
+    await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ subject: "It is me again." }]);
     expect(JSON.stringify(await ada.events())).not.toContain("Broken lamp");
   });
 

@@ -306,15 +306,17 @@ describe("nothing comes back from", () => {
     const ada = await desk.openCase({ customerId: "ada" });
     ada.script(call("history"), "Here it is.");
     await ada.says("Where is it?");
+    await rests(desk, ada);
     await desk.meter();
     await desk.fail(store, { matching, stalls: true, times: 1 });
     const started = start(ada);
     await reaches(desk, matching);
 
     // An erasure waits for the case's own jobs, and not for requests.
+    const isJob = (await desk.sql(ada.id, "SELECT name FROM jobs")).length > 0;
     const erasing = desk.ok("DELETE", "/v1/customers/ada");
     await expect.poll(async () => (await desk.api("GET", `/v1/cases/${ada.id}`)).status).toBe(410);
-    await Promise.race([erasing, new Promise((resolve) => setTimeout(resolve, 150))]);
+    if (!isJob) await erasing;
     await desk.mend();
     await Promise.all([started, erasing]);
     await desk.advance(2 * DAY_MS);
@@ -392,11 +394,12 @@ describe("retention", () => {
     desk.script(call("refund"), "A colleague will check.");
     await ada.says("Refund me.");
     await ada.close();
+    await rests(desk, ada);
     await desk.advance(2 * DAY_MS);
     await desk.cron();
     await desk.api("POST", `/v1/approvals/${ada.id}.p1`, { decision: "happened" });
     await expectOnlyTombstones(ada);
-    expect(desk.logs).toContainEqual(expect.objectContaining({ event: "sweep", cases: 0 }));
+    await expect.poll(() => desk.logs).toContainEqual(expect.objectContaining({ event: "sweep", cases: 0 }));
   });
 
   it("reaches a case that a person answered, and none whose customer still waits for one", async () => {

@@ -132,5 +132,7 @@ it("lets no text out in an error that nothing catches", async () => {
   expect((await desk.api("GET", `/v1/cases/${ada.id}`)).status).toBe(500);
   await expectLogged(["case.failed", "request.failed"], ada.id);
   await expectLogged(["uncaught"]);
-  expect(desk.logs).toContainEqual(expect.objectContaining({ method: "alarm", error: "SyntaxError" }));
+  await expect
+    .poll(() => desk.logs)
+    .toContainEqual(expect.objectContaining({ method: "alarm", error: "SyntaxError" }));
 });

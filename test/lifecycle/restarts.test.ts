@@ -222,13 +222,17 @@ describe("the one alarm", () => {
     const ada = await stuckCase();
     const idle = await desk.openCase();
     await idle.says("Hello.");
+    // Until its row in D1 has caught up, the idle case is still listed as working.
+    await rests(desk, idle);
     await desk.db
       .prepare("UPDATE cases SET wake_at = wake_at - ?")
       .bind(10 * MINUTE_MS)
       .run();
     await desk.cron();
     await expect.poll(() => callsOf("turn").filter(({ caseId }) => caseId === ada.id)).toHaveLength(2);
-    expect(desk.logs).toContainEqual(expect.objectContaining({ event: "sweep", cases: 1, failed: 0 }));
+    await expect
+      .poll(() => desk.logs)
+      .toContainEqual(expect.objectContaining({ event: "sweep", cases: 1, failed: 0 }));
   });
 });
 

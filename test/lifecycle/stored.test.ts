@@ -63,7 +63,7 @@ describe.each(FORMATS)("a case stored in format %i", (format) => {
     expect(await ada.settled()).toEqual({ status: "waiting", reply: "Refused, but the lamp is refunded." });
     expect(refunds).toEqual([{ order_id: "4417" }]);
     expect(await ada.notes()).toMatchObject([{ key: "lamp" }]);
-    expect(await desk.list("/v1/cases")).toMatchObject([{ id, status: "waiting" }]);
+    await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ id, status: "waiting" }]);
   });
 });
 

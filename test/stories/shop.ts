@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { z } from "zod";
 import { call, defineTool, lastResults } from "../support/desk.ts";
 
@@ -64,10 +65,13 @@ export const lastSent = (desk) => sent(callsOf(desk, "turn").at(-1));
 
 /** Skips the runtime's backoff until the case stops working. */
 export async function hurry(desk, handle) {
-  for (let tries = 0; tries < 400 && (await handle.view()).status === "working"; tries++) {
-    if ((await desk.sql(handle.id, "SELECT 1 FROM jobs WHERE not_before > 0")).length > 0)
-      await desk.advance(30_000);
-    else await new Promise((resolve) => setTimeout(resolve, 15));
-  }
+  await expect
+    .poll(async () => {
+      const { status } = await handle.view();
+      const backingOff = await desk.sql(handle.id, "SELECT 1 FROM jobs WHERE not_before > 0");
+      if (status === "working" && backingOff.length > 0) await desk.advance(30_000);
+      return status;
+    })
+    .not.toBe("working");
   return handle.settled();
 }

@@ -121,9 +121,13 @@ describe("at most once", () => {
   });
 
   it("calls a write that times out unknown", async () => {
-    const { ada } = await adaWith({ timeoutMs: 50, run: () => gate().wait() });
+    const running = gate();
+    const { ada } = await adaWith({ run: () => running.wait() });
     desk.script(refund(), echo);
-    expect(await ada.says("Refund me.")).toMatchObject({
+    await ada.sends("Refund me.");
+    await running.reached;
+    await desk.advance(30_000);
+    expect(await ada.settled()).toMatchObject({
       status: "needs_approval",
       reply: expect.stringMatching(/^Outcome unknown/),
     });

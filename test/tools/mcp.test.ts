@@ -117,7 +117,7 @@ describe.each([
   });
 
   it.each([
-    ["hangs up", (shop) => void setTimeout(shop.hangUp, 20)],
+    ["hangs up", (shop) => shop.hangUp()],
     ["throws", () => JSON.parse("{")],
     ["outlasts the signal", (_, limit) => limit.abort()],
   ])(

@@ -174,7 +174,7 @@ function storyOf(seed) {
   return { step, cutEverywhere, simulator };
 }
 
-it("renders any log to a request that the API takes, wherever it is cut", { timeout: 120_000 }, async () => {
+it("renders any log to a request that the API takes, wherever it is cut", async () => {
   let cuts = 0;
   for (let seed = 0; seed < SEEDS; seed++) {
     const { step, cutEverywhere, simulator } = storyOf(seed);
