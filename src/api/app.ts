@@ -24,7 +24,10 @@ const ROUTES = {
   Window: windowRoutes,
 };
 
-/** A sender that is refused in mid-upload would get a broken connection, and never see the reason. */
+/**
+ * Reads the rest of an unread body. Otherwise a sender that is refused in mid-upload gets a broken connection,
+ * and never sees the reason.
+ */
 const drain: MiddlewareHandler = async (c, next) => {
   await next();
   const { body, bodyUsed } = c.req.raw;

@@ -6,7 +6,7 @@ import type { Env } from "../core/env.ts";
 export type Holder = { role: "customer"; caseId: string } | { role: "supervisor"; name: string };
 export type Caller = (Holder & { expiresAt: number }) | { role: "service"; expiresAt: null };
 
-/** Who may use a route. `case` is staff, and the customer of the case in the path. */
+/** Who may use a route. `case` admits staff, and also the customer of the case that the path names. */
 export type Access = "service" | "staff" | "case" | "anyone signed in";
 
 export const ROLES: Record<Access, Caller["role"][]> = {
@@ -38,7 +38,7 @@ function serviceKey(env: Env): string {
   return key;
 }
 
-/** Derived from the service key, so that changing the key revokes every token. */
+/** The signing key is derived from the service key, so changing the service key revokes every token. */
 async function signingKey(env: Env): Promise<Uint8Array> {
   const seed = new TextEncoder().encode(`caseboard tokens\n${serviceKey(env)}`);
   return new Uint8Array(await crypto.subtle.digest("SHA-256", seed));

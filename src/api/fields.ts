@@ -3,7 +3,7 @@ import { MAX_MESSAGE_BYTES, MAX_NAME_CHARS } from "../core/limits.ts";
 import { byteLength } from "../core/text.ts";
 import { MAX_WAIT_SECONDS } from "./limits.ts";
 
-/** Many languages write a field that has no value as null. */
+/** Treats null as a field left out, because many languages write a missing value as null. */
 export function optional<Schema extends z.ZodType>(
   schema: Schema,
 ): z.ZodOptional<z.ZodType<NonNullable<z.output<Schema>> | undefined>> {
@@ -27,7 +27,10 @@ export const messageText = z
 
 const NOT_A_TIME = "Expected an ISO 8601 time with a zone, such as 2027-01-31T17:00:00Z";
 
-/** Python writes a space for the T, and strftime no colon in the offset. Without a zone, a time is ambiguous. */
+/**
+ * Accepts a space for the T and an offset with no colon, as Python writes them. A time with no zone is refused,
+ * because it is ambiguous.
+ */
 export const time = z
   .string(NOT_A_TIME)
   .transform((text) => text.replace(" ", "T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2"))

@@ -20,12 +20,15 @@ export async function onceOf(caller: Caller, path: string, key: string, body: un
 
 const randomId = (): string => crypto.randomUUID().replaceAll("-", "");
 
-/** The same on every repeat of a request, so that a retry finds the case that it opened. */
+/** A repeated request gets the same id as the first, so a retry finds the case that it opened. */
 export function caseIdFor(once: Once | undefined): string {
   return `case_${once?.key.slice(0, 32) ?? randomId()}`;
 }
 
-/** It starts with the key and ends with the fingerprint, so the rule is its own receipt. */
+/**
+ * The id is made of the idempotency key and the body's fingerprint. The stored rule therefore shows whether a
+ * key was used before, and with which body.
+ */
 export async function ruleIdFor(env: Env, once: Once | undefined): Promise<string> {
   if (!once) return `rule_${randomId()}`;
   const start = `rule_${once.key.slice(0, 20)}`;

@@ -51,7 +51,7 @@ function faultsOf(issue: z.core.$ZodIssue): Invalid["faults"] {
   }));
 }
 
-/** Past 2^53 a parsed integer is not the one that was sent, and may be somebody else's id. */
+/** An integer past 2^53 is rounded when it is parsed, and could then be somebody else's id. */
 function rounded(value: unknown, path: string[]): Invalid["faults"] {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     return [{ field: path.join("."), detail: "Too large to be exact as a number. Send it as a string" }];

@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../core/limits.ts";
 
-/** Room for the longest message from a writer that escapes everything outside ASCII. */
+/** This fits the longest message even when the sender's JSON escapes every character outside ASCII. */
 export const MAX_JSON_BYTES = 4_000_000;
 export const MAX_DRAINED_BYTES = 32_000_000;
 export const MAX_JSON_DEPTH = 32;
@@ -19,7 +19,10 @@ export const MAX_TOKEN_MS = 24 * HOUR_MS;
 export const RETRY_AFTER_SECONDS = 60;
 
 export const HEARTBEAT_MS = 15_000;
-/** A stream is one invocation, with one budget of CPU and subrequests. Its reader reconnects. */
+/**
+ * A stream runs in one invocation, which has limited CPU time and subrequests. It ends before they run out, and
+ * its reader reconnects.
+ */
 export const MAX_STREAM_MS = 30 * MINUTE_MS;
 export const MAX_STREAM_READS = 900;
 export const MAX_QUEUED_SIGNALS = 1_000;

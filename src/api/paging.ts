@@ -23,10 +23,13 @@ export const seq = z
   .regex(/^\d{1,15}$/, "Expected the seq of an event")
   .transform(Number);
 
-/** Through a case's log, oldest first. */
+/** Pages through a case's log, oldest first. */
 export const logPaging = { cursor: seq.optional(), limit: limit(500, 1_000) };
 
-/** Through a table, newest first. The cursor is a row, not an offset, so new rows shift no page. */
+/**
+ * Pages through a table, newest first. The cursor names a row and not an offset, so new rows do not shift the
+ * pages.
+ */
 export const tablePaging = {
   cursor: z
     .string()

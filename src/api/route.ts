@@ -62,12 +62,15 @@ export function route<Path extends string, Query extends z.ZodObject, Body exten
 
 const guards = new WeakSet<object>();
 
-/** Stands before all of /v1. A handler that did not come through `mount` has no guard, and is never reached. */
+/**
+ * Runs before every route under /v1. It lets a request through only to a handler that was added with `mount`,
+ * so no route can lack an access check.
+ */
 export function gate(runtime: Runtime): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
     const caller = await authenticate(c.env, c.req.header("Authorization"), runtime.clock.now());
     if (caller.role === "customer" && c.env.RATE_LIMIT) {
-      // By case and not by token, so that a fresh token brings no fresh allowance.
+      // Requests are counted for each case, so a customer cannot get a fresh allowance with a fresh token.
       const { success } = await c.env.RATE_LIMIT.limit({ key: caller.caseId });
       if (!success) {
         c.header("Retry-After", String(RETRY_AFTER_SECONDS));

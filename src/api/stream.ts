@@ -11,7 +11,7 @@ import type { LiveEvent, CaseEvent as PresentedEvent } from "./shapes.ts";
 
 const EVENTS_PER_READ = 500;
 
-/** A socket's signals in order, with neighbours of one kind merged while the reader is behind. */
+/** Queues a socket's signals in order. While the reader is behind, neighbouring signals of one kind are merged. */
 class Signals {
   ended = false;
   readonly #queue: Signal[] = [];
@@ -38,7 +38,7 @@ class Signals {
     this.#wake();
   }
 
-  /** Undefined when none came in time, or none will. */
+  /** Gives the next signal, or undefined if none came in time or the socket has ended. */
   async next(timeoutMs: number): Promise<Signal | undefined> {
     if (this.#queue.length === 0 && !this.ended) {
       const { promise, resolve } = Promise.withResolvers<void>();
@@ -56,14 +56,15 @@ export function wantsStream(c: Context): boolean {
 }
 
 /**
- * An open response would keep the case in memory, so it ends here in the Worker. The case only holds a
- * WebSocket, which it can hibernate on, and says through it when there is more of the log to read.
+ * Streams a case's events from the Worker, because a response held open by the case would keep it in memory.
+ * The case holds only a WebSocket, on which it can hibernate, and signals through it when there is more of the
+ * log to read.
  */
 export async function streamEvents(
   { c, env, runtime, caller, params: { id } }: Call<"id">,
   { afterSeq, types }: { afterSeq: number; types: CaseEvent["type"][] | undefined },
 ): Promise<Response> {
-  // First, so that a missing case is a 404 and not an empty stream.
+  // Check that the case exists first, so that a missing one gives a 404 and not an empty stream.
   await caseById(env, id).view();
   const upgrade = await caseById(env, id).fetch("https://case/signals", {
     headers: { Upgrade: "websocket" },
@@ -78,7 +79,7 @@ export async function streamEvents(
   const open = (out: SSEStreamingApi): boolean =>
     !out.aborted && reads < MAX_STREAM_READS && runtime.clock.now() < endsAt;
 
-  // Counted from the last write, since a busy case may log nothing that this reader is sent.
+  // The heartbeat is timed from the last write to this reader. A busy case may log nothing that they are sent.
   let heartbeatAt = runtime.clock.now() + HEARTBEAT_MS;
 
   function say(out: SSEStreamingApi, event: LiveEvent | PresentedEvent): Promise<void> {
@@ -93,7 +94,10 @@ export async function streamEvents(
     await out.write(": heartbeat\n\n");
   }
 
-  /** Stops at `seq` though the log may be longer: a reply must not overtake its own drafts in the queue. */
+  /**
+   * Sends the log up to `seq` and no further. A later reply would otherwise arrive before its own drafts, which
+   * are still in the queue.
+   */
   async function catchUp(out: SSEStreamingApi, seq: number): Promise<void> {
     while (sentSeq < seq && open(out)) {
       reads++;
@@ -108,7 +112,8 @@ export async function streamEvents(
   }
 
   async function relay(out: SSEStreamingApi): Promise<void> {
-    // The case repeats the draft so far, which a reader that is reconnecting has seen part of.
+    // The case sends the whole draft so far. A reader that reconnects has seen part of it, so it must drop
+    // that.
     if (afterSeq > 0 && wantsDrafts) await say(out, { type: "draft.dropped" });
     let ready = false;
     while (open(out)) {

@@ -37,7 +37,7 @@ export function parseBody(body: Uint8Array): unknown {
   }
 }
 
-/** Rounding a 64-bit id would merge two conversations. */
+/** A 64-bit id must not be rounded when it is parsed, or two conversations could get the same id. */
 function keepLongIds(_key: string, value: unknown, context?: { source?: string }): unknown {
   return Number.isInteger(value) && !Number.isSafeInteger(value) ? context?.source : value;
 }

@@ -19,7 +19,7 @@ export interface ChatwootOptions extends HelpdeskOptions {
   accountId: string | number;
   /** The agent bot's access token. */
   token: string;
-  /** A user's access token, used only to read: a bot's cannot check whether a reply arrived. */
+  /** A user's access token, used only to check whether a reply arrived. A bot's token cannot read messages. */
   readToken?: string;
 }
 
@@ -86,7 +86,7 @@ export function chatwoot(options: ChatwootOptions): Channel {
       },
     );
 
-  // Without `status` the call flips the state, and could not be repeated.
+  // Always name the `status`. Without it the call toggles the state, so a retry would undo it.
   const setStatus = (to: Conversation, status: string): Promise<Response> =>
     call(to, "/toggle_status", token, { status });
 
@@ -116,7 +116,7 @@ export function chatwoot(options: ChatwootOptions): Channel {
     },
     read(payload) {
       const { event, account } = envelope.parse(payload);
-      // A bot can serve several accounts, and replying under this one would reach another customer.
+      // A bot can serve several accounts. A reply to another account's event would reach the wrong customer.
       if (account && account.id !== accountId) return [];
       if (event === "message_created") return readMessage(message.parse(payload));
       if (!STATUS_EVENTS.includes(event)) return [];
@@ -172,7 +172,7 @@ function readMessage(posted: z.output<typeof message>): Incoming[] {
   ];
 }
 
-/** An attachment has no name of its own: it is the last part of its link. */
+/** Chatwoot gives an attachment no name, so the last part of its link is used. */
 function fileNameIn(link = ""): string {
   return tryDecodeURIComponent(URL.parse(link)?.pathname.split("/").at(-1) ?? "");
 }

@@ -13,7 +13,7 @@ export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.out
 
 export const words = maybe(z.string());
 
-/** Unix seconds or ISO 8601, as milliseconds. An odd time is no reason to refuse a message. */
+/** Reads Unix seconds or ISO 8601 as milliseconds. A time that cannot be read does not get its message refused. */
 export const time = z
   .union([z.number().transform((seconds) => seconds * 1_000), z.string().transform(Date.parse)])
   .pipe(z.number())

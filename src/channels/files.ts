@@ -5,7 +5,10 @@ import { clip } from "../core/text.ts";
 import type { IncomingMessage } from "../define/channel.ts";
 import { readUpTo } from "./body.ts";
 
-/** A Worker has six connections at once, and Chatwoot waits five seconds for its answer. */
+/**
+ * These limits come from outside: a Worker may open six connections at once, and Chatwoot waits five seconds
+ * for the answer to a webhook.
+ */
 const MAX_FILES_FETCHED = 6;
 const FETCH_MS = 2_500;
 const MAX_REDIRECTS = 3;
@@ -36,7 +39,7 @@ export async function attachFiles(
   };
 }
 
-/** A link in a message may be of the customer's choosing, so each hop is checked, and none gets a token. */
+/** The customer may have chosen the link, so the origin of each redirect is checked and no credentials are sent. */
 async function download(link: string, origins: string[]): Promise<Uint8Array | null> {
   const signal = AbortSignal.timeout(FETCH_MS);
   let url = new URL(link);

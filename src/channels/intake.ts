@@ -31,7 +31,7 @@ const MAX_RULES_PER_NOTE = 5;
 /** Room in a rule for saying which part of a note it is. */
 const LABEL_CHARS = 100;
 
-/** Stores one event, however often it comes. Gives its case, or null if nothing was stored. */
+/** Stores one event once, however often it is delivered. Returns its case's id, or null if nothing was stored. */
 export async function takeIn(intake: Intake, event: Incoming): Promise<string | null> {
   const { env, channel } = intake;
   const { conversationId, customerId } = event;
@@ -43,7 +43,7 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
   if (!found) return null;
   let { caseId, view, followsErased } = found;
   const supportCase = caseById(env, caseId);
-  // A helpdesk repeats the subject in every event, and those are the erased case's words.
+  // A helpdesk repeats the subject in every event. After an erasure it is left out, because it was erased too.
   const subject = event.subject && !followsErased ? clip(event.subject, 200) : undefined;
   const opening: NewCase = { caseId, customerId, subject, channel: { name: channel.name, conversationId } };
   try {
@@ -106,7 +106,8 @@ async function customerOf(channel: Inlet, { contact, type }: IncomingMessage): P
     );
     return found ? usableCustomerId(found) : undefined;
   } catch (error) {
-    // A turn must not start without the customer's rules. A note or a takeover must not wait for them.
+    // A customer's message fails and is sent again, because a turn must not start without their rules. A note
+    // or a takeover goes ahead, because it must take effect at once.
     if (type === "customer") throw error;
     return undefined;
   }
@@ -140,8 +141,9 @@ function withFileNames(text: string, names: string[]): string {
 }
 
 /**
- * The copy of an opening message has no id, so it and its original are both stored under their text. Only the
- * first message with that text can be the original: a customer who repeats themselves is heard again.
+ * Chooses the key under which a message is stored once. A helpdesk may send the opening message twice, once
+ * with no id, so both copies are keyed by their text. Only the first message with that text is treated so,
+ * which lets a customer repeat themselves and be heard again.
  */
 async function keyOf(supportCase: CaseApi, opening: NewCase, message: IncomingMessage): Promise<string> {
   const byId = `message ${message.id}`;

@@ -16,7 +16,7 @@ function fromHtml(html: string): string {
   return textOfHtml(html, MAX_HTML_DEPTH);
 }
 
-/** What is left of a text after a helpdesk has reformatted it, for telling whether two are the same. */
+/** Reduces a text to what survives a helpdesk's reformatting, so that two copies of it can be compared. */
 export function gist(text: string): string {
   return text.replace(/[\s\p{P}\p{Cf}]/gu, "");
 }

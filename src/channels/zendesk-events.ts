@@ -6,7 +6,7 @@ import { plainText } from "./text.ts";
 
 /** The author of whatever triggers and automations write. */
 const SYSTEM_USER = "-1";
-/** The description of a chat's ticket is a line that Zendesk wrote. */
+/** In a chat's ticket, the description is written by Zendesk and not by the customer. */
 const CHAT_CHANNELS = ["chat", "native_messaging"];
 
 const ticketEvent = z.object({
@@ -62,7 +62,7 @@ const READERS: Record<string, Reader> = {
       return { ...written, type: "note", text: beforeMergeNotice(plainText(written)), html: undefined };
     // Mail from a stranger to the ticket is filed as a private comment, and must not become a rule.
     if (!is_public) return undefined;
-    // The agent acts with the requester's identity, which someone who is only copied in must not borrow.
+    // The agent acts with the requester's identity, so it must not act for someone who is only copied in.
     if (detail.requester_id && author.id !== detail.requester_id) {
       const from = "[From someone who is copied in, and is not the customer]";
       return {
@@ -99,7 +99,10 @@ const BY_TYPE = new Map(
   Object.entries(READERS).map(([type, read]) => [`zen:event-type:ticket.${type}`, read]),
 );
 
-/** A merge is noted under the name of whoever made it, and quotes the customer, who must not pass for staff. */
+/**
+ * Zendesk notes a merge under the name of the person who made it, and quotes the customer in the note. Those
+ * quoted words must not be taken for a rule from staff.
+ */
 function beforeMergeNotice(note: string): string {
   const start = /closed and merged into (this )?request/.test(note)
     ? note.search(/Requests? \[?#\d|This request was closed/)
@@ -124,7 +127,7 @@ export function readZendeskEvent(payload: unknown, userId: string): Incoming[] {
   return [{ ...ticket, ...reading }];
 }
 
-/** An unassigned ticket says nothing either way: it may be new, or waiting in a queue after a handoff. */
+/** An unassigned ticket does not show who has it. It may be new, or waiting in a queue after a handoff. */
 export function holderOf(assigneeId: string | undefined, userId: string): Holder | undefined {
   if (!assigneeId) return undefined;
   return assigneeId === userId ? "agent" : "person";

@@ -15,12 +15,12 @@ export class Account {
     this.#bin = bin;
   }
 
-  /** With the terminal, because a first deploy may ask for a workers.dev subdomain. */
+  /** Runs wrangler attached to the terminal, because a first deploy may ask for a workers.dev subdomain. */
   runAloud(args: string[]): void {
     this.#run(args, "inherit");
   }
 
-  /** With no terminal, wrangler asks nothing. */
+  /** Runs wrangler without a terminal, so that it asks no questions. */
   run(args: string[]): string {
     return this.#run(args, "pipe");
   }

@@ -78,7 +78,8 @@ export async function deployProject({ root, dryRun, secretsFile, bin, say }: Dep
         withSecrets ? withSecretsFile(withSecrets, (file) => run(`--secrets-file=${file}`)) : run(),
     };
   };
-  // A service binding's target must exist first, and new code must never meet an old schema.
+  // The order matters. A Worker has to exist before another binds it, and new code must not run on an old
+  // schema.
   const steps = [
     ...helpers.toReversed().map((helper) => upload(helper)),
     ...databaseSteps(account, main, database, say),
@@ -104,7 +105,8 @@ function databaseSteps(
   const { database_name: name, database_id: id, jurisdiction } = database;
   const migrate: Step = {
     label: "Migrate the D1 database",
-    // Not aloud: at a terminal wrangler asks first, and reports success when the answer is no.
+    // This runs without a terminal. With one, wrangler asks first, and reports success even if the answer is
+    // no.
     run: () => say(account.run(["d1", "migrations", "apply", "DB", "--remote", `--config=${main}`]).trim()),
   };
   if (id || !name) return [migrate];

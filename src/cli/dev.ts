@@ -15,7 +15,8 @@ export async function dev(args: string[]): Promise<void> {
   const interrupted = new AbortController();
   const { signal } = interrupted;
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupted.abort());
-  // npm passes a signal on to the shell that runs the script. Debian's dies of it, and passes on nothing.
+  // npm passes a signal on to the shell that runs the script. Debian's shell then exits without passing it on,
+  // so this process also watches for its parent to go.
   if (process.env.npm_lifecycle_event) {
     const shell = process.ppid;
     setInterval(() => process.ppid !== shell && interrupted.abort(), PARENT_CHECK_MS).unref();

@@ -6,13 +6,13 @@ import { scaffoldFor } from "./scaffold.ts";
 
 const IGNORED = ["node_modules/", ".wrangler/", ".dev.vars", ".prod.vars"];
 
-/** `caseboard init`. It runs before a newer Node is linked, so it and its imports keep to Node 20. */
+/** `caseboard init`. It runs before a newer Node is linked, so it and its imports must work on Node 20. */
 export async function init(args: string[]): Promise<void> {
   parseArgs({ args });
   console.log(initialise(process.cwd()));
 }
 
-/** Adds what `root` lacks of a project, and returns an account of it. */
+/** Adds the project files that `root` lacks, and returns a report of what it did. */
 export function initialise(root: string): string {
   const read = (path: string): string =>
     existsSync(join(root, path)) ? readFileSync(join(root, path), "utf8") : "";

@@ -19,8 +19,9 @@ export function pathFrom(folder: string, target: string): string {
 }
 
 /**
- * The tarball or git URL that this copy came from, for `project` to depend on. A bare version would ask the
- * registry, where this name is not Caseboard's. Under npx, the installer is a package.json in npm's cache.
+ * Finds the tarball or git URL that this copy came from, for `project` to depend on. A bare version number
+ * would be looked up in the registry, where this name is not Caseboard's. Under npx, the source is recorded in
+ * a package.json in npm's cache.
  */
 export function specFor(project: string, packageRoot = PACKAGE_ROOT): string {
   if (basename(dirname(packageRoot)) !== "node_modules") return `file:${pathFrom(project, packageRoot)}`;

@@ -28,7 +28,10 @@ export interface LaunchOptions {
   state?: string;
   /** These override the environment and .dev.vars. A blank ANTHROPIC_API_KEY forces the simulator. */
   settings?: Settings;
-  /** Lets `kill` work. The Workers then miss the terminal's Ctrl-C, so the caller must always stop them. */
+  /**
+   * Starts the Workers in their own process group, which `kill` needs. They then miss the terminal's Ctrl-C, so
+   * the caller must always stop them.
+   */
   killable?: boolean;
   signal?: AbortSignal;
   /** What wrangler and the Workers print once they are up. */
@@ -38,12 +41,12 @@ export interface LaunchOptions {
 export interface DevServer {
   url: string;
   key: string;
-  /** The key is not the user's own, and is good only for this state folder. */
+  /** True when the key was generated for this state folder, and is not the user's own. */
   madeKey: boolean;
   /** The simulator plays the model. */
   scripted: boolean;
   project: Project;
-  /** With wrangler's exit code or signal. */
+  /** Resolves with wrangler's exit code or signal. */
   ended: Promise<number | string>;
   stop(): Promise<void>;
   /** SIGKILL for wrangler and workerd, as in a power cut. */
@@ -77,13 +80,14 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
   try {
     const model = simulator && { ANTHROPIC_API_KEY: "simulated", ANTHROPIC_BASE_URL: undefined };
     await writeEnvFile(envFile, { ...settings, ...model, CASEBOARD_KEY: key });
-    // A registry of its own, or a second instance would bind to this one's Workers by name.
+    // Each instance gets its own registry of Workers. Otherwise a second one would bind to this one's by name.
     const run = { cwd: project.root, signal, env: { WRANGLER_REGISTRY_PATH: join(state, "registry") } };
     await migrate(project.configs[0], "DB", state, run);
     for (const { config, binding } of await ownDatabases(project)) await migrate(config, binding, state, run);
     const args = [
       ...project.configs.map((config) => `--config=${config}`),
-      // Not in the file, where a config that lists its secrets would drop the address and so reach Anthropic.
+      // The simulator's address is passed apart from the settings file. A config that lists its secrets would
+      // drop it from there, and requests would then go to Anthropic.
       ...(simulator ? [`--var=ANTHROPIC_BASE_URL:${simulator.url}`] : []),
       ...[
         `--ip=${HOST}`,
@@ -152,7 +156,7 @@ async function migrate(
     throw new Error(`The D1 database ${binding} could not be migrated.\n\n${output.join("").trim()}`);
 }
 
-/** Start-up output is held back: it is a table of bindings unless something went wrong. */
+/** Start-up output is held back unless something goes wrong, because it is only a table of bindings. */
 function serve(args: string[], options: WranglerOptions): Wrangler & { ready: Promise<void> } {
   const started = Promise.withResolvers<boolean>();
   const held: string[] = [];
@@ -178,7 +182,7 @@ function serve(args: string[], options: WranglerOptions): Wrangler & { ready: Pr
   return { ...wrangler, ready };
 }
 
-/** The errors after the first blame workerd for what is nearly always the project's own mistake. */
+/** Only the first error is shown. Later ones blame workerd for what is nearly always the project's own mistake. */
 function firstErrorIn(output: string): string {
   const plain = stripVTControlCharacters(output);
   return (plain.split(/^✘ \[ERROR\] /m)[1] ?? plain).trim();

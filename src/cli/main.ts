@@ -16,7 +16,7 @@ const USAGE = `Usage: caseboard <command>
 
 type Command = (args: string[]) => Promise<void>;
 
-/** An old Node may fail on the import itself, so the check comes first. */
+/** Checks Node's version before importing a command, because an old Node may fail on the import itself. */
 function onNewNode(load: () => Promise<Command>): Command {
   return async (args) => {
     requireNewNode();

@@ -9,7 +9,7 @@ const DEPENDENCY_KINDS = [
 ] as const;
 const SECTIONS = [...DEPENDENCY_KINDS, "scripts", "engines", "allowScripts", "caseboard"] as const;
 
-/** What `npm init` writes. It is nobody's work. */
+/** `npm init` writes this placeholder, so replacing it loses nothing of the user's. */
 const NO_TEST = 'echo "Error: no test specified" && exit 1';
 
 /** A package.json. */
@@ -19,7 +19,7 @@ export type Manifest = Partial<Record<(typeof SECTIONS)[number], Record<string, 
 export interface Merged {
   manifest: Manifest;
   added: string[];
-  /** Keys that hold something else, with what would have gone there. */
+  /** The keys that already held another value and were left alone, each with the value that Caseboard wanted. */
   kept: { key: string; wanted: unknown }[];
 }
 
@@ -35,13 +35,13 @@ export function parseManifest(text: string): Manifest {
   }
 }
 
-/** In the indentation and line endings of the file that it replaces. */
+/** Prints a package.json with the indentation and line endings of the file that it replaces. */
 export function printManifest(manifest: Manifest, like: string): string {
   const text = `${JSON.stringify(manifest, null, like.match(/^[ \t]+(?=")/m)?.[0] ?? 2)}\n`;
   return like.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
 }
 
-/** A package is depended on once, whichever kind of dependency it is. */
+/** A package that is already listed under any kind of dependency is not added again. */
 export function specIn(manifest: Manifest, name: string): string | undefined {
   return DEPENDENCY_KINDS.map((kind) => manifest[kind]?.[name]).find((spec) => typeof spec === "string");
 }

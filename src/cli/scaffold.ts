@@ -3,7 +3,10 @@ import { basename, extname, join, posix } from "node:path";
 import { manifestAt, PACKAGE_ROOT, pathFrom, specFor } from "./installed.ts";
 import { type Manifest, specIn } from "./manifest.ts";
 
-/** Each template, and a word that tells a file which serves its purpose from another of the same name. */
+/**
+ * Each template comes with a word to look for. An existing file that holds the word already does the template's
+ * job, and one that lacks it only shares its name.
+ */
 const TEMPLATES = {
   "src/agent.ts": "caseboard",
   "src/worker.ts": "caseboard",
@@ -31,7 +34,7 @@ export function nameFor(folder: string): string {
   return words.join("-").slice(0, MAX_NAME_CHARS).replace(/-$/, "");
 }
 
-/** The project that belongs in `root`, fitted around what is there. It writes nothing. */
+/** Works out the files for a project in `root`, taking account of those already there. It writes nothing. */
 export function scaffoldFor(root: string): Scaffold {
   const theirs = manifestAt(root);
   const templates = Object.keys(TEMPLATES) as Template[];
@@ -57,7 +60,7 @@ export function scaffoldFor(root: string): Scaffold {
       readFileSync(join(PACKAGE_ROOT, "templates", template), "utf8"),
     ),
   }));
-  // The story calls the sample agent's tools, so it would fail beside any other.
+  // The sample test calls the sample agent's tools, so it would fail in a project that has another agent.
   const agent = join(root, paths["src/agent.ts"]);
   const hasSampleTools = !existsSync(agent) || /get_order.*issue_refund/s.test(readFileSync(agent, "utf8"));
   return {
@@ -91,7 +94,7 @@ function manifestFor(
   paths: Record<Template, string>,
 ): Manifest {
   const own = manifestAt(PACKAGE_ROOT);
-  // Exact, because on an old Node npm would quietly choose old releases.
+  // Versions are exact, because on an old Node npm would quietly choose old releases.
   const tested = (...names: string[]): Record<string, unknown> =>
     Object.fromEntries(names.map((each) => [each, specIn(own, each)]));
   const linkNode = "caseboard link-node";

@@ -6,7 +6,7 @@ import type { Fields } from "../core/json.ts";
 
 const REQUIRED = ["CASEBOARD_KEY", "ANTHROPIC_API_KEY"];
 
-/** In either format that wrangler takes: NAME=value lines, or a JSON object. */
+/** Reads a secrets file in either format that wrangler takes: NAME=value lines, or a JSON object. */
 export async function readSecrets(path: string): Promise<Fields> {
   const text = (await readFile(path, "utf8")).trim();
   try {
@@ -18,12 +18,12 @@ export async function readSecrets(path: string): Promise<Fields> {
 }
 
 /**
- * Wrangler gets JSON, so that what was checked is what ships. In NAME=value lines it would expand `$`, and
- * let the shell's own value, which may be the simulator's, win over the file's.
+ * Hands the secrets to wrangler as JSON, so that it uploads exactly what was checked. Given NAME=value lines,
+ * it would expand `$` and prefer the shell's value of a variable, which may be the simulator's.
  */
 export async function withSecretsFile(secrets: Fields, use: (path: string) => void): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), "caseboard-secrets-"));
-  // Ctrl-C ends wrangler, and this process lives to delete the file.
+  // On Ctrl-C, wrangler exits and this process stays alive long enough to delete the file.
   const outlive = (): void => {};
   process.on("SIGINT", outlive);
   try {

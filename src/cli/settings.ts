@@ -15,7 +15,7 @@ const FROM_ENVIRONMENT = [
 ];
 const OWNER_ONLY = 0o600;
 
-/** All of .dev.vars. The environment overrides those, and supplies Caseboard's own settings. */
+/** Reads all of .dev.vars. The environment overrides those values, and can supply Caseboard's own settings. */
 export async function readSettings(root: string, environment: Settings): Promise<Settings> {
   const path = join(root, ".dev.vars");
   const settings: Settings = existsSync(path) ? parseEnv(new TextDecoder().decode(await readFile(path))) : {};
@@ -25,7 +25,7 @@ export async function readSettings(root: string, environment: Settings): Promise
   return settings;
 }
 
-/** Kept beside the data, so that tokens still work after a restart. */
+/** The generated key is kept beside the data, so that tokens still work after a restart. */
 export async function keptKey(state: string): Promise<string> {
   const path = join(state, "service-key");
   const kept = existsSync(path) && (await readFile(path, "utf8")).trim();

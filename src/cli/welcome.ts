@@ -1,6 +1,6 @@
 import type { DevServer } from "./launch.ts";
 
-/** What to try next. A key of the user's own is never printed. */
+/** Tells the user what to try next. It never prints a key that the user supplied. */
 export async function welcome({ url, key, madeKey, scripted, project }: DevServer): Promise<string> {
   const { customerId, message } = project.try;
   const curl = `curl -s -H "authorization: Bearer $CASEBOARD_KEY" -H "content-type: application/json"`;
@@ -26,7 +26,7 @@ Press Ctrl-C to stop.
 `;
 }
 
-/** A wrong setting would otherwise show only as events that never come. */
+/** Reports what /health finds wrong. Otherwise the only sign of a wrong setting would be events that never come. */
 async function warnings(url: string): Promise<string> {
   const response = await fetch(`${url}/health`);
   // A project's own Worker may answer this path in its own way.

@@ -8,14 +8,14 @@ export interface WranglerOptions {
   env?: Record<string, string>;
   /** Aborting it sends SIGTERM, on which wrangler ends its own children. */
   signal: AbortSignal;
-  /** In a process group of its own. */
+  /** Runs wrangler in a process group of its own. */
   detached?: boolean;
   onOutput(text: string): void;
 }
 
 export interface Wrangler {
   process: ChildProcess;
-  /** With the exit code or the signal, once its output has been read. */
+  /** Resolves with the exit code or the signal, once all of the output has been read. */
   ended: Promise<number | string>;
 }
 

@@ -2,7 +2,10 @@ import { createParser } from "eventsource-parser";
 import type { CaseEvent, LiveEvent } from "../api/shapes.ts";
 import { backOff, CaseboardError, type Http, mayPass } from "./http.ts";
 
-/** Three of the server's heartbeats. A connection that a sleeping laptop lost reports nothing else. */
+/**
+ * After three missed heartbeats the connection counts as lost. One that died while a laptop slept gives no
+ * other sign.
+ */
 const SILENCE_MS = 45_000;
 
 export type StreamEvent = CaseEvent | LiveEvent | { type: "disconnected" };
@@ -15,8 +18,8 @@ export interface FollowOptions {
 }
 
 /**
- * Every logged event once and in order, through any number of reconnections. It ends on `signal` or when the
- * case is erased, and throws only a refusal that trying again would not change.
+ * Yields every logged event once and in order, reconnecting as often as needed. It ends on `signal` or when the
+ * case is erased. It throws only when the API refuses in a way that a retry would not change.
  */
 export async function* follow(http: Http, path: string, options: FollowOptions): AsyncGenerator<StreamEvent> {
   const { signal } = options;

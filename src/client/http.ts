@@ -4,7 +4,7 @@ const MAX_BACKOFF_MS = 15_000;
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 
 export interface ClientOptions {
-  /** Where the Worker is. In a page that it serves, leave it out. */
+  /** The Worker's address. Leave it out in a page that the Worker itself serves. */
   url?: string;
   token?: string;
   /** Called for a new token when there is none or the API refuses the last. */
@@ -41,7 +41,10 @@ export function mayPass(error: unknown): boolean {
   return !(error instanceof CaseboardError) || PASSING_STATUSES.includes(error.status);
 }
 
-/** With jitter, since a deploy drops every open stream at the same moment. Ends early on `signal`. */
+/**
+ * Waits before a retry, or until `signal`. The wait is partly random, because a deploy drops every open stream
+ * at the same moment.
+ */
 export function backOff(failures: number, error: unknown, signal?: AbortSignal): Promise<void> {
   const ownMs = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + Math.random() / 2);
   const ms = Math.max(ownMs, error instanceof CaseboardError ? error.retryAfterMs : 0);
@@ -66,9 +69,9 @@ export class Http {
     this.#token = options.token;
   }
 
-  /** Tries again after a failure that may pass. Not so a PATCH, which has no key to make that safe. */
+  /** Tries again after a failure that may pass. A PATCH is not retried, because it has no idempotency key. */
   async json<Answer>(method: string, path: string, options: RequestOptions = {}): Promise<Answer> {
-    // Not randomUUID, which a page served over plain HTTP lacks.
+    // `randomUUID` is not used here, because a page served over plain HTTP does not have it.
     const key = options.idempotencyKey ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
     const headers = { ...(method === "POST" && { "Idempotency-Key": key }), ...options.headers };
     for (let attempt = 1; ; attempt++) {

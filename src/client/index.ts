@@ -36,7 +36,7 @@ type Sending = Pick<RequestOptions, "idempotencyKey" | "signal"> & { files?: Ite
 
 export interface RuleDraft {
   text: string;
-  /** Left out, the rule is in plain words. Null is guidance only. */
+  /** Leave it out for a rule in plain words. Null makes the rule guidance, which holds no write. */
   guard?: Guard | null;
   scope?: RuleScope;
   until?: Until | null;
@@ -155,7 +155,7 @@ export class CaseClient {
     return this.#post("/attachments", { ...options, body: file, query: { name: file.name } });
   }
 
-  /** For `URL.createObjectURL`: an image tag cannot send a token. */
+  /** Fetches a file to pass to `URL.createObjectURL`, because an image tag cannot send a token. */
   async download(ref: string): Promise<Blob> {
     return (await this.#http.send("GET", `${this.#path}/attachments/${encodeURIComponent(ref)}`)).blob();
   }
@@ -164,7 +164,7 @@ export class CaseClient {
     return this.#get("/messages", query);
   }
 
-  // From here on, for staff.
+  // The methods below need a staff credential.
 
   view(): Promise<api.Case> {
     return this.#get("");

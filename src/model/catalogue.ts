@@ -40,7 +40,7 @@ function current(input: number, output: number, cacheRead: number): ModelFacts {
   };
 }
 
-/** Only what every model takes. */
+/** Describes a model that has none of the optional features. */
 function plain(input: number, output: number, cacheRead: number): ModelFacts {
   const abilities = {
     adaptiveThinking: false,
@@ -64,7 +64,10 @@ const MODELS: Record<string, ModelFacts> = {
   "claude-haiku-4-5": { ...plain(1, 5, 0.1), tokenScale: OLDER_TOKENIZER_SCALE },
 };
 
-/** A model that is not listed is priced as the dearest one, so the spend limit trips early and not late. */
+/**
+ * A model that is not listed gets the highest prices, so that the spend limit is reached too early and never
+ * too late.
+ */
 const UNLISTED = plain(8, 40, 0.8);
 
 export function factsAbout(model: string): ModelFacts {
@@ -83,13 +86,16 @@ function promptTokens(usage: Counted): number {
   return usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
 }
 
-/** Top-level usage leaves compaction out, so the bill is the sum of the iterations. */
+/** Adds up the iterations, because the API's top-level usage leaves out the cost of compaction. */
 export function billed(model: string, usage: Anthropic.Beta.BetaUsage): Usage {
   const passes: Counted[] = usage.iterations?.length ? usage.iterations : [usage];
   return passes.map((pass) => priced(factsAbout(model), pass)).reduce(addUsage, NO_USAGE);
 }
 
-/** The window is what the last pass that wrote the reply was given. */
+/**
+ * The API may make several passes in one request. The window's size is the input of the last one that wrote the
+ * reply.
+ */
 export function sizeOf(usage: Anthropic.Beta.BetaUsage): { windowTokens: number; replyTokens: number } {
   const last: Counted = usage.iterations?.findLast((pass) => pass.type === "message") ?? usage;
   return { windowTokens: promptTokens(last), replyTokens: last.output_tokens };

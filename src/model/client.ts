@@ -30,12 +30,15 @@ export interface ModelReply {
   replyTokens: number;
 }
 
-/** One attempt. Retrying belongs to the caller, whose attempts outlive the process. */
+/** Makes one attempt. The caller does the retrying, because its count of attempts survives a restart. */
 export type Model = (request: ModelRequest, call: ModelCall) => Promise<ModelReply>;
 
 export class ModelFailure extends Error {
   override name = "ModelFailure";
-  /** `passing` may clear by itself and `lasting` will not. A setback needs another request. */
+  /**
+   * A `passing` failure may clear by itself, and a `lasting` one will not. The other kinds need a changed
+   * request.
+   */
   readonly kind: "passing" | "lasting" | Extract<Setback, "too_long" | "thinking_binding" | "bad_media">;
   readonly retryAfterMs: number | undefined;
   /** What a stream had cost when it broke. */

@@ -10,7 +10,7 @@ import { type Catalogue, checkTools } from "./tools.ts";
 
 /** A request that passed every check but its size, which depends on what the server clears. */
 export interface Accepted extends Submission {
-  /** From the last summary on, without dropped thinking. */
+  /** The conversation from the last summary on, without the thinking blocks that the API drops. */
   entries: Entry[];
   catalogue: Catalogue;
   binding: Binding;

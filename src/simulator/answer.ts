@@ -35,7 +35,10 @@ export interface Answer {
 type Caller = Pick<Prompt, "kind" | "caseId" | "signal"> & { at: number };
 type Stop = Pick<Composed, "stopReason" | "stopSequence">;
 
-/** The server's side of one request: any compaction, then the model, again after each server tool call. */
+/**
+ * Answers one request as the server would. It compacts if asked to, then calls the model, and calls it again
+ * after each server tool call.
+ */
 export class Answering {
   readonly #request: Accepted;
   readonly #caller: Caller;
@@ -136,7 +139,10 @@ export class Answering {
     return { stopReason: "compaction" };
   }
 
-  /** Reads the conversation's cache, as the recorded threshold compaction does. On demand that is assumed. */
+  /**
+   * Compaction reads the conversation's cache. A recording shows this for threshold compaction, and it is
+   * assumed for compaction on demand.
+   */
   async #summarise(
     model: ScriptedModel,
     custom: string | null | undefined,

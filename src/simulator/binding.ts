@@ -31,12 +31,15 @@ interface ThinkingClaims {
 interface SummaryClaims {
   content: string;
   toolChanges: string;
-  /** The chain at the end of the folded messages, from which a kept tail carries on. */
+  /** The hash chain at the end of the summarised messages. The messages kept after the summary continue from it. */
   chain: string;
   lastRole: Role | undefined;
 }
 
-/** A hash chain over the conversation: what thinking blocks and signed summaries are bound to. */
+/**
+ * A hash chain over the conversation. Thinking blocks and summaries are signed against it, so an edit to
+ * earlier history invalidates them.
+ */
 export class Binding {
   readonly dropped: DroppedThinking[] = [];
   /** The full size of each thinking block kept, which its text (often omitted) does not show. */
@@ -75,7 +78,8 @@ export class Binding {
       if (isSummary(block)) this.#restartAt(block);
       return;
     }
-    // A tail that opens with a system message, or in the role that the folded range ended in, loses its thinking.
+    // The messages kept after a summary lose their thinking if they begin with a system message, or with the
+    // same role that the summarised messages ended in.
     if (this.#atSeam && (role === "system" || role === this.#lastRole)) this.#chain += "broken";
     const tools = toolsLoadedBy(block, this.#catalogue).map(toolFingerprint);
     this.#chain = digest(`${this.#chain} ${role} ${turnScoped} ${fingerprint(block)} ${tools}`);

@@ -1,7 +1,7 @@
 import { canonical } from "../core/json.ts";
 import type { Block, BlockOf, CacheControl, Role, Tool, ToolReference } from "./schema.ts";
 
-/** A block and where it stands, once same-role neighbours are merged. */
+/** A block and its position, after neighbouring messages of the same role have been merged. */
 export interface Entry {
   role: Role;
   block: Block;

@@ -77,7 +77,7 @@ function messageSettingsOf(request: Accepted, view: View): string {
 
 export interface CacheUse {
   usage: Omit<TokenUsage, "output_tokens">;
-  /** Call when the response begins: only then can other requests read what this one wrote. */
+  /** Call this when the response begins, because only then can other requests read what this one wrote. */
   commit(): void;
 }
 
@@ -127,7 +127,10 @@ export class PromptCache {
   }
 }
 
-/** Hashes the prompt once, taking a key only where some breakpoint can look. */
+/**
+ * Hashes the prompt in one pass, and makes a cache key only at the positions that a breakpoint can look back
+ * to.
+ */
 function keysInReach(prefixes: Prefix[], breakpoints: Prefix[]): (Prefix & { key: string })[] {
   const hash = createHash("sha256");
   const ahead = [...breakpoints];

@@ -44,7 +44,10 @@ interface Clearing {
   edit: EditOf<"clear_tool_uses_20250919">;
   /** The prompt's size apart from `entries`. */
   fixedTokens: number;
-  /** Replays the decision at the end of each user message, as the earlier requests would have met it. */
+  /**
+   * When true, the decision to clear is made again at the end of each user message, as it would have been in
+   * the earlier requests.
+   */
   holds: boolean;
   tokensOf(block: Block): number;
 }

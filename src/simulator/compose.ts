@@ -76,7 +76,7 @@ function blocksOf(reply: ReplyParts, { request: { body }, newId }: Composing): B
     0,
     choice?.disable_parallel_tool_use ? 1 : undefined,
   ) ?? []) {
-    // Through JSON, so that the input is signed as the client will receive it.
+    // The input goes through JSON, so that it is signed in the form that the client will receive.
     const sent = JSON.parse(JSON.stringify(input));
     blocks.push({
       type: "tool_use",

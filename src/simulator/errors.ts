@@ -27,7 +27,10 @@ export function reject(message: string, errorCode?: string): never {
   throw new Rejection(400, message, errorCode);
 }
 
-/** The real API may well accept this. Refusing keeps a test from passing on a feature that did nothing. */
+/**
+ * Refuses a feature that the simulator does not model, though the real API may accept it. Ignoring the feature
+ * would let a test pass without exercising it.
+ */
 export function notModelled(feature: string): never {
   return reject(`${feature}: not modelled by the simulator`);
 }

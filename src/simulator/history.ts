@@ -95,7 +95,7 @@ function checkBlocks({ role, entries }: Turn): void {
     }
     if (block.type === "tool_result") checkResultContent(block, entry);
     if (block.type !== "text") continue;
-    // Models do write a bare newline before a call, and the API takes it back.
+    // Models do write a bare newline before a call, and the API accepts it when it is sent back.
     if (!besideCall || block.text === "") checkText(block, "messages");
     if (role !== "assistant" && block.citations?.length) {
       reject(`${pathOf(entry)}.citations: only assistant text may have citations`);
@@ -166,7 +166,7 @@ function checkResults(turn: Turn, before: Turn | undefined): void {
 function checkAnswered(i: number, turn: Turn, after: Turn | undefined): void {
   if (turn.role !== "assistant") return;
   const open = new Set(callIdsOf(turn));
-  // Only results ahead of everything else count.
+  // A tool result counts only if it comes before every other kind of block in its message.
   for (const { block } of after?.entries ?? []) {
     if (block.type !== "tool_result") break;
     open.delete(block.tool_use_id);

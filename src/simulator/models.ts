@@ -26,7 +26,7 @@ export interface ModelSpec {
   charsPerToken: number;
   /** The hidden prompt that comes with defining any tool. */
   toolPromptTokens: number;
-  /** The first is what an omitted `thinking` means. */
+  /** The kinds of thinking that the model accepts. The first applies when a request leaves `thinking` out. */
   thinking: [ThinkingType, ...ThinkingType[]];
   efforts: Effort[];
   defaultEffort?: Effort;
@@ -50,7 +50,7 @@ const current: Omit<ModelSpec, "prices"> = {
   maxOutputTokens: 128_000,
   minCachedTokens: 512,
   charsPerToken: 2.5,
-  // As recorded on Opus 4.8, the newest model with a public count.
+  // These figures were recorded on Opus 4.8, the newest model with a public count.
   toolPromptTokens: 290,
   thinking: ["adaptive"],
   efforts: ["low", "medium", "high", "xhigh", "max"],
@@ -100,7 +100,8 @@ export const MODELS = {
     thinking: ["adaptive", "disabled"],
     forcedTools: true,
   },
-  // Its prices and cache minimum are assumed: Sonnet 5.5's at launch, and that of earlier Sonnets.
+  // This model's prices are assumed to be Sonnet 5.5's at launch, and its cache minimum that of earlier
+  // Sonnets.
   "claude-sonnet-5": {
     ...current,
     prices: prices(2, 10, 0.2),

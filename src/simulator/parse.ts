@@ -78,7 +78,7 @@ export function parseJson(bytes: ArrayBuffer): Record<string, unknown> {
   let body: unknown;
   try {
     const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-    // Valid UTF-8 can hold a surrogate only as an escape, and a reviver is slow.
+    // Valid UTF-8 can hold a surrogate only as an escape, so the slow check runs only if the text has one.
     body = JSON.parse(text, /\\ud[89a-f]/i.test(text) ? refuseLoneSurrogates : undefined);
   } catch (error) {
     reject(`The request body is not valid JSON: ${(error as Error).message}`);
@@ -108,7 +108,7 @@ function describe(issue: z.core.$ZodIssue, parent: PropertyKey[]): string {
   if (issue.code !== "invalid_union") return `${path.join(".")}: ${issue.message}`;
   if (issue.errors.length === 0)
     return `${path.join(".")}: unknown type, or one not modelled by the simulator`;
-  // The branch that got furthest is the one that the sender meant.
+  // Of a union's branches, the one that matched furthest is taken to be what the sender meant.
   const meant = issue.errors
     .flat()
     .reduce((best, next) => (next.path.length > best.path.length ? next : best));

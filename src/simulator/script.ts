@@ -3,7 +3,7 @@ import { CLEARED_RESULT } from "./clearing.ts";
 import type { BlockOf } from "./schema.ts";
 import type { Message, Prompt, Reply, ScriptedModel } from "./types.ts";
 
-/** A call in view and its result. */
+/** A tool call that the model can still see, with its result. */
 export interface ToolExchange {
   id: string;
   name: string;

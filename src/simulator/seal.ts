@@ -8,8 +8,8 @@ export function digest(text: string): string {
 }
 
 /**
- * A signature holds its own claims, so it outlives a restart of the simulator as a real one would.
- * It detects damage; it keeps no secret.
+ * A signature carries what it vouches for, so it stays valid after the simulator restarts, as a real one would.
+ * It detects changes to a block, but it is not secret and could be forged.
  */
 export function seal(purpose: string, claims: object): string {
   const json = JSON.stringify(claims);

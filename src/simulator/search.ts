@@ -48,7 +48,10 @@ function argumentsOf(schema: unknown): string[] {
   ];
 }
 
-/** The real tool takes Python's syntax. JavaScript's stands in, less the flag that is on anyway. */
+/**
+ * The real tool takes Python's regular expressions. JavaScript's are used here, with any flag for ignoring case
+ * removed, because the search ignores case anyway.
+ */
 function matchPattern(listings: Listing[], pattern: string): Listing[] | undefined {
   if (pattern.length > MAX_PATTERN_CHARS) return undefined;
   try {

@@ -30,7 +30,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     cache: new PromptCache(),
     addThinking: options.thinking ?? true,
     clearedRangeHolds: options.clearedRange === "holds",
-    // Random, because a case can outlive the simulator that began it and ids must stay unique.
+    // Ids are random, because a case can outlive the simulator that began it and they must stay unique.
     newId: (prefix) => `${prefix}_01${randomUUID().replaceAll("-", "").slice(0, 22)}`,
   };
 

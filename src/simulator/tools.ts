@@ -107,7 +107,10 @@ export function loadedTools({ body }: Submission): Tool[] {
   return body.tools?.filter((tool) => !tool.defer_loading) ?? [];
 }
 
-/** A tool whose reference was cleared or summarised is gone: the harsher reading of an undocumented case. */
+/**
+ * A tool is unloaded once its reference is cleared or summarised. Anthropic does not document this case, so the
+ * simulator takes the stricter reading.
+ */
 export function visibleTools(loaded: Tool[], entries: Entry[], catalogue: Catalogue): Tool[] {
   const visible = new Map(loaded.map((tool) => [tool.name, tool]));
   for (const { block } of entries) {

@@ -12,7 +12,7 @@ export interface Prompt {
   kind: string | undefined;
   /** The `x-caseboard-case` header. */
   caseId: string | undefined;
-  /** As sent. It still holds what the server cleared, so a fair script reads `messages` instead. */
+  /** The request as it was sent. It still holds what the server cleared, so a script should read `messages`. */
   request: MessagesRequest;
   system: string;
   /** After server-side clearing and compaction. For a summary, the instructions are the last block. */
@@ -83,9 +83,9 @@ export interface Call {
   caseId: string | undefined;
   at: number;
   headers: Record<string, string>;
-  /** Without its prompt under `keepRequests: false`. Only as well formed as it was sent, if `rejected`. */
+  /** The request, without its prompt under `keepRequests: false`. If it was `rejected`, it may be malformed. */
   request: MessagesRequest;
-  /** 0 until the response begins, and for good if the connection was lost first. */
+  /** The HTTP status. It is 0 until the response begins, and stays 0 if the connection was lost first. */
   status: number;
   error?: string;
   /** The request was invalid. False for injected faults and for a script that threw. */
@@ -98,7 +98,7 @@ export interface Call {
   dollars: number;
 }
 
-/** No fault consults the script, so a retry gets the reply that the failed call would have had. */
+/** A fault does not use up a step of the script, so a retry gets the reply that the failed call would have had. */
 export type Fault =
   | { status: number; message?: string; errorCode?: string; retryAfterMs?: number }
   | { stream: "cut" | "error" | "stall" /** What is streamed before the break. */; after?: Reply }

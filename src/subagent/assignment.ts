@@ -16,7 +16,7 @@ export interface Assignment {
 
 /** Callbacks into the case, which keeps the guards, the secrets and the budget. */
 export interface CaseLine {
-  /** Asked before each model call. False once the budget is spent or the case has given up. */
+  /** Asked before each model call. It gives false once the budget is spent or the case has stopped waiting. */
   mayCall(): Promise<boolean>;
   spent(usage: Usage): Promise<void>;
   /** `ref` names the whole result, and a finding may quote from it. */

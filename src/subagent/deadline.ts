@@ -1,6 +1,6 @@
 import type { Clock } from "../core/ports.ts";
 
-/** Kept back from the time allowed, to report the cost of a call that was cut off. */
+/** Work stops this long before the deadline, which leaves time to report the cost of a call that was cut off. */
 const MAX_GRACE_MS = 2_000;
 const WRAP_UP_SHARE = 0.8;
 

@@ -1,20 +1,23 @@
-// Runs in the case, which takes nothing from a subagent on trust: not its quotes, its sizes or its shapes.
+// This code runs in the case. It checks a subagent's quotes, sizes and shapes, and trusts none of them.
 import { z } from "zod";
 import { byteLength, clip } from "../core/text.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import type { Finding, Report } from "./assignment.ts";
 
 export const REPORT_TOKENS = 2_000;
-/** The estimate can run low, and the limit is a promise. */
+/** Reports aim below the limit, because the token estimate can be too low and the limit must hold. */
 const BUDGET_TOKENS = 0.9 * REPORT_TOKENS;
-/** Each costs a read of its source. */
+/** Findings are limited in number, because checking each one costs a read of its source. */
 const MAX_CHECKED = 24;
-/** A shorter quote turns up in almost any source. Bytes, because a Chinese character says more than a letter. */
+/**
+ * A shorter quote would be found in almost any source. The length is in bytes, because a Chinese character says
+ * more than a letter.
+ */
 const MIN_QUOTE_BYTES = 8;
 const MAX_QUOTE_CHARS = 4_000;
 const SHOWN_CHARS = 300;
 const MAX_REF_CHARS = 40;
-/** What findings leave for the answer, if it needs that much. */
+/** Findings are dropped to leave this much room for the answer, if the answer needs it. */
 const ANSWER_TOKENS = 700;
 const TRANSCRIPT_REF = /^r\d+t$/;
 
@@ -34,9 +37,9 @@ const received = z.object({
 export async function checkedReport(report: Report, holds: Holds, transcriptRef: string): Promise<string> {
   const { answer, stopped, findings } = received.parse({ ...report });
   const checked: Checked[] = [];
-  // One at a time: a source can be many megabytes.
+  // The findings are checked one at a time, because a source can be many megabytes.
   for (const { claim, quote, ref } of findings.slice(0, MAX_CHECKED)) {
-    // A subagent's own words prove nothing.
+    // A quote from a subagent's own words proves nothing, so it is not verified.
     const citable = ref !== transcriptRef && !TRANSCRIPT_REF.test(ref) && ref.length <= MAX_REF_CHARS;
     const verified = citable && isTelling(quote) && (await holds(ref, quote).catch(() => false));
     const shown = { claim: clip(claim, SHOWN_CHARS), quote: clip(quote, SHOWN_CHARS) };
@@ -55,7 +58,7 @@ export async function checkedReport(report: Report, holds: Holds, transcriptRef:
 
   const core = longest(answer, (shown) => tokensOf(JSON.stringify(shown)) <= ANSWER_TOKENS);
   while (checked.length > 0 && tokensOf(render(core)) > BUDGET_TOKENS) {
-    // The last unverified finding goes first. With none, the index is -1: the last of all.
+    // Drop the last unverified finding. If all are verified, the index is -1, which drops the last finding.
     checked.splice(
       checked.findLastIndex(({ verified }) => !verified),
       1,

@@ -13,7 +13,10 @@ import { type Call, read, refusal } from "./reads.ts";
 export type { Assignment, CaseLine, Report };
 
 export const MAX_STEPS = 20;
-/** Past this it must report. It is also where the default helper model's price rises fivefold. */
+/**
+ * Once its window is larger than this, the subagent must report. At this size the default helper model's price
+ * also rises fivefold.
+ */
 export const WINDOW_TOKENS = 100_000;
 export const MAX_ATTEMPTS = 4;
 const FIRST_RETRY_MS = 1_000;
@@ -85,7 +88,7 @@ class Inquiry {
     }
   }
 
-  /** For people to read, so without the signatures of thinking. */
+  /** The transcript is for people to read, so it leaves out the signatures of thinking blocks. */
   transcript(stopped: string | undefined): string {
     const { model, rules } = this.#assignment;
     const messages = this.#messages.map(({ role, content }) => ({
@@ -111,7 +114,7 @@ class Inquiry {
     return this.#deadline.near ? "It ran short of time." : undefined;
   }
 
-  /** A reply that is safe to act on. The calls of any other are never run. */
+  /** Asks the model for a reply that is safe to act on. The tool calls in any other reply are never run. */
   async #completeReply(): Promise<ModelReply> {
     const reply = await this.#ask();
     switch (reply.stopReason) {
@@ -152,7 +155,7 @@ class Inquiry {
         if (!(error instanceof ModelFailure)) throw error;
         if (error.usage) await this.#line.spent(error.usage);
         signal.throwIfAborted();
-        // Jittered, because subagents that fan out together are refused together.
+        // The wait is partly random, because subagents that start together are refused together.
         const waitMs = error.retryAfterMs ?? FIRST_RETRY_MS * 2 ** (attempt - 1) * (1 - Math.random() / 4);
         if (error.kind !== "passing" || attempt === MAX_ATTEMPTS || waitMs >= this.#deadline.leftMs) {
           throw new Error(`The model call failed: ${error.message}`);

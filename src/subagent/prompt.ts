@@ -56,7 +56,7 @@ export function opening({ task, refs }: Assignment): Message {
   return { role: "user", content: [{ type: "text", text: `Task: ${task}${start}`.toWellFormed() }] };
 }
 
-/** All of a request that never changes, which is what keeps thinking valid and the cache warm. */
+/** Builds the part of a request that never changes. Keeping it fixed keeps thinking valid and the cache warm. */
 export function frame(assignment: Assignment): Omit<ModelRequest, "messages" | "max_tokens"> {
   const { model, rules } = assignment;
   const system: Anthropic.Beta.BetaTextBlockParam[] = [

@@ -4,7 +4,10 @@ import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment, CaseLine } from "./assignment.ts";
 
 export const MAX_CALLS_A_STEP = 12;
-/** For all the results of one step. With less room in the window they get less, down to the minimum. */
+/**
+ * The results of one step share this many tokens. They get fewer when the window is nearly full, down to the
+ * minimum.
+ */
 const MAX_STEP_TOKENS = 48_000;
 const MIN_STEP_TOKENS = 8_000;
 

@@ -35,7 +35,7 @@ interface DeskApi {
 /** One case, as its customer and a supervisor work on it. A request that is refused throws. */
 export class CaseHandle {
   readonly id: string;
-  /** The customer's. */
+  /** The customer's token. */
   readonly token: string;
   readonly #desk: DeskApi;
   readonly #path: string;
@@ -149,7 +149,7 @@ export class CaseHandle {
     return this.#asSupervisor(`${this.#path}/close`);
   }
 
-  // Minted each time, because a test may have moved the clock past the last token's expiry.
+  // A new token is minted each time, because a test may have moved the clock past the last one's expiry.
   async #asSupervisor<Body>(path: string, body: object = {}): Promise<Body> {
     return this.#desk.ok("POST", path, body, { token: await this.#desk.supervisorToken() });
   }

@@ -4,7 +4,7 @@ import { CaseHandle } from "./case-handle.ts";
 import type { Stage, Step } from "./stage.ts";
 
 export interface ApiOptions {
-  /** The service key unless given. Null sends none. */
+  /** The token to send, which is the service key by default. Null sends none. */
   token?: string | null;
   headers?: Record<string, string>;
 }

@@ -24,8 +24,9 @@ export function call(name: string, input: object = {}): Reply {
 const ANY_CASE = Symbol("any case");
 
 /**
- * The simulator as a test directs it. The runtime rides out a model's errors by design, so a rejected
- * request or a script that threw is kept here and thrown at the test.
+ * The simulator, with the controls that a test needs. The runtime recovers from a model's errors by design,
+ * which would hide them. A rejected request or a script that threw is therefore kept here and thrown in the
+ * test.
  */
 export class Stage implements Simulator {
   /** For the test that provokes a 400 on purpose. */
@@ -56,7 +57,7 @@ export class Stage implements Simulator {
     this.#model = model;
   }
 
-  /** Plays the next turn calls, of one case or of any, in place of what was left of the last script. */
+  /** Sets the model's next turn replies, for one case or for any. It replaces what was left of the last script. */
   script(steps: Step[], caseId?: string): void {
     this.#scripts.set(caseId ?? ANY_CASE, script(...steps));
   }
@@ -101,7 +102,7 @@ export class Stage implements Simulator {
     this.#simulator = this.#fresh();
   }
 
-  // A call still in flight at a reset reports to the list that it began with, and not to the next test.
+  // A call that is still running at a reset reports to the old list, so it cannot fail the next test.
   #fail(failures: unknown[], error: unknown): void {
     failures.push(error);
     if (failures === this.#failures) for (const notify of this.#watchers) notify();

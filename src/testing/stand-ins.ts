@@ -2,7 +2,10 @@ import type { Prompt, Reply, ScriptedModel } from "../simulator/index.ts";
 
 const SUMMARY = "The customer and the agent have been working on the case.";
 
-/** Neither adds a fact nor lifts a hold: a rule with no proposal keeps every write behind an approval. */
+/**
+ * The default summary adds no fact. The default proposal lifts no hold, because a rule with no proposed guard
+ * keeps every write behind an approval.
+ */
 const HOUSEKEEPING: Record<string, Reply> = {
   summary: SUMMARY,
   compaction: SUMMARY,

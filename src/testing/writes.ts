@@ -37,7 +37,8 @@ export function writesIn(log: CaseEvent[]): Write[] {
       case "tool.answered": {
         const write = writes.get(event.ref);
         if (write) write.outcome = event.outcome;
-        // The intent is logged before the rules are read, so these were stopped short of the tool.
+        // A write is logged as started before the rules are read for the last time. These writes were stopped
+        // then, and never reached the tool.
         if (["refused", "awaiting_approval", "cancelled"].includes(event.outcome)) writes.delete(event.ref);
       }
     }

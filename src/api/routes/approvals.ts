@@ -16,7 +16,7 @@ async function pendingIn(env: Env, caseId: string): Promise<shapes.Approval[]> {
   return approvals.map((approval) => presentApproval(caseId, approval));
 }
 
-/** A case can be erased between the reading of the index and the call to it. */
+/** A case that the index lists may have been erased by the time that it is called. */
 function noneIfGone(error: unknown): never[] {
   if (isRejection(error)) return [];
   throw error;

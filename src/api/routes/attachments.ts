@@ -24,7 +24,7 @@ async function uploaded(c: Context): Promise<{ name?: string; bytes: Uint8Array 
   return { name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) };
 }
 
-/** RFC 8187, so that no name can break out of the header. */
+/** Encodes a file's name by RFC 8187, so that no name can break out of the header. */
 function disposition(name: string): string {
   const escaped = encodeURIComponent(name).replace(
     /['()*]/g,
@@ -54,7 +54,7 @@ export const attachmentRoutes = [
     async handle({ c, env, caller, params, query, once }) {
       const { name: given, bytes } = await uploaded(c);
       const name = clip(query.name || given || "attachment", MAX_NAME_CHARS);
-      // Of the file and not the body, whose multipart boundary changes on a retry.
+      // The fingerprint covers only the file, because the body's multipart boundary changes on a retry.
       const repeat = once && { key: once.key, fingerprint: `${await sha256(bytes)} ${await sha256(name)}` };
       return presentAttachment(
         await caseById(env, params.id).attach({

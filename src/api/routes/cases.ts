@@ -44,7 +44,7 @@ export const caseRoutes = [
         metadata: optional(metadata),
         text: z.unknown().optional().openapi({ description: "Refused without `message`, which it is not." }),
       })
-      // It is the name on the other routes, and dropping it would lose the customer's words.
+      // Other routes call this field `text`. Ignoring that name here would lose the customer's words.
       .refine(({ message, text }) => message !== undefined || !text, {
         path: ["text"],
         error: "Write it as message",

@@ -72,6 +72,7 @@ export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): voi
   });
 
   app.get("/docs", (c) => c.html(DOCS_PAGE, 200, { "Content-Security-Policy": DOCS_POLICY }));
-  // Reached only where the Worker runs before its assets.
+  // The platform normally serves these files itself. This handles a Worker that is set to run before its
+  // assets.
   app.on("GET", ["/docs/*", "/console/*"], (c) => c.env.ASSETS?.fetch(c.req.raw) ?? c.notFound());
 }

@@ -16,7 +16,7 @@ import * as shapes from "../shapes.ts";
 
 const text = z.string().trim().min(1, "Must not be blank").max(MAX_RULE_CHARS);
 
-/** A null `where` or `effect` is one left out. A null anywhere else in a guard is an error. */
+/** A null `where` or `effect` counts as left out. A null anywhere else in a guard is an error. */
 function withoutNulls(value: unknown): unknown {
   if (!isFields(value)) return value;
   const { where, effect, ...rest } = value;
@@ -63,7 +63,7 @@ async function present({ runtime, env }: Call, rule: Rule): Promise<shapes.Rule>
   };
 }
 
-/** The rule already holds every write, so the answer does not wait for the model to narrow it. */
+/** The response does not wait for the model to propose a guard, because until then the rule holds every write. */
 function proposeLater({ c, runtime, env }: Call, rule: Rule): void {
   if (rule.proposal?.state === "pending") c.executionCtx.waitUntil(rulebook(runtime, env).propose(rule.id));
 }
@@ -84,7 +84,7 @@ async function list(call: Call, query: z.output<typeof addressedFilter>): Promis
   const { cursor, limit, ...which } = query;
   const book = rulebook(call.runtime, call.env);
   const page = await tablePage({ cursor, limit }, (range) => book.list({ ...which, ...range }));
-  // In turn, so that only the first can have an MCP server's tools to fetch.
+  // The rules are presented one at a time, so an MCP server's tools are fetched for the first and then reused.
   return { ...page, items: await Array.fromAsync(page.items, (rule) => present(call, rule)) };
 }
 
