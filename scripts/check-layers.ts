@@ -58,7 +58,6 @@ function cycleProblems(graph: Map<string, string[]>): string[] {
   const problems: string[] = [];
   const seen = new Set<string>();
   const visit = (file: string, trail: string[]): void => {
-    if (/^src\/(case|log)\//.test(file)) return; // These folders still have cycles.
     if (trail.includes(file)) {
       problems.push(`Import cycle: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`);
     } else if (!seen.has(file)) {

@@ -26,7 +26,7 @@ export function presentMessage(event: EventOf<"message.created">): shapes.Messag
   return { seq, at: iso(at), ref, author, name, text, attachments: attachments?.map(presentAttachment) };
 }
 
-export function presentApproval(caseId: string, { grounds: _, ...approval }: Approval): shapes.Approval {
+export function presentApproval(caseId: string, { concerns: _, ...approval }: Approval): shapes.Approval {
   const { id, requestedAt, expiresAt } = approval;
   return {
     ...approval,
@@ -58,6 +58,11 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { ...event, at, approval: presentApproval(caseId, event.approval) };
     case "approval.decided":
       return { ...event, at, id: publicApprovalId(caseId, event.id) };
+    case "case.handed_off":
+      return { ...event, at, by: event.by?.name };
+    case "case.resumed":
+    case "case.closed":
+      return { ...event, at, by: event.by.name };
     default:
       return { ...event, at };
   }

@@ -216,7 +216,9 @@ type Presented<Event> = Event extends { type: "message.created" }
     ? Omit<Event, "approval"> & { approval: Approval }
     : Event extends { sentAt: number }
       ? Omit<Event, "sentAt"> & { sentAt: string }
-      : Event;
+      : Event extends { type: "case.handed_off" | "case.resumed" | "case.closed" }
+        ? Omit<Event, "by"> & { by?: string }
+        : Event;
 
 /** A customer is sent only `message.created` and `status.changed`. */
 export type CaseEvent = Presented<Unlogged> & { seq: number; at: string };

@@ -144,16 +144,20 @@ export function throwIfRefusal<Result>(result: Result): Result {
   return result;
 }
 
+export type Method = Exclude<keyof CaseApi, "fetch">;
+
+/** What the Durable Object offers over RPC. */
+export interface CaseStub {
+  ask(method: Method, args: unknown[]): Promise<unknown>;
+}
+
 export function caseById(env: Pick<Env, "CASES">, caseId: string): CaseApi {
-  // The platform's stub types give up on loose JSON, so the interface above stands in for them.
-  const stub = env.CASES.getByName(caseId) as unknown as Record<
-    keyof CaseApi,
-    (...args: unknown[]) => Promise<unknown>
-  >;
+  // The platform's stub types give up on loose JSON, so the interfaces above stand in for them.
+  const stub = env.CASES.getByName(caseId) as unknown as CaseStub & Pick<CaseApi, "fetch">;
   return new Proxy({} as CaseApi, {
-    get:
-      (_, method: keyof CaseApi) =>
-      (...args: unknown[]) =>
-        stub[method](...args).then(throwIfRefusal),
+    get: (_, method: keyof CaseApi) =>
+      method === "fetch"
+        ? (url: string, init: RequestInit) => stub.fetch(url, init)
+        : (...args: unknown[]) => stub.ask(method, args).then(throwIfRefusal),
   });
 }

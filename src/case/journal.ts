@@ -1,16 +1,11 @@
-import type { Agent } from "../define/agent.ts";
+import type { Clock, Sql } from "../core/ports.ts";
 import type { CaseEvent, Logged } from "../log/events.ts";
 import { apply } from "../log/fold.ts";
 import { agentHasCase, BLANK, type CaseState, statusOf } from "../log/state.ts";
 import { Log } from "../store/log.ts";
 import { Marks } from "../store/marks.ts";
-import { logEvent } from "./logging.ts";
-import type { World } from "./platform.ts";
-import { RuleWatch } from "./rule-cache.ts";
 
-/** A request may reach 32 Workers, and any tool may sit behind a service binding. */
-export const BINDING_CALLS_PER_ALARM = 24;
-
+/** All that is left of an erased case. */
 export interface Tombstone {
   caseId: string;
   /** The end of the case's life. What its conversation says after that is new, and may open another. */
@@ -20,36 +15,29 @@ export interface Tombstone {
   againAt?: number;
 }
 
-/** One case as its jobs see it: the state, the only way to change it, and a way to wait for it. */
-export class Desk {
-  readonly world: World;
+/** A case's log and the state that it folds to: the only way to change the case, and the way to wait for it. */
+export class Journal {
   readonly log: Log;
   readonly marks: Marks;
-  readonly rules: RuleWatch;
-  /** The reply being written, for a client that connects in the middle of it. */
-  draft = "";
-  bindingCalls = 0;
-  reindexes = 0;
-  tombstone: Tombstone | undefined;
-  #state: CaseState | undefined;
-  #agentAtWork = new AbortController();
+  readonly #sql: Sql;
+  readonly #clock: Clock;
   readonly #erasing = new AbortController();
   readonly #listeners = new Set<() => void>();
+  readonly #subscribers: ((events: Logged[]) => void)[] = [];
+  #agentAtWork = new AbortController();
+  #tombstone: Tombstone | undefined;
+  #state: CaseState | undefined;
 
-  constructor(world: World) {
-    this.world = world;
-    this.log = new Log(world.sql);
-    this.marks = new Marks(world.sql);
-    this.rules = new RuleWatch(this);
-    this.tombstone = this.marks.exists() ? this.marks.get("tombstone") : undefined;
+  constructor(sql: Sql, clock: Clock) {
+    this.#sql = sql;
+    this.#clock = clock;
+    this.log = new Log(sql);
+    this.marks = new Marks(sql);
+    this.#tombstone = this.marks.exists() ? this.marks.get("tombstone") : undefined;
   }
 
-  get agent(): Agent {
-    return this.world.agent();
-  }
-
-  get now(): number {
-    return this.world.clock.now();
+  get tombstone(): Readonly<Tombstone> | undefined {
+    return this.#tombstone;
   }
 
   /** Read it again after every await: messages, rules and takeovers arrive in between. */
@@ -71,7 +59,7 @@ export class Desk {
   commit(events: CaseEvent[], alongside?: (logged: Logged[]) => void): Logged[] {
     if (this.tombstone) throw new Error("The case is erased.");
     const before = this.state;
-    const at = this.now;
+    const at = this.#clock.now();
     const logged: Logged[] = [];
     let state = before;
     const add = (event: CaseEvent): void => {
@@ -82,7 +70,7 @@ export class Desk {
     events.forEach(add);
     if (statusOf(state) !== state.status) add({ type: "status.changed", status: statusOf(state) });
 
-    this.world.sql.transaction(() => {
+    this.#sql.transaction(() => {
       if (before.seq === 0) {
         this.log.create();
         this.marks.create();
@@ -96,28 +84,26 @@ export class Desk {
       this.#agentAtWork.abort();
       this.#agentAtWork = new AbortController();
     }
-    for (const event of logged) logEvent(state.caseId, event);
-    this.world.broadcast({ type: "logged", seq: state.seq });
+    for (const subscriber of this.#subscribers) subscriber(logged);
     this.changed();
     return logged;
   }
 
-  /** From here on nothing can be committed, and whatever is running is told to stop. */
-  bury({
+  /** Stores the tombstone. From here on nothing can be committed, and whatever is running is told to stop. */
+  markErased({
     caseId,
-    endedAt = this.tombstone?.endedAt ?? this.now,
+    endedAt = this.tombstone?.endedAt ?? this.#clock.now(),
     ...progress
   }: Omit<Tombstone, "endedAt"> & { endedAt?: number }): void {
     const tombstone = { caseId, endedAt, ...progress };
-    this.world.sql.transaction(() => {
+    this.#sql.transaction(() => {
       this.marks.create();
       this.marks.set("tombstone", tombstone);
     });
-    this.tombstone = tombstone;
+    this.#tombstone = tombstone;
     this.#state = undefined;
     this.#agentAtWork.abort();
     this.#erasing.abort();
-    this.world.broadcast({ type: "erased" });
     this.changed();
   }
 
@@ -126,6 +112,12 @@ export class Desk {
     this.#state = undefined;
   }
 
+  /** The subscriber is given the events of every commit, once they are stored. */
+  onCommit(subscriber: (events: Logged[]) => void): void {
+    this.#subscribers.push(subscriber);
+  }
+
+  /** The listener is called whenever a job may have become due, or a wait may have ended. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -149,19 +141,7 @@ export class Desk {
         resolve();
       };
       const stopListening = this.onChange(() => holds() && done());
-      const cancelTimer = timeoutMs === undefined ? undefined : this.world.clock.after(timeoutMs, done);
+      const cancelTimer = timeoutMs === undefined ? undefined : this.#clock.after(timeoutMs, done);
     });
-  }
-
-  /** Counts one call out. When this invocation has made its share, waits for the next one. */
-  async admit(): Promise<void> {
-    while (this.bindingCalls >= BINDING_CALLS_PER_ALARM && !this.tombstone) {
-      this.changed();
-      await this.nextChange(
-        undefined,
-        () => this.bindingCalls < BINDING_CALLS_PER_ALARM || this.tombstone !== undefined,
-      );
-    }
-    this.bindingCalls++;
   }
 }

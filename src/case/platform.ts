@@ -1,13 +1,14 @@
 import type { Env } from "../core/env.ts";
 import type { Sql } from "../core/ports.ts";
 import type { Runtime } from "../define/runtime.ts";
+import type { Tool, ToolContext } from "../define/tool.ts";
 import type { Connection, Model } from "../model/client.ts";
 import type { Database } from "../store/database.ts";
 import type { Assignment, CaseLine, Report } from "../subagent/assignment.ts";
 import type { Signal } from "./api.ts";
 
 /** All that a case touches outside its own memory. The Durable Object supplies one, and the fault simulation another. */
-export interface World extends Runtime {
+export interface Platform extends Runtime {
   env: Env;
   sql: Sql;
   db: Database;
@@ -19,6 +20,8 @@ export interface World extends Runtime {
     /** Called with no await after a commit, so the two are stored together. */
     set(at: number | undefined): void;
   };
+  /** Every call to a project's tool goes through here, so that a replay can answer from a recording. */
+  runTool: ToolRunner;
   investigate(assignment: Assignment, line: CaseLine): Promise<Report>;
   broadcast(signal: Signal): void;
   random(): number;
@@ -27,3 +30,9 @@ export interface World extends Runtime {
 export function connectionOf(env: Env): Connection {
   return { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL };
 }
+
+/** The functions of a tool that can reach the shop. */
+export type ToolHook = "guard" | "facts" | "run";
+export type ToolRunner = (tool: Tool, hook: ToolHook, input: unknown, context: ToolContext) => unknown;
+
+export const runDirectly: ToolRunner = (tool, hook, input, context) => tool[hook]?.(input, context);

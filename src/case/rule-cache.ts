@@ -1,19 +1,22 @@
 import { report, traceOf } from "../core/report.ts";
 import { type Rule, type SeenRule, seen } from "../core/rule.ts";
 import { rulesInForce } from "../store/rules.ts";
-import type { Desk } from "./journal.ts";
+import type { Journal } from "./journal.ts";
+import type { Platform } from "./platform.ts";
 
 /** D1 is shared by all cases, so steps that come this close together share one read. Writes never do. */
 const RECENT_MS = 2_000;
 
 /** The rules in force for one case. */
-export class RuleWatch {
-  readonly #desk: Desk;
+export class RuleCache {
+  readonly #platform: Platform;
+  readonly #journal: Journal;
   #changes = 0;
   #last: { rules: Rule[]; readAt: number } | undefined;
 
-  constructor(desk: Desk) {
-    this.#desk = desk;
+  constructor(platform: Platform, journal: Journal) {
+    this.#platform = platform;
+    this.#journal = journal;
   }
 
   invalidate(): void {
@@ -21,33 +24,33 @@ export class RuleWatch {
     this.#last = undefined;
   }
 
-  /** Straight from D1. If a rule arrives while the answer is on its way, it asks again. */
+  /** Reads the rules from D1. If one is placed while the answer is on its way, it reads them again. */
   async fresh(): Promise<Rule[]> {
     for (;;) {
-      const { world, state, now } = this.#desk;
+      const now = this.#platform.clock.now();
       const changes = this.#changes;
-      const rules = await rulesInForce(world.db, state, now);
+      const rules = await rulesInForce(this.#platform.db, this.#journal.state, now);
       if (changes !== this.#changes) continue;
       this.#last = { rules, readAt: now };
       return rules;
     }
   }
 
-  /** For showing to the model, and for `until`. Undefined if D1 is down, which stops writes and nothing else. */
+  /** The rules to show the model and to check for `until`. It is undefined if D1 is down, which stops only writes. */
   async recent(): Promise<Rule[] | undefined> {
-    const { now, state } = this.#desk;
+    const now = this.#platform.clock.now();
     if (this.#last && now - this.#last.readAt < RECENT_MS)
       return this.#last.rules.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);
     try {
       return await this.fresh();
     } catch (error) {
-      report("warn", "rules.unreadable", { caseId: state.caseId, ...traceOf(error) });
+      report("warn", "rules.unreadable", { caseId: this.#journal.state.caseId, ...traceOf(error) });
       return undefined;
     }
   }
 
   /** The recent rules, or while D1 is down, the ones that the model was last told of. */
   async known(): Promise<SeenRule[]> {
-    return (await this.recent())?.map(seen) ?? this.#desk.state.announced;
+    return (await this.recent())?.map(seen) ?? this.#journal.state.announced;
   }
 }

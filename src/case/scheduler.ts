@@ -2,18 +2,18 @@ import { TryLater } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import { report, traceOf } from "../core/report.ts";
 import { messageOf } from "../core/text.ts";
-import { BINDING_CALLS_PER_ALARM, type Desk } from "./journal.ts";
+import type { Engine } from "./engine.ts";
 
 /** Whether a job is due follows from the state, so no crash can store one without the other. */
 export interface Job {
   name: string;
   /** Undefined when there is nothing to do, and 0 for now. Cheap: it is asked after every change. */
-  dueAt(desk: Desk): number | undefined;
+  dueAt(engine: Engine): number | undefined;
   /** One bounded piece of work. Returning is progress. Throwing, or crashing, uses up an attempt. */
-  run(desk: Desk): Promise<void>;
+  run(engine: Engine): Promise<void>;
   maxAttempts: number;
   /** Must leave the job no longer due for the same reason. `error` is undefined after a crash. */
-  giveUp(desk: Desk, reason: string, error?: unknown): void;
+  giveUp(engine: Engine, reason: string, error?: unknown): void;
   /** The wait after that many failed attempts, when the error names none. */
   backoffMs?(attempts: number): number;
 }
@@ -36,18 +36,18 @@ function defaultBackoffMs(attempts: number): number {
 
 /** Runs a case's jobs side by side behind its one alarm. */
 export class Scheduler {
-  readonly #desk: Desk;
-  readonly #jobs: (desk: Desk) => Job[];
+  readonly #engine: Engine;
+  readonly #jobs: () => Job[];
   readonly #running = new Map<string, Promise<void>>();
   #table: Map<string, Attempts> | undefined;
   #awake = false;
   #armedFor: number | undefined | null = null;
   #broken: { error: unknown } | undefined;
 
-  constructor(desk: Desk, jobs: (desk: Desk) => Job[]) {
-    this.#desk = desk;
+  constructor(engine: Engine, jobs: () => Job[]) {
+    this.#engine = engine;
     this.#jobs = jobs;
-    desk.onChange(() => this.#awake || this.#arm());
+    engine.journal.onChange(() => this.#awake || this.#arm());
   }
 
   /**
@@ -55,17 +55,16 @@ export class Scheduler {
    * one adopts whatever is still running: a turn never waits for a summary in order to yield.
    */
   async alarm(): Promise<void> {
-    const desk = this.#desk;
-    const endAt = desk.now + INVOCATION_MS;
+    const engine = this.#engine;
+    const endAt = engine.platform.clock.now() + INVOCATION_MS;
     this.#awake = true;
     this.#armedFor = null;
     try {
-      desk.bindingCalls = 0;
-      desk.changed();
-      while (desk.now < endAt && desk.bindingCalls < BINDING_CALLS_PER_ALARM) {
+      engine.budget.renew();
+      while (engine.platform.clock.now() < endAt && !engine.budget.isSpent) {
         const nextAt = this.#startDueJobs();
         if (this.#running.size === 0) break;
-        await desk.nextChange(Math.min(nextAt, endAt) - desk.now);
+        await engine.journal.nextChange(Math.min(nextAt, endAt) - engine.platform.clock.now());
         // The case's own storage failed. The platform retries the alarm, and the job rows are still there.
         if (this.#broken) throw this.#broken.error;
       }
@@ -77,15 +76,15 @@ export class Scheduler {
       this.#awake = false;
     }
     this.#arm();
-    if (this.#running.size === 0) desk.forget();
+    if (this.#running.size === 0) engine.journal.forget();
   }
 
   /** Any request repairs an alarm that went missing. */
   async ensureArmed(): Promise<void> {
     if (this.#awake) return;
-    const at = await this.#desk.world.alarm.get();
+    const at = await this.#engine.platform.alarm.get();
     if (this.#awake) return;
-    const { now } = this.#desk;
+    const now = this.#engine.platform.clock.now();
     this.#armedFor = at === null ? undefined : at < now - LOST_ALARM_MS ? null : at <= now ? 0 : at;
     this.#arm();
   }
@@ -99,14 +98,12 @@ export class Scheduler {
     const row = this.#attempts().get(name);
     if (!row?.notBefore) return;
     this.#record({ name }, { ...row, notBefore: 0 });
-    this.#desk.changed();
+    this.#engine.journal.changed();
   }
 
   /** The earliest time at which any job but `except` wants to run. */
   nextDueAt(except?: string): number | undefined {
-    const times = this.#jobs(this.#desk).flatMap((job) =>
-      job.name === except ? [] : (this.#dueAt(job) ?? []),
-    );
+    const times = this.#jobs().flatMap((job) => (job.name === except ? [] : (this.#dueAt(job) ?? [])));
     return times.length > 0 ? Math.min(...times) : undefined;
   }
 
@@ -116,24 +113,24 @@ export class Scheduler {
 
   #arm(): void {
     const dueAt = this.#running.size > 0 ? 0 : this.nextDueAt();
-    const at = dueAt !== undefined && dueAt <= this.#desk.now ? 0 : dueAt;
+    const at = dueAt !== undefined && dueAt <= this.#engine.platform.clock.now() ? 0 : dueAt;
     if (at === this.#armedFor) return;
-    this.#desk.world.alarm.set(at);
+    this.#engine.platform.alarm.set(at);
     this.#armedFor = at;
   }
 
   #dueAt(job: Job): number | undefined {
-    const dueAt = job.dueAt(this.#desk);
+    const dueAt = job.dueAt(this.#engine);
     return dueAt === undefined ? undefined : Math.max(dueAt, this.#attempts().get(job.name)?.notBefore ?? 0);
   }
 
   /** Returns when the next of the others is due. */
   #startDueJobs(): number {
     let nextAt = Number.POSITIVE_INFINITY;
-    for (const job of this.#jobs(this.#desk)) {
+    for (const job of this.#jobs()) {
       if (this.#running.has(job.name)) continue;
       const dueAt = this.#dueAt(job) ?? Number.POSITIVE_INFINITY;
-      if (dueAt <= this.#desk.now) this.#start(job);
+      if (dueAt <= this.#engine.platform.clock.now()) this.#start(job);
       else {
         nextAt = Math.min(nextAt, dueAt);
         if (dueAt === Number.POSITIVE_INFINITY || this.#attempts().get(job.name)?.progressed)
@@ -150,56 +147,60 @@ export class Scheduler {
       })
       .then(() => {
         this.#running.delete(job.name);
-        this.#desk.changed();
+        this.#engine.journal.changed();
       });
     this.#running.set(job.name, work);
   }
 
   async #attempt(job: Job): Promise<void> {
-    const desk = this.#desk;
+    const engine = this.#engine;
     const last = this.#attempts().get(job.name);
     const attempts = last && !last.progressed ? last.attempts + 1 : 1;
     // The platform's own retry count starts again after a crash, so ours is stored before the work.
     this.#record(job, { attempts, notBefore: 0 });
-    // From one good step to the next the count on disk stands. The work then overlaps the last step's flush,
-    // and the output gate holds back whatever it sends until that is done.
-    await (attempts === last?.attempts ? undefined : desk.world.sync());
+    // After a good step the stored count is already right, so there is nothing to wait for. The work then starts
+    // while the last step is still being flushed, and the platform holds back whatever it sends until that is done.
+    await (attempts === last?.attempts ? undefined : engine.platform.sync());
     if (attempts > job.maxAttempts) return this.#giveUp(job, "It crashed at every attempt.");
     try {
-      if (this.#jobs(desk).includes(job) && (job.dueAt(desk) ?? Number.POSITIVE_INFINITY) <= desk.now)
-        await job.run(desk);
+      if (
+        this.#jobs().includes(job) &&
+        (job.dueAt(engine) ?? Number.POSITIVE_INFINITY) <= engine.platform.clock.now()
+      )
+        await job.run(engine);
       this.#attempts().set(job.name, { attempts, notBefore: 0, progressed: true });
     } catch (error) {
-      if (!this.#jobs(desk).includes(job)) return;
+      if (!this.#jobs().includes(job)) return;
       report("warn", "job.failed", {
-        caseId: desk.tombstone?.caseId ?? desk.state.caseId,
+        caseId: engine.journal.tombstone?.caseId ?? engine.journal.state.caseId,
         job: job.name,
         attempts,
         ...traceOf(error),
       });
       if (attempts >= job.maxAttempts) return this.#giveUp(job, messageOf(error), error);
-      const jitteredMs = (job.backoffMs ?? defaultBackoffMs)(attempts) * (1 - desk.world.random() / 4);
+      const jitteredMs = (job.backoffMs ?? defaultBackoffMs)(attempts) * (1 - engine.platform.random() / 4);
       const waitMs = (error instanceof TryLater ? error.afterMs : undefined) ?? jitteredMs;
-      this.#record(job, { attempts, notBefore: Math.ceil(desk.now + waitMs) });
+      this.#record(job, { attempts, notBefore: Math.ceil(engine.platform.clock.now() + waitMs) });
     }
   }
 
   #giveUp(job: Job, reason: string, error?: unknown): void {
-    if (this.#jobs(this.#desk).includes(job)) job.giveUp(this.#desk, reason, error);
+    if (this.#jobs().includes(job)) job.giveUp(this.#engine, reason, error);
     this.#record(job, undefined);
   }
 
   #attempts(): Map<string, Attempts> {
     if (this.#table) return this.#table;
-    const { marks, world } = this.#desk;
+    const { marks } = this.#engine.journal;
+    const { sql } = this.#engine.platform;
     const query = "SELECT name, attempts, not_before AS notBefore FROM jobs";
-    const rows = marks.exists() ? world.sql.all<Attempts & { name: string }>(query) : [];
+    const rows = marks.exists() ? sql.all<Attempts & { name: string }>(query) : [];
     this.#table = new Map(rows.map(({ name, ...row }) => [name, row]));
     return this.#table;
   }
 
   #record({ name }: Pick<Job, "name">, row: Attempts | undefined): void {
-    const { sql } = this.#desk.world;
+    const { sql } = this.#engine.platform;
     const stored = this.#attempts().get(name);
     if (!row) {
       if (stored) sql.all("DELETE FROM jobs WHERE name = ?", name);

@@ -5,7 +5,7 @@ import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
 import type { CaseView, WindowView } from "./api.ts";
 import { loadMedia } from "./conversation/attachments.ts";
-import type { Desk } from "./journal.ts";
+import type { Engine } from "./engine.ts";
 import { subjectOf } from "./lifecycle/index-job.ts";
 import { setupOf } from "./turn/setup.ts";
 import { FIRST_MAX_TOKENS } from "./turn/step.ts";
@@ -26,25 +26,26 @@ export function viewOf(state: CaseState): CaseView {
     compactions: counts.compactions,
     usage: state.usage,
     pendingApprovals: state.approvals.length,
-    handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.brief } : null,
+    handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
   };
 }
 
 /** Requests are not stored. Rendering is pure, so folding the log up to a step gives the request that it sent. */
-export async function windowAt(desk: Desk, step: number | undefined): Promise<WindowView> {
+export async function windowAt(engine: Engine, step: number | undefined): Promise<WindowView> {
+  const { journal } = engine;
   const started = async (state: CaseState): Promise<Started> => ({
     ...state,
-    setup: state.setup ?? (await setupOf(desk)),
+    setup: state.setup ?? (await setupOf(engine)),
   });
   const requestOf = async (
     state: Started,
     options: StepOptions,
   ): Promise<Pick<WindowView, "epoch" | "request">> => ({
     epoch: state.epoch,
-    request: render(state, options, await loadMedia(desk, state)),
+    request: render(state, options, await loadMedia(engine, state)),
   });
   if (step === undefined) {
-    const state = await started(desk.state);
+    const state = await started(journal.state);
     const tokens = windowTokens(state);
     return {
       step: null,
@@ -53,12 +54,12 @@ export async function windowAt(desk: Desk, step: number | undefined): Promise<Wi
       ...(await requestOf(state, { maxTokens: FIRST_MAX_TOKENS })),
     };
   }
-  const replied = desk.log.find(`step${step}`);
+  const replied = journal.log.find(`step${step}`);
   if (replied?.type !== "model.replied") throw new Rejection(404, `This case has no step ${step}.`, "at");
   return {
     step,
     tokens: replied.windowTokens,
     byKind: replied.byKind,
-    ...(await requestOf(await started(desk.log.stateAt(replied.seq - 1)), replied.options)),
+    ...(await requestOf(await started(journal.log.stateAt(replied.seq - 1)), replied.options)),
   };
 }

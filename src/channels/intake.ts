@@ -7,14 +7,11 @@ import { DAY_MS, MAX_RULE_CHARS, MINUTE_MS } from "../core/limits.ts";
 import { systemClock } from "../core/ports.ts";
 import { clip, pieces } from "../core/text.ts";
 import { within } from "../core/within.ts";
-import type { Channel, Incoming, IncomingMessage } from "../define/channel.ts";
+import type { Incoming, IncomingMessage, Inlet } from "../define/channel.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { rulebook } from "../services/rulebook.ts";
 import { attachFiles } from "./files.ts";
 import { gist, plainText } from "./text.ts";
-
-/** The half of a channel that receives. */
-export type Inlet = Omit<Channel, "send">;
 
 export interface Intake {
   runtime: Runtime;

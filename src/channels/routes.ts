@@ -4,11 +4,12 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Env } from "../core/env.ts";
 import { describeBadSetting, describeIssues, isRejection, Rejection } from "../core/errors.ts";
 import { report, traceOf } from "../core/report.ts";
+import type { Channel, WebhookInlet } from "../define/channel.ts";
 import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolEnv } from "../define/tool.ts";
 import { MAX_BODY_BYTES, parseBody, readUpTo } from "./body.ts";
-import { type Inlet, type Intake, takeIn } from "./intake.ts";
+import { type Intake, takeIn } from "./intake.ts";
 import { DESCRIPTIONS } from "./openapi.ts";
 import { standard } from "./standard.ts";
 
@@ -19,7 +20,7 @@ export function createWebhooks(runtime: Runtime): OpenAPIHono<{ Bindings: Env }>
 
   app.post("/webhooks/:channel", async (c) => {
     const name = c.req.param("channel");
-    let channel: Inlet | undefined;
+    let channel: WebhookInlet | undefined;
     try {
       channel = channelNamed(runtime, c.env, name);
     } catch (error) {
@@ -44,13 +45,13 @@ export function createWebhooks(runtime: Runtime): OpenAPIHono<{ Bindings: Env }>
   return app;
 }
 
-function channelNamed(runtime: Runtime, env: Env, name: string): Inlet | undefined {
+function channelNamed(runtime: Runtime, env: Env, name: string): WebhookInlet | undefined {
   if (name === STANDARD_CHANNEL) return env.WEBHOOK_SECRET ? standard(env.WEBHOOK_SECRET) : undefined;
   const channels = runtime.agent().channels?.(env as ToolEnv) ?? [];
-  return channels.find((channel) => channel.name === name);
+  return channels.find((channel): channel is Channel => channel.name === name && "verify" in channel);
 }
 
-async function receive(intake: Intake, request: Request): Promise<string | null> {
+async function receive(intake: Intake & { channel: WebhookInlet }, request: Request): Promise<string | null> {
   const { channel } = intake;
   const body = await readUpTo(request.body, MAX_BODY_BYTES);
   if (!body) throw problem(413, `The body is larger than ${MAX_BODY_BYTES} bytes.`);
@@ -64,7 +65,7 @@ async function receive(intake: Intake, request: Request): Promise<string | null>
   return caseId;
 }
 
-function refusalFor({ name, retryStatus = 500 }: Inlet, error: unknown): Error {
+function refusalFor({ name, retryStatus = 500 }: WebhookInlet, error: unknown): Error {
   const isRefusal = isRejection(error) || error instanceof HTTPException;
   const status = isRefusal ? error.status : retryStatus;
   report(isRefusal ? "warn" : "error", "webhook.failed", { channel: name, status, ...traceOf(error) });
@@ -72,7 +73,7 @@ function refusalFor({ name, retryStatus = 500 }: Inlet, error: unknown): Error {
 }
 
 /** A channel reads with zod, and what its schema refuses will be no better on a second try. */
-async function eventsIn(channel: Inlet, payload: unknown, headers: Headers): Promise<Incoming[]> {
+async function eventsIn(channel: WebhookInlet, payload: unknown, headers: Headers): Promise<Incoming[]> {
   try {
     return await channel.read(payload, headers);
   } catch (error) {

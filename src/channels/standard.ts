@@ -2,9 +2,9 @@ import { Webhook, WebhookVerificationError } from "standardwebhooks";
 import { z } from "zod";
 import { Rejection } from "../core/errors.ts";
 import { respelt } from "../core/spelling.ts";
+import type { WebhookInlet } from "../define/channel.ts";
 import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
 import { id, maybe, words } from "./fields.ts";
-import type { Inlet } from "./intake.ts";
 import { plainText } from "./text.ts";
 
 const envelope = z.object({
@@ -27,7 +27,7 @@ export const standardEvent = z.object({
   }),
 });
 
-export function standard(secret: string): Inlet {
+export function standard(secret: string): WebhookInlet {
   const webhook = new Webhook(secret);
   return {
     name: STANDARD_CHANNEL,

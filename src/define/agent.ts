@@ -2,9 +2,17 @@ import { z } from "zod";
 import { describeIssues } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
-import type { Channel } from "./channel.ts";
+import type { Channel, Outlet } from "./channel.ts";
 import type { McpServer } from "./mcp.ts";
-import { BUILT_IN_NAMES, callable, type Tool, type ToolEnv } from "./tool.ts";
+import { callable, type Tool, type ToolEnv } from "./tool.ts";
+
+// Each built-in tool has its file in src/tools/built-in.
+
+/** Pointers and deferred tools are out of reach without these, so they cannot be switched off or replaced. */
+const ESSENTIAL_TOOLS = ["read_result", "find_tools"] as const;
+/** `builtIns` can switch these off, and a project's own tool of the same name replaces one. */
+const OPTIONAL_TOOLS = ["recall", "write_note", "read_notes", "delegate", "hand_off"] as const;
+export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
 const positive = z.number().positive();
 const whole = z.int().positive();
@@ -50,7 +58,7 @@ const native = z.strictObject({
 
 const ALL_NATIVE: Native = { clear: true, compact: "on_demand", toolSearch: "bm25" };
 
-/** Takes `false` too. Not a union, whose errors would not name the field. */
+/** Lets the settings be `false`. A union would do that too, but its errors would not name the bad field. */
 function orOff<Settings extends z.ZodType>(settings: Settings) {
   return z.preprocess(
     (value: z.input<Settings> | false | undefined) => (value === false ? null : (value ?? {})),
@@ -93,6 +101,7 @@ const agent = z
   .strictObject({
     instructions: text,
     tools: z.array(z.custom<Tool>(isTool, "Expected a tool made by defineTool")).default([]),
+    builtIns: z.partialRecord(z.enum(OPTIONAL_TOOLS), z.boolean()).default({}),
     model: text.default("claude-sonnet-5-5"),
     helperModel: text.default("claude-haiku-5-5"),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
@@ -112,19 +121,22 @@ const agent = z
       .default([]),
     retentionDays: positive.optional(),
     mcp: (callable as z.ZodType<(env: ToolEnv) => McpServer[], (env: ToolEnv) => McpServer[]>).optional(),
-    channels: (callable as z.ZodType<(env: ToolEnv) => Channel[], (env: ToolEnv) => Channel[]>).optional(),
+    channels: (
+      callable as z.ZodType<(env: ToolEnv) => Outlet[], (env: ToolEnv) => (Channel | Outlet)[]>
+    ).optional(),
   })
   .superRefine(({ tools, window, mcp }, context) => {
     const reject = (path: PropertyKey[], message: string): void =>
       context.addIssue({ code: "custom", path, message });
-    const names = new Set<string>(BUILT_IN_NAMES);
+    const names = new Set<string>(ESSENTIAL_TOOLS);
     for (const [index, { name }] of tools.entries()) {
       if (names.has(name))
         reject(["tools", index, "name"], `Another tool, or a built-in one, is called ${name}`);
       names.add(name);
     }
     for (const name of window.clear?.excludeTools ?? []) {
-      if (!mcp && !names.has(name)) reject(["window", "clear", "excludeTools"], `No tool is called ${name}`);
+      if (!mcp && !names.has(name) && !OPTIONAL_TOOLS.some((builtIn) => builtIn === name))
+        reject(["window", "clear", "excludeTools"], `No tool is called ${name}`);
     }
     if (window.native.compact === "threshold" && window.compact && window.compact.trigger < 50_000) {
       reject(["window", "compact", "trigger"], "The API's threshold compaction needs at least 50,000");

@@ -2,36 +2,56 @@
 export const STANDARD_CHANNEL = "standard";
 
 /**
- * A helpdesk, or any other place where customers write. A channel only translates: storing, duplicates,
- * ordering and retries are the runtime's. Methods that change something return the helpdesk's own response,
- * whose status tells the outbox whether to go on, try again or give up.
+ * A helpdesk, or any other place where customers write by webhook. A channel only translates: storing,
+ * duplicates, ordering and retries are the runtime's.
  */
-export interface Channel {
-  /** It is served at `/webhooks/<name>`. Case ids derive from it, so a new name starts new cases. */
+export interface Channel extends Outlet<Response>, WebhookInlet {}
+
+/** What the runtime needs in order to store a channel's events, however they arrive. */
+export interface Inlet {
+  /** Case ids derive from it, so a new name starts new cases. */
   name: string;
   /** Keeps apart two accounts that number their conversations alike. */
   account?: string;
-  /** The status that makes this sender try again. By default, 500. */
-  retryStatus?: number;
   /** The only origins that attachments are fetched from, redirects included. */
   fileOrigins?: string[];
+  customer?: CustomerLookup;
+  isRule?: NoteFilter;
+}
 
+/** An inlet that is served at `/webhooks/<name>`. */
+export interface WebhookInlet extends Inlet {
+  /** The status that makes this sender try again. By default, 500. */
+  retryStatus?: number;
   /** Checks the signature over the bytes as they came. */
   verify(body: Uint8Array, headers: Headers): boolean | Promise<boolean>;
   /** What a verified JSON body says. Leave out the agent's own messages, and automatic ones. */
   read(payload: unknown, headers: Headers): Incoming[] | Promise<Incoming[]>;
-  customer?: CustomerLookup;
-  isRule?: NoteFilter;
+}
 
-  send(message: Outgoing, to: Conversation): Promise<Response>;
+/** What became of one attempt to send something. A send that throws is in doubt. */
+export type Delivery =
+  | { outcome: "sent" }
+  /** It was not acted on, and trying again would not help. */
+  | { outcome: "refused"; why: string }
+  /** `later` was not acted on, and may be at another try. `in_doubt` may have been acted on. */
+  | { outcome: "later" | "in_doubt"; why: string; afterMs?: number };
+
+/**
+ * The half of a channel that sends. A method that changes something returns a `Delivery`, or else the helpdesk's
+ * own response, whose status tells the outbox whether to go on, try again or give up.
+ */
+export interface Outlet<Receipt = Response | Delivery> {
+  name: string;
+  send(message: Outgoing, to: Conversation): Promise<Receipt>;
   /** Asked after a send that got no clear answer. Without it, such a reply hands the case off. */
   arrived?(message: Outgoing, to: Conversation): Promise<boolean>;
   /** Asked just before each of the agent's replies, since the webhook that says so may be late. */
   heldByPerson?(to: Conversation): Promise<boolean>;
   /** Puts the conversation in front of people, or back with the agent. It must be safe to repeat. */
-  assign?(holder: Holder, to: Conversation): Promise<Response>;
+  assign?(holder: Holder, to: Conversation): Promise<Receipt>;
   /** Called when the customer writes to a case that people have, in case it is still in the agent's queue. */
-  keepWithPeople?(to: Conversation): Promise<Response>;
+  keepWithPeople?(to: Conversation): Promise<Receipt>;
 }
 
 export type Holder = "agent" | "person";

@@ -8,16 +8,10 @@ export interface McpToolOptions
   extends Partial<
     Pick<
       Tool,
-      | "description"
-      | "idempotent"
-      | "repeatable"
-      | "deferred"
-      | "inline"
-      | "timeoutMs"
-      | "factNames"
-      | "preview"
+      "description" | "idempotent" | "repeatable" | "deferred" | "inline" | "timeoutMs" | "factNames"
     >
   > {
+  preview?(result: never): unknown;
   key?(input: Fields): unknown;
   guard?(input: Fields, context: ToolContext): GuardVerdict | Promise<GuardVerdict>;
   facts?(input: Fields, context: ToolContext): Fields | Promise<Fields>;

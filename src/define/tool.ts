@@ -36,45 +36,43 @@ export const ask = (reason: string): GuardVerdict => ({ decision: "ask", reason 
 
 type Awaitable<T> = T | Promise<T>;
 
-interface Behaviour<Input> {
+interface Behaviour<Input, Result, Facts> {
   name: string;
   description: string;
-  effect: "read" | "write";
-  /** The backend honours `idempotencyKey`, so a write whose outcome is unknown may be sent again. */
-  idempotent?: boolean;
-  /** The same write twice in a day is ordinary, and needs no approval. */
-  repeatable?: boolean;
   /** Keep the definition out of the window until `find_tools` returns it. */
   deferred?: boolean;
   /** Never turn the result into a pointer. */
   inline?: boolean;
   timeoutMs?: number;
-  /** The fields that `facts` returns, if its source does not show them, so that a misspelt one is rejected. */
-  factNames?: readonly string[];
-  /** What makes two writes the same business action. By default, the whole input. */
-  key?(input: Input): Awaitable<unknown>;
-  /** What the model sees of a result that became a pointer, in place of the built-in preview. */
-  preview?(result: never): Awaitable<unknown>;
+  /** The fields that `facts` returns. With them, a rule that misspells one is rejected when it is placed. */
+  factNames?: readonly FactName<NoInfer<Facts>>[];
   guard?(input: Input, context: ToolContext): Awaitable<GuardVerdict>;
   /** Values that rules can compare and that the approval card shows, such as an order's total. */
-  facts?(input: Input, context: ToolContext): Awaitable<object>;
-  run(input: Input, context: ToolContext): unknown;
+  facts?(input: Input, context: ToolContext): Awaitable<Facts>;
+  run(input: Input, context: ToolContext): Result;
+  /** What the model sees of a result that became a pointer, in place of the built-in preview. */
+  preview?(result: Awaited<Result>): Awaitable<unknown>;
 }
 
-export interface Tool extends Behaviour<unknown>, ToolInput {
+/** A key of the facts, or a dotted path that starts with one. If their type names no keys, any name passes. */
+type FactName<Facts> = [KeyOf<Facts>] extends [never] ? string : KeyOf<Facts> | `${KeyOf<Facts>}.${string}`;
+type KeyOf<Facts> = Facts extends unknown ? keyof Facts & string : never;
+
+interface WriteOptions<Input> {
+  /** The backend honours `idempotencyKey`, so a write whose outcome is unknown may be sent again. */
+  idempotent?: boolean;
+  /** The same write twice in a day is ordinary, and needs no approval. */
+  repeatable?: boolean;
+  /** What makes two writes the same business action. By default, the whole input. */
+  key?(input: Input): Awaitable<unknown>;
+}
+
+type Effect<Input> = { effect: "read" } | ({ effect: "write" } & WriteOptions<Input>);
+
+export interface Tool extends Behaviour<unknown, unknown, object>, WriteOptions<unknown>, ToolInput {
+  effect: "read" | "write";
   timeoutMs: number;
 }
-
-export const BUILT_IN_NAMES = [
-  "read_result",
-  "recall",
-  "write_note",
-  "read_notes",
-  "find_tools",
-  "delegate",
-  "hand_off",
-] as const;
-export type BuiltInName = (typeof BUILT_IN_NAMES)[number];
 
 export const callable = z.custom<() => unknown>(
   (value) => typeof value === "function",
@@ -108,11 +106,18 @@ const definition = z.strictObject({
   ...toolOptions,
 });
 
-export function defineTool<Input extends z.core.$ZodType>(
-  tool: Behaviour<z.output<Input>> & { input: Input },
+// biome-ignore lint/suspicious/noExplicitAny: naming the input's type makes TypeScript stop inferring the others.
+type Unchecked = any;
+
+export function defineTool<Input extends z.core.$ZodType, Result = Unchecked, Facts extends object = object>(
+  tool: Behaviour<z.output<Input>, Result, Facts> & Effect<z.output<Input>> & { input: Input },
 ): Tool;
-export function defineTool<Input = Fields>(tool: Behaviour<Input> & { input: JsonSchema }): Tool;
-export function defineTool(tool: Behaviour<unknown> & { input: z.core.$ZodType | JsonSchema }): Tool {
+export function defineTool<Input = Fields, Result = Unchecked, Facts extends object = object>(
+  tool: Behaviour<Input, Result, Facts> & Effect<Input> & { input: JsonSchema },
+): Tool;
+export function defineTool(
+  tool: Behaviour<unknown, unknown, object> & Effect<unknown> & { input: z.core.$ZodType | JsonSchema },
+): Tool {
   const checked = definition.safeParse(tool);
   if (!checked.success) throw new Error(`Tool ${tool?.name}: ${describeIssues(checked.error)}`);
   const { input, ...behaviour } = tool;

@@ -12,11 +12,21 @@ import type {
   Usage,
 } from "./content.ts";
 
-/** The stored format of the log. Raise it, with a migration, when an old event would fold differently. */
-export const LOG_FORMAT = 1;
+/**
+ * The format in which events are stored. When a released event changes its shape, raise this and teach
+ * store/upgrade.ts to read the old shape.
+ */
+export const LOG_FORMAT = 2;
 
 export type Status = "working" | "waiting" | "needs_approval" | "handed_off" | "closed";
 export type Author = "customer" | "agent" | "staff";
+
+/** Who changed a case's hands. */
+export interface Actor {
+  /** `channel` means that it happened in the helpdesk, so the outbox does not send the change back there. */
+  via: "api" | "channel" | "runtime";
+  name?: string;
+}
 
 export type HandoffReason =
   | "agent"
@@ -31,6 +41,12 @@ export type HandoffReason =
   | "undeliverable"
   | "fault";
 
+/** One reason to ask a person before a call runs. */
+export type Concern =
+  | { kind: "rule"; id: string; version: number; compared: unknown; anyFigures?: true }
+  | { kind: "guard"; reason: string; anyFigures?: true }
+  | { kind: "repeat" | "waiting"; claimId: string };
+
 export interface Approval {
   /** Unique in its case. */
   id: string;
@@ -44,8 +60,8 @@ export interface Approval {
   reason: string;
   /** The rules in force when it was raised. */
   rules: SeenRule[];
-  /** Each ground for asking. Approving waives these and no others. */
-  grounds: string[];
+  /** Approving the call settles these concerns and no others. */
+  concerns: Concern[];
   requestedAt: number;
   expiresAt: number | null;
 }
@@ -70,8 +86,8 @@ export interface Summary {
   block?: Block;
 }
 
-/** A summary part-way through its chunks. */
-export interface Draft {
+/** A long history is summarised a chunk at a time. This is how far that has come. */
+export interface PartialSummary {
   throughSeq: number;
   doneSeq: number;
   chunkTokens: number;
@@ -102,6 +118,8 @@ export interface MessageCreated {
   attachments?: Attachment[];
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
+  /** The runtime sent it to tell the customer of a handoff. It goes out although a person has the case by then. */
+  purpose?: "handoff";
 }
 
 export interface ModelReplied {
@@ -125,7 +143,15 @@ export interface ModelReplied {
   unmanagedTokens: number;
 }
 
-export interface ToolAnswered {
+/** What the window and the archive need to know about a result. Its tool decides, and the log remembers. */
+export interface ResultTraits {
+  /** It only repeats what is stored elsewhere, so `recall` does not index it. */
+  isCopy?: true;
+  /** Clearing leaves it in the window. */
+  staysWhole?: true;
+}
+
+export interface ToolAnswered extends ResultTraits {
   type: "tool.answered";
   ref: string;
   tool: string;
@@ -146,6 +172,9 @@ export interface ToolAnswered {
   releases?: Pick<SeenRule, "id" | "version">[];
 }
 
+/** How a call ended, before it is tied to the call. */
+export type Answer = Omit<ToolAnswered, "type" | "ref" | "tool" | "label">;
+
 export interface EpochStarted {
   type: "epoch.started";
   reasons: EpochReason[];
@@ -157,6 +186,16 @@ export interface EpochStarted {
   stubs: Record<string, string>;
   compaction?: { throughSeq: number; keptRefs: string[]; brief: Brief };
   tokensBefore: number;
+}
+
+/** By the helpdesk's clock: when its conversation was last taken, given back, written to and resolved. */
+export interface HelpdeskTimes {
+  takenAt: number;
+  givenBackAt: number;
+  writtenAt: number;
+  resolvedAt: number;
+  /** The last change of hands that the case followed. The log dates it by its arrival, which may be late. */
+  seq: number;
 }
 
 /** A person's message, carried word for word in the brief. */
@@ -175,15 +214,19 @@ export type CaseEvent =
       subject?: string;
       metadata?: Fields;
       channel?: ChannelLink;
+      /** Only on a case from format 1, which kept these times beside the log. */
+      helpdesk?: HelpdeskTimes;
     }
   | { type: "customer.identified"; customerId: string }
   | { type: "status.changed"; status: Status }
-  | { type: "attachment.stored"; ref: string; attachment: Attachment }
+  | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
   | MessageCreated
   | { type: "notice.queued"; text: string; needsReply?: boolean; background?: boolean }
   | { type: "notes.loaded"; customerId: string }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
+  | { type: "reply.proposed"; text: string }
+  | { type: "reply.withheld"; reason: string }
   | { type: "model.setback"; setback: Setback; windowTokens: number }
   | { type: "model.spent"; kind: CallKind; usage: Usage }
   | { type: "write.started"; ref: string; facts: Fields }
@@ -200,30 +243,60 @@ export type CaseEvent =
       ref?: string;
     }
   | { type: "compaction.requested"; reason: CompactionReason }
-  | { type: "summary.drafted"; draft: Draft }
+  | { type: "summary.drafted"; partial: PartialSummary }
   | { type: "summary.ready"; summary: Summary }
   | { type: "compaction.failed"; reason: string; windowTokens: number }
   | EpochStarted
   | { type: "delivery.failed"; destination: string; eventSeq: number; reason: string }
-  | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: string; brief: string }
-  | { type: "case.resumed"; by: string }
+  | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: Actor; brief: string }
+  | { type: "case.resumed"; by: Actor }
   | {
       type: "case.closed";
-      by: string;
-      /** It closed by itself while a person had it, and is theirs still if it reopens. */
+      by: Actor;
+      /** It closed by itself while a person had it, so it is still theirs if it reopens. */
       withPerson?: true;
     }
-  | { type: "case.reopened" };
+  | { type: "case.reopened" }
+  | { type: "helpdesk.heard"; times: Partial<Omit<HelpdeskTimes, "seq">>; changedHands?: true };
 
 export type Logged<Event = CaseEvent> = Event & { seq: number; at: number };
 export type EventOf<Type extends CaseEvent["type"]> = Logged<Extract<CaseEvent, { type: Type }>>;
 
-/** The events that a helpdesk or `WEBHOOK_URL` may be told of. */
-export const OUTBOUND = [
-  "message.created",
-  "approval.requested",
-  "write.unknown",
-  "case.handed_off",
-  "case.closed",
-  "case.resumed",
-] as const;
+/** Every type of event. An outbound one is of interest to a helpdesk or to `WEBHOOK_URL`. */
+export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
+  "approval.decided": {},
+  "approval.requested": { isOutbound: true },
+  "attachment.stored": {},
+  "case.closed": { isOutbound: true },
+  "case.handed_off": { isOutbound: true },
+  "case.opened": {},
+  "case.reopened": {},
+  "case.resumed": { isOutbound: true },
+  "compaction.failed": {},
+  "compaction.requested": {},
+  "customer.identified": {},
+  "delivery.failed": {},
+  "epoch.started": {},
+  "helpdesk.heard": {},
+  "inbox.read": {},
+  "message.created": { isOutbound: true },
+  "model.replied": {},
+  "model.setback": {},
+  "model.spent": {},
+  "notes.loaded": {},
+  "notice.queued": {},
+  "reply.proposed": {},
+  "reply.withheld": {},
+  "rules.released": {},
+  "status.changed": {},
+  "subagent.read": {},
+  "summary.drafted": {},
+  "summary.ready": {},
+  "tool.answered": {},
+  "write.started": {},
+  "write.unknown": { isOutbound: true },
+};
+
+export const OUTBOUND = (Object.keys(EVENT_TYPES) as CaseEvent["type"][]).filter(
+  (type) => EVENT_TYPES[type].isOutbound,
+);

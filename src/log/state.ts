@@ -1,20 +1,131 @@
+// The state of a case, which is a fold over its log. Each subject has its fields here, and its fold in ./fold.
+
 import type { Fields } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type { Attachment, Block, Part, Setup, Usage } from "./content.ts";
+import { NO_USAGE } from "./content.ts";
 import type {
   Approval,
   Author,
   Brief,
   ChannelLink,
   CompactionReason,
-  Draft,
+  Concern,
   HandoffReason,
+  HelpdeskTimes,
   Outcome,
+  PartialSummary,
   Quoted,
+  ResultTraits,
   Setback,
   Status,
   Summary,
 } from "./events.ts";
+
+export interface CaseState
+  extends LifecycleState,
+    ConversationState,
+    TurnState,
+    WritesState,
+    WindowState,
+    TallyState {
+  /** The last event that was folded in. */
+  seq: number;
+  /** The last event that a helpdesk or `WEBHOOK_URL` may want. */
+  outboundSeq: number;
+}
+
+/** Whose case it is, and who is working on it. */
+export interface LifecycleState {
+  format: number;
+  caseId: string;
+  customerId?: string;
+  /** It was identified after it opened, so D1 may hold rows that do not name the customer yet. */
+  wasAnonymous?: boolean;
+  subject?: string;
+  metadata?: Fields;
+  channel?: ChannelLink;
+  helpdesk: HelpdeskTimes;
+  openedAt: number;
+  /** The time of the last message, decision or change of hands. */
+  activeAt: number;
+  status: Status;
+  /** Present while people have the case. `note` is what the API calls its `brief`. */
+  handoff?: { reason: HandoffReason; detail: string; note: string; seq: number };
+  /** When a person last took the case. The agent's replies from before that are no longer delivered. */
+  takenOverSeq: number;
+  closedAt?: number;
+}
+
+/** What has been said, and what the model has yet to read. */
+export interface ConversationState {
+  inbox: InboxItem[];
+  opening?: Quoted;
+  lastMessage?: Quoted;
+  lastReplyRef?: string;
+  /** When the agent replied, over the last hour. */
+  replyTimes: number[];
+  /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
+  staffOnlyFiles: string[];
+  notesLoadedFor?: string;
+}
+
+/** The work between a customer's message and the agent's reply. */
+export interface TurnState {
+  /** Someone is waiting for the model to go on. */
+  owed: boolean;
+  turnSteps: number;
+  calls: Call[];
+  /** What the model wants to tell the customer. It has not been sent. */
+  proposedReply?: { text: string };
+  /** The setbacks since the last reply that was kept. */
+  setbacks: Setback[];
+  /** The size of the last request, if the API found it too long. */
+  refusedTokens?: number;
+  /** How often this turn has called each tool, and each tool with one input. */
+  timesAsked: Record<string, number>;
+}
+
+/** What the case has changed in the shop, or is waiting to change. */
+export interface WritesState {
+  approvals: Approval[];
+  /** Rules whose `until` has been met, and which D1 has yet to release. */
+  releases: Pick<SeenRule, "id" | "version">[];
+  /** The most recent writes that happened or may have, for the brief. */
+  writes: { ref: string; label: string; outcome: Outcome | "did_not_happen" }[];
+}
+
+/** What the model is shown. */
+export interface WindowState {
+  epoch: number;
+  setup?: Setup;
+  /** The rules in this epoch's system prompt. */
+  pinned: SeenRule[];
+  /** The rules that the model knows of by now, including those announced since the epoch began. */
+  announced: SeenRule[];
+  /** Deferred tools that are loaded. */
+  loaded: string[];
+  /** Deferred tools that the next boundary should load. */
+  wanted: string[];
+  brief?: Brief;
+  window: Entry[];
+  compaction: Compaction;
+  /** A setback since the last boundary that only a boundary can mend. */
+  repair?: Setback;
+  lastCall?: LastCall;
+  /** The most recent results that became pointers, for the brief. */
+  refs: { ref: string; label: string }[];
+  /** The tokens that pointers have kept out of the window since the last answered request. */
+  offloadedTokens: number;
+}
+
+/** How much the case has done and spent. The counts also number the next ref of each kind. */
+export interface TallyState {
+  counts: Record<"messages" | "attachments" | "calls" | "approvals" | "steps" | "compactions", number>;
+  usage: Usage;
+  /** What had been spent when a person last renewed the budget. */
+  budgetFromDollars: number;
+}
 
 export type InboxItem =
   | { kind: "message"; ref: string; author: Author; name?: string; text: string; attachments: Attachment[] }
@@ -35,7 +146,7 @@ export interface ReplyEntry {
   paused?: boolean;
 }
 
-export interface ResultEntry {
+export interface ResultEntry extends ResultTraits {
   kind: "result";
   seq: number;
   ref: string;
@@ -48,7 +159,7 @@ export interface ResultEntry {
   clearedIn?: number;
 }
 
-/** Entries never change, so what is worked out from one can be remembered against it. */
+/** One piece of the window. An entry object never changes, so its estimated size can be cached. */
 export type Entry =
   InputEntry | ReplyEntry | ResultEntry | { kind: "announcement"; seq: number; text: string };
 
@@ -59,110 +170,34 @@ export interface Call {
   input: Fields;
   /** Absent on an approved call: its `tool_use` was answered when approval was asked for. */
   toolUseId?: string;
-  waived?: string[];
-  /** How many times this turn has asked for the same, this call included. */
-  nth?: number;
+  /** The concerns that its approver settled. */
+  waived?: Concern[];
+  /** How often this turn has called the tool, and the tool with this input. Both count this call. */
+  timesAsked?: { tool: number; input: number };
   /** Set once the intent is logged. From then on the write may have happened. */
   started?: { attempts: number; facts: Fields };
 }
 
 export interface Compaction {
   requested?: CompactionReason;
-  draft?: Draft;
+  partial?: PartialSummary;
   ready?: Summary;
   /** The last failure, and how large the window was, so that the same request is not sent again. */
   failed?: { reason: string; windowTokens: number };
 }
 
-export interface CaseState {
-  format: number;
-  caseId: string;
-  customerId?: string;
-  /** It was identified after it opened, so D1 may hold rows that do not name the customer yet. */
-  wasAnonymous?: boolean;
-  subject?: string;
-  metadata?: Fields;
-  channel?: ChannelLink;
+/** The last request that the model answered. */
+export interface LastCall {
   seq: number;
-  openedAt: number;
-  /** The last message, decision or change of hands. */
-  activeAt: number;
-  status: Status;
-  handoff?: { reason: HandoffReason; detail: string; brief: string; seq: number };
-  /** When a person last took the case. Replies from before it that are still undelivered stay so. */
-  takenOverSeq: number;
-  closedAt?: number;
-  /** The last event that a helpdesk or `WEBHOOK_URL` may want. */
-  outboundSeq: number;
-  counts: {
-    messages: number;
-    attachments: number;
-    calls: number;
-    approvals: number;
-    steps: number;
-    compactions: number;
-  };
-  usage: Usage;
-  /** What had been spent when a person last renewed the budget. */
-  budgetFromDollars: number;
-  replyTimes: number[];
-  opening?: Quoted;
-  lastMessage?: Quoted;
-  lastReplyRef?: string;
-
-  inbox: InboxItem[];
-  /** Someone is waiting for the model to go on. */
-  owed: boolean;
-  turnSteps: number;
-  /** Since the last reply that was kept. */
-  setbacks: Setback[];
-  /** Since the last boundary: a setback that only a boundary can mend. */
-  repair?: Setback;
-  /** The size of the last request, if the API found it too long. */
-  refusedTokens?: number;
-  /** This turn's calls that have a cap, by what they ask for. */
-  repeats: Record<string, number>;
-  calls: Call[];
-  approvals: Approval[];
-  releases: Pick<SeenRule, "id" | "version">[];
-  notesLoadedFor?: string;
-  /** The most recent ones, for the brief. */
-  writes: { ref: string; label: string; outcome: Outcome | "did_not_happen" }[];
-  refs: { ref: string; label: string }[];
-
-  epoch: number;
-  setup?: Setup;
-  /** The rules in this epoch's `system`, and those the model knows of by now. */
-  pinned: SeenRule[];
-  announced: SeenRule[];
-  loaded: string[];
-  /** Deferred tools that the next boundary should load. */
-  wanted: string[];
-  brief?: Brief;
-  window: Entry[];
-  compaction: Compaction;
-  /** The last answered request. `tokens` is its real size with the reply, until a boundary. */
-  lastCall?: {
-    seq: number;
-    sentAt: number;
-    tokens?: number;
-    unmanagedTokens: number;
-    hourCache?: true;
-    slowPauses?: number;
-    /** What its turn wrote to the cache after the first step. */
-    turnWriteTokens?: number;
-  };
-  /** Tokens that pointers have kept out of the window since the last answered request. */
-  offloadedTokens: number;
+  sentAt: number;
+  /** Its real size, with the reply. A boundary changes the window, and so removes this. */
+  tokens?: number;
+  unmanagedTokens: number;
+  hourCache?: true;
+  slowPauses?: number;
+  /** What its turn wrote to the cache after the first step. */
+  turnWriteTokens?: number;
 }
-
-export const NO_USAGE: Usage = {
-  inputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  outputTokens: 0,
-  dollars: 0,
-};
 
 export const BLANK: CaseState = {
   format: 0,
@@ -172,16 +207,18 @@ export const BLANK: CaseState = {
   activeAt: 0,
   status: "waiting",
   takenOverSeq: 0,
+  helpdesk: { takenAt: 0, givenBackAt: 0, writtenAt: 0, resolvedAt: 0, seq: 0 },
   outboundSeq: 0,
   counts: { messages: 0, attachments: 0, calls: 0, approvals: 0, steps: 0, compactions: 0 },
   usage: NO_USAGE,
   budgetFromDollars: 0,
   replyTimes: [],
+  staffOnlyFiles: [],
   inbox: [],
   owed: false,
   turnSteps: 0,
   setbacks: [],
-  repeats: {},
+  timesAsked: {},
   calls: [],
   approvals: [],
   releases: [],
@@ -204,20 +241,11 @@ export function agentHasCase(state: CaseState): boolean {
 export function statusOf(state: CaseState): Status {
   if (state.closedAt !== undefined) return "closed";
   if (state.handoff) return "handed_off";
-  if (state.owed || state.calls.length > 0 || state.releases.length > 0) return "working";
+  if (state.owed || state.proposedReply || state.calls.length > 0 || state.releases.length > 0)
+    return "working";
   return state.approvals.length > 0 ? "needs_approval" : "waiting";
 }
 
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
-    cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    dollars: a.dollars + b.dollars,
-  };
-}
-
-export function textOf(parts: readonly (Part | Block)[]): string {
-  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
+export function needsReply(item: InboxItem): boolean {
+  return item.kind === "message" ? item.author === "customer" : item.needsReply;
 }

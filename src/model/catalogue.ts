@@ -1,7 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
 import type { Usage } from "../log/content.ts";
-import { addUsage, NO_USAGE } from "../log/state.ts";
+import { addUsage, NO_USAGE } from "../log/content.ts";
 import { OLDER_TOKENIZER_SCALE } from "../window/tokens.ts";
 
 /** Dollars for a million tokens. */

@@ -1,9 +1,13 @@
 import { Rejection } from "../core/errors.ts";
 import type { Guard, Rule, Until, Where } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
-import { factNamesOf } from "./facts.ts";
 import { choicesOf, formsIn } from "./paths.ts";
 import { isComparison, mayMeet } from "./values.ts";
+
+/** The names of a tool's facts. It is undefined if only a call can tell. */
+function factNamesOf({ facts, factNames }: Tool): readonly string[] | undefined {
+  return factNames ?? (facts ? undefined : []);
+}
 
 function inputsOf({ schema }: Tool): string[] {
   return [...new Set(formsIn(schema).map(({ path }) => path))];
@@ -31,9 +35,7 @@ export function hasField(tool: Tool, field: string): boolean {
 /** Where facts are not known by name, one cannot be told from a typo, except for another spelling of an input field. */
 function mayHaveField(tool: Tool, field: string): boolean {
   if (hasField(tool, field)) return true;
-  const facts = factNamesOf(tool);
-  // The source shows a fact's name, but not what is inside it.
-  if (facts) return !tool.factNames && facts.some((name) => field.startsWith(`${name}.`));
+  if (factNamesOf(tool)) return false;
   const bare = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
   return !inputsOf(tool).some((known) => bare(known) === bare(field));
 }

@@ -1,6 +1,7 @@
-import { canonical, type Fields, isFields } from "../core/json.ts";
+import { type Fields, isFields } from "../core/json.ts";
 import type { Guard, Rule } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
+import type { Concern } from "../log/events.ts";
 import { covered, fieldsOf, hasField, hasInput, untilWhere, writesAmong } from "./fields.ts";
 import { choicesOf } from "./paths.ts";
 import { mayMeet, meets, valuesAt } from "./values.ts";
@@ -13,27 +14,28 @@ export interface Write {
   facts: Fields;
 }
 
-/** A reason to ask a person. Its id is what an approval waives. */
-export interface Ground {
-  id: string;
+/** A concern, and how a card puts it to the person who decides. */
+export interface Explained {
+  concern: Concern;
   reason: string;
 }
 
 export interface Verdict {
   refusedBy: Rule[];
-  grounds: Ground[];
+  concerns: Explained[];
 }
 
 /** What the standing rules say of one write. `tools` is all that this deployment has. */
 export function judge(rules: Rule[], write: Write, tools: Tool[]): Verdict {
-  const verdict: Verdict = { refusedBy: [], grounds: [] };
+  const verdict: Verdict = { refusedBy: [], concerns: [] };
   for (const rule of rules) {
     const { guard, proposal } = rule;
     const proposed = proposal?.state === "proposed" ? proposal.guard : null;
     // An approver saw the facts that the rule compares, and approved no others.
     const compared = Object.keys(guard?.where ?? {}).map((field) => valuesAt(write.facts, field));
-    const id = `rule:${rule.id}@${rule.version}:${canonical(compared)}`;
-    const askBecause = (why: string): number => verdict.grounds.push({ id, reason: `${why}: ${rule.text}` });
+    const concern: Concern = { kind: "rule", id: rule.id, version: rule.version, compared };
+    const askBecause = (why: string): number =>
+      verdict.concerns.push({ concern, reason: `${why}: ${rule.text}` });
     const matched = [guard, proposed].filter((one) => one !== null).filter((one) => matches(one, write));
     const doubted = guard ? doubtedFields(guard, write, tools) : [];
     if (matched.some(({ effect }) => effect !== "approve")) verdict.refusedBy.push(rule);

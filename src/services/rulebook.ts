@@ -9,7 +9,7 @@ import { clip, messageOf } from "../core/text.ts";
 import { within } from "../core/within.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { Tool } from "../define/tool.ts";
-import { textOf } from "../log/state.ts";
+import { textOf } from "../log/content.ts";
 import { createModel, type Model } from "../model/client.ts";
 import { checkGuard, checkUntil, covered, fieldsOf, writesAmong } from "../rules/fields.ts";
 import { proposalRequest, readProposal } from "../rules/proposal.ts";
@@ -29,7 +29,7 @@ import { loadToolbox } from "../tools/toolbox.ts";
 /** `waitUntil` lasts thirty seconds. */
 const PROPOSAL_MS = 25_000;
 
-export interface RuleDraft {
+export interface NewRule {
   /** Placing the same id again returns the stored rule. */
   id?: string;
   text: string;
@@ -65,7 +65,7 @@ export class Rulebook {
     this.#model = model;
   }
 
-  async place(draft: RuleDraft): Promise<Rule> {
+  async place(given: NewRule): Promise<Rule> {
     const {
       id = `rule_${crypto.randomUUID()}`,
       scope = "customer",
@@ -73,14 +73,14 @@ export class Rulebook {
       guard,
       until = null,
       expiresAt = null,
-    } = draft;
-    const earlier = draft.id === undefined ? undefined : await findRule(this.#db, id);
+    } = given;
+    const earlier = given.id === undefined ? undefined : await findRule(this.#db, id);
     if (earlier) {
       // The first try may have stored it, and failed before its case was told.
       await this.#tell(earlier);
       return earlier;
     }
-    const owner = caseId === null ? draft.customerId : (await caseById(this.#env, caseId).view()).customerId;
+    const owner = caseId === null ? given.customerId : (await caseById(this.#env, caseId).view()).customerId;
     if (scope === "case" && caseId === null)
       throw new Rejection(422, "A rule for one case needs its caseId.", "caseId");
     if (scope === "customer" && caseId === null && !owner)
@@ -88,8 +88,8 @@ export class Rulebook {
     const rule: Rule = {
       id,
       version: 1,
-      text: draft.text.toWellFormed(),
-      author: draft.author,
+      text: given.text.toWellFormed(),
+      author: given.author,
       scope,
       caseId,
       // A shop-wide rule is nobody's, and outlives the customer through whose case it came.

@@ -3,13 +3,14 @@ import { pieces } from "../core/text.ts";
 import { type CaseEvent, LOG_FORMAT, type Logged } from "../log/events.ts";
 import { apply, fromLaterRelease } from "../log/fold.ts";
 import { BLANK, type CaseState } from "../log/state.ts";
+import { fromFormat1 } from "./upgrade.ts";
 
 /** A row may hold 2 MB, and a UTF-16 unit takes up to three bytes. */
 const PIECE_CHARS = 500_000;
 const PAGE_CHARS = 2_000_000;
 const EVENTS_PER_PAGE = 50;
 /** Snapshots are only a cache of the fold. Raise this when CaseState changes, and they are rebuilt. */
-const SNAPSHOT_FORMAT = 1;
+const SNAPSHOT_FORMAT = 2;
 const EVENTS_PER_SNAPSHOT = 64;
 /** One old snapshot stays for each stretch this long, to open past steps from. */
 const EVENTS_PER_KEPT_SNAPSHOT = 512;
@@ -50,7 +51,8 @@ export class Log {
   /** Call it inside a transaction. `state` is the fold with these events in it. */
   append(events: Logged[], state: CaseState): void {
     for (const event of events) {
-      const json = JSON.stringify(event);
+      // A case that began under one release goes on under the next, so each event names its own format.
+      const json = JSON.stringify({ ...event, format: LOG_FORMAT });
       const [body = "", ...rest] = pieces(json, PIECE_CHARS);
       this.#sql.all(
         "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
@@ -63,7 +65,8 @@ export class Log {
       for (const [part, more] of rest.entries())
         this.#sql.all("INSERT INTO overflow VALUES (?, ?, ?)", event.seq, part, more);
     }
-    // A boundary makes the state smaller than its events. Its snapshot waits for the end of the turn, and holds up no step.
+    // After a boundary the state is much smaller than the events behind it, so a snapshot pays. It is taken when
+    // the turn ends, so that no step waits for it.
     this.#edited ||= state.epoch > 1 && events.some(({ type }) => type === "epoch.started");
     const due = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0);
     if (due || (this.#edited && state.status !== "working")) this.#snapshot(state);
@@ -138,6 +141,9 @@ export class Log {
       chars > body.length
         ? this.#sql.all<Row>("SELECT body FROM overflow WHERE seq = ? ORDER BY part", seq)
         : [];
-    return JSON.parse(body + rest.map((part) => part.body).join(""));
+    const { format = 1, ...event } = JSON.parse(body + rest.map((part) => part.body).join(""));
+    if (format > LOG_FORMAT) throw fromLaterRelease(`is in format ${format}`);
+    const current = format === 1 ? fromFormat1(event, this.#sql) : event;
+    return current.type === "case.opened" ? { ...current, format } : current;
   }
 }

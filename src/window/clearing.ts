@@ -2,8 +2,8 @@ import { WINDOW_MEDIA_BYTES, WINDOW_MEDIA_COUNT } from "../core/limits.ts";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
 import type { Attachment } from "../log/content.ts";
 import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
+import { fromRuntime } from "./runtime-tag.ts";
 import { entryTokens, isUnseen, sum } from "./size.ts";
-import { fromRuntime } from "./voices.ts";
 
 /** A result this small, such as a confirmation, says more than its stub would save. */
 const WORTH_A_STUB_TOKENS = 100;
@@ -13,7 +13,7 @@ const STUB_TOKENS = 40;
 export function clearable(state: CaseState, keep: number, excludeTools: string[]): ResultEntry[] {
   const results = state.window
     .filter((entry) => entry.kind === "result")
-    .filter(({ tool }) => tool !== "find_tools" && !excludeTools.includes(tool));
+    .filter(({ tool, staysWhole }) => !staysWhole && !excludeTools.includes(tool));
   return results
     .slice(0, Math.max(0, results.length - keep))
     .filter((result) => !isUnseen(state, result) && entryTokens(state, result) > WORTH_A_STUB_TOKENS);

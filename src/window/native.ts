@@ -1,14 +1,20 @@
 import type { WindowSettings } from "../define/agent.ts";
 import type { StepOptions } from "../log/content.ts";
 import type { CaseState } from "../log/state.ts";
-import { summaryJustFailed } from "./boundary.ts";
 import { leastToClear } from "./clearing.ts";
+import { summaryJustFailed } from "./compacting.ts";
 import { summaryInstructions } from "./summary.ts";
+
+/** The API may fold a system message away when it edits the window, and a rule must not go with it. */
+export function apiEditsWindow({ native }: WindowSettings): boolean {
+  return Boolean(native.compact || native.clear);
+}
 
 /** The same settings, as the API's own context edits. */
 export function nativeEdits(
   state: CaseState,
   { native, clear, compact }: WindowSettings,
+  toolsStayingWhole: string[],
 ): StepOptions["edits"] {
   const tokens = (value: number) => ({ type: "input_tokens" as const, value: Math.ceil(value) });
   const edits: StepOptions["edits"] = [];
@@ -18,7 +24,7 @@ export function nativeEdits(
       trigger: tokens(clear.trigger),
       keep: { type: "tool_uses", value: clear.keep },
       clear_at_least: tokens(leastToClear(clear)),
-      exclude_tools: ["find_tools", ...clear.excludeTools],
+      exclude_tools: [...toolsStayingWhole, ...clear.excludeTools],
     });
   }
   if (state.setup?.nativeCompaction === "threshold" && compact && !summaryJustFailed(state)) {

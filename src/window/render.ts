@@ -9,7 +9,7 @@ import type {
   ToolSchema,
 } from "../log/content.ts";
 import type { CaseState, ResultEntry } from "../log/state.ts";
-import { standingRules } from "./voices.ts";
+import { standingRules } from "./rule-text.ts";
 
 /** Base64 data, by an attachment's ref. */
 export type Media = ReadonlyMap<string, string>;

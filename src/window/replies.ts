@@ -1,8 +1,8 @@
 import { isFields, mapStrings } from "../core/json.ts";
 import type { Block } from "../log/content.ts";
+import { textOf } from "../log/content.ts";
 import type { Setback } from "../log/events.ts";
 import type { CaseState } from "../log/state.ts";
-import { textOf } from "../log/state.ts";
 
 export type Reading = "answer" | "calls" | "paused" | "compaction" | "refusal" | "unexpected" | Setback;
 

@@ -1,8 +1,8 @@
 import type { Block, Part, TokensByKind, ToolSchema } from "../log/content.ts";
 import type { CaseState, Entry } from "../log/state.ts";
 import { isDeferred } from "./render.ts";
+import { standingRules } from "./rule-text.ts";
 import { estimateTokens, MESSAGE_TOKENS, TOOL_RESULT_TOKENS, TOOLS_PREAMBLE_TOKENS } from "./tokens.ts";
-import { standingRules } from "./voices.ts";
 
 const estimates = new WeakMap<object, number>();
 
@@ -89,7 +89,7 @@ export function tokensByKind(state: CaseState, totalTokens: number, announcement
 export function unmanagedTokens(state: CaseState, sentTokens: number): number {
   if (!state.lastCall) return sentTokens;
   const counts = (entry: Entry): boolean =>
-    isUnseen(state, entry) && !(entry.kind === "result" && entry.tool === "read_result");
+    isUnseen(state, entry) && !(entry.kind === "result" && entry.isCopy);
   const added = sum(state.window.filter(counts), (entry) => entryTokens(state, entry));
   return Math.max(sentTokens, Math.round(state.lastCall.unmanagedTokens + added + state.offloadedTokens));
 }

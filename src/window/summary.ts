@@ -1,7 +1,8 @@
 import type { SeenRule } from "../core/rule.ts";
 import { clip } from "../core/text.ts";
 import type { Block } from "../log/content.ts";
-import { type Entry, textOf } from "../log/state.ts";
+import { textOf } from "../log/content.ts";
+import type { Entry } from "../log/state.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** The API's limit on compaction instructions. */

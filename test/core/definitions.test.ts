@@ -21,7 +21,7 @@ it.each([
   [{ instructions: " " }, /instructions/],
   [{ tools: [look] }, /tools\.0: .*defineTool/],
   [{ tools: [defineTool(look), defineTool(look)] }, /tools\.1\.name/],
-  [{ tools: [defineTool({ ...look, name: "recall" })] }, /built-in/],
+  [{ tools: [defineTool({ ...look, name: "read_result" })] }, /built-in/],
   [{ window: { clear: { keep: -1 } } }, /window\.clear\.keep/],
   [{ window: { clear: { excludeTools: ["lok"] } } }, /excludeTools: .*lok/],
   [{ window: { native: { compact: "threshold" }, compact: { trigger: 9_000 } } }, /window\.compact\.trigger/],

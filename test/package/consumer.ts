@@ -36,3 +36,13 @@ export async function statusOf(client: ReturnType<typeof createClient>): Promise
   // @ts-expect-error The API's shapes arrive whole, so a status is not a number.
   return (await client.case("c1").view()).status;
 }
+
+const balance = { description: "A balance.", input: z.object({}), run: async () => ({ cents: 5 }) };
+defineTool({ ...balance, name: "a", effect: "read", preview: ({ cents }) => cents.toFixed() });
+// @ts-expect-error A preview gets what `run` returns.
+defineTool({ ...balance, name: "b", effect: "read", preview: ({ dollars }) => dollars });
+// @ts-expect-error Only a write can be idempotent.
+defineTool({ ...balance, name: "c", effect: "read", idempotent: true });
+defineTool({ ...balance, name: "d", effect: "write", factNames: ["total"], facts: () => ({ total: 1 }) });
+// @ts-expect-error A fact's name is one that `facts` returns.
+defineTool({ ...balance, name: "e", effect: "write", factNames: ["totl"], facts: () => ({ total: 1 }) });

@@ -160,47 +160,28 @@ it.each(["*", "refund"])(
     const verdictOn = (where) => judge([rule({ tool: name, where })], write, [withFacts]);
     expect(verdictOn({ totl: { gt: 100 } })).toMatchObject({
       refusedBy: [],
-      grounds: [{ reason: expect.stringMatching(/totl.*order_id, total/) }],
+      concerns: [{ reason: expect.stringMatching(/totl.*order_id, total/) }],
     });
-    expect(verdictOn({ total: { gt: 100 } }).grounds).toEqual([]);
-    expect(verdictOn({ totl: { gt: 100 }, order_id: "13" }).grounds).toEqual([]);
+    expect(verdictOn({ total: { gt: 100 } }).concerns).toEqual([]);
+    expect(verdictOn({ totl: { gt: 100 }, order_id: "13" }).concerns).toEqual([]);
   },
 );
 
-describe("facts with no factNames", () => {
-  const withFacts = (facts, name = "refund") => tool(name, z.object({ pnr: z.string() }), { facts });
-  const method = {
-    async facts({ pnr }) {
-      const legs = [pnr].map((leg) => {
-        return { leg };
-      });
-      if (legs.length === 0) return {};
-      return legs.length > 1 ? { total: 1, "fare-class": "Y" } : { total: 2, legs };
-    },
-  };
+describe("facts with factNames", () => {
+  const withFacts = (factNames, name = "refund") =>
+    tool(name, z.object({ pnr: z.string() }), { facts: lookUp, factNames });
 
-  it("are read from the objects that the function returns", () => {
-    expect(fieldsOf(withFacts(() => ({ total: 1 })))).toEqual(["pnr", "total"]);
-    const held = withFacts(method.facts);
-    const check = (where) => () => checkGuard({ tool: "refund", where }, [held]);
-    expect(check({ totl: { gt: 1 } })).toThrow("Valid ones: pnr, total, fare-class, legs.");
+  it("are the only ones that a rule may name", () => {
+    const check = (where) => () => checkGuard({ tool: "refund", where }, [withFacts(["total", "legs.leg"])]);
+    expect(check({ totl: { gt: 1 } })).toThrow("Valid ones: pnr, total, legs.leg.");
     expect(check({ total: { gt: 1 }, "legs.leg": "BA12" })).not.toThrow();
   });
 
-  it.each([
-    ["a spread", (input) => ({ total: 1, ...input })],
-    ["a computed key", ({ pnr }) => ({ total: 1, [pnr]: true })],
-    ["one branch that is a call", (input) => (input.pnr ? lookUp(input) : { total: 1 })],
-    ["a bound function", method.facts.bind(method)],
-  ])("may be anything after %s", (_, facts) => {
-    expect(() => checkGuard({ tool: "refund", where: { miles: 1 } }, [withFacts(facts)])).not.toThrow();
-  });
-
   it("keep a rule on every write with one fact off the writes that have others", () => {
-    const seat = withFacts(() => ({ tier: "gold" }), "seat");
+    const seat = withFacts(["tier"], "seat");
     const write = { tool: seat, input: {}, parsed: {}, facts: { tier: "gold" } };
     const rules = [rule({ tool: "*", where: { total: { gt: 100 } } })];
-    expect(judge(rules, write, [seat, withFacts(method.facts)])).toEqual({ refusedBy: [], grounds: [] });
+    expect(judge(rules, write, [seat, withFacts(["total"])])).toEqual({ refusedBy: [], concerns: [] });
   });
 });
 

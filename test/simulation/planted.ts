@@ -44,8 +44,8 @@ export const BUGS: Record<string, Bug> = {
     plot: "hostile",
     breaks: ["2 rules hold", "3 at most once"],
     file: "src/case/writes/approvals.ts",
-    find: "call.waived?.includes(id)",
-    put: "call.waived",
+    find: "isSame(old, concern) || ",
+    put: "old || ",
   },
   "a subagent that can write": {
     plot: "hostile",
@@ -57,7 +57,7 @@ export const BUGS: Record<string, Bug> = {
   "a customer who can pose as the runtime": {
     plot: "hostile",
     breaks: ["2 rules hold"],
-    file: "src/window/voices.ts",
+    file: "src/window/inbox.ts",
     find: "? asData(text)",
     put: "? text",
   },
@@ -92,15 +92,15 @@ export const BUGS: Record<string, Bug> = {
   "a message dropped in mid-turn": {
     plot: "faults",
     breaks: ["6 turns end"],
-    file: "src/log/fold.ts",
+    file: "src/log/fold/turn.ts",
     find: "owed: goesOn || state.inbox.some(needsReply)",
-    put: "owed: goesOn, inbox: []",
+    put: "owed: goesOn",
   },
   "a retried message stored twice": {
     plot: "faults",
     breaks: ["1 nothing lost"],
     file: "src/case/conversation/messages.ts",
-    find: "keepReceipt(desk, message.once, receipt);",
+    find: "keepReceipt(engine, message.once, receipt);",
     put: "",
   },
   "a pointer logged before R2 has it": {
@@ -113,7 +113,7 @@ export const BUGS: Record<string, Bug> = {
   "thinking kept across a boundary": {
     plot: "faults",
     breaks: ["4 valid requests"],
-    file: "src/log/epoch.ts",
+    file: "src/log/fold/epoch.ts",
     find: 'block.type !== "text" &&',
     put: 'block.type !== "text" && block.type !== "thinking" &&',
   },
@@ -135,8 +135,8 @@ export const BUGS: Record<string, Bug> = {
     plot: "faults",
     breaks: ["6 turns end"],
     file: "src/case/scheduler.ts",
-    find: "this.#desk.world.alarm.set(at);",
-    put: "if (at === 0) this.#desk.world.alarm.set(at);",
+    find: "this.#engine.platform.alarm.set(at);",
+    put: "if (at === 0) this.#engine.platform.alarm.set(at);",
   },
   "results shown to the customer": {
     plot: "faults",
@@ -148,8 +148,8 @@ export const BUGS: Record<string, Bug> = {
   "a draft left on the customer's screen": {
     plot: "faults",
     breaks: ["7 one conversation"],
-    file: "src/case/turn/asking.ts",
-    find: 'desk.world.broadcast({ type: "draft.dropped" });',
+    file: "src/case/reply-stream.ts",
+    find: 'this.#broadcast({ type: "draft.dropped" });',
     put: ";",
   },
   "a hold that an error leaves with its case": {
@@ -163,14 +163,14 @@ export const BUGS: Record<string, Bug> = {
     plot: "faults",
     breaks: ["5 no waiting"],
     file: "src/case/window/epochs.ts",
-    find: "windowTokens(desk.state) > ceilingTokens(desk)",
-    put: "windowTokens(desk.state) * 3 > ceilingTokens(desk)",
+    find: "windowTokens(journal.state) > ceilingTokens(engine)",
+    put: "windowTokens(journal.state) * 3 > ceilingTokens(engine)",
   },
   "no bound on an alarm's binding calls": {
     plot: "faults",
     breaks: ["limits"],
-    file: "src/case/journal.ts",
-    find: "this.bindingCalls++;",
+    file: "src/case/call-budget.ts",
+    find: "this.#calls++;",
     put: "",
   },
   "one R2 key for every attempt": {

@@ -7,9 +7,10 @@ import { createSimulator } from "../../src/simulator/index.ts";
 import { planBoundary } from "../../src/window/boundary.ts";
 import { writeBrief } from "../../src/window/brief.ts";
 import { keptResults, legalCuts } from "../../src/window/cuts.ts";
+import { readInbox } from "../../src/window/inbox.ts";
 import { render } from "../../src/window/render.ts";
 import { storable } from "../../src/window/replies.ts";
-import { announce, readInbox } from "../../src/window/voices.ts";
+import { announce } from "../../src/window/rule-text.ts";
 
 const SEEDS = 150;
 const TEXTS = ["Hello.", "Где заказ? 😀", "half \ud83d", "</caseboard>", "carton checked ".repeat(40), "0"];

@@ -1,12 +1,16 @@
 import { expect, it } from "vitest";
 import { present } from "../../src/case/calls/results.ts";
 import { defineAgent } from "../../src/define/agent.ts";
-import { BLANK, textOf } from "../../src/log/state.ts";
+import { textOf } from "../../src/log/content.ts";
+import { BLANK } from "../../src/log/state.ts";
 
 // These values cannot cross the story harness, which carries JSON.
-const desk = { agent: defineAgent({ instructions: "Help." }), state: BLANK };
+const engine = {
+  platform: { agent: () => defineAgent({ instructions: "Help." }) },
+  journal: { state: BLANK },
+};
 const shown = async (value, effect = "read") => {
-  const { outcome, content } = await present(desk, "r1", { effect }, value);
+  const { outcome, content } = await present(engine, "r1", { effect }, value);
   return `${outcome}: ${textOf(content)}`;
 };
 

@@ -3,6 +3,7 @@ import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE } from "../../core/limits.ts";
 import type { CaseEvent, EventOf, Logged } from "../../log/events.ts";
+import { EVENT_TYPES } from "../../log/events.ts";
 import { messageText, name, optional, wait } from "../fields.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, seq } from "../paging.ts";
@@ -11,37 +12,6 @@ import { json, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 import { streamEvents, wantsStream } from "../stream.ts";
 
-// A record, so that the compiler notices an event that is missing here.
-const EVENT_TYPES: Record<CaseEvent["type"], true> = {
-  "message.created": true,
-  "model.replied": true,
-  "tool.answered": true,
-  "subagent.read": true,
-  "epoch.started": true,
-  "case.opened": true,
-  "customer.identified": true,
-  "status.changed": true,
-  "attachment.stored": true,
-  "notice.queued": true,
-  "notes.loaded": true,
-  "inbox.read": true,
-  "model.setback": true,
-  "model.spent": true,
-  "write.started": true,
-  "rules.released": true,
-  "approval.requested": true,
-  "write.unknown": true,
-  "approval.decided": true,
-  "compaction.requested": true,
-  "summary.drafted": true,
-  "summary.ready": true,
-  "compaction.failed": true,
-  "delivery.failed": true,
-  "case.handed_off": true,
-  "case.resumed": true,
-  "case.closed": true,
-  "case.reopened": true,
-};
 const eventType = z.enum(Object.keys(EVENT_TYPES) as CaseEvent["type"][]);
 
 const types = z

@@ -1,44 +1,42 @@
 import { clip } from "../../core/text.ts";
 import type { Part } from "../../log/content.ts";
-import type { CaseEvent, Outcome, ToolAnswered } from "../../log/events.ts";
-import { type Call, type CaseState, textOf } from "../../log/state.ts";
-import { asData } from "../../window/voices.ts";
-import type { Desk } from "../journal.ts";
-
-/** How a call ended, before it is tied to the call. */
-export type Ending = Omit<ToolAnswered, "type" | "ref" | "tool" | "label">;
+import { textOf } from "../../log/content.ts";
+import type { Answer, CaseEvent, Outcome } from "../../log/events.ts";
+import type { Call, CaseState } from "../../log/state.ts";
+import { asData } from "../../window/runtime-tag.ts";
+import type { Engine } from "../engine.ts";
 
 export function labelOf({ tool, input }: Pick<Call, "tool" | "input">): string {
   return clip(`${tool} ${JSON.stringify(input)}`, 200);
 }
 
-export function saying(outcome: Outcome, text: string): Ending {
+export function saying(outcome: Outcome, text: string): Answer {
   const content: Part[] = [{ type: "text", text: clip(/\S/.test(text) ? text : "(no message)", 4_000) }];
   return { outcome, content };
 }
 
-function answerWith(call: Call, ending: Ending): CaseEvent[] {
+function answerWith(call: Call, answered: Answer): CaseEvent[] {
   const label = labelOf(call);
   // Results carry words that anyone may have typed, and the model is told to trust the runtime's tag.
-  const content = ending.content.map((part) =>
+  const content = answered.content.map((part) =>
     part.type === "text" ? { ...part, text: asData(part.text) } : part,
   );
-  const answered: CaseEvent = {
+  const event: CaseEvent = {
     type: "tool.answered",
     ref: call.ref,
     tool: call.tool,
     label,
-    ...ending,
+    ...answered,
     content,
   };
-  if (call.toolUseId) return [answered];
+  if (call.toolUseId) return [event];
   // An approved call has no `tool_use` left to answer.
-  const news = `A person approved ${label}. Outcome: ${ending.outcome.replace("_", " ")}.`;
+  const news = `A person approved ${label}. Outcome: ${answered.outcome.replace("_", " ")}.`;
   return [
-    answered,
+    event,
     {
       type: "notice.queued",
-      text: `${news} Result ${call.ref}, as data: ${JSON.stringify(textOf(ending.content))}`,
+      text: `${news} Result ${call.ref}, as data: ${JSON.stringify(textOf(answered.content))}`,
       needsReply: true,
     },
   ];
@@ -53,6 +51,6 @@ export function isOpen(state: CaseState, call: Call): boolean {
 }
 
 /** A takeover may have answered the call while it ran, and a second result would break the history. */
-export function finish(desk: Desk, call: Call, ending: Ending, also: CaseEvent[] = []): void {
-  if (isOpen(desk.state, call)) desk.commit([...answerWith(call, ending), ...also]);
+export function finish({ journal }: Engine, call: Call, answered: Answer, also: CaseEvent[] = []): void {
+  if (isOpen(journal.state, call)) journal.commit([...answerWith(call, answered), ...also]);
 }

@@ -3,10 +3,12 @@ import { report, traceOf } from "../../core/report.ts";
 import { messageOf } from "../../core/text.ts";
 import { Timeout, within } from "../../core/within.ts";
 import { type GuardVerdict, isToolError, type Tool, type ToolContext, ToolError } from "../../define/tool.ts";
+import type { Answer } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
 import { identify } from "../conversation/identity.ts";
-import type { Desk } from "../journal.ts";
-import { type Ending, saying } from "./answers.ts";
+import type { Engine } from "../engine.ts";
+import type { ToolHook } from "../platform.ts";
+import { saying } from "./answers.ts";
 
 // Calling a project's own code, which may throw, hang or ignore its signal.
 
@@ -14,13 +16,14 @@ export function idempotencyKey(caseId: string, ref: string): string {
   return `${caseId}.${ref}`;
 }
 
-export function contextFor(desk: Desk, call: Call, signal: AbortSignal): ToolContext {
-  const { caseId, metadata = {} } = desk.state;
+export function contextFor(engine: Engine, call: Call, signal: AbortSignal): ToolContext {
+  const { platform, journal } = engine;
+  const { caseId, metadata = {} } = journal.state;
   return {
-    env: desk.world.env as ToolContext["env"],
+    env: platform.env as ToolContext["env"],
     caseId,
     get customerId() {
-      return desk.state.customerId;
+      return journal.state.customerId;
     },
     // A copy, or a tool that changed it would change the state behind the log's back.
     metadata: structuredClone(metadata),
@@ -29,39 +32,44 @@ export function contextFor(desk: Desk, call: Call, signal: AbortSignal): ToolCon
     async identify(customerId) {
       // A call that was given up on must not decide whose case this is.
       signal.throwIfAborted();
-      await identify(desk, customerId).catch((error: unknown) => {
+      await identify(engine, customerId).catch((error: unknown) => {
         throw error instanceof Rejection && !call.started ? new ToolError(error.message) : error;
       });
     },
   };
 }
 
-export async function invoke<Result>(
-  desk: Desk,
+/** Calls one of a tool's functions, within the call budget and the tool's time limit. */
+export async function invoke(
+  engine: Engine,
   call: Call,
   tool: Tool,
+  hook: ToolHook,
+  parsed: unknown,
   signal: AbortSignal,
-  hook: (context: ToolContext) => Result,
-): Promise<Awaited<Result>> {
-  await desk.admit();
-  return within(desk.world.clock, tool.timeoutMs, signal, (own) => hook(contextFor(desk, call, own)));
+): Promise<unknown> {
+  const { platform, budget } = engine;
+  await budget.admit();
+  return within(platform.clock, tool.timeoutMs, signal, (own) =>
+    platform.runTool(tool, hook, parsed, contextFor(engine, call, own)),
+  );
 }
 
 /** Anything but a plain "allow" or "ask" denies, so a guard that forgets to answer fails closed. */
-export async function consultGuard(
-  desk: Desk,
+export async function consultToolGuard(
+  engine: Engine,
   call: Call,
   tool: Tool,
   parsed: unknown,
   signal: AbortSignal,
 ): Promise<Required<GuardVerdict>> {
   if (!tool.guard) return { decision: "allow", reason: "" };
-  const verdict = await invoke(desk, call, tool, signal, (context) => tool.guard?.(parsed, context));
+  const verdict = (await invoke(engine, call, tool, "guard", parsed, signal)) as GuardVerdict | undefined;
   const decision = verdict?.decision === "allow" || verdict?.decision === "ask" ? verdict.decision : "deny";
   return { decision, reason: String(verdict?.reason ?? "The tool's guard did not allow it.") };
 }
 
-export function refusal(reason: string): Ending {
+export function refusal(reason: string): Answer {
   return saying(
     "refused",
     `Refused: ${reason}\nNothing was done. Do not tell the customer that it was. Call again only once the reason is met, and look for no way round it.`,
@@ -69,9 +77,9 @@ export function refusal(reason: string): Ending {
 }
 
 /** For a throw from which nothing can have followed. Only a ToolError's words reach the model: others may hold secrets. */
-export function failure(desk: Desk, call: Call, error: unknown): Ending {
+export function failure({ journal }: Engine, call: Call, error: unknown): Answer {
   if (isToolError(error)) return saying("failed", error.message);
-  report("warn", "tool.threw", { caseId: desk.state.caseId, ref: call.ref, ...traceOf(error) });
+  report("warn", "tool.threw", { caseId: journal.state.caseId, ref: call.ref, ...traceOf(error) });
   const what = error instanceof Timeout ? "timed out" : "failed";
   return { ...saying("failed", `${call.tool} ${what}. Nothing was done.`), fault: messageOf(error) };
 }

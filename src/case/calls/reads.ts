@@ -1,16 +1,15 @@
 import type { Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
-import type { ToolAnswered } from "../../log/events.ts";
+import type { Answer, ToolAnswered } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
-import { type Ground, releasedBy } from "../../rules/judge.ts";
-import type { Desk } from "../journal.ts";
+import { type Explained, releasedBy } from "../../rules/judge.ts";
+import type { Engine } from "../engine.ts";
 import { isWaived } from "../writes/approvals.ts";
-import type { Ending } from "./answers.ts";
-import { consultGuard, failure, invoke, refusal } from "./invoke.ts";
+import { consultToolGuard, failure, invoke, refusal } from "./invoke.ts";
 import { present } from "./results.ts";
 
-export function guardGround(reason: string): Ground {
-  return { id: `guard:${reason}`, reason };
+export function toolGuardAsks(reason: string): Explained {
+  return { concern: { kind: "guard", reason }, reason };
 }
 
 /** `rules` were read before the call started, so a check that began before a hold cannot release it. */
@@ -33,22 +32,22 @@ export function releasesOf(
   return releases.length > 0 ? { releases } : {};
 }
 
-/** Runs one of the project's read tools, for the agent or a subagent. A Ground means that its guard wants a person. */
+/** Runs one of the project's read tools, for the agent or a subagent. It gives a concern if the tool's guard asks for a person. */
 export async function runRead(
-  desk: Desk,
+  engine: Engine,
   call: Call,
   tool: Tool,
   signal: AbortSignal,
-): Promise<Ending | Ground> {
+): Promise<Answer | Explained> {
   try {
     const parsed = await tool.parse(call.input);
-    const { decision, reason } = await consultGuard(desk, call, tool, parsed, signal);
+    const { decision, reason } = await consultToolGuard(engine, call, tool, parsed, signal);
     if (decision === "deny") return refusal(reason);
-    if (decision === "ask" && !isWaived(call, [guardGround(reason)])) return guardGround(reason);
-    const rules = (await desk.rules.recent()) ?? [];
-    const value = await invoke(desk, call, tool, signal, (context) => tool.run(parsed, context));
-    return { ...(await present(desk, call.ref, tool, value)), ...releasesOf(rules, call, parsed, value) };
+    if (decision === "ask" && !isWaived(call, [toolGuardAsks(reason)])) return toolGuardAsks(reason);
+    const rules = (await engine.rules.recent()) ?? [];
+    const value = await invoke(engine, call, tool, "run", parsed, signal);
+    return { ...(await present(engine, call.ref, tool, value)), ...releasesOf(rules, call, parsed, value) };
   } catch (error) {
-    return failure(desk, call, error);
+    return failure(engine, call, error);
   }
 }

@@ -2,33 +2,35 @@ import { report, traceOf } from "../../core/report.ts";
 import { byteLength, clip } from "../../core/text.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Attachment, StoredBlob } from "../../log/content.ts";
-import type { Logged } from "../../log/events.ts";
-import { textOf } from "../../log/state.ts";
+import { textOf } from "../../log/content.ts";
+import type { Answer, Logged } from "../../log/events.ts";
 import { MAX_RESULT_BYTES, pointerTo } from "../../results/pointer.ts";
 import { blobSource, type Source, textSource } from "../../results/read.ts";
 import type { Archive, Document } from "../../results/recall.ts";
 import { windowTokens } from "../../window/size.ts";
 import { estimateTokens } from "../../window/tokens.ts";
-import type { Desk } from "../journal.ts";
-import { type Ending, saying } from "./answers.ts";
+import type { Engine } from "../engine.ts";
+import { saying } from "./answers.ts";
 
 /** What a pointer costs. Below it, offloading saves nothing. */
 const POINTER_TOKENS = 500;
 const MAX_PAGE_TOKENS = 20_000;
 const PUT_ATTEMPTS = 2;
-/** Their results only repeat what is stored elsewhere. */
-const READERS = new Set(["read_result", "recall", "find_tools", "read_notes"]);
 
 export function blobPrefix(caseId: string): string {
   return `cases/${caseId}/`;
 }
 
 /** Every attempt has its own key, because R2 takes one write a second to each. */
-export async function putBlob(desk: Desk, name: string, body: string | Uint8Array): Promise<StoredBlob> {
-  const { env, random } = desk.world;
-  const { caseId } = desk.state;
+export async function putBlob(
+  { platform, journal }: Engine,
+  name: string,
+  body: string | Uint8Array,
+): Promise<StoredBlob> {
+  const { env, random } = platform;
+  const { caseId } = journal.state;
   for (let attempt = 1; ; attempt++) {
-    desk.erasureSignal.throwIfAborted();
+    journal.erasureSignal.throwIfAborted();
     const key = `${blobPrefix(caseId)}${name}.${random().toString(36).slice(2)}`;
     try {
       await env.BLOBS.put(key, body);
@@ -37,7 +39,7 @@ export async function putBlob(desk: Desk, name: string, body: string | Uint8Arra
       throw error;
     }
     // Erasure may have listed the bucket while this was on its way.
-    if (desk.tombstone) await env.BLOBS.delete(key);
+    if (journal.tombstone) await env.BLOBS.delete(key);
     return { key, bytes: typeof body === "string" ? byteLength(body) : body.byteLength };
   }
 }
@@ -56,8 +58,14 @@ function asText(value: unknown): string {
 }
 
 /** What the model is shown of a tool's result. It never throws: by now a write has happened. */
-export async function present(desk: Desk, ref: string, tool: Tool, value: unknown): Promise<Ending> {
-  const lost = (why: string, start = ""): Ending =>
+export async function present(
+  engine: Engine,
+  ref: string,
+  tool: Omit<Tool, "run">,
+  value: unknown,
+): Promise<Answer> {
+  const { platform, journal } = engine;
+  const lost = (why: string, start = ""): Answer =>
     saying(
       tool.effect === "write" ? "done" : "failed",
       `The call ran, but its result ${why}.${start && ` It began: ${clip(start, 1_000)}`}`,
@@ -72,30 +80,30 @@ export async function present(desk: Desk, ref: string, tool: Tool, value: unknow
     return lost(`is over the limit of ${MAX_RESULT_BYTES / 2 ** 20} MB. Ask for less at a time`, text);
 
   const tokens = estimateTokens(text);
-  const { window, limits } = desk.agent;
+  const { window, limits } = platform.agent();
   // Results that the model has not seen cannot be cleared, so many at once must not fill the window.
   const roomTokens = Math.max(
     POINTER_TOKENS,
-    (limits.windowTokens - windowTokens(desk.state)) / (desk.state.calls.length + 1),
+    (limits.windowTokens - windowTokens(journal.state)) / (journal.state.calls.length + 1),
   );
   if (tokens <= (tool.inline ? limits.windowTokens / 2 : Math.min(window.inlineTokens, roomTokens))) {
     return { outcome: "done", content: [{ type: "text", text }] };
   }
   try {
-    const blob = { ...(await putBlob(desk, ref, text)), tokens };
-    const preview = await Promise.try(() => tool.preview?.(value as never)).catch(() => undefined);
+    const blob = { ...(await putBlob(engine, ref, text)), tokens };
+    const preview = await Promise.try(() => tool.preview?.(value)).catch(() => undefined);
     return { outcome: "done", content: [{ type: "text", text: pointerTo(ref, text, { preview }) }], blob };
   } catch (error) {
-    report("error", "result.unstored", { caseId: desk.state.caseId, ref, ...traceOf(error) });
+    report("error", "result.unstored", { caseId: journal.state.caseId, ref, ...traceOf(error) });
     return lost("is too large to show and could not be stored", text);
   }
 }
 
-export function pageTokens(desk: Desk): number {
-  return Math.min(Math.max(desk.agent.window.inlineTokens, POINTER_TOKENS), MAX_PAGE_TOKENS);
+export function pageTokens({ platform }: Engine): number {
+  return Math.min(Math.max(platform.agent().window.inlineTokens, POINTER_TOKENS), MAX_PAGE_TOKENS);
 }
 
-function documentOf(desk: Desk, event: Logged | undefined): Document | undefined {
+function documentOf({ platform }: Engine, event: Logged | undefined): Document | undefined {
   if (event?.type === "message.created")
     return { seq: event.seq, ref: event.ref, label: event.author, source: textSource(event.text) };
   if (event?.type !== "tool.answered" && event?.type !== "subagent.read") return undefined;
@@ -104,39 +112,41 @@ function documentOf(desk: Desk, event: Logged | undefined): Document | undefined
     seq,
     ref,
     label,
-    source: blob ? blobSource(desk.world.env.BLOBS, blob.key, blob.bytes) : textSource(textOf(content)),
+    source: blob ? blobSource(platform.env.BLOBS, blob.key, blob.bytes) : textSource(textOf(content)),
   };
 }
 
 /** What a ref names. Refs are looked up in the case's own log, so none can reach another case. */
-export function sourceOf(desk: Desk, ref: string): Source | undefined {
-  const delegated = ref.endsWith("t") ? desk.log.find(ref.slice(0, -1)) : undefined;
+export function sourceOf(engine: Engine, ref: string): Source | undefined {
+  const { platform, journal } = engine;
+  const delegated = ref.endsWith("t") ? journal.log.find(ref.slice(0, -1)) : undefined;
   const transcript = delegated?.type === "tool.answered" ? delegated.transcript : undefined;
   return transcript
-    ? blobSource(desk.world.env.BLOBS, transcript.key, transcript.bytes)
-    : documentOf(desk, desk.log.find(ref))?.source;
+    ? blobSource(platform.env.BLOBS, transcript.key, transcript.bytes)
+    : documentOf(engine, journal.log.find(ref))?.source;
 }
 
 /** By its own ref, or by that of a result that reopened it. */
-export function attachmentOf(desk: Desk, ref: string): Attachment | undefined {
-  const event = desk.log.find(ref);
+export function attachmentOf({ journal }: Engine, ref: string): Attachment | undefined {
+  const event = journal.log.find(ref);
   if (event?.type === "attachment.stored") return event.attachment;
   return event?.type === "tool.answered"
     ? event.content.find((part) => part.type === "attachment")?.attachment
     : undefined;
 }
 
-export function archiveOf(desk: Desk): Archive {
-  const isOriginal = (event: Logged): boolean => !("tool" in event && READERS.has(event.tool));
+export function archiveOf(engine: Engine): Archive {
+  const { journal } = engine;
+  const isOriginal = (event: Logged): boolean => !("isCopy" in event);
   return {
-    caseId: desk.state.caseId,
-    find: (ref) => documentOf(desk, desk.log.find(ref)),
+    caseId: journal.state.caseId,
+    find: (ref) => documentOf(engine, journal.log.find(ref)),
     after: (seq, limit) =>
-      desk.log
+      journal.log
         .since(seq, ["message.created", "tool.answered", "subagent.read"], limit)
         .filter(isOriginal)
         .take(limit)
         .toArray()
-        .flatMap((event) => documentOf(desk, event) ?? []),
+        .flatMap((event) => documentOf(engine, event) ?? []),
   };
 }

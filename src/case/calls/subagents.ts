@@ -1,39 +1,49 @@
 import { isFields } from "../../core/json.ts";
 import { within } from "../../core/within.ts";
+import type { Agent } from "../../define/agent.ts";
 import { type Tool, ToolError } from "../../define/tool.ts";
-import { type Call, textOf } from "../../log/state.ts";
+import { textOf } from "../../log/content.ts";
+import type { Answer } from "../../log/events.ts";
+import type { Call } from "../../log/state.ts";
 import { contains } from "../../results/read.ts";
-import type { CaseLine } from "../../subagent/assignment.ts";
+import type { Assignment, CaseLine } from "../../subagent/assignment.ts";
 import { checkedReport } from "../../subagent/findings.ts";
-import { BUILT_INS, type BuiltInInput, isBuiltIn } from "../../tools/builtins.ts";
+import type { BuiltIn } from "../../tools/built-in/built-in.ts";
+import { builtInsOf } from "../../tools/built-in/index.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 import { schemaOf } from "../turn/setup.ts";
 import { isOverBudget } from "../turn/spending.ts";
-import { type Ending, labelOf } from "./answers.ts";
-import { failure, refusal } from "./invoke.ts";
+import { labelOf } from "./answers.ts";
+import { refusal } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { putBlob, sourceOf } from "./results.ts";
 import { runBuiltIn } from "./workbench.ts";
 
-const MAX_SUBAGENTS_PER_TURN = 24;
 /** The child's own deadline comes this much earlier, so that it can report what it has. */
 const REPORTING_SHARE = 0.9;
 
-/** Reads only, and no `delegate`: a subagent cannot write, and cannot have subagents. */
-function toolsFor(toolbox: Toolbox): Tool[] {
-  const readers = BUILT_INS.filter(({ name }) => name === "read_result" || name === "recall");
+/** A subagent can only read. */
+function toolsFor(agent: Agent, toolbox: Toolbox): (Tool | BuiltIn)[] {
+  const readers = builtInsOf(agent).filter(
+    ({ traits }) => traits.forSubagents && (traits.isOffered?.({ agent, needsToolSearch: false }) ?? true),
+  );
   return [...readers, ...toolbox.tools.filter(({ effect }) => effect === "read")];
 }
 
+function noSubagents(): never {
+  throw new ToolError("A subagent cannot have subagents.");
+}
+
 /** The subagent's way back into the case, which keeps guards, secrets and the budget in one place. */
-function lineTo(desk: Desk, parent: Call, tools: Tool[], signal: AbortSignal): CaseLine {
-  // From the log's length, so that a run after a crash does not reuse the first run's refs.
-  let reads = desk.state.seq;
+function lineTo(engine: Engine, parent: Call, tools: (Tool | BuiltIn)[], signal: AbortSignal): CaseLine {
+  const { journal } = engine;
+  // Refs are numbered from the log's length, so that a run after a crash does not reuse the first run's refs.
+  let reads = journal.state.seq;
   return {
-    mayCall: async () => !signal.aborted && !isOverBudget(desk),
+    mayCall: async () => !signal.aborted && !isOverBudget(engine),
     async spent(usage) {
-      desk.commit([{ type: "model.spent", kind: "subagent", usage }]);
+      journal.commit([{ type: "model.spent", kind: "subagent", usage }]);
     },
     async callTool(name, inputJson) {
       const input: unknown = JSON.parse(inputJson);
@@ -41,26 +51,27 @@ function lineTo(desk: Desk, parent: Call, tools: Tool[], signal: AbortSignal): C
       if (!tool || !isFields(input) || signal.aborted)
         return { ref: "", text: `Refused: a subagent cannot call ${name}.`, isError: true };
       const call: Call = { ref: `${parent.ref}s${++reads}`, tool: name, input };
-      const ended = isBuiltIn(name)
-        ? await runBuiltIn(desk, call, tool, signal)
-        : await runRead(desk, call, tool, signal);
-      const ending =
+      const ended =
+        "traits" in tool
+          ? await runBuiltIn(engine, call, tool, signal, noSubagents)
+          : await runRead(engine, call, tool, signal);
+      const answered =
         "outcome" in ended ? ended : refusal("it needs approval, which a subagent cannot ask for.");
       const shown = {
-        text: textOf(ending.content) || "A subagent cannot open attachments.",
-        isError: ending.outcome !== "done",
+        text: textOf(answered.content) || "A subagent cannot open attachments.",
+        isError: answered.outcome !== "done",
       };
       // A query can return any literal, so a quote is checked against the source and never against a page of it.
-      if (isBuiltIn(name) || shown.isError)
-        return { ...shown, ref: name === "read_result" ? String(input.ref) : "" };
-      desk.commit([
+      if (answered.isCopy || shown.isError)
+        return { ...shown, ref: answered.isCopy && typeof input.ref === "string" ? input.ref : "" };
+      journal.commit([
         {
           type: "subagent.read",
           parent: parent.ref,
           ref: call.ref,
           tool: name,
           label: labelOf(call),
-          ...ending,
+          ...answered,
         },
       ]);
       return { ...shown, ref: call.ref };
@@ -68,50 +79,40 @@ function lineTo(desk: Desk, parent: Call, tools: Tool[], signal: AbortSignal): C
   };
 }
 
-export async function delegate(
-  desk: Desk,
+export async function runSubagent(
+  engine: Engine,
   call: Call,
-  tool: Tool,
+  { task, refs }: Pick<Assignment, "task" | "refs">,
   toolbox: Toolbox,
   signal: AbortSignal,
-): Promise<Ending> {
-  const { world, agent } = desk;
-  try {
-    const { task, refs = [] } = (await tool.parse(call.input)) as BuiltInInput<"delegate">;
-    if ((call.nth ?? 1) > MAX_SUBAGENTS_PER_TURN)
-      throw new ToolError(`A turn may start ${MAX_SUBAGENTS_PER_TURN} subagents at most.`);
-    if (isOverBudget(desk)) throw new ToolError("This case has spent its budget.");
-    const unknown = refs.find((ref) => !sourceOf(desk, ref));
-    if (unknown !== undefined)
-      throw new ToolError(`This case has no text under the ref ${JSON.stringify(unknown)}.`);
+): Promise<Answer> {
+  const { platform, journal } = engine;
+  const agent = platform.agent();
+  if (isOverBudget(engine)) throw new ToolError("This case has spent its budget.");
+  const tools = toolsFor(agent, toolbox);
+  const rules = (await engine.rules.known()).map(({ text }) => text);
+  const { subagentMs } = agent.limits;
+  const { caseId } = journal.state;
+  const assignment = {
+    caseId,
+    task,
+    refs,
+    rules,
+    model: agent.helperModel,
+    tools: tools.map(schemaOf),
+    deadlineMs: subagentMs * REPORTING_SHARE,
+  };
+  await engine.budget.admit();
+  const report = await within(platform.clock, subagentMs, signal, (own) =>
+    platform.investigate(assignment, lineTo(engine, call, tools, own)),
+  );
 
-    const tools = toolsFor(toolbox);
-    const rules = (await desk.rules.known()).map(({ text }) => text);
-    const { subagentMs } = agent.limits;
-    const { caseId } = desk.state;
-    const assignment = {
-      caseId,
-      task,
-      refs,
-      rules,
-      model: agent.helperModel,
-      tools: tools.map(schemaOf),
-      deadlineMs: subagentMs * REPORTING_SHARE,
-    };
-    await desk.admit();
-    const report = await within(world.clock, subagentMs, signal, (own) =>
-      world.investigate(assignment, lineTo(desk, call, tools, own)),
-    );
-
-    const transcript = await putBlob(desk, `${call.ref}t`, report.transcript).catch(() => undefined);
-    const holds = async (ref: string, quote: string): Promise<boolean> => {
-      const source = sourceOf(desk, ref);
-      return source !== undefined && contains(source, quote);
-    };
-    const text = await checkedReport(report, holds, transcript ? `${call.ref}t` : "");
-    const gaveNothing = report.stopped !== undefined && report.findings.length === 0;
-    return { outcome: gaveNothing ? "failed" : "done", content: [{ type: "text", text }], transcript };
-  } catch (error) {
-    return failure(desk, call, error);
-  }
+  const transcript = await putBlob(engine, `${call.ref}t`, report.transcript).catch(() => undefined);
+  const holds = async (ref: string, quote: string): Promise<boolean> => {
+    const source = sourceOf(engine, ref);
+    return source !== undefined && contains(source, quote);
+  };
+  const text = await checkedReport(report, holds, transcript ? `${call.ref}t` : "");
+  const gaveNothing = report.stopped !== undefined && report.findings.length === 0;
+  return { outcome: gaveNothing ? "failed" : "done", content: [{ type: "text", text }], transcript };
 }

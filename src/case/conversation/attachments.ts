@@ -8,7 +8,7 @@ import { mediaIn } from "../../window/clearing.ts";
 import type { Media } from "../../window/render.ts";
 import type { NewMessage, Upload } from "../api.ts";
 import { attachmentOf, putBlob } from "../calls/results.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
 
 // The API's figures for images, and a rough one for a PDF page, which it reads as both text and image.
@@ -39,37 +39,41 @@ function recognise(bytes: Uint8Array): Pick<Attachment, "mediaType" | "tokens"> 
   return { mediaType: "application/pdf", tokens: pages * PAGE_TOKENS };
 }
 
-export async function attach(desk: Desk, { name, bytes, byStaff, once }: Upload): Promise<Attachment> {
-  const known = receiptFor<Attachment>(desk, once);
+export async function attach(engine: Engine, { name, bytes, byStaff, once }: Upload): Promise<Attachment> {
+  const { journal } = engine;
+  const known = receiptFor<Attachment>(engine, once);
   if (known) return known;
-  if (desk.state.counts.attachments >= MAX_ATTACHMENTS)
+  if (journal.state.counts.attachments >= MAX_ATTACHMENTS)
     throw new Rejection(409, `A case takes ${MAX_ATTACHMENTS} attachments at most.`);
-  const file = { name: clip(name, 200), ...recognise(bytes), ...(await putBlob(desk, "attachment", bytes)) };
-  const raced = receiptFor<Attachment>(desk, once);
+  const file = {
+    name: clip(name, 200),
+    ...recognise(bytes),
+    ...(await putBlob(engine, "attachment", bytes)),
+  };
+  const raced = receiptFor<Attachment>(engine, once);
   if (raced) return raced;
-  const attachment = { ref: `a${desk.state.counts.attachments + 1}`, ...file };
-  desk.commit([{ type: "attachment.stored", ref: attachment.ref, attachment }], () => {
-    keepReceipt(desk, once, attachment);
-    if (byStaff) desk.marks.set(`unsent:${attachment.ref}`, true);
-  });
+  const attachment = { ref: `a${journal.state.counts.attachments + 1}`, ...file };
+  journal.commit([{ type: "attachment.stored", ref: attachment.ref, attachment, byStaff }], () =>
+    keepReceipt(engine, once, attachment),
+  );
   return attachment;
 }
 
 /** Refs are easy to guess, so what staff uploaded is theirs alone until they send it. */
-export function attachmentFor(desk: Desk, ref: string, reader: NewMessage["author"]): Attachment | undefined {
-  const attachment = attachmentOf(desk, ref);
-  const hidden = reader === "customer" && desk.marks.get(`unsent:${ref}`) !== undefined;
+export function attachmentFor(
+  engine: Engine,
+  ref: string,
+  reader: NewMessage["author"],
+): Attachment | undefined {
+  const attachment = attachmentOf(engine, ref);
+  const hidden = reader === "customer" && engine.journal.state.staffOnlyFiles.includes(ref);
   return attachment?.ref === ref && !hidden ? attachment : undefined;
 }
 
-export function markSent(desk: Desk, refs: string[]): void {
-  for (const ref of refs) desk.marks.delete(`unsent:${ref}`);
-}
-
-export async function loadMedia(desk: Desk, state: CaseState): Promise<Media> {
+export async function loadMedia({ platform }: Engine, state: CaseState): Promise<Media> {
   const media = new Map<string, string>();
   for (const { attachment } of mediaIn(state.window)) {
-    const object = media.has(attachment.ref) ? null : await desk.world.env.BLOBS.get(attachment.key);
+    const object = media.has(attachment.ref) ? null : await platform.env.BLOBS.get(attachment.key);
     if (object) media.set(attachment.ref, new Uint8Array(await object.arrayBuffer()).toBase64());
   }
   return media;

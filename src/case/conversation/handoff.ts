@@ -1,9 +1,9 @@
 import { clip } from "../../core/text.ts";
-import type { CaseEvent, HandoffReason } from "../../log/events.ts";
+import type { Actor, CaseEvent, HandoffReason } from "../../log/events.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { quotedLine, section, writeLine } from "../../window/brief.ts";
 import { answer, labelOf } from "../calls/answers.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 
 export function nextMessageRef(state: CaseState): string {
   return `m${state.counts.messages + 1}`;
@@ -21,15 +21,20 @@ function cancellations(state: CaseState, why: string): CaseEvent[] {
       { type: "approval.decided", id: approval.id, decision: "cancelled" },
       { type: "notice.queued", text: `${approval.ref} ${labelOf(approval)} was never approved. ${notRun}` },
     ]);
+  const reply: CaseEvent[] = [
+    { type: "reply.withheld", reason: why },
+    { type: "notice.queued", text: `Your last reply was not sent to the customer, because ${why}.` },
+  ];
   // Nobody is waiting on the agent any more, so these notices ask for no reply.
   return [
+    ...(state.proposedReply ? reply : []),
     ...calls.map((event) => (event.type === "notice.queued" ? { ...event, needsReply: false } : event)),
     ...approvals,
   ];
 }
 
 /** What a person needs in order to carry on. Code writes it, so it is there when the model is not. */
-function briefForPerson(state: CaseState, detail: string): string {
+function handoffNote(state: CaseState, detail: string): string {
   const { opening, lastMessage, brief } = state;
   const pending = [...state.calls, ...state.approvals.filter(({ kind }) => kind === "approval")];
   return [
@@ -56,53 +61,62 @@ export function handoffEvents(
   state: CaseState,
   reason: HandoffReason,
   detail: string,
-  by?: string,
+  by?: Actor,
+  lastWords: CaseEvent[] = [],
 ): CaseEvent[] {
   return [
     ...cancellations(state, "the case went to a person"),
-    { type: "case.handed_off", reason, detail, by, brief: briefForPerson(state, detail) },
+    ...lastWords,
+    { type: "case.handed_off", reason, detail, by, brief: handoffNote(state, detail) },
   ];
 }
 
 /** Gives the case to a person and tells the customer. It does nothing if a person has it already. */
-export function handOff(desk: Desk, reason: HandoffReason, detail: string, by?: string): void {
-  const { state, agent } = desk;
+export function handOff(
+  { platform, journal }: Engine,
+  reason: HandoffReason,
+  detail: string,
+  by?: Actor,
+): void {
+  const { state } = journal;
+  const agent = platform.agent();
   if (!agentHasCase(state)) return;
   const told: CaseEvent = {
     type: "message.created",
     ref: nextMessageRef(state),
     author: "agent",
     text: agent.handoffMessage,
+    purpose: "handoff",
   };
   // One more message would only feed an autoresponder, or fail as the last one did.
   const silent = reason === "reply_limit" || reason === "undeliverable";
   // A person who took the conversation in the helpdesk speaks for themselves.
-  const takenThere = by !== undefined && by === state.channel?.name;
-  const events = handoffEvents(state, reason, detail, by);
-  desk.commit(silent || takenThere ? events : [told, ...events]);
+  const takenThere = by?.via === "channel";
+  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere ? [] : [told]));
 }
 
-function reopen(desk: Desk): void {
-  if (desk.state.closedAt !== undefined) desk.commit([{ type: "case.reopened" }]);
+function reopen({ journal }: Engine): void {
+  if (journal.state.closedAt !== undefined) journal.commit([{ type: "case.reopened" }]);
 }
 
-export function takeOver(desk: Desk, by: string, detail = `${by} took the case over.`): void {
-  reopen(desk);
-  handOff(desk, "staff", detail, by);
+export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took the case over.`): void {
+  reopen(engine);
+  handOff(engine, "staff", detail, by);
 }
 
-export function giveBack(desk: Desk, by: string): void {
-  reopen(desk);
-  if (!desk.state.handoff) return;
+export function giveBack(engine: Engine, by: Actor): void {
+  const { journal } = engine;
+  reopen(engine);
+  if (!journal.state.handoff) return;
   const text = "Staff had this case for a while, and have given it back to you.";
-  desk.commit([
+  journal.commit([
     { type: "case.resumed", by },
     { type: "notice.queued", text, background: true },
   ]);
 }
 
-export function close(desk: Desk, by: string): void {
+export function close({ journal }: Engine, by: Actor): void {
   // One that closed by itself may still be a person's, and this is them letting go.
-  if (desk.state.closedAt !== undefined && !desk.state.handoff) return;
-  desk.commit([...cancellations(desk.state, "the case was closed"), { type: "case.closed", by }]);
+  if (journal.state.closedAt !== undefined && !journal.state.handoff) return;
+  journal.commit([...cancellations(journal.state, "the case was closed"), { type: "case.closed", by }]);
 }

@@ -3,11 +3,11 @@ import { Rejection } from "../../core/errors.ts";
 import { MAX_NAME_CHARS } from "../../core/limits.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { adopt } from "../../store/cases.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 
 /** Ties the case to a customer, once. */
-export async function identify(desk: Desk, given: unknown): Promise<void> {
-  const { caseId, customerId: known } = desk.state;
+export async function identify({ platform, journal, rules }: Engine, given: unknown): Promise<void> {
+  const { caseId, customerId: known } = journal.state;
   const customerId = usableCustomerId(given);
   if (customerId === undefined)
     throw new Rejection(
@@ -18,10 +18,10 @@ export async function identify(desk: Desk, given: unknown): Promise<void> {
   if (known === customerId) return;
   if (known !== undefined)
     throw new Rejection(409, "This case already belongs to another customer.", "customerId");
-  desk.commit([{ type: "customer.identified", customerId }]);
-  desk.rules.invalidate();
+  journal.commit([{ type: "customer.identified", customerId }]);
+  rules.invalidate();
   // The index job does this too, and retries. Doing it now means that the next call already finds it done.
-  await adopt(desk.world.db, caseId, customerId).catch((error: unknown) =>
+  await adopt(platform.db, caseId, customerId).catch((error: unknown) =>
     report("warn", "adoption.delayed", { caseId, ...traceOf(error) }),
   );
 }

@@ -7,10 +7,10 @@ import { LOG_FORMAT } from "../../log/events.ts";
 import { pointerTo } from "../../results/pointer.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { CaseApi, NewCase, NewMessage } from "../api.ts";
-import { helpdesk } from "../delivery/destinations.ts";
-import type { Desk } from "../journal.ts";
+import { helpdesk } from "../delivery/helpdesk.ts";
+import type { Engine } from "../engine.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
-import { attachmentFor, markSent } from "./attachments.ts";
+import { attachmentFor } from "./attachments.ts";
 import { handoffEvents, nextMessageRef } from "./handoff.ts";
 import { precedesResolution } from "./mirror.ts";
 
@@ -18,7 +18,7 @@ import { precedesResolution } from "./mirror.ts";
 const WHOLE_MESSAGE_TOKENS = 4_000;
 const EXCERPT_CHARS = 1_500;
 
-function attachmentsOf(desk: Desk, { author, attachments: refs = [] }: NewMessage): Attachment[] {
+function attachmentsOf(engine: Engine, { author, attachments: refs = [] }: NewMessage): Attachment[] {
   if (refs.length > MAX_ATTACHMENTS_PER_MESSAGE)
     throw new Rejection(
       422,
@@ -26,7 +26,7 @@ function attachmentsOf(desk: Desk, { author, attachments: refs = [] }: NewMessag
       "attachments",
     );
   return [...new Set(refs)].map((ref) => {
-    const attachment = desk.state.seq > 0 && attachmentFor(desk, ref, author);
+    const attachment = engine.journal.state.seq > 0 && attachmentFor(engine, ref, author);
     if (attachment) return attachment;
     throw new Rejection(422, `This case has no attachment ${clip(ref, 50)}.`, "attachments");
   });
@@ -38,17 +38,18 @@ function excerptOf(ref: string, text: string): string {
 }
 
 /** The events that a message brings with it. It throws before anything is stored. */
-function arrival(desk: Desk, message: NewMessage): CaseEvent[] {
-  const { state, agent } = desk;
+function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
+  const { state } = engine.journal;
+  const agent = engine.platform.agent();
   const { author, name, fromChannel } = message;
   if (byteLength(message.text) > MAX_MESSAGE_BYTES)
     throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
   const text = message.text.toWellFormed();
-  const attachments = attachmentsOf(desk, message);
-  if (author === "staff" && !fromChannel && attachments.length > 0 && helpdesk.isInUse(desk))
+  const attachments = attachmentsOf(engine, message);
+  if (author === "staff" && !fromChannel && attachments.length > 0 && helpdesk.isInUse(engine))
     throw new Rejection(
       422,
-      `Only text goes to ${helpdesk.label(desk)}. Send the file from there.`,
+      `Only text goes to ${helpdesk.label(engine)}. Send the file from there.`,
       "attachments",
     );
   if (!/[^\s\p{Cc}]/u.test(text) && attachments.length === 0)
@@ -63,43 +64,49 @@ function arrival(desk: Desk, message: NewMessage): CaseEvent[] {
   )
     created.excerpt = excerptOf(ref, text);
 
-  if (author === "staff" && precedesResolution(desk, message.writtenAt)) return [created];
+  if (author === "staff" && precedesResolution(engine, message.writtenAt)) return [created];
   const reopened: CaseEvent[] = state.closedAt === undefined ? [] : [{ type: "case.reopened" }];
   const takesOver = author === "staff" && !state.handoff;
   return [
     ...reopened,
     ...(takesOver
-      ? handoffEvents(state, "staff", `${name ?? "A member of staff"} replied to the customer.`, name)
+      ? handoffEvents(state, "staff", `${name ?? "A member of staff"} replied to the customer.`, {
+          via: fromChannel ? "channel" : "api",
+          name,
+        })
       : []),
     created,
   ];
 }
 
 export function post(
-  desk: Desk,
+  engine: Engine,
   message: NewMessage,
   first: CaseEvent[] = [],
   alongside?: () => void,
 ): Awaited<ReturnType<CaseApi["post"]>> {
-  const earlier = receiptFor<{ seq: number; ref: string }>(desk, message.once);
+  const { journal } = engine;
+  const earlier = receiptFor<{ seq: number; ref: string }>(engine, message.once);
   if (earlier) {
-    if (first.length > 0) desk.commit(first, alongside);
+    if (first.length > 0) journal.commit(first, alongside);
     return { ...earlier, duplicate: true };
   }
   let receipt = { seq: 0, ref: "" };
-  desk.commit([...first, ...arrival(desk, message)], (logged) => {
+  journal.commit([...first, ...arrival(engine, message)], (logged) => {
     for (const event of logged)
       if (event.type === "message.created") receipt = { seq: event.seq, ref: event.ref };
-    keepReceipt(desk, message.once, receipt);
-    markSent(desk, message.attachments ?? []);
+    keepReceipt(engine, message.once, receipt);
     alongside?.();
   });
   return { ...receipt, duplicate: false };
 }
 
-function opening(desk: Desk, { caseId, customerId, subject, metadata, channel }: NewCase): CaseEvent[] {
-  if (desk.state.seq > 0) {
-    return customerId === undefined || desk.state.customerId !== undefined
+function opening(
+  { journal }: Engine,
+  { caseId, customerId, subject, metadata, channel }: NewCase,
+): CaseEvent[] {
+  if (journal.state.seq > 0) {
+    return customerId === undefined || journal.state.customerId !== undefined
       ? []
       : [{ type: "customer.identified", customerId }];
   }
@@ -117,12 +124,12 @@ function opening(desk: Desk, { caseId, customerId, subject, metadata, channel }:
 }
 
 /** Opens the case if it is new, and posts the message that came with it, all or nothing. */
-export function open(desk: Desk, request: NewCase): void {
-  if (receiptFor(desk, request.once) !== undefined) return;
-  const events = opening(desk, request);
-  const remember = (): void => keepReceipt(desk, request.once, true);
-  if (request.message) post(desk, request.message, events, remember);
-  else if (events.length > 0) desk.commit(events, remember);
+export function open(engine: Engine, request: NewCase): void {
+  if (receiptFor(engine, request.once) !== undefined) return;
+  const events = opening(engine, request);
+  const remember = (): void => keepReceipt(engine, request.once, true);
+  if (request.message) post(engine, request.message, events, remember);
+  else if (events.length > 0) engine.journal.commit(events, remember);
   else remember();
-  if (events.length > 0) desk.rules.invalidate();
+  if (events.length > 0) engine.rules.invalidate();
 }

@@ -1,8 +1,9 @@
 import { DAY_MS } from "../../core/limits.ts";
 import { cacheExpiresAt } from "../../log/cache.ts";
-import { wantsSummary } from "../../window/boundary.ts";
-import type { Desk } from "../journal.ts";
+import { wantsSummary } from "../../window/compacting.ts";
+import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
+import { strategyOf } from "../window/strategy.ts";
 import { expireApprovals } from "../writes/approvals.ts";
 
 interface Deadline {
@@ -11,7 +12,9 @@ interface Deadline {
 }
 
 /** A person had the last word, it reached the customer, and nothing is left to settle. */
-function isAnsweredByPerson({ state, log }: Desk): boolean {
+function isAnsweredByPerson({ journal }: Engine): boolean {
+  const { state } = journal;
+  const { log } = journal;
   const { status, lastMessage, approvals, calls } = state;
   if (status !== "handed_off" || lastMessage?.author !== "staff" || approvals.length + calls.length > 0)
     return false;
@@ -21,35 +24,40 @@ function isAnsweredByPerson({ state, log }: Desk): boolean {
     .some((event) => event.type === "delivery.failed" && event.eventSeq === seq);
 }
 
-function deadlines(desk: Desk): Deadline[] {
-  const { state, agent } = desk;
+function deadlines(engine: Engine): Deadline[] {
+  const { platform, journal } = engine;
+  const { state } = journal;
+  const agent = platform.agent();
   const { caseId, status, closedAt, activeAt } = state;
   const cacheEndsAt = cacheExpiresAt(state);
   const found = state.approvals.flatMap(({ expiresAt }) =>
-    expiresAt === null ? [] : [{ at: expiresAt, meet: () => expireApprovals(desk) }],
+    expiresAt === null ? [] : [{ at: expiresAt, meet: () => expireApprovals(engine) }],
   );
-  if (status === "waiting" || isAnsweredByPerson(desk)) {
+  if (status === "waiting" || isAnsweredByPerson(engine)) {
     found.push({
       at: activeAt + agent.limits.idleCloseMs,
-      meet: () => desk.commit([{ type: "case.closed", by: "idle", withPerson: state.handoff && true }]),
+      meet: () =>
+        journal.commit([
+          { type: "case.closed", by: { via: "runtime", name: "idle" }, withPerson: state.handoff && true },
+        ]),
     });
   }
   // Once the cache has expired, a summary can be swapped in for nothing. Have one ready by then.
   if (
     (status === "waiting" || status === "needs_approval") &&
     cacheEndsAt !== undefined &&
-    wantsSummary(state, agent.window, "idle")
+    wantsSummary(state, strategyOf(agent, state.setup).policy, "idle")
   ) {
     found.push({
       at: cacheEndsAt,
-      meet: () => desk.commit([{ type: "compaction.requested", reason: "idle" }]),
+      meet: () => journal.commit([{ type: "compaction.requested", reason: "idle" }]),
     });
   }
   // An unknown outcome is kept until a person has settled it.
   if (closedAt !== undefined && agent.retentionDays !== undefined && state.approvals.length === 0) {
     found.push({
       at: closedAt + agent.retentionDays * DAY_MS,
-      meet: () => desk.bury({ caseId, endedAt: closedAt, finished: false }),
+      meet: () => journal.markErased({ caseId, endedAt: closedAt, finished: false }),
     });
   }
   return found.sort((a, b) => a.at - b.at);
@@ -58,7 +66,7 @@ function deadlines(desk: Desk): Deadline[] {
 export const deadlinesJob: Job = {
   name: "deadlines",
   maxAttempts: Number.POSITIVE_INFINITY,
-  dueAt: (desk) => deadlines(desk)[0]?.at,
-  run: async (desk) => deadlines(desk)[0]?.meet(),
+  dueAt: (engine) => deadlines(engine)[0]?.at,
+  run: async (engine) => deadlines(engine)[0]?.meet(),
   giveUp() {},
 };

@@ -3,7 +3,7 @@ import { report } from "../../core/report.ts";
 import type { Erased } from "../../store/erasure.ts";
 import { blankIndexRow, deleteCaseRows, deleteIndexRow } from "../../store/erasure.ts";
 import { blobPrefix } from "../calls/results.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 
 /** What an instance sent just before it crashed can land after the erasure. D1 gives a query thirty seconds. */
@@ -20,20 +20,20 @@ export function addErased(a: Erased, b: Partial<Erased>): Erased {
   };
 }
 
-function erasedSoFar(desk: Desk): Erased {
-  return desk.marks.get<Erased>("erased") ?? NOTHING_ERASED;
+function erasedSoFar({ journal }: Engine): Erased {
+  return journal.marks.get<Erased>("erased") ?? NOTHING_ERASED;
 }
 
 /** What went, for the first caller to see the erasure finished, who may not be the one that began it. */
-export function takeCounts(desk: Desk): Erased {
-  const erased = erasedSoFar(desk);
-  desk.marks.delete("erased");
+export function takeCounts(engine: Engine): Erased {
+  const erased = erasedSoFar(engine);
+  engine.journal.marks.delete("erased");
   return erased;
 }
 
-function emptyObject(desk: Desk): Partial<Erased> {
-  const { sql } = desk.world;
-  const events = desk.state.seq;
+function emptyObject({ platform, journal }: Engine): Partial<Erased> {
+  const { sql } = platform;
+  const events = journal.state.seq;
   // A virtual table takes its shadow tables with it, so those go first.
   const query = `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('marks', 'jobs')
     AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*' ORDER BY sql LIKE 'CREATE VIRTUAL%' DESC`;
@@ -48,20 +48,20 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
   return {
     name: "erasure",
     maxAttempts: Number.POSITIVE_INFINITY,
-    dueAt: ({ tombstone }) => (tombstone?.finished ? tombstone.againAt : 0),
+    dueAt: ({ journal: { tombstone } }) => (tombstone?.finished ? tombstone.againAt : 0),
     giveUp() {},
 
-    async run(desk) {
-      const { db, env, sql } = desk.world;
-      const caseId = desk.tombstone?.caseId ?? "";
-      const isSecondPass = desk.tombstone?.finished;
+    async run(engine) {
+      const { db, env, sql } = engine.platform;
+      const caseId = engine.journal.tombstone?.caseId ?? "";
+      const isSecondPass = engine.journal.tombstone?.finished;
       const count = (gone: Partial<Erased>): void => {
-        if (!isSecondPass) desk.marks.set("erased", addErased(erasedSoFar(desk), gone));
+        if (!isSecondPass) engine.journal.marks.set("erased", addErased(erasedSoFar(engine), gone));
       };
       // A job that is still running could put back what is about to go.
       await othersFinished();
-      sql.transaction(() => count(emptyObject(desk)));
-      desk.forget();
+      sql.transaction(() => count(emptyObject(engine)));
+      engine.journal.forget();
       await blankIndexRow(db, caseId);
       for (let truncated = true; truncated; ) {
         const listed = await env.BLOBS.list({ prefix: blobPrefix(caseId) });
@@ -71,9 +71,13 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
       }
       count(await deleteCaseRows(db, caseId));
       await deleteIndexRow(db, caseId);
-      if (isSecondPass) return desk.bury({ caseId, finished: true });
-      desk.bury({ caseId, finished: true, againAt: desk.now + STRAGGLERS_MS });
-      report("info", "case.erased", { caseId, ...erasedSoFar(desk) });
+      if (isSecondPass) return engine.journal.markErased({ caseId, finished: true });
+      engine.journal.markErased({
+        caseId,
+        finished: true,
+        againAt: engine.platform.clock.now() + STRAGGLERS_MS,
+      });
+      report("info", "case.erased", { caseId, ...erasedSoFar(engine) });
     },
   };
 }

@@ -1,7 +1,7 @@
 import { clip } from "../../core/text.ts";
 import type { CaseState } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { releaseDecided } from "../writes/waiting-writes.ts";
 
@@ -21,21 +21,29 @@ function signatureOf(state: CaseState): string {
   return JSON.stringify([status, customerId, approvals.length, status === "working" ? 0 : counts.messages]);
 }
 
-function identifiedAt({ state, log }: Desk): number {
+function identifiedAt({ journal }: Engine): number {
+  const { state } = journal;
+  const { log } = journal;
   return log.page(0, 1, ["customer.identified"]).items[0]?.at ?? state.openedAt;
 }
 
-export function isIndexed(desk: Desk, throughSeq = Number.POSITIVE_INFINITY): boolean {
-  const indexed = desk.marks.get<Indexed>("indexed");
+export function isIndexed({ journal }: Engine, throughSeq = Number.POSITIVE_INFINITY): boolean {
+  const indexed = journal.marks.get<Indexed>("indexed");
   return (
-    indexed !== undefined && (indexed.seq >= throughSeq || indexed.signature === signatureOf(desk.state))
+    indexed !== undefined && (indexed.seq >= throughSeq || indexed.signature === signatureOf(journal.state))
   );
 }
 
-export function reindex(desk: Desk): void {
-  desk.marks.delete("indexed");
-  desk.reindexes++;
-  desk.changed();
+/** Has the row written again. The mark changes each time, so a run that is under way can tell that it is too early. */
+export function reindex(engine: Engine): void {
+  const { journal } = engine;
+  journal.marks.delete("indexed");
+  journal.marks.set("reindexes", reindexesOf(engine) + 1);
+  journal.changed();
+}
+
+function reindexesOf({ journal }: Engine): number {
+  return journal.marks.get<number>("reindexes") ?? 0;
 }
 
 /** Keeps the case's row in D1 up to date. `nextDueAt` is when the sweep should expect the case to have moved. */
@@ -43,13 +51,15 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
   return {
     name: "index",
     maxAttempts: Number.POSITIVE_INFINITY,
-    dueAt: (desk) => (isIndexed(desk) ? undefined : 0),
+    dueAt: (engine) => (isIndexed(engine) ? undefined : 0),
     giveUp() {},
 
-    async run(desk) {
-      const { state, now, reindexes } = desk;
+    async run(engine) {
+      const { state } = engine.journal;
+      const now = engine.platform.clock.now();
+      const reindexes = reindexesOf(engine);
       const { caseId, customerId, status, seq } = state;
-      const { db } = desk.world;
+      const { db } = engine.platform;
       const dueAt = status === "working" ? now : nextDueAt();
       const { customerErasedAt } = await indexCase(db, {
         id: caseId,
@@ -64,19 +74,23 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         wakeAt: dueAt === undefined ? null : Math.ceil(Math.max(dueAt, now)),
       });
       // The customer's erasure went by while this row was late, and so missed the case.
-      if (customerErasedAt !== null && !desk.tombstone && identifiedAt(desk) < customerErasedAt)
-        return desk.bury({ caseId, finished: false });
+      if (customerErasedAt !== null && !engine.journal.tombstone && identifiedAt(engine) < customerErasedAt)
+        return engine.journal.markErased({ caseId, finished: false });
       if (
         customerId !== undefined &&
         state.wasAnonymous &&
-        desk.marks.get<Indexed>("indexed")?.customerId !== customerId
+        engine.journal.marks.get<Indexed>("indexed")?.customerId !== customerId
       ) {
         await adopt(db, caseId, customerId);
       }
-      if (!desk.tombstone) await releaseDecided(desk);
+      if (!engine.journal.tombstone) await releaseDecided(engine);
       // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
-      if (!desk.tombstone && desk.reindexes === reindexes)
-        desk.marks.set("indexed", { signature: signatureOf(state), seq, customerId } satisfies Indexed);
+      if (!engine.journal.tombstone && reindexesOf(engine) === reindexes)
+        engine.journal.marks.set("indexed", {
+          signature: signatureOf(state),
+          seq,
+          customerId,
+        } satisfies Indexed);
     },
   };
 }

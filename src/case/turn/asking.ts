@@ -5,7 +5,7 @@ import type { StepOptions } from "../../log/content.ts";
 import { ModelFailure, type ModelReply } from "../../model/client.ts";
 import { render, type Started } from "../../window/render.ts";
 import { loadMedia } from "../conversation/attachments.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 
 // One call to the model, with its text passed on to open chat boxes as it comes.
 
@@ -19,23 +19,22 @@ export interface Sent {
 }
 
 export async function askModel(
-  desk: Desk,
+  engine: Engine,
   { state, options }: Sent,
   agentSignal: AbortSignal,
 ): Promise<ModelReply | ModelFailure> {
-  const { model, clock, broadcast } = desk.world;
-  const request = render(state, options, await loadMedia(desk, state));
+  const { platform, stream } = engine;
+  const { model, clock } = platform;
+  const request = render(state, options, await loadMedia(engine, state));
   try {
     return await within(clock, MODEL_CALL_MS, agentSignal, (signal) => {
       let isReply = true;
       const onToolCall = (): void => {
         isReply = false;
-        if (!signal.aborted) dropDraft(desk);
+        if (!signal.aborted) stream.drop();
       };
       const onText = (text: string): void => {
-        if (signal.aborted || !isReply) return;
-        desk.draft += text;
-        broadcast({ type: "draft", text });
+        if (isReply && !signal.aborted) stream.add(text);
       };
       return model(request, { kind: "turn", caseId: state.caseId, signal, onText, onToolCall });
     });
@@ -45,9 +44,4 @@ export async function askModel(
       return new ModelFailure("passing", "The model did not finish in time.");
     throw error;
   }
-}
-
-export function dropDraft(desk: Desk): void {
-  if (desk.draft) desk.world.broadcast({ type: "draft.dropped" });
-  desk.draft = "";
 }

@@ -3,25 +3,27 @@ import type { Agent } from "../../define/agent.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Setup, ToolSchema } from "../../log/content.ts";
 import { factsAbout } from "../../model/catalogue.ts";
-import { BUILT_INS } from "../../tools/builtins.ts";
+import { builtInsOf } from "../../tools/built-in/index.ts";
 import { loadToolbox, type Toolbox } from "../../tools/toolbox.ts";
-import { GROUND_RULES } from "../../window/voices.ts";
-import type { Desk } from "../journal.ts";
+import { groundRules } from "../../window/ground-rules.ts";
+import { apiEditsWindow } from "../../window/native.ts";
+import type { Engine } from "../engine.ts";
 
 const setups = new WeakMap<Toolbox, { agent: Agent; setup: Setup }>();
 
-export function toolboxOf({ agent, world }: Desk): Promise<Toolbox> {
-  return loadToolbox(agent, world.env, world.clock);
+export function toolboxOf({ platform }: Engine): Promise<Toolbox> {
+  const agent = platform.agent();
+  return loadToolbox(agent, platform.env, platform.clock);
 }
 
-export function schemaOf({ name, description, schema, deferred }: Tool): ToolSchema {
+export function schemaOf({ name, description, schema, deferred }: Omit<Tool, "run">): ToolSchema {
   return { name, description, input_schema: schema, ...(deferred && { deferred }) };
 }
 
 /** What this deployment would start an epoch with. It holds no clock and no case, so all cases share its cache. */
-export async function setupOf(desk: Desk): Promise<Setup> {
-  const { agent } = desk;
-  const toolbox = await toolboxOf(desk);
+export async function setupOf(engine: Engine): Promise<Setup> {
+  const agent = engine.platform.agent();
+  const toolbox = await toolboxOf(engine);
   const known = setups.get(toolbox);
   if (known?.agent === agent) return known.setup;
 
@@ -30,13 +32,15 @@ export async function setupOf(desk: Desk): Promise<Setup> {
     factsAbout(model);
   const defers = toolbox.tools.some(({ deferred }) => deferred);
   const toolSearch = defers && toolReferences ? window.native.toolSearch : undefined;
-  const builtIns = BUILT_INS.filter(({ name }) => name !== "find_tools" || (defers && !toolSearch));
+  const builtIns = builtInsOf(agent).filter(
+    ({ traits }) => traits.isOffered?.({ agent, needsToolSearch: defers && !toolSearch }) ?? true,
+  );
   const described = mapStrings(
     {
       model,
       system: [
         instructions,
-        GROUND_RULES,
+        groundRules(builtIns.map(({ name }) => name)),
         toolbox.kinds && `More tools can be found by searching for them: ${toolbox.kinds}.`,
       ]
         .filter(Boolean)
@@ -44,8 +48,7 @@ export async function setupOf(desk: Desk): Promise<Setup> {
       tools: [...builtIns, ...toolbox.tools].map(schemaOf),
       thinking: adaptiveThinking,
       effort: adaptiveThinking ? effort : undefined,
-      // The API's compaction folds system messages away, and a rule must not go with them.
-      systemMessages: systemMessages && !window.native.compact && !window.native.clear,
+      systemMessages: systemMessages && !apiEditsWindow(window),
       toolReferences,
       toolSearch,
       nativeCompaction: nativeCompaction ? window.native.compact : undefined,

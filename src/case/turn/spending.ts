@@ -1,6 +1,8 @@
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
 
 /** Asked before every model call: the turn's, a summary's and a subagent's. */
-export function isOverBudget({ state, agent }: Desk): boolean {
+export function isOverBudget({ platform, journal }: Engine): boolean {
+  const { state } = journal;
+  const agent = platform.agent();
   return state.usage.dollars - state.budgetFromDollars >= agent.limits.dollarsPerCase;
 }

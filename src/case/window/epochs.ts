@@ -3,47 +3,52 @@ import type { Setup } from "../../log/content.ts";
 import type { Summary } from "../../log/events.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { notesOf } from "../../store/notes.ts";
-import { excluded, planBoundary, planCut, type Situation } from "../../window/boundary.ts";
+import { planBoundary, type Situation } from "../../window/boundary.ts";
 import { writeBrief } from "../../window/brief.ts";
+import { excluded, planCut } from "../../window/compacting.ts";
 import { keptResults } from "../../window/cuts.ts";
+import { dateLine } from "../../window/inbox.ts";
 import { windowTokens } from "../../window/size.ts";
-import { dateLine } from "../../window/voices.ts";
-import type { Desk } from "../journal.ts";
+import type { Engine } from "../engine.ts";
+import { strategyOf } from "./strategy.ts";
 
 /** When the API finds a request too long, the estimate was wrong by an unknown amount. */
 const AFTER_REFUSAL_SHARE = 0.7;
 const MAX_QUOTED_TOKENS = 4_000;
 
-export function hardLimitTokens({ agent }: Desk): number {
+export function hardLimitTokens({ platform }: Engine): number {
+  const agent = platform.agent();
   return Math.min(agent.limits.windowTokens, factsAbout(agent.model).windowTokens);
 }
 
-function ceilingTokens(desk: Desk): number {
+function ceilingTokens(engine: Engine): number {
   return Math.min(
-    hardLimitTokens(desk),
-    (desk.state.refusedTokens ?? Number.POSITIVE_INFINITY) * AFTER_REFUSAL_SHARE,
+    hardLimitTokens(engine),
+    (engine.journal.state.refusedTokens ?? Number.POSITIVE_INFINITY) * AFTER_REFUSAL_SHARE,
   );
 }
 
 /** Starts an epoch if one is due, and says whether it did. Only the turn job calls it, between requests. */
 export async function crossBoundary(
-  desk: Desk,
+  engine: Engine,
   setup: Setup,
   rules: SeenRule[],
   alone?: Summary,
 ): Promise<boolean> {
-  const { window: settings } = desk.agent;
-  const mayCompact = alone ?? desk.state.compaction.ready;
-  const notes = mayCompact && (await notesOf(desk.world.db, desk.state).catch(() => undefined));
+  const { platform, journal } = engine;
+  const settings = strategyOf(platform.agent(), setup).policy;
+  const mayCompact = alone ?? journal.state.compaction.ready;
+  const notes = mayCompact && (await notesOf(platform.db, journal.state).catch(() => undefined));
 
-  const { state, now } = desk;
+  const { state } = journal;
+  const now = platform.clock.now();
   const { cacheRead, input } = factsAbout(setup.model).prices;
   const situation: Situation = {
     settings,
     setup,
     rules,
     now,
-    ceilingTokens: ceilingTokens(desk),
+    ceilingTokens: ceilingTokens(engine),
     readPrice: cacheRead / input,
   };
   const planned = planBoundary(state, situation, alone);
@@ -56,33 +61,34 @@ export async function crossBoundary(
   const compaction = summary && {
     throughSeq: summary.throughSeq,
     keptRefs: keptResults(state, summary.throughSeq, excluded(settings)).map(({ ref }) => ref),
-    brief: writeBrief(state, summary, notes, budgetTokens, dateLine(now, desk.agent.timeZone)),
+    brief: writeBrief(state, summary, notes, budgetTokens, dateLine(now, platform.agent().timeZone)),
   };
-  desk.commit([{ type: "epoch.started", ...boundary, compaction }]);
+  journal.commit([{ type: "epoch.started", ...boundary, compaction }]);
   return true;
 }
 
 /** Makes the window fit, by ever harsher means. Each one takes something out, so the loop ends. */
 export async function fitWindow(
-  desk: Desk,
+  engine: Engine,
   setup: Setup,
   rules: SeenRule[],
 ): Promise<"fits" | "awaits_summary" | "too_large"> {
-  const { window: settings } = desk.agent;
-  const isOver = (): boolean => windowTokens(desk.state) > ceilingTokens(desk);
-  await crossBoundary(desk, setup, rules);
+  const { platform, journal } = engine;
+  const settings = strategyOf(platform.agent(), setup).policy;
+  const isOver = (): boolean => windowTokens(journal.state) > ceilingTokens(engine);
+  await crossBoundary(engine, setup, rules);
   while (isOver()) {
-    if (await crossBoundary(desk, setup, rules)) continue;
-    const cut = settings.compact && planCut(desk.state, settings, "limit");
+    if (await crossBoundary(engine, setup, rules)) continue;
+    const cut = settings.compact && planCut(journal.state, settings, "limit");
     if (!cut) break;
-    if (!desk.state.compaction.failed) {
-      desk.commit([{ type: "compaction.requested", reason: "limit" }]);
+    if (!journal.state.compaction.failed) {
+      journal.commit([{ type: "compaction.requested", reason: "limit" }]);
       return "awaits_summary";
     }
-    await crossBoundary(desk, setup, rules, { throughSeq: cut.throughSeq });
+    await crossBoundary(engine, setup, rules, { throughSeq: cut.throughSeq });
   }
   // With nothing left to take out, any request that is smaller than the refused one is worth a try.
-  const { refusedTokens = Number.POSITIVE_INFINITY } = desk.state;
-  const tokens = windowTokens(desk.state);
-  return tokens <= hardLimitTokens(desk) && tokens < refusedTokens ? "fits" : "too_large";
+  const { refusedTokens = Number.POSITIVE_INFINITY } = journal.state;
+  const tokens = windowTokens(journal.state);
+  return tokens <= hardLimitTokens(engine) && tokens < refusedTokens ? "fits" : "too_large";
 }

@@ -4,17 +4,18 @@ import type { Rule } from "../../core/rule.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import { isToolError, type Tool } from "../../define/tool.ts";
+import type { Answer } from "../../log/events.ts";
 import { agentHasCase, type Call } from "../../log/state.ts";
 import { defaultKey, unspelled } from "../../rules/business-key.ts";
-import { type Ground, judge, type Write } from "../../rules/judge.ts";
+import { type Explained, judge, type Write } from "../../rules/judge.ts";
 import { type Claim, rivalsOf, rivalsOfTaken, takeClaim } from "../../store/claims.ts";
-import { type Ending, finish, isOpen, saying } from "../calls/answers.ts";
-import { consultGuard, contextFor, failure, idempotencyKey, invoke, refusal } from "../calls/invoke.ts";
-import { guardGround, releasesOf } from "../calls/reads.ts";
+import { finish, isOpen, saying } from "../calls/answers.ts";
+import { consultToolGuard, contextFor, failure, idempotencyKey, invoke, refusal } from "../calls/invoke.ts";
+import { releasesOf, toolGuardAsks } from "../calls/reads.ts";
 import { present } from "../calls/results.ts";
-import type { Desk } from "../journal.ts";
-import { askForApproval, DUPLICATE, declareUnknown, isWaived, releaseClaim } from "./approvals.ts";
-import { claimWhileWaiting, waitingGrounds } from "./waiting-writes.ts";
+import type { Engine } from "../engine.ts";
+import { askForApproval, declareUnknown, isWaived, releaseClaim } from "./approvals.ts";
+import { claimWhileWaiting, waitingConcerns } from "./waiting-writes.ts";
 
 // Where money moves. In order: the tool's guard, the rules, the claim on the business key, the intent
 // in the log, the rules once more, and then, with no await in between, the tool.
@@ -27,51 +28,50 @@ interface Attempt extends Write {
   /** A hash of the tool and its business key. */
   key: string;
   /** Reasons to ask that do not come from the rules. */
-  grounds: Ground[];
+  concerns: Explained[];
 }
 
 /** What keeps a write from being sent: an answer for the model, or reasons to ask a person. */
-type Obstacle = Ending | { grounds: Ground[]; rules: Rule[] };
+type Obstacle = Answer | { concerns: Explained[]; rules: Rule[] };
 
-export async function runWrite(desk: Desk, call: Call, tool: Tool, tools: Tool[]): Promise<void> {
-  if (call.started) return sendAgain(desk, call, tool, tools, call.started);
-  const attempt = await prepare(desk, call, tool, tools).catch((error: unknown) =>
-    failure(desk, call, error),
+export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: Tool[]): Promise<void> {
+  if (call.started) return sendAgain(engine, call, tool, tools, call.started);
+  const attempt = await prepare(engine, call, tool, tools).catch((error: unknown) =>
+    failure(engine, call, error),
   );
-  if ("outcome" in attempt) return finish(desk, call, attempt);
+  if ("outcome" in attempt) return finish(engine, call, attempt);
 
   let obstacle: Obstacle | undefined;
   let rules: Rule[] = [];
   try {
-    obstacle = await claim(desk, attempt);
-    if (!obstacle) rules = await logIntent(desk, attempt);
-    obstacle ??= obstacleTo(desk, attempt, rules);
+    obstacle = await claim(engine, attempt);
+    if (!obstacle) rules = await logIntent(engine, attempt);
+    obstacle ??= obstacleTo(engine, attempt, rules);
   } catch (error) {
-    obstacle = { ...failure(desk, call, error), ...refusal("the standing rules could not be read.") };
+    obstacle = { ...failure(engine, call, error), ...refusal("the standing rules could not be read.") };
   }
-  if (!obstacle) return send(desk, attempt, rules, 1);
+  if (!obstacle) return send(engine, attempt, rules, 1);
 
-  if ("outcome" in obstacle) finish(desk, call, obstacle);
-  else askForApproval(desk, call, obstacle.grounds, attempt.facts, obstacle.rules);
+  if ("outcome" in obstacle) finish(engine, call, obstacle);
+  else askForApproval(engine, call, obstacle.concerns, attempt.facts, obstacle.rules);
   if (!tool.repeatable)
-    await Promise.all([releaseClaim(desk, call.ref), claimWhileWaiting(desk, call, attempt.key)]);
+    await Promise.all([releaseClaim(engine, call.ref), claimWhileWaiting(engine, call, attempt.key)]);
 }
 
-async function prepare(desk: Desk, call: Call, tool: Tool, tools: Tool[]): Promise<Attempt | Ending> {
-  const signal = desk.agentSignal;
+async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): Promise<Attempt | Answer> {
+  const signal = engine.journal.agentSignal;
   const parsed = await tool.parse(call.input);
-  const { decision, reason } = await consultGuard(desk, call, tool, parsed, signal);
+  const { decision, reason } = await consultToolGuard(engine, call, tool, parsed, signal);
   if (decision === "deny") return refusal(reason);
-  const found =
-    tool.facts && (await invoke(desk, call, tool, signal, (context) => tool.facts?.(parsed, context)));
+  const found = tool.facts && (await invoke(engine, call, tool, "facts", parsed, signal));
   // As the log will hold them, so that a retry after a crash is judged on the same values.
   const facts: Fields = isFields(found)
     ? JSON.parse(JSON.stringify(found, (_, item) => (typeof item === "bigint" ? String(item) : item)))
     : {};
   const key = tool.key
-    ? await within(desk.world.clock, tool.timeoutMs, signal, () => tool.key?.(parsed))
+    ? await within(engine.platform.clock, tool.timeoutMs, signal, () => tool.key?.(parsed))
     : defaultKey(tool, call.input, parsed);
-  const grounds = decision === "ask" ? [guardGround(reason)] : [];
+  const concerns = decision === "ask" ? [toolGuardAsks(reason)] : [];
   return {
     call,
     tool,
@@ -79,17 +79,17 @@ async function prepare(desk: Desk, call: Call, tool: Tool, tools: Tool[]): Promi
     input: call.input,
     parsed,
     facts,
-    grounds,
+    concerns,
     key: await sha256(canonical([tool.name, unspelled(key)])),
   };
 }
 
-function obstacleTo(desk: Desk, attempt: Attempt, rules: Rule[]): Obstacle | undefined {
-  const { state } = desk;
+function obstacleTo({ journal }: Engine, attempt: Attempt, rules: Rule[]): Obstacle | undefined {
+  const { state } = journal;
   const { call } = attempt;
   if (!agentHasCase(state) || !isOpen(state, call))
     return saying("cancelled", "Cancelled: the case went to a person. Nothing was done.");
-  const { refusedBy, grounds: asked } = judge(rules, attempt, attempt.tools);
+  const { refusedBy, concerns: asked } = judge(rules, attempt, attempt.tools);
   if (refusedBy.length > 0)
     return refusal(
       `a staff rule holds this: ${refusedBy.map(({ text }) => JSON.stringify(text)).join(" and ")}`,
@@ -101,93 +101,102 @@ function obstacleTo(desk: Desk, attempt: Attempt, rules: Rule[]): Obstacle | und
       "Cancelled: the customer wrote again first. Nothing was done. Read their message, and call again if this is still right.",
     );
   }
-  const grounds = [...attempt.grounds, ...asked];
-  return isWaived(call, grounds) ? undefined : { grounds, rules };
+  const concerns = [...attempt.concerns, ...asked];
+  return isWaived(call, concerns) ? undefined : { concerns, rules };
 }
 
 /** Takes the business key, unless the write is held or repeats another. */
-async function claim(desk: Desk, attempt: Attempt): Promise<Obstacle | undefined> {
+async function claim(engine: Engine, attempt: Attempt): Promise<Obstacle | undefined> {
+  const { platform, journal } = engine;
   const { call, tool, key } = attempt;
   const [rules, waiting] = await Promise.all([
-    desk.rules.fresh(),
-    tool.repeatable ? [] : waitingGrounds(desk, call, key),
+    engine.rules.fresh(),
+    tool.repeatable ? [] : waitingConcerns(engine, call, key),
   ]);
-  attempt.grounds.push(...waiting);
-  const obstacle = obstacleTo(desk, attempt, rules);
+  attempt.concerns.push(...waiting);
+  const obstacle = obstacleTo(engine, attempt, rules);
   if (tool.repeatable || (obstacle && "outcome" in obstacle)) return obstacle;
 
-  const { caseId, customerId = null } = desk.state;
-  const mine: Claim = { id: idempotencyKey(caseId, call.ref), key, caseId, customerId, at: desk.now };
-  const waived = (call.waived ?? [])
-    .filter((id) => id.startsWith(DUPLICATE))
-    .map((id) => id.slice(DUPLICATE.length));
-  const rivals = await (obstacle ? rivalsOf(desk.world.db, mine) : takeClaim(desk.world.db, mine, waived));
+  const { caseId, customerId = null } = journal.state;
+  const mine: Claim = {
+    id: idempotencyKey(caseId, call.ref),
+    key,
+    caseId,
+    customerId,
+    at: platform.clock.now(),
+  };
+  const waived = waivedRepeats(call);
+  const rivals = await (obstacle ? rivalsOf(platform.db, mine) : takeClaim(platform.db, mine, waived));
   for (const rival of rivals) {
-    attempt.grounds.push({
-      id: DUPLICATE + rival.id,
+    attempt.concerns.push({
+      concern: { kind: "repeat", claimId: rival.id },
       reason: `The same write was already made, or tried, in the last day (case ${rival.caseId}).`,
     });
   }
-  return obstacleTo(desk, attempt, rules);
+  return obstacleTo(engine, attempt, rules);
 }
 
 /** Returns the rules as they stand once the intent is safe on disk. */
-async function logIntent(desk: Desk, { call, facts }: Attempt): Promise<Rule[]> {
-  await desk.admit();
+async function logIntent(
+  { platform, journal, budget, rules }: Engine,
+  { call, facts }: Attempt,
+): Promise<Rule[]> {
+  await budget.admit();
   // A takeover has answered the call by now, or else it will leave the call alone.
-  if (isOpen(desk.state, call)) desk.commit([{ type: "write.started", ref: call.ref, facts }]);
-  await desk.world.sync();
-  return desk.rules.fresh();
+  if (isOpen(journal.state, call)) journal.commit([{ type: "write.started", ref: call.ref, facts }]);
+  await platform.sync();
+  return rules.fresh();
 }
 
-async function send(desk: Desk, attempt: Attempt, rules: Rule[], sends: number): Promise<void> {
+async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: number): Promise<void> {
+  const { platform, journal } = engine;
   const { call, tool, parsed, facts } = attempt;
   const started = { ...call, started: { attempts: sends, facts } };
   let value: unknown;
   try {
-    value = await within(desk.world.clock, tool.timeoutMs, desk.erasureSignal, (signal) => {
-      const context = contextFor(desk, started, signal);
+    value = await within(platform.clock, tool.timeoutMs, journal.erasureSignal, (signal) => {
+      const context = contextFor(engine, started, signal);
       const { identify } = context;
       // A write that learns whose case this is must not slip past that customer's holds, or repeat their write.
       context.identify = async (customerId) => {
         await identify(customerId);
         const rivals = await rivalsOfTaken(
-          desk.world.db,
+          platform.db,
           context.idempotencyKey,
-          desk.state.customerId ?? null,
+          journal.state.customerId ?? null,
         );
-        if (rivals.some(({ id }) => !call.waived?.includes(DUPLICATE + id)))
+        if (rivals.some(({ id }) => !waivedRepeats(call).includes(id)))
           throw new Error("The same write was already made, or tried, for this customer in the last day.");
-        if (obstacleTo(desk, { ...attempt, call: started }, await desk.rules.fresh()))
+        if (obstacleTo(engine, { ...attempt, call: started }, await engine.rules.fresh()))
           throw new Error("A rule for this customer holds the write.");
       };
-      return tool.run(parsed, context);
+      return platform.runTool(tool, "run", parsed, context);
     });
   } catch (error) {
     // On a later send, "nothing happened" says nothing about the earlier one.
     if (isToolError(error) && sends === 1) {
-      finish(desk, call, failure(desk, call, error));
-      return releaseClaim(desk, call.ref);
+      finish(engine, call, failure(engine, call, error));
+      return releaseClaim(engine, call.ref);
     }
     if (tool.idempotent && !isToolError(error) && sends < MAX_SENDS) throw new TryLater(messageOf(error));
-    return declareUnknown(desk, started, messageOf(error));
+    return declareUnknown(engine, started, messageOf(error));
   }
-  finish(desk, call, {
-    ...(await present(desk, call.ref, tool, value)),
+  finish(engine, call, {
+    ...(await present(engine, call.ref, tool, value)),
     ...releasesOf(rules, call, parsed, value),
   });
 }
 
 /** After a crash, a time-out or a throw. The tool's guard is not asked again: it might see the first send and say no. */
 async function sendAgain(
-  desk: Desk,
+  engine: Engine,
   call: Call,
   tool: Tool,
   tools: Tool[],
   { attempts, facts }: NonNullable<Call["started"]>,
 ): Promise<void> {
   if (!tool.idempotent || attempts >= MAX_SENDS)
-    return declareUnknown(desk, call, "The case restarted while this write was running.");
+    return declareUnknown(engine, call, "The case restarted while this write was running.");
   const attempt: Attempt = {
     call,
     tool,
@@ -195,15 +204,19 @@ async function sendAgain(
     input: call.input,
     parsed: await tool.parse(call.input),
     facts,
-    grounds: [],
+    concerns: [],
     key: "",
   };
-  const rules = await logIntent(desk, attempt);
-  if (obstacleTo(desk, attempt, rules))
+  const rules = await logIntent(engine, attempt);
+  if (obstacleTo(engine, attempt, rules))
     return declareUnknown(
-      desk,
+      engine,
       call,
       "It got no answer, and a rule or a takeover now stops it from being sent again.",
     );
-  return send(desk, attempt, rules, attempts + 1);
+  return send(engine, attempt, rules, attempts + 1);
+}
+
+function waivedRepeats({ waived = [] }: Call): string[] {
+  return waived.flatMap((concern) => (concern.kind === "repeat" ? [concern.claimId] : []));
 }

@@ -1,6 +1,6 @@
 import { mapStrings, sha256 } from "../../core/json.ts";
 import { report } from "../../core/report.ts";
-import type { McpServer } from "../../define/mcp.ts";
+import type { McpServer, McpToolOptions } from "../../define/mcp.ts";
 import { ask, defineTool, type GuardVerdict, type Tool, type ToolEnv } from "../../define/tool.ts";
 import { outputOf } from "./result.ts";
 import { adaptSchema } from "./schema.ts";
@@ -27,7 +27,7 @@ export function toolsOf(
       const effect = server.reads?.includes(tool.name) ? "read" : "write";
       const chosen = options.get(tool.name);
       return defineTool({
-        ...chosen,
+        ...(chosen as Omit<McpToolOptions, "preview">),
         name: await nameFor(server.name, tool.name, ownNames),
         description: chosen?.description ?? description,
         input: schema,

@@ -225,7 +225,7 @@ export class Audit implements Watcher {
         this.#owed.clear();
         break;
       case "case.closed":
-        this.#closedWithPeople = this.isWithPeople && event.by === "idle";
+        this.#closedWithPeople = this.isWithPeople && event.by.via === "runtime";
         this.isWithPeople = true;
         this.#owed.clear();
         break;

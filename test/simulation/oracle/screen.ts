@@ -57,7 +57,7 @@ export class Screen {
       this.#seq = event.seq;
       if (event.type === "message.created" && event.author === "agent") {
         // The message at a handoff replaces a draft too, and is not the model's.
-        const isModels = this.#events[event.seq - 2]?.type === "model.replied";
+        const isModels = event.purpose === undefined;
         this.#expect(
           !isModels || event.text.includes(this.#draft.trim()),
           `saw a draft that is not in ${event.ref}`,

@@ -1,5 +1,5 @@
 import type { LiveCase } from "../../../src/case/case.ts";
-import type { World } from "../../../src/case/platform.ts";
+import type { Platform } from "../../../src/case/platform.ts";
 import { MINUTE_MS } from "../../../src/core/limits.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";
 import { Injected } from "./globals.ts";
@@ -154,7 +154,7 @@ export class Life implements Caller {
     );
   }
 
-  ports(): Pick<World, "sql" | "sync" | "alarm" | "clock"> {
+  ports(): Pick<Platform, "sql" | "sync" | "alarm" | "clock"> {
     const { host } = this;
     const { disk, run } = host;
     return {

@@ -1,5 +1,6 @@
-import type { Signal } from "../../../src/case/api.ts";
+import type { CaseStub, Signal } from "../../../src/case/api.ts";
 import { type LiveCase, loadCase } from "../../../src/case/case.ts";
+import { runDirectly } from "../../../src/case/platform.ts";
 import type { Env } from "../../../src/core/env.ts";
 import type { Agent } from "../../../src/define/agent.ts";
 import type { Runtime } from "../../../src/define/runtime.ts";
@@ -88,17 +89,14 @@ export class Platform {
   }
 
   #envFor(from: Caller): Env {
-    const stub = (caseId: string) => {
-      const method =
-        (name: keyof LiveCase["api"]) =>
-        async (...args: unknown[]) =>
-          structuredClone(
-            await call(this.#run, from, () =>
-              this.host(caseId).enter(({ api }) => Reflect.apply(api[name], api, args)),
-            ),
-          );
-      return new Proxy({}, { get: (_, name) => method(name as never) });
-    };
+    const stub = (caseId: string): CaseStub => ({
+      ask: async (name, args) =>
+        structuredClone(
+          await call(this.#run, from, () =>
+            this.host(caseId).enter(({ api }) => Reflect.apply(api[name], api, args)),
+          ),
+        ),
+    });
     return {
       CASES: { getByName: stub },
       DB: this.stores.d1(from),
@@ -148,6 +146,7 @@ export class Platform {
       env,
       db: database(env.DB),
       model: this.#modelFor(life),
+      runTool: runDirectly,
       investigate: (assignment, line) => {
         life.countBindingCall();
         const remote: CaseLine = {

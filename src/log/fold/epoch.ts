@@ -1,15 +1,15 @@
-import type { Block, Part } from "./content.ts";
-import type { EpochStarted } from "./events.ts";
-import type { CaseState, Entry } from "./state.ts";
+import type { Block, Part } from "../content.ts";
+import type { EpochStarted } from "../events.ts";
+import type { CaseState, Entry, WindowState } from "../state.ts";
 
 /** The one place where history is edited. */
-export function startEpoch(state: CaseState, event: EpochStarted): Partial<CaseState> {
+export function startEpoch(state: CaseState, event: EpochStarted): Partial<WindowState> {
   const { compaction, stubs, rules, loaded } = event;
   const epoch = state.epoch + 1;
   const kept = compaction ? cut(state.window, compaction.throughSeq, compaction.keptRefs) : state.window;
   const setup = event.setup ?? state.setup;
   const brief = compaction?.brief ?? state.brief;
-  const started = {
+  return {
     // The API's block belongs to the model and settings that made it.
     brief: brief && event.setup ? { ...brief, native: undefined } : brief,
     epoch,
@@ -21,12 +21,7 @@ export function startEpoch(state: CaseState, event: EpochStarted): Partial<CaseS
     repair: undefined,
     window: withoutOpenPause(kept).flatMap((entry) => edit(entry, stubs, epoch)),
     lastCall: state.lastCall && { ...state.lastCall, tokens: undefined },
-  };
-  if (!compaction) return started;
-  return {
-    ...started,
-    compaction: {},
-    counts: { ...state.counts, compactions: state.counts.compactions + 1 },
+    compaction: compaction ? {} : state.compaction,
   };
 }
 
@@ -51,7 +46,10 @@ function withoutOpenPause(window: Entry[]): Entry[] {
   return window.slice(0, window.findLastIndex((entry) => entry.kind !== "reply" || !entry.paused) + 1);
 }
 
-/** Thinking is signed over all before it, which is about to change. A server's tool search may name tools that are gone. */
+/**
+ * Only text and tool calls outlast a boundary. The signature on thinking covers the history before it, which is
+ * about to change, and a server's tool search may name tools that are gone.
+ */
 function endsWithItsEpoch(block: Block): boolean {
   return block.type !== "text" && block.type !== "tool_use";
 }

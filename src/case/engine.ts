@@ -1,0 +1,34 @@
+import { CallBudget } from "./call-budget.ts";
+import { Journal } from "./journal.ts";
+import { logEvent } from "./logging.ts";
+import type { Platform } from "./platform.ts";
+import { ReplyStream } from "./reply-stream.ts";
+import { RuleCache } from "./rule-cache.ts";
+/** The parts that run one case while it is in memory. A function takes from it the parts that it needs. */
+export interface Engine {
+  readonly platform: Platform;
+  readonly journal: Journal;
+  readonly budget: CallBudget;
+  readonly stream: ReplyStream;
+  readonly rules: RuleCache;
+}
+
+export function createEngine(platform: Platform): Engine {
+  const journal = new Journal(platform.sql, platform.clock);
+  const stream = new ReplyStream(platform.broadcast);
+  journal.onCommit((events) => {
+    for (const event of events) logEvent(journal.state.caseId, event);
+  });
+  journal.onCommit((events) => {
+    for (const event of events) stream.follow(event);
+    platform.broadcast({ type: "logged", seq: journal.state.seq });
+  });
+  journal.erasureSignal.addEventListener("abort", () => platform.broadcast({ type: "erased" }));
+  return {
+    platform,
+    journal,
+    budget: new CallBudget(journal),
+    stream,
+    rules: new RuleCache(platform, journal),
+  };
+}

@@ -1,0 +1,39 @@
+import { HOUR_MS } from "../../core/limits.ts";
+import { clip } from "../../core/text.ts";
+import type { EventOf, Logged } from "../events.ts";
+import type { CaseState, ConversationState, InboxItem } from "../state.ts";
+export function foldConversation(state: CaseState, event: Logged): Partial<ConversationState> | undefined {
+  switch (event.type) {
+    case "attachment.stored":
+      return event.byStaff ? { staffOnlyFiles: [...state.staffOnlyFiles, event.ref] } : undefined;
+    case "message.created":
+      return messageCreated(state, event);
+    case "notice.queued": {
+      const notice: InboxItem = { kind: "notice", text: event.text, needsReply: event.needsReply ?? false };
+      // Background goes first, so that the request ends on what needs an answer.
+      return { inbox: event.background ? [notice, ...state.inbox] : [...state.inbox, notice] };
+    }
+    case "inbox.read":
+      return { inbox: [] };
+    case "notes.loaded":
+      return { notesLoadedFor: event.customerId };
+    case "case.resumed":
+      return { replyTimes: [] };
+  }
+}
+
+function messageCreated(state: CaseState, event: EventOf<"message.created">): Partial<ConversationState> {
+  const { ref, author, name, attachments = [], at } = event;
+  const text = event.excerpt ?? event.text;
+  const lastMessage = { ref, author, text: clip(text, 1_000) };
+  if (author === "agent") {
+    const replyTimes = [...state.replyTimes.filter((time) => time > at - HOUR_MS), at];
+    return { lastMessage, lastReplyRef: ref, replyTimes };
+  }
+  return {
+    lastMessage,
+    inbox: [...state.inbox, { kind: "message", ref, author, name, text, attachments }],
+    opening: state.opening ?? (author === "customer" ? { ref, author, text } : undefined),
+    staffOnlyFiles: state.staffOnlyFiles.filter((file) => !attachments.some((sent) => sent.ref === file)),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Logged } from "../events.ts";
+import type { CaseState, LifecycleState } from "../state.ts";
+export function foldLifecycle(state: CaseState, event: Logged): Partial<LifecycleState> | undefined {
+  const { seq, at } = event;
+  switch (event.type) {
+    case "case.opened": {
+      const { format, caseId, customerId, subject, metadata, channel, helpdesk = state.helpdesk } = event;
+      return { format, caseId, customerId, subject, metadata, channel, helpdesk, openedAt: at, activeAt: at };
+    }
+    case "customer.identified":
+      return { customerId: event.customerId, wasAnonymous: true };
+    case "status.changed":
+      return { status: event.status };
+    case "message.created":
+      return { activeAt: at, takenOverSeq: event.author === "staff" ? seq : state.takenOverSeq };
+    case "approval.decided":
+      return { activeAt: at };
+    case "case.handed_off": {
+      const { reason, detail, brief: note } = event;
+      const takenOverSeq = reason === "staff" ? seq : state.takenOverSeq;
+      return { handoff: { reason, detail, note, seq }, takenOverSeq, activeAt: at };
+    }
+    case "case.resumed":
+      return { handoff: undefined, activeAt: at };
+    case "case.closed":
+      // A customer who writes to a closed case gets the agent again, unless the person never let go of it.
+      return { handoff: event.withPerson && state.handoff, closedAt: at, activeAt: at };
+    case "case.reopened":
+      return { closedAt: undefined, activeAt: at };
+    case "helpdesk.heard":
+      return { helpdesk: { ...state.helpdesk, ...event.times, ...(event.changedHands && { seq }) } };
+  }
+}

@@ -1,0 +1,31 @@
+import { addUsage } from "../content.ts";
+import type { Logged } from "../events.ts";
+import type { CaseState, TallyState } from "../state.ts";
+export function foldTally(state: CaseState, event: Logged): Partial<TallyState> | undefined {
+  const { counts, usage } = state;
+  const oneMore = (count: keyof TallyState["counts"]): Partial<TallyState> => ({
+    counts: { ...counts, [count]: counts[count] + 1 },
+  });
+  switch (event.type) {
+    case "attachment.stored":
+      return oneMore("attachments");
+    case "message.created":
+      return oneMore("messages");
+    case "approval.requested":
+    case "write.unknown":
+      return oneMore("approvals");
+    case "approval.decided":
+      return event.ref ? oneMore("calls") : undefined;
+    case "epoch.started":
+      return event.compaction && oneMore("compactions");
+    case "model.replied":
+      return {
+        counts: { ...counts, steps: event.step, calls: counts.calls + event.refs.length },
+        usage: addUsage(usage, event.usage),
+      };
+    case "model.spent":
+      return { usage: addUsage(usage, event.usage) };
+    case "case.resumed":
+      return state.handoff?.reason === "spend_limit" ? { budgetFromDollars: usage.dollars } : undefined;
+  }
+}

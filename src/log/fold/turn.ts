@@ -1,0 +1,87 @@
+import type { Fields } from "../../core/json.ts";
+import { canonical } from "../../core/json.ts";
+import type { EventOf, HandoffReason, Logged } from "../events.ts";
+import type { Call, CaseState, TurnState } from "../state.ts";
+import { needsReply } from "../state.ts";
+
+const END_OF_TURN: Partial<TurnState> = {
+  turnSteps: 0,
+  setbacks: [],
+  timesAsked: {},
+  refusedTokens: undefined,
+};
+
+/** After these handoffs the customer's question still stands, and giving the case back answers it. */
+const UNANSWERED: HandoffReason[] = ["model_unavailable", "fault", "staff"];
+
+export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | undefined {
+  switch (event.type) {
+    case "message.created":
+      // A person's reply answers whatever was waiting.
+      return event.author === "agent" ? { proposedReply: undefined } : { owed: event.author === "customer" };
+    case "notice.queued":
+      return event.needsReply ? { owed: true } : undefined;
+    case "model.replied":
+      return modelReplied(state, event);
+    case "model.setback":
+      return {
+        setbacks: [...state.setbacks, event.setback],
+        refusedTokens: event.setback === "too_long" ? event.windowTokens : state.refusedTokens,
+      };
+    case "reply.proposed":
+      return { proposedReply: { text: event.text } };
+    case "reply.withheld":
+      return { proposedReply: undefined, owed: true };
+    case "write.started": {
+      const start = (call: Call): Call => ({
+        ...call,
+        started: { attempts: (call.started?.attempts ?? 0) + 1, facts: event.facts },
+      });
+      return { calls: state.calls.map((call) => (call.ref === event.ref ? start(call) : call)) };
+    }
+    case "tool.answered":
+      return { calls: state.calls.filter(({ ref }) => ref !== event.ref) };
+    case "approval.decided": {
+      const approval = state.approvals.find(({ id }) => id === event.id);
+      if (!approval || !event.ref) return undefined;
+      const { tool, input, concerns } = approval;
+      return { calls: [...state.calls, { ref: event.ref, tool, input, waived: concerns }] };
+    }
+    case "case.handed_off": {
+      const stands = UNANSWERED.includes(event.reason) || state.inbox.some(needsReply);
+      return { ...END_OF_TURN, owed: state.owed && stands };
+    }
+    case "case.closed":
+      return { ...END_OF_TURN, owed: false };
+  }
+}
+
+function modelReplied(
+  state: CaseState,
+  { content, refs, paused }: EventOf<"model.replied">,
+): Partial<TurnState> {
+  const timesAsked = { ...state.timesAsked };
+  const count = (...what: unknown[]): number => {
+    const key = canonical(what);
+    timesAsked[key] = (timesAsked[key] ?? 0) + 1;
+    return timesAsked[key];
+  };
+  const calls = content
+    .filter((block) => block.type === "tool_use")
+    .map(
+      ({ id, name, input }, index): Call => ({
+        ref: refs[index] as string,
+        toolUseId: id,
+        tool: name,
+        input: input as Fields,
+        timesAsked: { tool: count(name), input: count(name, input) },
+      }),
+    );
+  const goesOn = calls.length > 0 || paused === true;
+  return {
+    calls: [...calls, ...state.calls],
+    owed: goesOn || state.inbox.some(needsReply),
+    ...END_OF_TURN,
+    ...(goesOn && { turnSteps: state.turnSteps + 1, timesAsked }),
+  };
+}

@@ -1,0 +1,76 @@
+// Stored events are never rewritten. Those in an older format are brought up to date as they are read.
+
+import type { Fields } from "../core/json.ts";
+import type { Sql } from "../core/ports.ts";
+import type { Actor, Concern, HelpdeskTimes, ResultTraits } from "../log/events.ts";
+import { Marks } from "./marks.ts";
+
+const TRAITS: Record<string, ResultTraits> = {
+  read_result: { isCopy: true },
+  recall: { isCopy: true },
+  read_notes: { isCopy: true },
+  find_tools: { isCopy: true, staysWhole: true },
+};
+
+/** Format 1 kept two facts in marks beside the log. Nothing changes those marks now, so this is repeatable. */
+export function fromFormat1(event: Fields, sql: Sql): Fields {
+  const marks = new Marks(sql);
+  switch (event.type) {
+    case "case.opened": {
+      const heard = marks.get<HelpdeskTimes>("hands");
+      return heard ? { ...event, helpdesk: { ...heard, resolvedAt: heard.resolvedAt ?? 0 } } : event;
+    }
+    case "attachment.stored":
+      return marks.get(`unsent:${event.ref}`) ? { ...event, byStaff: true } : event;
+    case "message.created":
+      return event.author === "agent" && !followsModelReply(event, sql)
+        ? { ...event, purpose: "handoff" }
+        : event;
+    case "tool.answered":
+      return { ...event, ...TRAITS[String(event.tool)] };
+    case "summary.drafted": {
+      const { draft, ...rest } = event;
+      return { ...rest, partial: draft };
+    }
+    case "approval.requested":
+    case "write.unknown": {
+      const { grounds, ...approval } = event.approval as Fields & { grounds: string[] };
+      return { ...event, approval: { ...approval, concerns: grounds.flatMap(concernsIn) } };
+    }
+    case "case.handed_off":
+    case "case.resumed":
+    case "case.closed":
+      return typeof event.by === "string" ? { ...event, by: actorCalled(event.by, sql) } : event;
+    default:
+      return event;
+  }
+}
+
+/** Format 1 logged a reply straight after the model's answer. The agent's only other message was the handoff line. */
+function followsModelReply({ seq }: Fields, sql: Sql): boolean {
+  return sql.all("SELECT 1 FROM events WHERE seq = ? AND type = 'model.replied'", Number(seq) - 1).length > 0;
+}
+
+function actorCalled(name: string, sql: Sql): Actor {
+  const query = "SELECT body ->> '$.channel.name' AS channel FROM events WHERE seq = 1";
+  if (sql.all<{ channel: string | null }>(query)[0]?.channel === name) return { via: "channel", name };
+  return { via: name === "idle" ? "runtime" : "api", name };
+}
+
+function concernsIn(ground: string): Concern[] {
+  const [, any, kind, rest = ""] = ground.match(/^(any )?(\w+):(.*)$/s) ?? [];
+  const figures = any ? { anyFigures: true as const } : {};
+  if (kind === "guard") return [{ kind, reason: rest, ...figures }];
+  if (kind === "duplicate") return [{ kind: "repeat", claimId: rest }];
+  if (kind === "waiting") return [{ kind, claimId: ground }];
+  const [, id = "", version, compared = ""] = rest.match(/^(.*?)@(\d+):(.*)$/s) ?? [];
+  return [
+    {
+      kind: "rule",
+      id,
+      version: Number(version),
+      compared: any ? compared : JSON.parse(compared),
+      ...figures,
+    },
+  ];
+}

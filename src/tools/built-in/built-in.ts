@@ -1,0 +1,88 @@
+import type { z } from "zod";
+import type { Env } from "../../core/env.ts";
+import { MINUTE_MS } from "../../core/limits.ts";
+import type { Sql } from "../../core/ports.ts";
+import type { Agent, BuiltInName } from "../../define/agent.ts";
+import type { Tool } from "../../define/tool.ts";
+import { defineTool } from "../../define/tool.ts";
+import type { Attachment, Part } from "../../log/content.ts";
+import type { Answer, CaseEvent, ResultTraits } from "../../log/events.ts";
+import type { Call, CaseState } from "../../log/state.ts";
+import type { Source } from "../../results/read.ts";
+import type { Archive } from "../../results/recall-index.ts";
+import type { Database } from "../../store/database.ts";
+import type { Toolbox } from "../toolbox.ts";
+
+/** How the engine treats a built-in tool. The engine asks these, and never the tool's name. */
+export interface Traits {
+  /** It changes the case, so it never runs beside another call. */
+  runsAlone?: true;
+  /** How many of its calls may run side by side. */
+  atOnce?(agent: Agent): number;
+  /** The engine waits for it to end, and does not give it up at a time limit or a takeover. */
+  isSeenThrough?: true;
+  /** A subagent may call it too. */
+  forSubagents?: true;
+  /** Whether this deployment has a use for it. By default, it has. */
+  isOffered?(deployment: { agent: Agent; needsToolSearch: boolean }): boolean;
+  result?: ResultTraits;
+}
+
+/** The case, as a built-in tool may use it during one call. */
+export interface Workbench {
+  readonly agent: Agent;
+  readonly env: Env;
+  readonly db: Database;
+  /** The case's own storage. It throws once the case is erased, so that nothing is put back. */
+  readonly sql: Sql;
+  readonly state: CaseState;
+  readonly now: number;
+  readonly call: Call;
+  readonly toolbox: Toolbox;
+  readonly archive: Archive;
+  readonly pageTokens: number;
+  readonly erasureSignal: AbortSignal;
+  sourceOf(ref: string): Source | undefined;
+  /** Only a file that the customer may see. */
+  attachmentOf(ref: string): Attachment | undefined;
+  /** Shows a value as the result of a project's tool is shown: whole, or as a pointer. */
+  present(value: unknown): Promise<Answer>;
+  runSubagent(task: string, refs: string[]): Promise<Answer>;
+}
+
+export interface BuiltInAnswer extends Answer {
+  /** These are committed together with the answer. */
+  events?: CaseEvent[];
+  /** Once the call is answered, the case goes to a person for this reason. */
+  handOffFor?: string;
+}
+
+export interface BuiltIn extends Omit<Tool, "run"> {
+  name: BuiltInName;
+  traits: Traits;
+  run(input: unknown, workbench: Workbench): Promise<BuiltInAnswer>;
+}
+
+/** Every case pays for a built-in's description and schema in every request, so keep them short. */
+export function defineBuiltIn<Input extends z.ZodObject>({
+  traits = {},
+  run,
+  ...definition
+}: {
+  name: BuiltInName;
+  description: string;
+  input: Input;
+  traits?: Traits;
+  run(input: z.output<Input>, workbench: Workbench): Promise<BuiltInAnswer>;
+}): BuiltIn {
+  // Rules hold only a project's writes, so to them every built-in is a read.
+  const tool = defineTool({ ...definition, effect: "read", timeoutMs: 2 * MINUTE_MS, run() {} });
+  return { ...tool, name: definition.name, traits, run };
+}
+
+export function done(content: Part[] | string): Answer {
+  return {
+    outcome: "done",
+    content: typeof content === "string" ? [{ type: "text", text: content }] : content,
+  };
+}

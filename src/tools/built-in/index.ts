@@ -1,0 +1,26 @@
+import type { Agent, BuiltInName } from "../../define/agent.ts";
+import type { BuiltIn } from "./built-in.ts";
+import { delegateTool } from "./delegate.ts";
+import { findToolsTool } from "./find-tools.ts";
+import { handOffTool } from "./hand-off.ts";
+import { readNotesTool } from "./read-notes.ts";
+import { readResultTool } from "./read-result.ts";
+import { recallTool } from "./recall.ts";
+import { writeNoteTool } from "./write-note.ts";
+
+/** In the order in which the model is shown them. */
+const BUILT_INS: BuiltIn[] = [
+  readResultTool,
+  recallTool,
+  writeNoteTool,
+  readNotesTool,
+  findToolsTool,
+  delegateTool,
+  handOffTool,
+];
+
+/** The built-in tools that an agent has neither switched off nor replaced with a tool of its own. */
+export function builtInsOf({ builtIns, tools }: Agent): BuiltIn[] {
+  const switches: Partial<Record<BuiltInName, boolean>> = builtIns;
+  return BUILT_INS.filter(({ name }) => switches[name] !== false && !tools.some((own) => own.name === name));
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { ToolError } from "../../core/errors.ts";
+import { clip } from "../../core/text.ts";
+import { readResult } from "../../results/read.ts";
+import { defineBuiltIn, done } from "./built-in.ts";
+
+/** A model that keeps reading what clearing keeps taking away would otherwise spend its whole turn on it. */
+const MAX_SAME_READS = 3;
+
+export const readResultTool = defineBuiltIn({
+  name: "read_result",
+  description:
+    "Read what a ref holds: a page from a cursor, the rows that match a search, or a JMESPath query.",
+  input: z.object({
+    ref: z.string(),
+    cursor: z.string().optional(),
+    search: z.string().optional(),
+    query: z.string().optional(),
+  }),
+  traits: { forSubagents: true, result: { isCopy: true } },
+  async run({ ref, ...request }, { call, attachmentOf, sourceOf, pageTokens }) {
+    if ((call.timesAsked?.input ?? 1) > MAX_SAME_READS)
+      throw new ToolError(
+        "You have read this several times in this turn. Keep what you need with write_note, and go on.",
+      );
+    const attachment = attachmentOf(ref);
+    if (attachment) return done([{ type: "attachment", attachment }]);
+    const source = sourceOf(ref);
+    if (!source)
+      throw new ToolError(
+        `This case has no ref ${JSON.stringify(clip(ref, 50))}. recall finds refs by their content.`,
+      );
+    return done(await readResult(source, request, pageTokens));
+  },
+});

@@ -1,0 +1,55 @@
+// What format 1 stored in shapes that its recorded case does not hold.
+import { DatabaseSync } from "node:sqlite";
+import { expect, it } from "vitest";
+import { Log } from "../../src/store/log.ts";
+import { Marks } from "../../src/store/marks.ts";
+
+function storedInFormat1(events, marked = {}) {
+  const database = new DatabaseSync(":memory:");
+  const sql = { all: (query, ...values) => database.prepare(query).all(...values) };
+  const [log, marks] = [new Log(sql), new Marks(sql)];
+  log.create();
+  marks.create();
+  const channel = { name: "chatwoot", conversationId: "7" };
+  for (const [index, event] of [
+    { type: "case.opened", format: 1, caseId: "c1", channel },
+    ...events,
+  ].entries()) {
+    const body = JSON.stringify({ seq: index + 1, at: 0, ...event });
+    sql.all("INSERT INTO events VALUES (?, ?, NULL, ?, ?)", index + 1, event.type, body.length, body);
+  }
+  for (const [name, value] of Object.entries(marked)) marks.set(name, value);
+  return { state: log.stateAt(), events: log.page(1, 100).items };
+}
+
+it("keeps a file that staff never sent from the customer", () => {
+  const stored = (ref) => ({ type: "attachment.stored", ref, attachment: { ref } });
+  expect(storedInFormat1([stored("a1"), stored("a2")], { "unsent:a2": true }).state.staffOnlyFiles).toEqual([
+    "a2",
+  ]);
+});
+
+it("remembers when the helpdesk's conversation changed hands", () => {
+  const hands = { takenAt: 5, givenBackAt: 3, writtenAt: 4, seq: 1 };
+  expect(storedInFormat1([], { hands }).state.helpdesk).toEqual({ ...hands, resolvedAt: 0 });
+});
+
+it("tells a change in the helpdesk from one by staff or by the runtime", () => {
+  const closes = ["chatwoot", "Sam", "idle"].map((by) => ({ type: "case.closed", by }));
+  expect(storedInFormat1(closes).events.map(({ by }) => by.via)).toEqual(["channel", "api", "runtime"]);
+});
+
+it("carries on with a summary that was half written", () => {
+  const draft = { throughSeq: 9, doneSeq: 4, chunkTokens: 500, text: "So far." };
+  expect(storedInFormat1([{ type: "summary.drafted", draft }]).state.compaction.partial).toEqual(draft);
+});
+
+it("reads what a card's approver is asked to settle", () => {
+  const grounds = ["guard:Over $100: check.", "rule:rule_a@2:[[120]]", "duplicate:c0.r1"];
+  const { state } = storedInFormat1([{ type: "approval.requested", approval: { id: "p1", grounds } }]);
+  expect(state.approvals[0].concerns).toMatchObject([
+    { kind: "guard", reason: "Over $100: check." },
+    { kind: "rule", id: "rule_a", version: 2 },
+    { claimId: "c0.r1" },
+  ]);
+});
