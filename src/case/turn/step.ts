@@ -17,7 +17,8 @@ import type { Engine } from "../engine.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { askModel } from "./asking.ts";
-import { recordFailure, recordReply } from "./recording.ts";
+import { recordFailure } from "./failures.ts";
+import { recordReply } from "./recording.ts";
 import { setupOf } from "./setup.ts";
 import { isOverBudget } from "./spending.ts";
 
