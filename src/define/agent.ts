@@ -11,7 +11,7 @@ import { callable, type Tool, type ToolEnv } from "./tool.ts";
 /** Pointers and deferred tools are out of reach without these, so they cannot be switched off or replaced. */
 const ESSENTIAL_TOOLS = ["read_result", "find_tools"] as const;
 /** `builtIns` can switch these off, and a project's own tool of the same name replaces one. */
-const OPTIONAL_TOOLS = ["recall", "write_note", "read_notes", "delegate", "hand_off"] as const;
+const OPTIONAL_TOOLS = ["recall", "write_note", "read_notes", "delegate", "hand_off", "no_reply"] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
 const positive = z.number().positive();

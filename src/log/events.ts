@@ -227,6 +227,7 @@ export type CaseEvent =
   | ModelReplied
   | { type: "reply.proposed"; text: string }
   | { type: "reply.withheld"; reason: string }
+  | { type: "reply.skipped"; reason: string }
   | { type: "model.setback"; setback: Setback; windowTokens: number }
   | { type: "model.spent"; kind: CallKind; usage: Usage }
   | { type: "write.started"; ref: string; facts: Fields }
@@ -286,6 +287,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "notes.loaded": {},
   "notice.queued": {},
   "reply.proposed": {},
+  "reply.skipped": {},
   "reply.withheld": {},
   "rules.released": {},
   "status.changed": {},

@@ -31,3 +31,21 @@ it("logs a reply as proposed before it is sent", async () => {
   const said = (await ada.events()).filter(({ text }) => text === "Hello, Ada.");
   expect(said.map(({ type }) => type)).toEqual(["reply.proposed", "message.created"]);
 });
+
+it("lets an out-of-office mail go unanswered, and answers the next message", async () => {
+  await desk.deploy({});
+  const ada = await desk.openCase();
+  desk.script(call("no_reply", { reason: "An autoresponder." }), "Welcome back.");
+  expect(await ada.says("I am out of the office until Monday.")).toEqual({ status: "waiting", reply: null });
+  expect(await ada.says("I am back.")).toEqual({ status: "waiting", reply: "Welcome back." });
+});
+
+it("answers a message that arrives while the model decides on silence", async () => {
+  await desk.deploy({});
+  const ada = await desk.openCase();
+  desk.script(async () => {
+    await ada.sends("Oh, and where is my lamp?");
+    return call("no_reply", { reason: "A bare thanks." });
+  }, "It is on the van.");
+  expect((await ada.says("Thanks.")).reply).toBe("It is on the van.");
+});

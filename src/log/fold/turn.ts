@@ -32,6 +32,8 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
       return { proposedReply: { text: event.text } };
     case "reply.withheld":
       return { proposedReply: undefined, owed: true };
+    case "reply.skipped":
+      return { ...END_OF_TURN, owed: state.inbox.some(needsReply) };
     case "write.started": {
       const start = (call: Call): Call => ({
         ...call,

@@ -3,6 +3,7 @@ import type { BuiltIn } from "./built-in.ts";
 import { delegateTool } from "./delegate.ts";
 import { findToolsTool } from "./find-tools.ts";
 import { handOffTool } from "./hand-off.ts";
+import { noReplyTool } from "./no-reply.ts";
 import { readNotesTool } from "./read-notes.ts";
 import { readResultTool } from "./read-result.ts";
 import { recallTool } from "./recall.ts";
@@ -17,6 +18,7 @@ const BUILT_INS: BuiltIn[] = [
   findToolsTool,
   delegateTool,
   handOffTool,
+  noReplyTool,
 ];
 
 /** The built-in tools that an agent has neither switched off nor replaced with a tool of its own. */

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { ToolError } from "../../core/errors.ts";
+import { clip } from "../../core/text.ts";
+import { defineBuiltIn, done } from "./built-in.ts";
+
+export const noReplyTool = defineBuiltIn({
+  name: "no_reply",
+  description: "End your turn in silence: for an auto-reply, a bare thanks, or news that needs no word.",
+  input: z.object({ reason: z.string() }),
+  traits: { runsAlone: true },
+  async run({ reason }, { state, call }) {
+    if (state.calls.some(({ ref, toolUseId }) => toolUseId && ref !== call.ref))
+      throw new ToolError("Your turn goes on, because other calls came after this one. Read their results.");
+    return {
+      ...done("Nothing was sent."),
+      events: [{ type: "reply.skipped", reason: clip(reason, 1_000) }],
+    };
+  },
+});
