@@ -53,3 +53,8 @@ async function download(link: string, origins: string[]): Promise<Uint8Array | n
   }
   return null;
 }
+
+export function withFileNames(text: string, names: string[]): string {
+  if (names.length === 0) return text;
+  return `${text}\n\n[Attached, but could not be opened: ${clip(names.join(", "), 1_000)}]`.trimStart();
+}

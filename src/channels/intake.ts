@@ -1,32 +1,20 @@
 import { type CaseApi, type CaseView, caseById, type NewCase } from "../case/api.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
-import type { Env } from "../core/env.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
-import { sha256 } from "../core/json.ts";
-import { DAY_MS, MAX_RULE_CHARS, MINUTE_MS } from "../core/limits.ts";
+import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import { systemClock } from "../core/ports.ts";
-import { clip, pieces } from "../core/text.ts";
+import { clip } from "../core/text.ts";
 import { within } from "../core/within.ts";
 import type { Incoming, IncomingMessage, Inlet } from "../define/channel.ts";
-import type { Runtime } from "../define/runtime.ts";
-import { rulebook } from "../services/rulebook.ts";
-import { attachFiles } from "./files.ts";
+import { derivedId, type Intake } from "./context.ts";
+import { attachFiles, withFileNames } from "./files.ts";
+import { placeRules } from "./notes.ts";
 import { gist, plainText } from "./text.ts";
-
-export interface Intake {
-  runtime: Runtime;
-  env: Env;
-  channel: Inlet;
-  waitUntil(work: Promise<unknown>): void;
-}
 
 const LOOKUP_MS = 2_000;
 /** The retry schedule that Standard Webhooks suggests lasts 75 hours. */
 const RETRIES_MS = 4 * DAY_MS;
 const CLOCK_SKEW_MS = 5 * MINUTE_MS;
-const MAX_RULES_PER_NOTE = 5;
-/** Room in a rule for saying which part of a note it is. */
-const LABEL_CHARS = 100;
 
 /** Stores one event once, however often it is delivered. Returns its case's id, or null if nothing was stored. */
 export async function takeIn(intake: Intake, event: Incoming): Promise<string | null> {
@@ -91,10 +79,6 @@ function nullIf(status: Rejection["status"]): (error: unknown) => null {
   };
 }
 
-async function derivedId(kind: string, ...parts: string[]): Promise<string> {
-  return `${kind}_${(await sha256(JSON.stringify(parts))).slice(0, 32)}`;
-}
-
 async function customerOf(channel: Inlet, { contact, type }: IncomingMessage): Promise<string | undefined> {
   if (!channel.customer || !contact) return undefined;
   try {
@@ -132,11 +116,6 @@ async function post(
   });
 }
 
-function withFileNames(text: string, names: string[]): string {
-  if (names.length === 0) return text;
-  return `${text}\n\n[Attached, but could not be opened: ${clip(names.join(", "), 1_000)}]`.trimStart();
-}
-
 /**
  * Chooses the key under which a message is stored once. A helpdesk may send the opening message twice, once
  * with no id, so both copies are keyed by their text. Only the first message with that text is treated so,
@@ -149,24 +128,4 @@ async function keyOf(supportCase: CaseApi, opening: NewCase, message: IncomingMe
   if (message.opening === "copy") return byText;
   const claim = { key: `first ${byText}`, fingerprint: message.id };
   return (await supportCase.open({ ...opening, once: claim }).catch(nullIf(422))) ? byText : byId;
-}
-
-async function placeRules(
-  { runtime, env, waitUntil }: Intake,
-  caseId: string,
-  note: IncomingMessage & { text: string },
-): Promise<void> {
-  const book = rulebook(runtime, env);
-  const whole = withFileNames(note.text, note.files?.map(({ name }) => name) ?? []);
-  const parts = whole.length <= MAX_RULE_CHARS ? [whole] : pieces(whole, MAX_RULE_CHARS - LABEL_CHARS);
-  for (const [index, part] of parts.slice(0, MAX_RULES_PER_NOTE).entries()) {
-    const label = `(Part ${index + 1} of ${parts.length} of a note. The whole of it is in the helpdesk.) `;
-    const rule = await book.place({
-      id: await derivedId("rule", caseId, note.id, String(index)),
-      text: parts.length > 1 ? label + part : part,
-      author: clip(note.name?.trim() || "Staff", 100),
-      caseId,
-    });
-    waitUntil(book.propose(rule.id));
-  }
 }

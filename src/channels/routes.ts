@@ -9,7 +9,8 @@ import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolEnv } from "../define/tool.ts";
 import { MAX_BODY_BYTES, parseBody, readUpTo } from "./body.ts";
-import { type Intake, takeIn } from "./intake.ts";
+import type { Intake } from "./context.ts";
+import { takeIn } from "./intake.ts";
 import { DESCRIPTIONS } from "./openapi.ts";
 import { standard } from "./standard.ts";
 

@@ -1,14 +1,14 @@
 // What goes to the case's own channel: replies, notes for staff, and changes of hands.
 
-import { publicApprovalId } from "../../core/approval-id.ts";
 import { clip } from "../../core/text.ts";
 import type { Conversation, Delivery, Outgoing, Outlet } from "../../define/channel.ts";
 import { STANDARD_CHANNEL } from "../../define/channel.ts";
 import type { ToolEnv } from "../../define/tool.ts";
-import type { Approval, ChannelLink, EventOf, Logged } from "../../log/events.ts";
+import type { ChannelLink, EventOf, Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
 import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { approvalNote } from "./approval-note.ts";
 import type { Destination, Parcel } from "./destinations.ts";
 import { deliveryOf, mayStillSay } from "./destinations.ts";
 
@@ -134,16 +134,4 @@ function change(
     send: async (signal) =>
       received((await make(findChannel(engine), conversation(engine, signal))) ?? { outcome: "sent" }),
   };
-}
-
-function approvalNote({ journal }: Engine, { id, kind, tool, input, reason }: Approval): string {
-  const { state } = journal;
-  const call = `${tool} ${clip(JSON.stringify(input), 2_000)}`;
-  return [
-    kind === "approval"
-      ? `The agent asks for approval to run ${call}`
-      : `Check whether this happened: ${call}`,
-    `Why: ${reason}`,
-    `Decide it in the Caseboard console, as ${publicApprovalId(state.caseId, id)}. A note here decides nothing.`,
-  ].join("\n\n");
 }

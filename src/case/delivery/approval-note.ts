@@ -1,0 +1,17 @@
+import { publicApprovalId } from "../../core/approval-id.ts";
+import { clip } from "../../core/text.ts";
+import type { Approval } from "../../log/events.ts";
+import type { Engine } from "../engine.ts";
+
+/** The private note that tells staff in the helpdesk of a card. */
+export function approvalNote({ journal }: Engine, { id, kind, tool, input, reason }: Approval): string {
+  const { state } = journal;
+  const call = `${tool} ${clip(JSON.stringify(input), 2_000)}`;
+  return [
+    kind === "approval"
+      ? `The agent asks for approval to run ${call}`
+      : `Check whether this happened: ${call}`,
+    `Why: ${reason}`,
+    `Decide it in the Caseboard console, as ${publicApprovalId(state.caseId, id)}. A note here decides nothing.`,
+  ].join("\n\n");
+}

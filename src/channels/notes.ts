@@ -1,0 +1,32 @@
+// What becomes of a private note that staff write in the helpdesk.
+
+import { MAX_RULE_CHARS } from "../core/limits.ts";
+import { clip, pieces } from "../core/text.ts";
+import type { IncomingMessage } from "../define/channel.ts";
+import { rulebook } from "../services/rulebook.ts";
+import { derivedId, type Intake } from "./context.ts";
+import { withFileNames } from "./files.ts";
+
+const MAX_RULES_PER_NOTE = 5;
+/** Room in a rule for saying which part of a note it is. */
+const LABEL_CHARS = 100;
+
+export async function placeRules(
+  { runtime, env, waitUntil }: Intake,
+  caseId: string,
+  note: IncomingMessage & { text: string },
+): Promise<void> {
+  const book = rulebook(runtime, env);
+  const whole = withFileNames(note.text, note.files?.map(({ name }) => name) ?? []);
+  const parts = whole.length <= MAX_RULE_CHARS ? [whole] : pieces(whole, MAX_RULE_CHARS - LABEL_CHARS);
+  for (const [index, part] of parts.slice(0, MAX_RULES_PER_NOTE).entries()) {
+    const label = `(Part ${index + 1} of ${parts.length} of a note. The whole of it is in the helpdesk.) `;
+    const rule = await book.place({
+      id: await derivedId("rule", caseId, note.id, String(index)),
+      text: parts.length > 1 ? label + part : part,
+      author: clip(note.name?.trim() || "Staff", 100),
+      caseId,
+    });
+    waitUntil(book.propose(rule.id));
+  }
+}
