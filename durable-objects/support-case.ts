@@ -2,19 +2,21 @@ import { DurableObject } from "cloudflare:workers";
 import type { CaseStub, Method } from "../src/case/api.ts";
 import { type Signal, throwIfRefusal } from "../src/case/api.ts";
 import { loadCase } from "../src/case/case.ts";
-import { connectionOf, type Platform, runDirectly } from "../src/case/platform.ts";
+import { type Platform, runDirectly } from "../src/case/platform.ts";
 import type { Env } from "../src/core/env.ts";
 import { isRejection, isTryLater } from "../src/core/errors.ts";
 import { withoutText } from "../src/core/report.ts";
 import type { Runtime } from "../src/define/runtime.ts";
-import { type Connection, createModel } from "../src/model/client.ts";
+import type { Connection } from "../src/model/client.ts";
+import { connectionOf, modelOf } from "../src/model/connection.ts";
+import { type Relay, relayTo } from "../src/model/relay.ts";
 import { database } from "../src/store/database.ts";
 import type { Assignment, CaseLine, Report } from "../src/subagent/assignment.ts";
 
 export type SupportCaseClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
 
 interface SubagentWorker {
-  investigate(assignment: Assignment, connection: Connection, line: CaseLine): Promise<Report>;
+  investigate(assignment: Assignment, way: Connection | Relay, line: CaseLine): Promise<Report>;
 }
 
 function send(socket: WebSocket, signal: Signal): void {
@@ -25,11 +27,12 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
   const { storage } = ctx;
   // The platform's alarms keep real time, and the runtime's clock may be ahead of it in a test.
   const aheadMs = (): number => runtime.clock.now() - Date.now();
+  const model = modelOf(runtime.agent, env);
   return {
     ...runtime,
     env,
     db: database(env.DB),
-    model: createModel(connectionOf(env)),
+    model,
     sql: {
       all: <Row>(query: string, ...values: unknown[]) =>
         storage.sql.exec(query, ...values).toArray() as Row[],
@@ -47,8 +50,13 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
           : storage.setAlarm(Math.max(at - aheadMs(), Date.now()))),
     },
     runTool: runDirectly,
-    investigate: (assignment, line) =>
-      (env.SUBAGENT as unknown as SubagentWorker).investigate(assignment, connectionOf(env), line),
+    investigate(assignment, line) {
+      const agent = runtime.agent();
+      const way = agent.modelClient
+        ? relayTo(model, AbortSignal.timeout(assignment.deadlineMs))
+        : connectionOf(agent, env);
+      return (env.SUBAGENT as unknown as SubagentWorker).investigate(assignment, way, line);
+    },
     broadcast(signal) {
       for (const socket of ctx.getWebSockets()) send(socket, signal);
     },

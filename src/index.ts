@@ -9,6 +9,7 @@ export type { Guard, Until } from "./core/rule.ts";
 export { type Agent, type AgentDefinition, defineAgent } from "./define/agent.ts";
 export type * from "./define/channel.ts";
 export type { McpServer, McpToolOptions } from "./define/mcp.ts";
+export type { ModelClient, ModelDescription } from "./define/model.ts";
 export {
   allow,
   ask,

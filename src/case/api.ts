@@ -1,7 +1,7 @@
-import type { Env } from "../core/env.ts";
 import { isRejection, isTryLater } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
+import { type PlacementEnv, placementOf } from "../core/placement.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
 import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
 import type {
@@ -98,6 +98,8 @@ export interface CaseApi {
   /** Waits until the case is not working, or the time is up. `reply` is the agent's last after `afterSeq`. */
   settled(afterSeq: number, timeoutMs: number): Promise<{ status: Status; reply: string | null }>;
   view(): Promise<CaseView>;
+  /** Whether this object holds a case, or the tombstone of one. */
+  exists(): Promise<boolean>;
   /** Empty if it was never opened, and `endedAt` if it is erased. */
   peek(): Promise<{ view?: CaseView; endedAt?: number }>;
   /** A page is also bounded in bytes. */
@@ -151,13 +153,33 @@ export interface CaseStub {
   ask(method: Method, args: unknown[]): Promise<unknown>;
 }
 
-export function caseById(env: Pick<Env, "CASES">, caseId: string): CaseApi {
-  // The platform's stub types give up on loose JSON, so the interfaces above stand in for them.
-  const stub = env.CASES.getByName(caseId) as unknown as CaseStub & Pick<CaseApi, "fetch">;
+type Stub = CaseStub & Pick<CaseApi, "fetch">;
+
+/**
+ * Finds a case's object. A name gives another object in each jurisdiction, so a case stays in the one where it
+ * was opened, and a new case goes to the first.
+ */
+async function stubFor(env: PlacementEnv, caseId: string): Promise<Stub> {
+  const { homes, locationHint } = placementOf(env);
+  const stubs = homes.map((home) => {
+    const namespace = home ? env.CASES.jurisdiction(home) : env.CASES;
+    // The platform's stub types give up on loose JSON, so the interfaces above stand in for them.
+    return namespace.getByName(caseId, { locationHint }) as unknown as Stub;
+  });
+  for (const stub of stubs.length > 1 ? stubs : []) if (await stub.ask("exists", [])) return stub;
+  return stubs[0] as Stub;
+}
+
+export function caseById(env: PlacementEnv, caseId: string): CaseApi {
+  let found: Promise<Stub> | undefined;
   return new Proxy({} as CaseApi, {
-    get: (_, method: keyof CaseApi) =>
-      method === "fetch"
-        ? (url: string, init: RequestInit) => stub.fetch(url, init)
-        : (...args: unknown[]) => stub.ask(method, args).then(throwIfRefusal),
+    get:
+      (_, method: keyof CaseApi) =>
+      async (...args: unknown[]) => {
+        found ??= stubFor(env, caseId);
+        const stub = await found;
+        if (method === "fetch") return stub.fetch(...(args as Parameters<CaseApi["fetch"]>));
+        return throwIfRefusal(await stub.ask(method, args));
+      },
   });
 }

@@ -112,6 +112,8 @@ export function loadCase(platform: Platform): LiveCase {
       return viewOf(engine.journal.state);
     },
 
+    exists: async () => engine.journal.marks.exists(),
+
     async peek() {
       await scheduler.ensureArmed();
       if (engine.journal.tombstone) return { endedAt: engine.journal.tombstone.endedAt };

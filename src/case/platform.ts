@@ -2,7 +2,7 @@ import type { Env } from "../core/env.ts";
 import type { Sql } from "../core/ports.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { Tool, ToolContext } from "../define/tool.ts";
-import type { Connection, Model } from "../model/client.ts";
+import type { Model } from "../model/client.ts";
 import type { Database } from "../store/database.ts";
 import type { Assignment, CaseLine, Report } from "../subagent/assignment.ts";
 import type { Signal } from "./api.ts";
@@ -25,10 +25,6 @@ export interface Platform extends Runtime {
   investigate(assignment: Assignment, line: CaseLine): Promise<Report>;
   broadcast(signal: Signal): void;
   random(): number;
-}
-
-export function connectionOf(env: Env): Connection {
-  return { apiKey: env.ANTHROPIC_API_KEY, baseUrl: env.ANTHROPIC_BASE_URL };
 }
 
 /** The functions of a tool that can reach the shop. */

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Fields } from "../core/json.ts";
+import { type Placement, placementOf } from "../core/placement.ts";
 import { readProject, requireConfigs, wranglerEnvironment } from "../testing/project.ts";
 import { Account } from "./account.ts";
 import { missingSecrets, readSecrets, refuseSimulator, withSecretsFile } from "./secrets.ts";
@@ -28,6 +29,9 @@ interface Database {
   jurisdiction?: string;
 }
 
+const PUBLIC_FETCH = "global_fetch_strictly_public";
+const D1_LOCATIONS = ["wnam", "enam", "weur", "eeur", "apac", "oc"];
+
 /** `caseboard deploy`. */
 export async function deploy(args: string[]): Promise<void> {
   const options = { "dry-run": { type: "boolean" }, "secrets-file": { type: "string" } } as const;
@@ -52,6 +56,8 @@ export async function deployProject({ root, dryRun, secretsFile, bin, say }: Dep
   const secrets = secretsFile ? await readSecrets(resolve(project.root, secretsFile)) : undefined;
   const shipped = { ...config.vars, ...secrets };
   refuseSimulator(shipped);
+  const placement = placementOf(shipped);
+  const advice = adviceOn(main, config, placement);
 
   const missing = missingSecrets(
     shipped,
@@ -82,7 +88,7 @@ export async function deployProject({ root, dryRun, secretsFile, bin, say }: Dep
   // schema.
   const steps = [
     ...helpers.toReversed().map((helper) => upload(helper)),
-    ...databaseSteps(account, main, database, say),
+    ...databaseSteps(account, main, database, placement, say),
     upload(main, secrets),
   ];
   if (dryRun) say("\nThis is a dry run, which does not contact Cloudflare. A deploy would:");
@@ -94,12 +100,31 @@ export async function deployProject({ root, dryRun, secretsFile, bin, say }: Dep
     say(`\nDeployed ${config.name}. GET /health at its address checks the bindings and the migrations.`);
   else if (missing.length > 0)
     say(`\nUnless the Worker has them already, these secrets are missing: ${missing.join(", ")}.`);
+  for (const line of advice) say(`\nWarning: ${line}`);
+}
+
+/** The settings that a config lacks, and whose absence shows only in production. */
+function adviceOn(
+  path: string,
+  { compatibility_flags: flags, limits }: { compatibility_flags: string[]; limits?: { cpu_ms?: number } },
+  { locationHint, homes }: Placement,
+): string[] {
+  return [
+    !flags.includes(PUBLIC_FETCH) &&
+      `Add "${PUBLIC_FETCH}" to compatibility_flags in ${path}. Without it, a fetch to another Worker on the same zone fails with error 1042.`,
+    !limits?.cpu_ms &&
+      `Set cpu_ms = 300_000 under [limits] in ${path}. A turn with many large results can pass the default of 30 s.`,
+    !locationHint &&
+      !homes[0] &&
+      `Set CASE_LOCATION, such as "enam" or "weur", under [vars] in ${path}. Without it, a case is created near its first caller, where Anthropic may refuse every request.`,
+  ].filter((line) => line !== false);
 }
 
 function databaseSteps(
   account: Account,
   main: string,
   database: Database,
+  { locationHint }: Placement,
   say: DeployOptions["say"],
 ): Step[] {
   const { database_name: name, database_id: id, jurisdiction } = database;
@@ -115,7 +140,11 @@ function databaseSteps(
     label: `Create the D1 database ${name}, unless it exists`,
     run() {
       if (account.databaseNames(main).includes(name)) return;
-      const where = jurisdiction ? [`--jurisdiction=${jurisdiction}`] : [];
+      // Every step of a case reads the database, so the two belong in the same region.
+      const near = D1_LOCATIONS.filter((place) => place === locationHint).map(
+        (place) => `--location=${place}`,
+      );
+      const where = jurisdiction ? [`--jurisdiction=${jurisdiction}`] : near;
       account.run(["d1", "create", name, ...where, `--config=${main}`]);
     },
   };

@@ -89,6 +89,8 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
       // The simulator's address is passed apart from the settings file. A config that lists its secrets would
       // drop it from there, and requests would then go to Anthropic.
       ...(simulator ? [`--var=ANTHROPIC_BASE_URL:${simulator.url}`] : []),
+      // The local runtime has no jurisdictions.
+      "--var=CASE_JURISDICTION:none",
       ...[
         `--ip=${HOST}`,
         `--port=${port}`,

@@ -12,4 +12,10 @@ export interface Env {
   ANTHROPIC_BASE_URL?: string;
   WEBHOOK_SECRET?: string;
   WEBHOOK_URL?: string;
+  /** Where Cloudflare should create new cases, such as "weur". */
+  CASE_LOCATION?: string;
+  /** The jurisdiction that new cases must stay in, and after it any that older cases were created in. */
+  CASE_JURISDICTION?: string;
+  /** Only `startDesk` sets it. It lets a test move the clock. */
+  CASEBOARD_TEST_KEY?: string;
 }

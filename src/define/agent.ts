@@ -4,6 +4,7 @@ import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
 import type { McpServer } from "./mcp.ts";
+import { type ModelClient, modelDescription } from "./model.ts";
 import { callable, type Tool, type ToolEnv } from "./tool.ts";
 
 // Each built-in tool has its file in src/tools/built-in.
@@ -87,6 +88,10 @@ const limits = z.strictObject({
   repliesPerHour: whole.max(1_000).default(30),
 });
 
+function fromEnv<Value>() {
+  return callable as z.ZodType<(env: ToolEnv) => Value, (env: ToolEnv) => Value>;
+}
+
 const isTool = (value: unknown): boolean => isFields(value) && typeof value.parse === "function";
 
 function isTimeZone(timeZone: string): boolean {
@@ -104,6 +109,14 @@ const agent = z
     builtIns: z.partialRecord(z.enum(OPTIONAL_TOOLS), z.boolean()).default({}),
     model: text.default("claude-sonnet-5-5"),
     helperModel: text.default("claude-haiku-5-5"),
+    /** Takes over a turn while `model` is failing. */
+    fallbackModel: text.optional(),
+    /** Describes models by name, where Caseboard's own list lacks one or has other prices. */
+    models: z.record(z.string(), modelDescription).default({}),
+    /** Takes the place of ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL, as for Bedrock or Vertex. */
+    modelClient: fromEnv<ModelClient>().optional(),
+    /** Sent with every model request, as for an authenticated gateway. */
+    modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
     handoffMessage: text.default("I am passing this to a colleague, who will reply to you here."),
     timeZone: text.refine(isTimeZone, "Expected a time zone, such as Europe/Berlin").default("UTC"),

@@ -1,4 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
+import type { ModelDescriptions } from "../define/model.ts";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
 import type { Usage } from "../log/content.ts";
 import { addUsage, NO_USAGE } from "../log/content.ts";
@@ -40,38 +41,59 @@ function current(input: number, output: number, cacheRead: number): ModelFacts {
   };
 }
 
-/** Describes a model that has none of the optional features. */
-function plain(input: number, output: number, cacheRead: number): ModelFacts {
-  const abilities = {
-    adaptiveThinking: false,
-    systemMessages: false,
-    toolReferences: false,
-    nativeCompaction: false,
-  };
+/** Describes a model that thinks, but is sent none of the newer features. */
+function older(input: number, output: number, cacheRead: number): ModelFacts {
+  const abilities = { systemMessages: false, toolReferences: false, nativeCompaction: false };
   return { ...current(input, output, cacheRead), windowTokens: 200_000, outputTokens: 64_000, ...abilities };
 }
 
-const MODELS: Record<string, ModelFacts> = {
-  "claude-sonnet-5-6": current(2, 10, 0.1),
-  "claude-sonnet-5-5": current(2, 10, 0.1),
-  "claude-opus-5-6": current(4, 20, 0.2),
-  "claude-opus-5-5": current(4, 20, 0.2),
-  "claude-fable-5-2": current(8, 40, 0.2),
-  "claude-haiku-5-5": {
-    ...current(0.1, 0.5, 0.01),
-    longPrices: { input: 0.5, output: 2.5, cacheRead: 0.05 },
-  },
-  "claude-haiku-4-5": { ...plain(1, 5, 0.1), tokenScale: OLDER_TOKENIZER_SCALE },
-};
+const MODELS = new Map<string, ModelFacts>(
+  Object.entries({
+    "claude-sonnet-5-6": current(2, 10, 0.1),
+    "claude-sonnet-5-5": current(2, 10, 0.1),
+    "claude-sonnet-5": older(2, 10, 0.2),
+    "claude-opus-5-6": current(4, 20, 0.2),
+    "claude-opus-5-5": current(4, 20, 0.2),
+    "claude-opus-5": current(5, 25, 0.5),
+    "claude-fable-5-2": current(8, 40, 0.2),
+    "claude-fable-5-1": current(10, 50, 0.25),
+    "claude-fable-5": current(10, 50, 1),
+    "claude-haiku-5-5": {
+      ...current(0.1, 0.5, 0.01),
+      longPrices: { input: 0.5, output: 2.5, cacheRead: 0.05 },
+    },
+    "claude-haiku-4-5": { ...older(1, 5, 0.1), adaptiveThinking: false, tokenScale: OLDER_TOKENIZER_SCALE },
+  }),
+);
+
+const dearest = (price: keyof Prices): number =>
+  Math.max(...[...MODELS.values()].map(({ prices }) => prices[price]));
+
+/** Bedrock, Vertex and gateways put a prefix before a model's name, and a date or a version after it. */
+export function plainName(model: string): string {
+  return model.replace(/^.*[./](?=claude-)/, "").replace(/([-@]\d{8})?(-v\d+(:\d+)?)?$/, "");
+}
 
 /**
- * A model that is not listed gets the highest prices, so that the spend limit is reached too early and never
- * too late.
+ * A model that is not listed gets the highest listed prices, so that a spending limit is reached early. Every
+ * Claude since version 4.6 takes adaptive thinking and an effort.
  */
-const UNLISTED = plain(8, 40, 0.8);
+function guessAbout(name: string): ModelFacts {
+  const [, major = 0, minor = 0] = name.match(/^claude-[a-z]+-(\d+)(?:-(\d+))?/) ?? [];
+  const adaptiveThinking = Number(major) > 4 || (Number(major) === 4 && Number(minor) >= 6);
+  return { ...older(dearest("input"), dearest("output"), dearest("cacheRead")), adaptiveThinking };
+}
 
-export function factsAbout(model: string): ModelFacts {
-  return MODELS[model.replace(/-\d{8}$/, "")] ?? UNLISTED;
+export function isListed(model: string): boolean {
+  return MODELS.has(plainName(model));
+}
+
+/** What the agent says of a model comes first, then the list, and then a guess from its name. */
+export function factsAbout(model: string, descriptions: ModelDescriptions = {}): ModelFacts {
+  const { like = model, ...described } = descriptions[model] ?? {};
+  const known = MODELS.get(plainName(like)) ?? guessAbout(plainName(like));
+  const given = Object.entries(described).filter(([, value]) => value !== undefined);
+  return { ...known, ...(described.prices && { longPrices: undefined }), ...Object.fromEntries(given) };
 }
 
 type Counted = Pick<Anthropic.Beta.BetaUsage, "input_tokens" | "output_tokens"> &
@@ -87,9 +109,13 @@ function promptTokens(usage: Counted): number {
 }
 
 /** Adds up the iterations, because the API's top-level usage leaves out the cost of compaction. */
-export function billed(model: string, usage: Anthropic.Beta.BetaUsage): Usage {
+export function billed(
+  model: string,
+  usage: Anthropic.Beta.BetaUsage,
+  descriptions?: ModelDescriptions,
+): Usage {
   const passes: Counted[] = usage.iterations?.length ? usage.iterations : [usage];
-  return passes.map((pass) => priced(factsAbout(model), pass)).reduce(addUsage, NO_USAGE);
+  return passes.map((pass) => priced(factsAbout(model, descriptions), pass)).reduce(addUsage, NO_USAGE);
 }
 
 /**

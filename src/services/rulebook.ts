@@ -1,5 +1,4 @@
 import { caseById } from "../case/api.ts";
-import { connectionOf } from "../case/platform.ts";
 import type { Env } from "../core/env.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { MAX_RULE_CHARS } from "../core/limits.ts";
@@ -10,7 +9,8 @@ import { within } from "../core/within.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { Tool } from "../define/tool.ts";
 import { textOf } from "../log/content.ts";
-import { createModel, type Model } from "../model/client.ts";
+import type { Model } from "../model/client.ts";
+import { modelOf } from "../model/connection.ts";
 import { checkGuard, checkUntil, covered, fieldsOf, writesAmong } from "../rules/fields.ts";
 import { proposalRequest, readProposal } from "../rules/proposal.ts";
 import { database } from "../store/database.ts";
@@ -248,7 +248,7 @@ export class Rulebook {
   async #askModel({ text, caseId, scope }: Rule): Promise<Proposal> {
     const tools = await this.#tools();
     const request = proposalRequest(text, tools, this.#runtime.agent().helperModel);
-    const model = this.#model ?? createModel(connectionOf(this.#env));
+    const model = this.#model ?? modelOf(this.#runtime.agent, this.#env);
     const { clock } = this.#runtime;
     const reply = await within(clock, PROPOSAL_MS, new AbortController().signal, (signal) =>
       model(request, { kind: "rule", caseId: caseId ?? undefined, signal }),

@@ -1,4 +1,5 @@
 // What crosses the service binding between a case and its subagent.
+import type { ModelDescriptions } from "../define/model.ts";
 import type { ToolSchema, Usage } from "../log/content.ts";
 
 export interface Assignment {
@@ -6,6 +7,8 @@ export interface Assignment {
   task: string;
   refs: string[];
   model: string;
+  /** What the agent says of its models. */
+  models?: ModelDescriptions;
   /** Read tools, `read_result` and `recall`. Never `delegate` or a write. */
   tools: ToolSchema[];
   /** The standing rules from staff. */

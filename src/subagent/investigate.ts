@@ -3,7 +3,7 @@ import type { Clock } from "../core/ports.ts";
 import { messageOf } from "../core/text.ts";
 import type { Block } from "../log/content.ts";
 import { type Model, ModelFailure, type ModelReply } from "../model/client.ts";
-import { hasOpenServerCall, isResumable } from "../window/replies.ts";
+import { hasOpenServerCall, isResumable, withoutBlankText } from "../window/replies.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment, CaseLine, Report } from "./assignment.ts";
 import { Deadline } from "./deadline.ts";
@@ -65,7 +65,7 @@ class Inquiry {
     let stopped: string | undefined;
     for (let step = 1; ; step++) {
       const reply = await this.#completeReply();
-      const content = reply.content.filter((block) => block.type !== "text" || block.text.trim());
+      const content = withoutBlankText(reply.content);
       const calls = content.filter((block) => block.type === "tool_use");
       const text = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
       const paused = reply.stopReason === "pause_turn" && calls.length === 0 && isResumable(content);

@@ -72,7 +72,7 @@ export function frame(assignment: Assignment): Omit<ModelRequest, "messages" | "
 }
 
 function toolsFor(assignment: Assignment): Anthropic.Beta.BetaToolUnion[] {
-  const searchable = factsAbout(assignment.model).toolReferences;
+  const searchable = factsAbout(assignment.model, assignment.models).toolReferences;
   const report = {
     name: reportToolName(assignment),
     description: "The report tool: hand your answer and its evidence to the agent. This ends your work.",

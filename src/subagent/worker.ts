@@ -1,16 +1,14 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import { systemClock } from "../core/ports.ts";
 import { type Connection, createModel } from "../model/client.ts";
+import { modelBehind, type Relay } from "../model/relay.ts";
 import { type Assignment, type CaseLine, investigate, type Report } from "./investigate.ts";
 
 /** It has no bindings or secrets. All that it may use arrives with the call. */
 export default class Subagent extends WorkerEntrypoint {
-  investigate(
-    assignment: Assignment,
-    { apiKey, baseUrl }: Pick<Connection, "apiKey" | "baseUrl">,
-    line: CaseLine,
-  ): Promise<Report> {
-    return investigate(assignment, line, createModel({ apiKey, baseUrl }), systemClock);
+  investigate(assignment: Assignment, way: Connection | Relay, line: CaseLine): Promise<Report> {
+    const model = typeof way === "function" ? modelBehind(way) : createModel(way);
+    return investigate(assignment, line, model, systemClock);
   }
 
   override fetch(): Response {

@@ -38,6 +38,8 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
     ANTHROPIC_BASE_URL: served.url,
     // A test must not post to the endpoint in a developer's .dev.vars.
     WEBHOOK_URL: "",
+    // The local runtime has no jurisdictions.
+    CASE_JURISDICTION: "none",
     ...vars,
   };
   const harness = createTestHarness({

@@ -35,16 +35,30 @@ export function readStop(stopReason: string | null, content: Block[]): Reading {
 /** A paused reply is resent as the last message, and the API takes none that ends in thinking. */
 export function isResumable(content: Block[]): boolean {
   const last = content.at(-1);
-  return last !== undefined && last.type !== "thinking" && last.type !== "redacted_thinking";
+  return last !== undefined && !isThinking(last);
 }
 
-/** One bad block would fail every later request, so it is mended before it is stored. Thinking is never touched. */
+/**
+ * The API refuses blank text. A thinking block is signed over everything before it, so any that follows the
+ * blank text has to go with it.
+ */
+export function withoutBlankText(content: Block[]): Block[] {
+  const isBlank = (block: Block): boolean => block.type === "text" && !/\S/.test(block.text);
+  const firstBlank = content.findIndex(isBlank);
+  if (firstBlank < 0) return content;
+  return content.filter((block, index) => !isBlank(block) && (index < firstBlank || !isThinking(block)));
+}
+
+function isThinking({ type }: Block): boolean {
+  return type === "thinking" || type === "redacted_thinking";
+}
+
+/** One bad block would fail every later request, so it is mended before it is stored. */
 export function storable(state: CaseState, content: Block[], step: number): Block[] {
   const blocks = state.window.flatMap((entry) => (entry.kind === "reply" ? entry.content : []));
   const ids = new Set(blocks.flatMap((block) => (block.type === "tool_use" ? [block.id] : [])));
-  return content.flatMap((block, index): Block[] => {
-    if (block.type === "text")
-      return /\S/.test(block.text) ? [{ ...block, text: block.text.toWellFormed() }] : [];
+  return withoutBlankText(content).flatMap((block, index): Block[] => {
+    if (block.type === "text") return [{ ...block, text: block.text.toWellFormed() }];
     if (block.type !== "tool_use") return [block];
     // Gateways in front of other models reuse ids.
     const id = ids.has(block.id) || !/^[\w-]+$/.test(block.id) ? `toolu_step${step}_${index}` : block.id;

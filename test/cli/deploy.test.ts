@@ -79,10 +79,38 @@ describe("a later deploy", () => {
   it.each([
     { secrets: `ANTHROPIC_BASE_URL="${SIMULATOR}"` },
     { secrets: '\uFEFF{ "ANTHROPIC_BASE_URL": "http://localhost:4010" }' },
-    { secrets: KEY_LINES, "wrangler.toml": `${CONFIG}\n[vars]\nANTHROPIC_BASE_URL = "${SIMULATOR}"` },
+    {
+      secrets: KEY_LINES,
+      "wrangler.toml": CONFIG.replace("[vars]", `$&\nANTHROPIC_BASE_URL = "${SIMULATOR}"`),
+    },
   ])("refuses the simulator's address (%#)", async (files) => {
     const shop = project(DEPLOYED, files);
     await expect(shop.deploy({ secretsFile: "secrets" })).rejects.toThrow("an address on this machine");
+    expect(shop.account().changes).toEqual([]);
+  });
+});
+
+describe("what fails only in production", () => {
+  const warnings = ({ said }) => said.filter((line) => line.includes("Warning"));
+
+  it("is set right by the template, which puts the database beside the cases", async () => {
+    const shop = project({}, { ".prod.vars": KEY_LINES });
+    await shop.deploy({ secretsFile: ".prod.vars" });
+    expect(warnings(shop)).toEqual([]);
+    expect(shop.account().changes).toContain("created my-shop in enam");
+  });
+
+  it("is named when a config lacks it, and the deploy goes ahead", async () => {
+    const bare = CONFIG.replace(/^(compatibility_flags|cpu_ms|CASE_LOCATION) .*$/gm, "");
+    const shop = project(DEPLOYED, { "wrangler.toml": bare });
+    await shop.deploy();
+    expect(warnings(shop).join()).toMatch(/global_fetch_strictly_public.*cpu_ms.*CASE_LOCATION/s);
+    expect(shop.account().changes).toContain("deployed my-shop");
+  });
+
+  it("stops a deploy whose location Cloudflare does not have", async () => {
+    const shop = project(DEPLOYED, { "wrangler.toml": CONFIG.replace('"enam"', '"paris"') });
+    await expect(shop.deploy()).rejects.toThrow("CASE_LOCATION must be one of");
     expect(shop.account().changes).toEqual([]);
   });
 });

@@ -47,7 +47,7 @@ if (command === "secret list") {
 } else if (command.startsWith("d1 create ")) {
   if (account.databases.includes(positionals[2])) fail("A database with that name already exists");
   account.databases.push(positionals[2]);
-  change(`created ${positionals[2]}${values.jurisdiction ? ` in ${values.jurisdiction}` : ""}`);
+  change(`created ${positionals[2]} in ${values.jurisdiction ?? values.location}`);
 } else if (command === "d1 migrations apply DB" && values.remote) {
   if (!account.databases.includes(setting("database_name"))) fail("Couldn't find a D1 DB.");
   change("migrated");

@@ -56,6 +56,17 @@ function subagent(replies, assignment = {}) {
 }
 
 describe("an investigation", () => {
+  it.each(["", "\n"])("carries on after the blank text %j before a thinking block", async (text) => {
+    const thinking = { type: "thinking", thinking: "", signature: "" };
+    const content = [thinking, { type: "text", text }, thinking];
+    const { run } = subagent([
+      { content, ...calling("papers") },
+      calling("photos"),
+      reporting({ answer: "Yes." }),
+    ]);
+    expect(await run()).toMatchObject({ answer: "Yes.", stopped: undefined });
+  });
+
   it("reads through the case, quotes by ref, and accounts for every call", async () => {
     const quoting = (prompt) => {
       const [, ref, quote] = lastResults(prompt)[0].output.match(/^ref: (\w+)\n(.*)/);

@@ -8,6 +8,8 @@ const CASE = `
   import { DurableObject } from "cloudflare:workers";
   import { defineAgent } from "../../src/define/agent.ts";
   import { systemClock } from "../../src/core/ports.ts";
+  import { createModel } from "../../src/model/client.ts";
+  import { relayTo } from "../../src/model/relay.ts";
   import { loadToolbox } from "../../src/tools/toolbox.ts";
 
   let url;
@@ -19,7 +21,10 @@ const CASE = `
       const tools = [{ name: tool.name, description: tool.description, input_schema: tool.schema }];
       const assignment = { caseId, task: "Damaged?", refs: [], model: "claude-haiku-5-5", tools, rules: [], deadlineMs: 30000 };
       let dollars = 0;
-      const { answer, stopped } = await this.env.SUBAGENT.investigate(assignment, { apiKey: "test", baseUrl }, {
+      // Two of the cases lend the subagent their own client, as they would one for Bedrock.
+      const connection = { apiKey: "test", baseUrl };
+      const way = caseId < "c" ? connection : relayTo(createModel(connection), AbortSignal.timeout(30000));
+      const { answer, stopped } = await this.env.SUBAGENT.investigate(assignment, way, {
         mayCall: async () => true,
         spent: async (usage) => { dollars += usage.dollars; },
         callTool: async (_, input) => {

@@ -221,6 +221,16 @@ describe("the catalogue", () => {
     expect(await refreshing).toBe(known);
   });
 
+  it("follows an empty cursor, whether it leads to more tools or back to the start", async () => {
+    const shop = await mcpServer([listed("a"), listed("b"), listed("c")], { pageSize: 2 });
+    const names = async () => namesIn(await isolate([{ name: "shop", url: shop.url }]).load());
+    shop.nextCursor = (end) => (end < 3 ? String(end) : "");
+    expect(await names()).toHaveLength(3);
+    shop.startOf = (cursor) => (cursor === "" ? 2 : 0);
+    shop.nextCursor = (end) => (end < 3 ? "" : undefined);
+    expect(await names()).toHaveLength(3);
+  });
+
   it("stops reading a list that never ends", async () => {
     const shop = await mcpServer([listed("refund")]);
     shop.nextCursor = String;

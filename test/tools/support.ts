@@ -27,13 +27,14 @@ export async function mcpServer(tools, { pageSize = 100, sessions = false } = {}
     answer: (_params) => said("done"),
     /** Answers in the server's place when it returns a response. */
     intercept: (_method, _connection) => undefined,
+    startOf: (cursor) => Number(cursor ?? 0),
     nextCursor: (end) => (end < shop.tools.length ? String(end) : undefined),
   };
 
   function protocol() {
     const server = new Server({ name: "shop", version: "1" }, { capabilities: { tools: {} } });
     server.setRequestHandler("tools/list", ({ params }) => {
-      const start = Number(params?.cursor ?? 0);
+      const start = shop.startOf(params?.cursor);
       return {
         tools: shop.tools.slice(start, start + pageSize),
         nextCursor: shop.nextCursor(start + pageSize),

@@ -99,6 +99,7 @@ export async function runSubagent(
     refs,
     rules,
     model: agent.helperModel,
+    models: agent.models,
     tools: tools.map(schemaOf),
     deadlineMs: subagentMs * REPORTING_SHARE,
   };

@@ -28,8 +28,10 @@ export async function setupOf(engine: Engine): Promise<Setup> {
   if (known?.agent === agent) return known.setup;
 
   const { model, effort, instructions, window } = agent;
-  const { adaptiveThinking, systemMessages, toolReferences, tokenScale, nativeCompaction } =
-    factsAbout(model);
+  const { adaptiveThinking, systemMessages, toolReferences, tokenScale, nativeCompaction } = factsAbout(
+    model,
+    agent.models,
+  );
   const defers = toolbox.tools.some(({ deferred }) => deferred);
   const toolSearch = defers && toolReferences ? window.native.toolSearch : undefined;
   const builtIns = builtInsOf(agent).filter(

@@ -53,7 +53,10 @@ export async function takeStep(engine: Engine): Promise<void> {
   const state = { ...journal.state, setup };
   const cutOff = state.setbacks.filter((setback) => setback === "max_tokens").length;
   const options: StepOptions = {
-    maxTokens: Math.min(FIRST_MAX_TOKENS * 4 ** cutOff, factsAbout(setup.model).outputTokens),
+    maxTokens: Math.min(
+      FIRST_MAX_TOKENS * 4 ** cutOff,
+      factsAbout(setup.model, platform.agent().models).outputTokens,
+    ),
     // A system message cannot be followed by a user message, so it is logged only with the reply that follows it.
     announcement: serverToolIsOpen(state) ? undefined : announce(state.announced, rules),
     edits: strategy.edits(state),

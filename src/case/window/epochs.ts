@@ -18,7 +18,7 @@ const MAX_QUOTED_TOKENS = 4_000;
 
 export function hardLimitTokens({ platform }: Engine): number {
   const agent = platform.agent();
-  return Math.min(agent.limits.windowTokens, factsAbout(agent.model).windowTokens);
+  return Math.min(agent.limits.windowTokens, factsAbout(agent.model, agent.models).windowTokens);
 }
 
 function ceilingTokens(engine: Engine): number {
@@ -42,7 +42,7 @@ export async function crossBoundary(
 
   const { state } = journal;
   const now = platform.clock.now();
-  const { cacheRead, input } = factsAbout(setup.model).prices;
+  const { cacheRead, input } = factsAbout(setup.model, platform.agent().models).prices;
   const situation: Situation = {
     settings,
     setup,

@@ -61,13 +61,16 @@ async function allPages(client: Client, signal: AbortSignal): Promise<ListedTool
   let cursor: string | undefined;
   let chars = 0;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const request = { method: "tools/list", params: cursor ? { cursor } : {} };
+    const request = { method: "tools/list", params: cursor === undefined ? {} : { cursor } };
     const listed = await client.request(request, page, { signal, timeout: NEVER_MS });
+    const known = tools.size;
     for (const tool of listed.tools) tools.set(tool.name, tool);
     chars += JSON.stringify(listed.tools).length;
     if (tools.size > MAX_TOOLS || chars > MAX_CATALOGUE_CHARS) break;
-    if (!listed.nextCursor) return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-    cursor = listed.nextCursor;
+    // An empty cursor is still a cursor. Some servers end their list with one, and then start it over.
+    const isLast = listed.nextCursor == null || (cursor === "" && tools.size === known);
+    if (isLast) return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    cursor = listed.nextCursor ?? undefined;
   }
   throw new CatalogueTooLarge(
     `its list passes ${MAX_PAGES} pages, ${MAX_TOOLS} tools or ${MAX_CATALOGUE_CHARS} characters`,

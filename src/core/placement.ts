@@ -1,0 +1,43 @@
+// Where a case's Durable Object is created. It never moves afterwards.
+
+import type { Env } from "./env.ts";
+import { BadSetting } from "./errors.ts";
+
+export type PlacementEnv = Pick<Env, "CASES" | "CASE_LOCATION" | "CASE_JURISDICTION">;
+
+const LOCATIONS = [
+  "wnam",
+  "enam",
+  "sam",
+  "weur",
+  "eeur",
+  "apac",
+  "apac-ne",
+  "apac-se",
+  "oc",
+  "afr",
+  "me",
+] as const;
+const JURISDICTIONS = ["eu", "us", "fedramp", "fedramp-high", "none"] as const;
+
+export interface Placement {
+  locationHint: (typeof LOCATIONS)[number] | undefined;
+  /** The jurisdictions in which a case may be, where undefined is none. New cases go to the first. */
+  homes: (Exclude<(typeof JURISDICTIONS)[number], "none"> | undefined)[];
+}
+
+function oneOf<Word extends string>(setting: string, words: readonly Word[], given: string): Word {
+  const word = words.find((each) => each === given.trim().toLowerCase());
+  if (!word) throw new BadSetting(`${setting} must be one of ${words.join(", ")}.`);
+  return word;
+}
+
+export function placementOf({ CASE_LOCATION, CASE_JURISDICTION }: Omit<PlacementEnv, "CASES">): Placement {
+  const named = CASE_JURISDICTION?.match(/[^,\s]+/g) ?? [];
+  // Cases from before the setting was made are in no jurisdiction, so that is always searched.
+  const homes = new Set([...named, "none"].map((each) => oneOf("CASE_JURISDICTION", JURISDICTIONS, each)));
+  return {
+    locationHint: CASE_LOCATION ? oneOf("CASE_LOCATION", LOCATIONS, CASE_LOCATION) : undefined,
+    homes: [...homes].map((home) => (home === "none" ? undefined : home)),
+  };
+}
