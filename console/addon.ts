@@ -7,7 +7,7 @@ export interface AddonAction {
 }
 
 export interface AddonControls {
-  /** The supervisor's. */
+  /** The token of the supervisor who is signed in. */
   token: string;
   /** Aborted by the Stop button and by signing out. */
   signal: AbortSignal;

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { AddonAction } from "./addon.ts";
-import { announceChange, useAction, useLoad } from "./hooks.ts";
+import { useWork } from "./hooks/action.ts";
+import { announceChange, useLoad } from "./hooks/load.ts";
 import { boardLink } from "./route.ts";
 import { useDesk } from "./session.ts";
-import { Problem } from "./ui.tsx";
+import { Problem } from "./ui/loading.tsx";
 
 /** The console ships an empty list. A project's Worker can answer this path with its own modules. */
 async function loadActions(): Promise<AddonAction[]> {
@@ -15,12 +16,14 @@ async function loadActions(): Promise<AddonAction[]> {
 
 /** The banner: whether the model is scripted, and the project's own buttons. */
 export function Addons(): VNode | null {
-  const { token, scripted } = useDesk();
+  const { token, scripted, isSupervisor } = useDesk();
   const loaded = useLoad("addons", loadActions);
-  const actions = loaded.data?.filter(({ scriptedOnly }) => scripted || !scriptedOnly) ?? [];
+  // Add-ons are written for a supervisor's token.
+  const actions =
+    loaded.data?.filter(({ scriptedOnly }) => isSupervisor && (scripted || !scriptedOnly)) ?? [];
   const [running, setRunning] = useState<{ action: AddonAction; stop: AbortController }>();
   const [narration, setNarration] = useState("");
-  const { error, run } = useAction();
+  const { error, run } = useWork(start);
   useEffect(() => () => running?.stop.abort(), [running]);
 
   async function start(action: AddonAction): Promise<void> {
@@ -29,7 +32,7 @@ export function Addons(): VNode | null {
     setNarration("");
     try {
       await action.run({
-        token,
+        token: token(),
         signal: stop.signal,
         showBoard: (caseId) => location.assign(boardLink(caseId)),
         narrate(text) {
@@ -60,7 +63,7 @@ export function Addons(): VNode | null {
             type="button"
             aria-disabled={running !== undefined && running.action !== action}
             onClick={({ detail }) =>
-              detail < 2 && (running?.action === action ? running.stop.abort() : run(() => start(action)))
+              detail < 2 && (running?.action === action ? running.stop.abort() : run(action))
             }
           >
             {running?.action === action ? "Stop" : action.label}

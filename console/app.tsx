@@ -1,114 +1,93 @@
+import type { Session } from "caseboard/client";
 import type { VNode } from "preact";
-import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
-import { Addons } from "./addons.tsx";
-import { Approvals } from "./approvals.tsx";
-import { CasePage } from "./case/page.tsx";
-import { forgetDrafts, useLoad } from "./hooks.ts";
-import { Inbox } from "./inbox.tsx";
-import { countsOf, type Queue, useQueue } from "./queue.ts";
-import { type Route, useRoute } from "./route.ts";
-import { RulesPage } from "./rules/rules.tsx";
-import { type Credential, clientFor, DeskContext, isKept, keep, useCredential, useDesk } from "./session.ts";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import {
+  type Credential,
+  connect,
+  type Desk,
+  DeskContext,
+  isKept,
+  keep,
+  useCredential,
+  vouchedToken,
+} from "./session.ts";
+import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
-import { Await, Badge, Problem, TitleCount } from "./ui.tsx";
+import { Await, Loading } from "./ui/loading.tsx";
 
-const EXPIRED = "Your token has expired or is no longer valid. Sign in again to carry on where you were.";
-const NOT_A_SUPERVISOR = "That link does not hold a supervisor's token.";
+const EXPIRED = "Your token has expired or was revoked. Sign in again to carry on where you were.";
+const NOT_STAFF = "That link does not hold the token of a member of the team.";
 
 export function App(): VNode {
-  const credential = useCredential();
+  const stored = useCredential();
+  // A token from the project's own login stays in memory, so it never outlives that login in this browser.
+  const [vouched, setVouched] = useState<{ credential?: Credential; isOffered?: true }>();
   const [why, setWhy] = useState<string>();
+
+  function askLogin(): void {
+    vouchedToken().then(
+      (credential) => setVouched({ credential, isOffered: credential && true }),
+      (error: Error) => {
+        setWhy(error.message);
+        setVouched({});
+      },
+    );
+  }
+  useEffect(() => (stored ? setVouched({}) : askLogin()), []);
+
   function signOut(reason?: string): void {
     setWhy(reason);
+    setVouched({ isOffered: vouched?.isOffered });
     keep(undefined);
   }
-  if (!credential) return <SignIn why={why} onSignedIn={() => setWhy(undefined)} />;
-  return <SignedIn key={credential.token} credential={credential} signOut={signOut} />;
+
+  const credential = stored ?? vouched?.credential;
+  if (credential) return <SignedIn key={credential.token} credential={credential} signOut={signOut} />;
+  if (vouched) return <SignIn why={why} hasOwnLogin={vouched.isOffered} />;
+  return (
+    <main>
+      <Loading />
+    </main>
+  );
 }
 
 function SignedIn({ credential, signOut }: { credential: Credential; signOut(why?: string): void }): VNode {
   // A late refusal of the last token must not sign out the next.
-  const client = useMemo(
-    () => clientFor(credential.token, () => isKept(credential) && signOut(EXPIRED)),
+  const connection = useMemo(
+    () => connect(credential, () => (credential.vouchedName || isKept(credential)) && signOut(EXPIRED)),
     [credential],
   );
-  const session = useLoad("session", () => client.session());
-  const { role, name } = session.data ?? {};
-  const desk = useMemo(() => name && { ...credential, client, name }, [credential, name]);
-  useEffect(() => {
-    if (role && role !== "supervisor") signOut(NOT_A_SUPERVISOR);
-  }, [role]);
-
-  function leave(): void {
-    forgetDrafts();
-    signOut();
+  const [session, setSession] = useState<{ data?: Session; error?: Error }>({});
+  function reload(): void {
+    connection
+      .ask((client) => client.session())
+      .then(
+        (data) => (data.name ? setSession({ data }) : signOut(NOT_STAFF)),
+        (error: Error) => setSession({ error }),
+      );
   }
+  useEffect(reload, [connection]);
+
+  const desk = useMemo((): Desk | undefined => {
+    const { name, role } = session.data ?? {};
+    const scripted = credential.scripted ?? false;
+    return name
+      ? { ...connection, name, isSupervisor: role === "supervisor", scripted, memory: new Map() }
+      : undefined;
+  }, [session.data]);
+
   return desk ? (
     <DeskContext.Provider value={desk}>
-      <Shell onSignOut={leave} />
+      <Shell onSignOut={() => signOut()} />
     </DeskContext.Provider>
   ) : (
     <main>
-      <Await loaded={session}>{() => null}</Await>
+      <Await loaded={{ ...session, reload }}>{() => null}</Await>
       {session.error && (
-        <button type="button" class="quiet more" onClick={leave}>
+        <button type="button" class="quiet more" onClick={() => signOut()}>
           Sign out
         </button>
       )}
     </main>
   );
-}
-
-function Shell({ onSignOut }: { onSignOut(): void }): VNode {
-  const { name } = useDesk();
-  const route = useRoute();
-  const queue = useQueue();
-  const { cases, calls } = countsOf(queue);
-  const current = (screen: Route["screen"]): "page" | undefined =>
-    route.screen === screen ? "page" : undefined;
-  return (
-    <TitleCount.Provider value={cases}>
-      <header>
-        <div class="top">
-          <a class="brand" href="#/">
-            <img src="/console/icon.svg" alt="" width="22" height="22" />
-            Caseboard
-          </a>
-          <nav aria-label="Console" class="tabs">
-            <a href="#/" aria-current={current("inbox")}>
-              Inbox {cases && <Badge tone="warn">{cases}</Badge>}
-            </a>
-            <a href="#/approvals" aria-current={current("approvals")}>
-              Approvals {calls && <Badge tone="warn">{calls}</Badge>}
-            </a>
-            <a href="#/rules" aria-current={current("rules")}>
-              Rules
-            </a>
-          </nav>
-          <div class="who">
-            <span class="clipped">{name}</span>
-            <button type="button" class="quiet" onClick={onSignOut}>
-              Sign out
-            </button>
-          </div>
-        </div>
-        <Addons />
-      </header>
-      <main>
-        <Screen
-          key={route.screen === "case" ? `case ${route.id}` : route.screen}
-          route={route}
-          queue={queue}
-        />
-      </main>
-    </TitleCount.Provider>
-  );
-}
-
-function Screen({ route, queue }: { route: Route; queue: Queue }): VNode {
-  const [fault, reset] = useErrorBoundary();
-  if (fault) return <Problem error={new Error(`This screen could not be drawn: ${fault}`)} retry={reset} />;
-  if (route.screen === "case") return <CasePage route={route} />;
-  if (route.screen === "approvals") return <Approvals />;
-  return route.screen === "inbox" ? <Inbox customerId={route.customerId} queue={queue} /> : <RulesPage />;
 }

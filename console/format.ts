@@ -29,8 +29,34 @@ export function fromNow(time: string): string {
   return unit ? relative.format(Math.round(ms / unit[1]), unit[0]) : ms > 5_000 ? "in a moment" : "just now";
 }
 
+/** How long something has lasted, such as "2 h 5 min". */
+export function lasted(since: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(since)) / 60_000);
+  if (minutes < 60) return minutes < 1 ? "<1 min" : `${minutes} min`;
+  return minutes < 48 * 60
+    ? `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+    : count(Math.floor(minutes / 1_440), "day");
+}
+
+export function exactly(time: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+}
+
+/** A name from code as words: `order_id` and `orderId` are both "order id". */
 export function words(name: string): string {
-  return name.replaceAll("_", " ");
+  return name
+    .replace(/(?<=[a-z\d])[A-Z]+/g, (start) => ` ${start.toLowerCase()}`)
+    .replace(/[_.]+/g, " ")
+    .trim();
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The same for "Zoë" and "zoe", for comparing what people type. */
+export function plainly(text: string): string {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
 export function textOf(value: unknown): string {

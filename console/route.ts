@@ -1,34 +1,24 @@
-import { useListener } from "./hooks.ts";
+import { useListener } from "./hooks/listener.ts";
 
 /** A step of the board by its number, or a clearing or compaction by its place in the log. */
 export type Focus = { step: number } | { edit: number };
 
-export type Route =
-  | { screen: "inbox"; customerId: string }
-  | { screen: "approvals" | "rules" }
-  | { screen: "case"; id: string; tab: "conversation" | "board"; focus?: Focus };
-
-export function inboxLink(customer: string): string {
-  return customer ? `#/inbox?${new URLSearchParams({ customer })}` : "#/";
+/** The address holds all that says where someone is, so Back, a reload and a link to a colleague all work. */
+export interface Route {
+  screen: string;
+  query: Record<string, string | undefined>;
 }
 
-export function caseLink(id: string): string {
-  return `#/case?${new URLSearchParams({ id })}`;
+export function linkTo(screen: string, query: Record<string, string | number | undefined> = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return `#/${screen}${given.length > 0 ? `?${new URLSearchParams(given)}` : ""}`;
 }
 
-export function boardLink(id: string, focus?: Focus): string {
-  const at = Object.entries(focus ?? {}).map(([name, value]) => [name, String(value)]);
-  return `#/board?${new URLSearchParams([["id", id], ...at])}`;
-}
+export const caseLink = (id: string): string => linkTo("case", { id });
+export const boardLink = (id: string, focus?: Focus): string => linkTo("board", { id, ...focus });
 
 export function useRoute(): Route {
-  const [, screen, search] =
-    useListener(window, "hashchange", () => location.hash).match(/^#\/(\w+)(.*)/) ?? [];
-  const query = new URLSearchParams(search);
-  const id = query.get("id");
-  if (screen === "approvals" || screen === "rules") return { screen };
-  if (!id) return { screen: "inbox", customerId: query.get("customer") ?? "" };
-  if (screen !== "board") return { screen: "case", id, tab: "conversation" };
-  const [step, edit] = [Number(query.get("step")), Number(query.get("edit"))];
-  return { screen: "case", id, tab: "board", focus: step ? { step } : edit ? { edit } : undefined };
+  const hash = useListener(window, "hashchange", () => location.hash);
+  const [, screen = "inbox", search] = hash.match(/^#\/(\w+)(.*)/) ?? [];
+  return { screen, query: Object.fromEntries(new URLSearchParams(search)) };
 }

@@ -1,36 +1,39 @@
-import { createClient } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction } from "./hooks.ts";
-import { credentialIn, keep } from "./session.ts";
-import { Form, Problem, Title } from "./ui.tsx";
+import { errorWords } from "./errors.ts";
+import { useWork } from "./hooks/action.ts";
+import { connect, credentialIn, keep } from "./session.ts";
+import { Form } from "./ui/controls.tsx";
+import { Title } from "./ui/parts.tsx";
 
-export function SignIn({ why, onSignedIn }: { why: string | undefined; onSignedIn(): void }): VNode {
+export function SignIn({ why, hasOwnLogin }: { why: string | undefined; hasOwnLogin?: boolean }): VNode {
   const [secret, setSecret] = useState("");
   // Asked for only when the secret turns out to be the service key.
   const [name, setName] = useState<string>();
-  const action = useAction();
+  const action = useWork<void>(signIn);
 
   async function signIn(): Promise<void> {
     const credential = credentialIn(secret);
     if (/[^ -~]/.test(credential.token))
       throw new Error("That is not a token. Check that it was copied whole.");
-    const client = createClient(credential);
-    const { role } = await client.session();
-    if (role === "customer") throw new Error("That is a customer's token. The console needs a supervisor's.");
+    const { ask } = connect(credential, () => {});
+    const { role } = await ask((client) => client.session());
+    if (role === "customer")
+      throw new Error("That is a customer's token. The console needs one of the team's.");
     if (role === "service") {
       if (!name?.trim()) return setName("");
       // The key is never kept: it does not expire, and a message sent with it counts as the customer's.
       const body = { role: "supervisor", name };
-      credential.token = (await client.request<{ token: string }>("POST", "/v1/tokens", { body })).token;
+      credential.token = (
+        await ask((client) => client.request<{ token: string }>("POST", "/v1/tokens", { body }))
+      ).token;
     }
     keep(credential);
-    onSignedIn();
   }
 
   return (
     <main class="sign-in">
-      <Form class="card stack" onSubmit={() => action.run(signIn)}>
+      <Form class="card stack" onSubmit={() => action.run()}>
         <img src="/console/icon.svg" alt="" width="36" height="36" />
         <Title>Sign in</Title>
         {why && (
@@ -38,8 +41,13 @@ export function SignIn({ why, onSignedIn }: { why: string | undefined; onSignedI
             {why}
           </p>
         )}
+        {hasOwnLogin && (
+          <button type="button" class="primary" onClick={() => location.reload()}>
+            Use your company's login
+          </button>
+        )}
         <label>
-          Supervisor's token or service key
+          Your token or service key
           <input
             type="password"
             required
@@ -59,7 +67,11 @@ export function SignIn({ why, onSignedIn }: { why: string | undefined; onSignedI
             />
           </label>
         )}
-        <Problem error={action.error} />
+        {action.error && (
+          <p class="notice bad" role="alert">
+            {errorWords(action.error)}
+          </p>
+        )}
         <button type="submit" class="primary" aria-disabled={action.busy}>
           Sign in
         </button>

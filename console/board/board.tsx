@@ -4,10 +4,10 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCase } from "../case/context.ts";
 import type { EditItem, Step } from "../case/log.ts";
 import { count, dollars, figure, percent } from "../format.ts";
-import { useLoad } from "../hooks.ts";
+import { useLoad } from "../hooks/load.ts";
 import { boardLink, type Focus } from "../route.ts";
-import { useDesk } from "../session.ts";
-import { Empty, Problem } from "../ui.tsx";
+import { Problem } from "../ui/loading.tsx";
+import { Empty } from "../ui/parts.tsx";
 import { Chart, type ChartProps, type Range } from "./chart.tsx";
 import { EditDetail } from "./edit.tsx";
 import { KINDS, promptTokens } from "./kinds.ts";
@@ -22,9 +22,8 @@ const MIN_STEPS_SHOWN = 12;
 const MARK_REACH = 0.008;
 
 export function Board({ focus }: { focus: Focus | undefined }): VNode {
-  const { client } = useDesk();
   const { log } = useCase();
-  const agent = useLoad("agent", () => client.agent());
+  const agent = useLoad("agent", (client) => client.agent());
   const totals = useRef<HTMLDivElement>(null);
   // What was picked opens below the charts, so the page moves until they are at the top, and no further.
   useEffect(() => {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
-import { useListener } from "../hooks.ts";
+import { useListener } from "../hooks/listener.ts";
 import type { Plot, Scene } from "./plots.ts";
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");

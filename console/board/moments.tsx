@@ -1,14 +1,19 @@
+import type { Client } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { OutcomeBadge } from "../case/call.tsx";
 import { useCase } from "../case/context.ts";
 import { type CallItem, type EditItem, editWords, type Item, type RuleItem } from "../case/log.ts";
 import { count } from "../format.ts";
-import { useAction } from "../hooks.ts";
+import { useAction } from "../hooks/action.ts";
 import { boardLink } from "../route.ts";
-import { ActionButton, Problem, Tail } from "../ui.tsx";
+import { Button } from "../ui/controls.tsx";
+import { Problem } from "../ui/loading.tsx";
+import { Badge, Tail } from "../ui/parts.tsx";
 
 const MOMENTS_AT_ONCE = 20;
+/** The server waits a minute for a compaction before it answers. */
+const COMPACT_MS = 75_000;
 /** More would bury the writes of a long case. */
 const MAX_CLEARINGS_LISTED = 5;
 
@@ -21,25 +26,25 @@ function isMoment(item: Item): item is EditItem | RuleItem | CallItem {
   return item.isWrite === true || (item.answer !== undefined && item.answer.outcome !== "done");
 }
 
-/** The steps that someone will ask about: new rules, writes, refusals, failures, clearings and compactions. */
+/** The steps that someone will ask about: rules and their release, writes, refusals, failures, clearings and compactions. */
 export function Moments({ step, edit }: { step: number | undefined; edit: EditItem | undefined }): VNode {
-  const { id, api, log } = useCase();
+  const { id, log } = useCase();
   const [showsAll, setShowsAll] = useState(false);
   const clearings = log.items.filter(isClearing).length;
   const isCrowded = clearings > MAX_CLEARINGS_LISTED;
   const moments = log.items.filter(isMoment).filter((item) => showsAll || !isCrowded || !isClearing(item));
-  const action = useAction();
-  async function compact(): Promise<void> {
-    const { outcome, reason } = await api.compact();
+  const action = useAction(COMPACT_MS);
+  async function compact(client: Client): Promise<void> {
+    const { outcome, reason } = await client.case(id).compact();
     if (outcome === "failed") throw new Error(`The history was not compacted: ${reason}`);
   }
   return (
     <section class="card stack">
       <div class="row">
         <h2 class="grow">Moments</h2>
-        <ActionButton class="quiet" action={action} work={compact}>
+        <Button class="quiet" off={action.busy} onPress={() => action.run(compact)}>
           {action.busy ? "Compacting…" : "Compact now"}
-        </ActionButton>
+        </Button>
       </div>
       <Problem error={action.error} />
       {isCrowded && (
@@ -66,7 +71,12 @@ export function Moments({ step, edit }: { step: number | undefined; edit: EditIt
               {item.kind === "edit" ? (
                 <span>{editWords(item)}</span>
               ) : item.kind === "rule" ? (
-                <span class="clipped">Rule: {item.rule.text}</span>
+                <>
+                  <span class="clipped grow">Rule: {item.rule.text}</span>
+                  {item.change !== "given" && (
+                    <Badge tone="good">{item.change === "released" ? "Released" : "Ended"}</Badge>
+                  )}
+                </>
               ) : (
                 <>
                   <code class="clipped grow">{item.tool}</code>

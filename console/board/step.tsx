@@ -3,10 +3,11 @@ import type { VNode } from "preact";
 import { Call } from "../case/call.tsx";
 import { useCase } from "../case/context.ts";
 import type { Step } from "../case/log.ts";
-import { RefButton } from "../case/refs.tsx";
-import { count, dollars, figure, parsed, pretty } from "../format.ts";
-import { useLoad } from "../hooks.ts";
-import { Await, Badge, Code, Fold, save, Tail, Time } from "../ui.tsx";
+import { RefButton, Verbatim, WithRefs } from "../case/refs.tsx";
+import { count, dollars, figure, parsed } from "../format.ts";
+import { useLoad } from "../hooks/load.ts";
+import { Await } from "../ui/loading.tsx";
+import { Badge, Code, Fold, save, Tail, Time } from "../ui/parts.tsx";
 
 const BLOCKS_AT_ONCE = 60;
 const PREVIEW_CHARS = 200;
@@ -31,9 +32,9 @@ interface Request {
 }
 
 export function StepDetail({ step: replied }: { step: Step }): VNode {
-  const { api, log } = useCase();
+  const { id, log } = useCase();
   const { step, sentAt, usage, content, refs } = replied;
-  const sent = useLoad(String(step), () => api.window(step));
+  const sent = useLoad(String(step), (client) => client.case(id).window(step));
   const said = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
   return (
     <section class="card stack" aria-label="Selected step">
@@ -57,7 +58,7 @@ export function StepDetail({ step: replied }: { step: Step }): VNode {
       <h3>What the model did</h3>
       {said && (
         <p class="effect prose" dir="auto">
-          {said}
+          <WithRefs text={said} />
         </p>
       )}
       {refs
@@ -149,7 +150,7 @@ function BlockRow({ speaker, block }: { speaker: string; block: Block }): VNode 
   return (
     <Fold summary={summary}>
       <div class="stack">
-        <Code>{pretty(text)}</Code>
+        <Verbatim text={text} />
         {stored && (
           <p>
             <RefButton name={ref} label={`${ref}: the whole result`} />

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import { figure, parsed, pretty } from "../format.ts";
+import { figure, parsed } from "../format.ts";
 import { boardLink } from "../route.ts";
-import { Badge, Code, Fold } from "../ui.tsx";
+import { callWords, useTools } from "../tools.ts";
+import { Badge, Code, Fold } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
 import type { Answer, CallItem } from "./log.ts";
-import { RefButton } from "./refs.tsx";
+import { RefButton, Verbatim, WithRefs } from "./refs.tsx";
 import { OUTCOMES } from "./words.ts";
 
 const INPUT_PREVIEW_CHARS = 160;
@@ -16,7 +17,7 @@ interface Report {
   note?: string;
 }
 
-function shownText({ content }: Answer): string {
+export function shownText({ content }: Answer): string {
   const lines = content.map((part) =>
     part.type === "text" ? part.text : part.type === "attachment" ? part.attachment.name : part.tool_name,
   );
@@ -32,10 +33,10 @@ export function OutcomeBadge({ call: { answer, isWrite } }: { call: CallItem }):
 
 export function Call({ call }: { call: CallItem }): VNode {
   const { tool, input, answer } = call;
+  const tools = useTools();
   const summary = (
     <>
-      <code>{tool}</code>
-      <span class="muted clipped grow">{JSON.stringify(input).slice(0, INPUT_PREVIEW_CHARS)}</span>
+      <span class="muted clipped grow">{callWords(tools, tool, input).slice(0, INPUT_PREVIEW_CHARS)}</span>
       {tool === "delegate" && <Badge tone="info">Subagent</Badge>}
       {answer?.blob && <Badge>Pointer</Badge>}
       <OutcomeBadge call={call} />
@@ -56,10 +57,12 @@ function CallDetail({ call: { ref, tool, input, step, answer, reads } }: { call:
   const report = tool === "delegate" && answer && (parsed(shownText(answer)) as Report | undefined);
   return (
     <div class="stack">
-      <h3>Input</h3>
-      <Code>{JSON.stringify(input, null, 2)}</Code>
+      <h3>
+        Input to <code>{tool}</code>
+      </h3>
+      <Verbatim text={JSON.stringify(input)} />
       {answer && <h3>What the model was shown</h3>}
-      {report ? <Findings report={report} /> : answer && <Code>{pretty(shownText(answer))}</Code>}
+      {report ? <Findings report={report} /> : answer && <Verbatim text={shownText(answer)} />}
       {answer?.fault && (
         <>
           <h3>What the tool threw, which the model was not shown</h3>
@@ -90,7 +93,11 @@ function Findings({ report }: { report: Report }): VNode {
   return (
     <>
       {report.stopped && <p class="notice warn">The subagent stopped early. {report.stopped}</p>}
-      {report.answer && <p class="prose">{report.answer}</p>}
+      {report.answer && (
+        <p class="prose">
+          <WithRefs text={report.answer} />
+        </p>
+      )}
       {report.findings.map(({ claim, quote, ref, verified }, index) => (
         <div key={index} class="effect">
           <p>{claim}</p>

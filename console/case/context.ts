@@ -1,12 +1,12 @@
-import type { CaseClient } from "caseboard/client";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { CaseLog } from "./log.ts";
 
 export interface OpenCase {
   id: string;
-  api: CaseClient;
   log: CaseLog;
+  /** The last event that is on the screen. An action sends it, and is refused if the case has moved on since. */
+  seen: number;
   openRef(ref: string): void;
 }
 

@@ -1,6 +1,6 @@
 import { type Approval, advance, NO_CONVERSATION, type Status, type StreamEvent } from "caseboard/client";
-import { count, words } from "../format.ts";
-import { DECISIONS, type EventOf, handoffWords } from "./words.ts";
+import { capitalised, count, words } from "../format.ts";
+import { DECISIONS, type EventOf, handoffDetail, handoffWords } from "./words.ts";
 
 export type Step = EventOf<"model.replied">;
 export type Answer = EventOf<"tool.answered" | "subagent.read">;
@@ -47,11 +47,20 @@ interface RemarkItem extends Placed {
   isTrouble?: boolean;
 }
 
-/** The first step whose request held a rule in these words. */
+/** A rule entered the model's request, was released by a result, or left the request for another reason. */
 export interface RuleItem extends Placed {
   kind: "rule";
+  change: "given" | "released" | "lifted";
   rule: SeenRule;
   step: number;
+}
+
+/** A card, and what has come of it so far. */
+export interface CardState {
+  approval: Approval;
+  decided?: EventOf<"approval.decided">;
+  /** The call that ran because it was approved. */
+  call?: CallItem;
 }
 
 export type Item = MessageItem | CallItem | EditItem | RuleItem | RemarkItem;
@@ -68,17 +77,35 @@ export class CaseLog {
   readonly steps: Step[] = [];
   readonly edits: EditItem[] = [];
   readonly calls = new Map<string, CallItem>();
-  readonly approvals = new Map<string, Approval>();
+  readonly cards = new Map<string, CardState>();
+  /** Every ref that can be opened. */
+  readonly refs = new Set<string>();
   readonly dollarsByKind = { turn: 0, summary: 0, subagent: 0, rule: 0 };
   live = NO_CONVERSATION;
   opened?: EventOf<"case.opened">;
   customerId?: string;
-  subject?: string;
+  seq = 0;
+  assignee: string | null = null;
+  /** The last message from a person, on either side. */
+  lastWord?: EventOf<"message.created">;
+  /** The customer's last message, while nobody has answered it. */
+  unanswered?: EventOf<"message.created">;
   handoff?: EventOf<"case.handed_off">;
   notesWritten = 0;
   #unread: Placed[] = [];
   #cutSeq = 0;
-  readonly #seenRules = new Set<string>();
+  #subject?: string;
+  /** The rules that the model has been told of and that still stand, by id. */
+  readonly #standing = new Map<string, SeenRule>();
+  readonly #released = new Set<string>();
+
+  get title(): string {
+    return (this.#subject || this.lastWord?.attachments?.[0]?.name || "Untitled case").slice(0, 120);
+  }
+
+  get waitingCards(): Approval[] {
+    return [...this.cards.values()].flatMap(({ approval, decided }) => (decided ? [] : approval));
+  }
 
   get status(): Status {
     return this.live.status ?? "waiting";
@@ -102,6 +129,7 @@ export class CaseLog {
     this.live = advance({ ...this.live, messages: [] }, event);
     if (!("seq" in event)) return;
     const { seq } = event;
+    this.seq = seq;
     const remark = (text: string, isTrouble = false): void => {
       this.items.push({ kind: "remark", seq, text, isTrouble });
     };
@@ -109,7 +137,7 @@ export class CaseLog {
       case "case.opened":
         this.opened = event;
         this.customerId = event.customerId;
-        this.subject = event.subject;
+        this.#subject = event.subject;
         break;
       case "customer.identified":
         this.customerId = event.customerId;
@@ -117,6 +145,9 @@ export class CaseLog {
         break;
       case "message.created":
         this.#message(event);
+        break;
+      case "status.changed":
+        if (event.status === "waiting") this.unanswered = undefined;
         break;
       case "inbox.read":
         for (const item of this.#unread.splice(0)) item.enteredSeq = seq;
@@ -135,33 +166,38 @@ export class CaseLog {
         break;
       case "subagent.read":
         this.calls.get(event.parent)?.reads.push(event);
+        this.refs.add(event.ref);
         break;
       case "epoch.started":
         this.#epoch(event);
         break;
       case "approval.requested":
       case "write.unknown":
-        this.approvals.set(event.approval.id, event.approval);
+        this.cards.set(event.approval.id, { approval: event.approval });
         break;
-      case "approval.decided": {
-        const asked = this.calls.get(this.approvals.get(event.id)?.ref ?? "");
-        this.approvals.delete(event.id);
-        remark(`${asked?.tool ?? "A call"} ${DECISIONS[event.decision]}${event.by ? ` by ${event.by}` : ""}`);
-        if (asked && event.ref) this.#call({ ...asked, seq, ref: event.ref, answer: undefined, reads: [] });
+      case "approval.decided":
+        this.#decided(event);
         break;
-      }
       case "rules.released":
         if (event.failed) remark("A rule's condition was met, but the rule could not be released", true);
-        else if (event.ids.length > 0) remark(`That result released ${count(event.ids.length, "rule")}`);
+        else this.#release(seq, event.ids);
         break;
       case "case.handed_off":
         this.handoff = event;
-        remark(`${handoffWords(event.reason)}: ${event.detail}`);
+        remark(`${handoffWords(event.reason)}: ${handoffDetail(event)}`);
+        break;
+      case "case.assigned":
+        this.assignee = event.assignee;
+        if (event.by !== event.assignee)
+          remark(`${event.by} assigned the case to ${event.assignee ?? "nobody"}`);
+        else remark(`${event.by} has the case`);
         break;
       case "case.resumed":
+        this.assignee = null;
         remark(`${event.by} gave the case back to the agent`);
         break;
       case "case.closed":
+        if (!event.withPerson) this.assignee = null;
         remark(`Closed by ${event.by}`);
         break;
       case "case.reopened":
@@ -183,13 +219,17 @@ export class CaseLog {
     const item: MessageItem = { kind: "message", seq: message.seq, message };
     if (message.author === "agent") item.enteredSeq = this.steps.at(-1)?.seq;
     else this.#unread.push(item);
-    if (message.author === "customer") this.subject ||= message.text;
+    if (message.author === "customer") this.#subject ||= message.text;
+    if (message.author !== "agent") this.lastWord = message;
+    // Telling a customer that a colleague will answer is not an answer.
+    if (!message.purpose) this.unanswered = message.author === "customer" ? message : undefined;
+    for (const { ref } of [message, ...(message.attachments ?? [])]) this.refs.add(ref);
     this.items.push(item);
   }
 
   #step(replied: Step): void {
     const { seq, step, content, refs, usage } = replied;
-    this.#rules(seq, replied.announced);
+    if (replied.announced) this.#rules(seq, replied.announced);
     const uses = content.filter((block) => block.type === "tool_use");
     // Thinking is most of a reply's bytes, and the request of the next step shows it.
     this.steps.push({
@@ -220,6 +260,8 @@ export class CaseLog {
     const call = this.calls.get(answer.ref);
     if (!call) return;
     call.answer = answer;
+    this.refs.add(answer.ref);
+    if (answer.transcript) this.refs.add(`${answer.ref}t`);
     // An approved call has no place of its own in the window: its result comes as a notice.
     if (call.enteredSeq !== call.seq) {
       call.enteredSeq = undefined;
@@ -228,11 +270,44 @@ export class CaseLog {
     if (answer.tool === "write_note") this.notesWritten++;
   }
 
-  #rules(seq: number, standing: SeenRule[] = []): void {
+  #decided(decided: EventOf<"approval.decided">): void {
+    const { seq, id, decision, by, ref } = decided;
+    const card = this.cards.get(id);
+    if (!card) return;
+    card.decided = decided;
+    const text = `${capitalised(words(card.approval.tool))}: ${DECISIONS[decision].toLowerCase()}${by ? ` by ${by}` : ""}`;
+    this.items.push({ kind: "remark", seq, text });
+    const asked = this.calls.get(card.approval.ref);
+    if (!asked || !ref) return;
+    card.call = { ...asked, seq, ref, answer: undefined, reads: [] };
+    this.#call(card.call);
+  }
+
+  /** Compares the rules that a request held with those before it. */
+  #rules(seq: number, standing: SeenRule[]): void {
+    const step = this.#nextStep;
+    for (const rule of this.#standing.values()) {
+      if (standing.some(({ id }) => id === rule.id)) continue;
+      this.#standing.delete(rule.id);
+      if (!this.#released.has(rule.id)) this.items.push({ kind: "rule", change: "lifted", seq, rule, step });
+    }
     for (const rule of standing) {
-      const key = `${rule.id} ${rule.text}`;
-      if (!this.#seenRules.has(key)) this.items.push({ kind: "rule", seq, rule, step: this.#nextStep });
-      this.#seenRules.add(key);
+      if (this.#standing.get(rule.id)?.text !== rule.text)
+        this.items.push({ kind: "rule", change: "given", seq, rule, step });
+      this.#standing.set(rule.id, rule);
+    }
+  }
+
+  #release(seq: number, ids: string[]): void {
+    for (const id of ids) {
+      this.#released.add(id);
+      const rule = this.#standing.get(id) ?? {
+        id,
+        version: 0,
+        author: "",
+        text: "one that the agent had not yet read",
+      };
+      this.items.push({ kind: "rule", change: "released", seq, rule, step: this.#nextStep - 1 });
     }
   }
 

@@ -1,97 +1,44 @@
-import type { CaseClient } from "caseboard/client";
 import type { VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
 import { Board } from "../board/board.tsx";
 import { count, dollars } from "../format.ts";
-import { useAction } from "../hooks.ts";
-import { boardLink, caseLink, inboxLink, type Route } from "../route.ts";
-import { useDesk } from "../session.ts";
-import { ActionButton, Badge, Loading, Problem, StatusBadge, Time, Title } from "../ui.tsx";
-import { CaseContext, useCase } from "./context.ts";
+import { StatusBadge } from "../inbox/row.tsx";
+import { boardLink, caseLink, linkTo, type Route } from "../route.ts";
+import { Badge, Time, Title } from "../ui/parts.tsx";
+import { useCase } from "./context.ts";
 import { Conversation } from "./conversation.tsx";
-import { CaseLog } from "./log.ts";
-import { RefDialog } from "./refs.tsx";
+import { FollowCase } from "./follow.tsx";
+import { Hands } from "./hands.tsx";
 
-/** Events that come closer together than this are drawn at once. */
-const REDRAW_MS = 50;
-
-/** The log is given once its history is all here. */
-function useLog(api: CaseClient): { log?: CaseLog; error?: Error } {
-  const [state, setState] = useState<{ log?: CaseLog; error?: Error }>({});
-  useEffect(() => {
-    const stop = new AbortController();
-    const log = new CaseLog();
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let isWhole = false;
-    function redraw(): void {
-      timer = undefined;
-      setState({ log });
-    }
-    async function follow(): Promise<void> {
-      for await (const event of api.follow({ signal: stop.signal })) {
-        if (event.type === "erased") throw new Error("This case was erased.");
-        log.apply(event);
-        isWhole ||= event.type === "ready";
-        if (isWhole) timer ??= setTimeout(redraw, REDRAW_MS);
-        else if (event.type === "disconnected")
-          setState({ error: new Error("The case cannot be reached. Still trying…") });
-      }
-    }
-    follow().catch((error: Error) => {
-      clearTimeout(timer);
-      setState({ error });
-    });
-    return () => {
-      stop.abort();
-      clearTimeout(timer);
-    };
-  }, [api]);
-  return state;
-}
-
-export function CasePage({ route }: { route: Extract<Route, { screen: "case" }> }): VNode {
-  const { id, tab, focus } = route;
-  const { client } = useDesk();
-  const api = useMemo(() => client.case(id), [client, id]);
-  const { log, error } = useLog(api);
-  const [ref, openRef] = useState<string>();
-  if (!log) {
-    return (
-      <div class="stack loose">
-        <Title>Case</Title>
-        {error ? <Problem error={error} /> : <Loading />}
-      </div>
-    );
-  }
+export function CasePage({ id, route: { screen, query } }: { id: string; route: Route }): VNode {
+  const [step, edit] = [Number(query.step), Number(query.edit)];
+  const isBoard = screen === "board";
   return (
-    <CaseContext.Provider value={{ id, api, log, openRef }}>
+    <FollowCase id={id} until={<Title>Case</Title>}>
       <div class="stack loose">
-        <Heading tab={tab} />
-        {tab === "board" ? <Board focus={focus} /> : <Conversation />}
+        <Heading isBoard={isBoard} />
+        {isBoard ? <Board focus={step ? { step } : edit ? { edit } : undefined} /> : <Conversation />}
       </div>
-      {ref && <RefDialog key={ref} name={ref} onClose={() => openRef(undefined)} />}
-    </CaseContext.Provider>
+    </FollowCase>
   );
 }
 
-function Heading({ tab }: { tab: "conversation" | "board" }): VNode {
-  const { id, api, log } = useCase();
-  const { status, opened } = log;
-  const action = useAction();
-  const agentHasIt = status !== "handed_off" && status !== "closed";
+function Heading({ isBoard }: { isBoard: boolean }): VNode {
+  const { id, log } = useCase();
+  const { status, opened, assignee, customerId } = log;
   return (
     <div class="case-heading">
       <div class="row start">
         <div class="grow">
-          <Title>{log.subject?.slice(0, 120) || "Untitled case"}</Title>
+          <Title>{log.title}</Title>
           <p class="row muted facts">
-            <StatusBadge status={status} />
+            <StatusBadge status={status} assignee={assignee} isWaiting={log.lastWord?.author !== "staff"} />
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>
-            {log.customerId ? (
-              <a href={inboxLink(log.customerId)} title="All of this customer's cases">
-                <bdi>{log.customerId}</bdi>
+            {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
+            {customerId ? (
+              <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">
+                <bdi>{customerId}</bdi>
               </a>
             ) : (
               <span>Not signed in</span>
@@ -106,23 +53,13 @@ function Heading({ tab }: { tab: "conversation" | "board" }): VNode {
             <span>{dollars(log.dollars)}</span>
           </p>
         </div>
-        <div class="row">
-          <ActionButton action={action} work={() => (agentHasIt ? api.handOff() : api.resume())}>
-            {agentHasIt ? "Take over" : status === "closed" ? "Reopen" : "Resume the agent"}
-          </ActionButton>
-          {status !== "closed" && (
-            <ActionButton action={action} work={() => api.close()}>
-              Close case
-            </ActionButton>
-          )}
-        </div>
+        <Hands />
       </div>
-      <Problem error={action.error} />
       <nav class="tabs" aria-label="Case">
-        <a href={caseLink(id)} aria-current={tab === "conversation" ? "page" : undefined}>
+        <a href={caseLink(id)} aria-current={isBoard ? undefined : "page"}>
           Conversation
         </a>
-        <a href={boardLink(id)} aria-current={tab === "board" ? "page" : undefined}>
+        <a href={boardLink(id)} aria-current={isBoard ? "page" : undefined}>
           Board
         </a>
       </nav>

@@ -1,12 +1,16 @@
-import type { Attachment } from "caseboard/client";
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { pretty, textOf } from "../format.ts";
-import { useAction, useLoad } from "../hooks.ts";
-import { Await, Code, Empty, Form, Problem, save } from "../ui.tsx";
+import { useLoad } from "../hooks/load.ts";
+import { callWords, useTools } from "../tools.ts";
+import { Form } from "../ui/controls.tsx";
+import { Await } from "../ui/loading.tsx";
+import { Code, Dialog, Empty } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
+import { File } from "./files.tsx";
 
-const isAttachment = (ref: string): boolean => ref.startsWith("a");
+/** A result, a subagent's transcript, a message or an attachment. In JSON, one may follow an escaped line break. */
+const REF = /(?<=^|\\n|[^\w/-])(r\d+(?:s\d+|t)?|[ma]\d+)(?![\w-])/;
 
 export function RefButton({ name, label }: { name: string; label?: string }): VNode {
   const { openRef } = useCase();
@@ -17,39 +21,51 @@ export function RefButton({ name, label }: { name: string; label?: string }): VN
   );
 }
 
-export function RefDialog({ name, onClose }: { name: string; onClose(): void }): VNode {
-  const { log } = useCase();
-  const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
-  const file = isAttachment(name)
-    ? log.items
-        .flatMap((item) => (item.kind === "message" && item.message.attachments) || [])
-        .find(({ ref }) => ref === name)
-    : undefined;
+/** Text in which each ref of this case is a button that opens it. */
+export function WithRefs({ text }: { text: string }): VNode {
+  const { refs } = useCase().log;
+  const pieces = text.split(REF);
   return (
-    <dialog ref={dialog} aria-labelledby="ref-title" onClose={onClose}>
-      <div class="stack">
-        <div class="row unwrapped">
-          <h2 id="ref-title" class="grow clipped">
-            {name} <span class="muted">{log.calls.get(name)?.answer?.label}</span>
-          </h2>
-          <button type="button" onClick={() => dialog.current?.close()}>
-            Close
-          </button>
-        </div>
-        {file ? <File file={file} /> : <Stored name={name} />}
-      </div>
-    </dialog>
+    <>
+      {pieces.map((piece, at) =>
+        at % 2 === 1 && refs.has(piece) ? <RefButton key={at} name={piece} /> : piece,
+      )}
+    </>
   );
 }
 
-/** Read as the agent reads it: a page at a time, or by a search or a query. */
+/** Text for a model or from a tool, as it is, with its refs ready to open. */
+export function Verbatim({ text }: { text: string }): VNode {
+  return (
+    <Code>
+      <WithRefs text={pretty(text)} />
+    </Code>
+  );
+}
+
+export function RefDialog({ name, onClose }: { name: string; onClose(): void }): VNode {
+  const { log } = useCase();
+  const tools = useTools();
+  const call = log.calls.get(name);
+  const file = log.items
+    .flatMap((item) => (item.kind === "message" && item.message.attachments) || [])
+    .find(({ ref }) => ref === name);
+  return (
+    <Dialog title={call ? `${name} ${callWords(tools, call.tool, call.input)}` : name} onClose={onClose}>
+      {file ? <File file={file} /> : <Stored name={name} />}
+    </Dialog>
+  );
+}
+
+/** A stored text, read as the agent reads it: a page at a time, or by a search or a query. */
 function Stored({ name }: { name: string }): VNode {
-  const { api } = useCase();
+  const { id } = useCase();
   const [form, setForm] = useState({ mode: "search", text: "" });
   const [asked, setAsked] = useState({ filter: {}, cursors: [] as string[] });
   const { filter, cursors } = asked;
-  const page = useLoad(JSON.stringify(asked), () => api.result(name, { ...filter, cursor: cursors.at(-1) }));
+  const page = useLoad(JSON.stringify(asked), (client) =>
+    client.case(id).result(name, { ...filter, cursor: cursors.at(-1) }),
+  );
   const next = page.data?.nextCursor;
   return (
     <>
@@ -75,7 +91,7 @@ function Stored({ name }: { name: string }): VNode {
       </Form>
       <Await loaded={page}>
         {({ content }) =>
-          content === "" ? <Empty>Nothing matches.</Empty> : <Code>{pretty(textOf(content))}</Code>
+          content === "" ? <Empty>Nothing matches.</Empty> : <Verbatim text={textOf(content)} />
         }
       </Await>
       {(next || cursors.length > 0) && (
@@ -99,30 +115,4 @@ function Stored({ name }: { name: string }): VNode {
       )}
     </>
   );
-}
-
-export function File({ file: { ref, name, mediaType } }: { file: Attachment }): VNode {
-  const { api } = useCase();
-  const action = useAction();
-  return (
-    <div class="file">
-      {mediaType.startsWith("image/") && <Photo name={name} load={() => api.download(ref)} />}
-      {/* Saved and never opened here: a PDF can carry a script. */}
-      <button
-        type="button"
-        class="quiet"
-        onClick={() => action.run(async () => save(await api.download(ref), name))}
-      >
-        Save <bdi>{name}</bdi>
-      </button>
-      <Problem error={action.error} />
-    </div>
-  );
-}
-
-function Photo({ name, load }: { name: string; load(): Promise<Blob> }): VNode {
-  const photo = useLoad(name, load);
-  const url = useMemo(() => photo.data && URL.createObjectURL(photo.data), [photo.data]);
-  useEffect(() => () => void (url && URL.revokeObjectURL(url)), [url]);
-  return <Await loaded={photo}>{() => <img src={url} alt={name} />}</Await>;
 }

@@ -1,5 +1,5 @@
 import type { CaseEvent } from "caseboard/client";
-import type { Tone } from "../ui.tsx";
+import type { Tone } from "../ui/parts.tsx";
 
 export type EventOf<Type extends CaseEvent["type"]> = Extract<CaseEvent, { type: Type }>;
 
@@ -21,6 +21,11 @@ export function handoffWords(reason: string): string {
   return HANDOFFS[reason as keyof typeof HANDOFFS] ?? reason;
 }
 
+/** For an expired card the log lists the calls as JSON, and the console has better words for those. */
+export function handoffDetail({ reason, detail }: EventOf<"case.handed_off">): string {
+  return reason === "approval_expired" ? "Nobody decided in time, and nothing was done." : detail;
+}
+
 export const OUTCOMES: Record<EventOf<"tool.answered" | "subagent.read">["outcome"], [string, Tone]> = {
   done: ["Done", "good"],
   failed: ["Failed", "bad"],
@@ -31,10 +36,10 @@ export const OUTCOMES: Record<EventOf<"tool.answered" | "subagent.read">["outcom
 };
 
 export const DECISIONS: Record<EventOf<"approval.decided">["decision"], string> = {
-  approve: "was approved",
-  deny: "was denied",
-  happened: "was found to have happened",
-  did_not_happen: "was found not to have happened",
-  expired: "was not approved in time",
-  cancelled: "was cancelled before anyone decided",
+  approve: "Approved",
+  deny: "Denied",
+  happened: "Found to have happened",
+  did_not_happen: "Found not to have happened",
+  expired: "Not decided in time",
+  cancelled: "Cancelled",
 };

@@ -1,12 +1,19 @@
 import type { Rule } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction, useLoad } from "../hooks.ts";
-import { caseLink } from "../route.ts";
+import { useAction } from "../hooks/action.ts";
+import { useDraft } from "../hooks/draft.ts";
+import { useLoad } from "../hooks/load.ts";
+import { caseLink, linkTo } from "../route.ts";
 import { useDesk } from "../session.ts";
-import { ActionButton, Await, Badge, Fold, Problem, Time, type Tone } from "../ui.tsx";
+import { toolWords, useTools } from "../tools.ts";
+import { Button, Confirm } from "../ui/controls.tsx";
+import { Problem } from "../ui/loading.tsx";
+import { Badge, Fold, Time, type Tone } from "../ui/parts.tsx";
 import { RuleEditor } from "./editor.tsx";
-import { guardWords, untilWords } from "./guard-words.ts";
+import type { Edit } from "./form.ts";
+import { ChangedSince, History } from "./history.tsx";
+import { guardWords, untilWords } from "./words.ts";
 
 const STATES: Record<Rule["state"], [string, Tone]> = {
   unconfirmed: ["Unconfirmed", "warn"],
@@ -16,117 +23,171 @@ const STATES: Record<Rule["state"], [string, Tone]> = {
   released: ["Released", "neutral"],
 };
 
-export function RuleCard({ rule, linked }: { rule: Rule; linked: boolean }): VNode {
-  const { client } = useDesk();
-  const [isEditing, setEditing] = useState(false);
-  const [isReleasing, setReleasing] = useState(false);
-  const action = useAction();
-  const { id, version, state, scope, caseId, customerId, proposal, expiresAt } = rule;
-  const [label, tone] = STATES[state];
-  const inForce = state !== "released" && state !== "expired";
-  const whose =
-    scope === "all" ? "the whole shop" : scope === "customer" && customerId ? customerId : "one case";
+export const isInForce = ({ state }: Rule): boolean => state !== "released" && state !== "expired";
 
-  if (isEditing) return <RuleEditor rule={rule} onDone={() => setEditing(false)} />;
+interface Props {
+  /** A rule that has left its list is read by itself, to show what became of it. */
+  rule: Rule & { isGone?: true };
+  linked: boolean;
+  /** For a list that is not live, and has to be told when to read again. */
+  onChange?(): void;
+}
+
+export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
+  const { isSupervisor } = useDesk();
+  const draft = useDraft<Edit>(`edit ${listed.id}`);
+  const [releasing, setReleasing] = useState(false);
+  const isWatched = draft.value !== undefined || releasing;
+  const fresh = useLoad(
+    `${listed.isGone} ${listed.version} ${isWatched}`,
+    async (client) => (listed.isGone || isWatched ? client.rule(listed.id) : null),
+    { live: isWatched ? "in view" : undefined },
+  );
+  const rule = fresh.data ?? listed;
+  const { id, version, state, proposal } = rule;
+  const [label, tone] = STATES[state];
+  const action = useAction();
+
+  if (draft.value && isSupervisor) {
+    return (
+      <RuleEditor
+        rule={rule}
+        edit={draft.value}
+        onEdit={(edit) => {
+          draft.set(edit);
+          if (!edit) onChange?.();
+        }}
+      />
+    );
+  }
   return (
     <article class="card stack rule">
-      <div class="row start">
+      <div class="row start unwrapped">
         <p class="prose grow" dir="auto">
           <strong>{rule.text}</strong>
         </p>
         <Badge tone={tone}>{label}</Badge>
       </div>
       <Effect rule={rule} />
-      <p class="hint">
-        <bdi>{rule.author}</bdi>, <Time at={rule.createdAt} />, for <bdi>{whose}</bdi>.{" "}
-        {inForce && expiresAt && (
-          <>
-            Expires <Time at={expiresAt} />.{" "}
-          </>
-        )}
-        {linked && caseId && <a href={caseLink(caseId)}>Open the case</a>}
-      </p>
-      <Problem error={action.error} />
-      {inForce && (
+      <Byline rule={rule} linked={linked} />
+      {isInForce(rule) && isSupervisor && (
         <div class="row">
+          <Button onPress={() => draft.set({ base: rule, changes: {} })}>Edit</Button>
+          <Button onPress={() => setReleasing(true)}>Release</Button>
           {proposal?.state === "proposed" && (
-            <ActionButton
+            <Button
               class="primary"
-              action={action}
-              work={() => client.editRule(id, { confirm: true, version })}
+              off={action.busy}
+              onPress={() =>
+                action.run((client) => client.editRule(id, { confirm: true, version })).then(onChange)
+              }
             >
               Confirm guard
-            </ActionButton>
-          )}
-          <button type="button" onClick={() => setEditing(true)}>
-            Edit
-          </button>
-          <button type="button" onClick={() => setReleasing(!isReleasing)}>
-            {isReleasing ? "Keep it" : "Release"}
-          </button>
-          {isReleasing && (
-            <ActionButton class="danger" action={action} work={() => client.releaseRule(id)}>
-              Release for good
-            </ActionButton>
+            </Button>
           )}
         </div>
       )}
+      <Problem error={action.error} />
       <Fold summary="History">
         <History rule={rule} />
       </Fold>
+      {releasing && (
+        <Release
+          rule={rule}
+          onClose={() => {
+            setReleasing(false);
+            onChange?.();
+          }}
+        />
+      )}
     </article>
   );
 }
 
+function Byline({ rule, linked }: { rule: Rule; linked: boolean }): VNode {
+  const { author, createdAt, scope, customerId, caseId, expiresAt } = rule;
+  return (
+    <p class="hint">
+      In <bdi>{author}</bdi>'s words, for{" "}
+      {scope === "customer" && customerId ? (
+        <a href={linkTo("inbox", { customer: customerId })}>
+          <bdi>{customerId}</bdi>
+        </a>
+      ) : scope === "all" ? (
+        "the whole shop"
+      ) : (
+        "one case"
+      )}
+      . Placed <Time at={createdAt} />.{" "}
+      {isInForce(rule) && expiresAt && (
+        <>
+          Expires <Time at={expiresAt} />.{" "}
+        </>
+      )}
+      {linked && caseId && <a href={caseLink(caseId)}>Open the case</a>}
+    </p>
+  );
+}
+
+/** It releases the version that was on the screen when it opened. A later one has to be read first. */
+function Release({ rule, onClose }: { rule: Rule; onClose(): void }): VNode {
+  const [version, setVersion] = useState(rule.version);
+  const isChanged = rule.version !== version || rule.state === "released";
+  return (
+    <Confirm
+      title="Release this rule?"
+      label="Release for good"
+      off={isChanged}
+      work={(client) => client.releaseRule(rule.id, version)}
+      onClose={onClose}
+    >
+      <p class="prose" dir="auto">
+        <strong>{rule.text}</strong>
+      </p>
+      <Effect rule={rule} />
+      {isChanged && <ChangedSince rule={rule} version={version} onRead={() => setVersion(rule.version)} />}
+    </Confirm>
+  );
+}
+
+/** What the rule does now, and apart from that, what it would do once its proposal is confirmed. */
 function Effect({ rule }: { rule: Rule }): VNode | null {
-  const { state, proposal, tools } = rule;
-  const proposed = proposal?.state === "proposed" ? proposal : undefined;
-  const guard = proposed?.guard ?? rule.guard;
-  const until = rule.until ?? proposed?.until;
+  const tools = useTools();
+  const { state, guard, until, proposal } = rule;
   const isOpen = state === "unconfirmed";
   if (!guard && !until && !isOpen) return null;
   return (
     <div class="effect">
-      {isOpen && proposal?.state === "pending" && <p class="loading">A model is proposing a guard…</p>}
-      {isOpen && proposal?.state === "failed" && (
-        <p>No guard was proposed: {proposal.reason} Edit the rule to write one.</p>
-      )}
       {guard && (
         <p>
-          {proposed && <span class="muted">Proposed: </span>}
-          {guardWords(guard)}
+          {isOpen && <span class="muted">Still enforced: </span>}
+          {guardWords(guard, tools)}
         </p>
       )}
-      {until && <p>{untilWords(until, guard)}</p>}
-      {tools.length > 0 && (
-        <p class="row">
-          <span class="muted">Affects</span>
-          {tools.map((tool) => (
-            <code key={tool}>{tool}</code>
-          ))}
-        </p>
+      {until && (guard || until.where) && <p>{untilWords(until, guard, tools)}</p>}
+      {isOpen && proposal?.state === "pending" && <p class="loading">A model is proposing a guard…</p>}
+      {isOpen && proposal?.state === "failed" && <p>No guard was proposed. Edit the rule to write one.</p>}
+      {isOpen && proposal?.state === "proposed" && (
+        <>
+          <p>
+            <span class="muted">Proposed: </span>
+            {guardWords(proposal.guard, tools)}
+          </p>
+          {[until ?? proposal.until].map(
+            (release) =>
+              release && (
+                <p key="until">
+                  <span class="muted">Once it is confirmed: </span>
+                  {untilWords(release, proposal.guard, tools)}
+                </p>
+              ),
+          )}
+        </>
       )}
-      {isOpen && (
-        <p class="muted">Meanwhile, every {proposed && "other "}write in its scope needs approval.</p>
+      {[guard?.tool].flat().includes("*") && (
+        <p class="muted">Covers: {rule.tools.map(toolWords).join(", ")}.</p>
       )}
+      {isOpen && <p class="muted">Until it is confirmed, any other write in its scope needs approval.</p>}
     </div>
-  );
-}
-
-function History({ rule }: { rule: Rule }): VNode {
-  const { client } = useDesk();
-  const loaded = useLoad(`${rule.version} ${rule.state} ${rule.proposal?.state}`, () => client.rule(rule.id));
-  return (
-    <Await loaded={loaded}>
-      {({ history }) => (
-        <ol class="hint">
-          {history.map(({ action, by, at }) => (
-            <li key={at + action}>
-              {action} by <bdi>{by}</bdi>, <Time at={at} />
-            </li>
-          ))}
-        </ol>
-      )}
-    </Await>
   );
 }

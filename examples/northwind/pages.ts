@@ -8,7 +8,8 @@ export function withPages(worker: Worker): Worker {
     ...worker,
     async fetch(request, env, context) {
       const { pathname } = new URL(request.url);
-      if (pathname === "/console/addons.json") return Response.json(["/northwind/console-addon.js"]);
+      if (pathname === "/console/addons.json")
+        return Response.json(["/northwind/console-addon.js", "/northwind/fill-desk.js"]);
       if (pathname.startsWith("/northwind") && env.ASSETS) return env.ASSETS.fetch(request);
       return worker.fetch(request, env, context);
     },

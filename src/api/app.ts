@@ -11,13 +11,14 @@ import { attachmentRoutes } from "./routes/attachments.ts";
 import { caseRoutes } from "./routes/cases.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
+import { queueRoutes } from "./routes/queue.ts";
 import { ruleRoutes } from "./routes/rules.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { windowRoutes } from "./routes/window.ts";
 
 const ROUTES = {
   Tokens: tokenRoutes,
-  Cases: caseRoutes,
+  Cases: [...caseRoutes, ...queueRoutes],
   Conversation: [...conversationRoutes, ...attachmentRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,

@@ -2,32 +2,48 @@ import { HTTPException } from "hono/http-exception";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { errors, jwtVerify, SignJWT } from "jose";
 import type { Env } from "../core/env.ts";
+import { TryLater } from "../core/errors.ts";
+import { report, traceOf } from "../core/report.ts";
+import type { Runtime } from "../define/runtime.ts";
+import { type Person, person } from "../define/staff.ts";
+import type { ToolEnv } from "../define/tool.ts";
+import { database } from "../store/database.ts";
+import { recordSignIn, revocationsOf } from "../store/people.ts";
 
-export type Holder = { role: "customer"; caseId: string } | { role: "supervisor"; name: string };
-export type Caller = (Holder & { expiresAt: number }) | { role: "service"; expiresAt: null };
+export type Holder = { role: "customer"; caseId: string } | Person;
+export type Caller = (Holder | { role: "service" }) & { expiresAt: number | null };
 
-/** Who may use a route. `case` admits staff, and also the customer of the case that the path names. */
-export type Access = "service" | "staff" | "case" | "anyone signed in";
+/**
+ * Who may use a route. `staff` is everyone on the team, and `case` adds the customer of the case in the path.
+ * What lets money move, or loosens what the agent may do, is for a `supervisor`.
+ */
+export type Access = "service" | "supervisor" | "staff" | "case" | "anyone signed in";
 
 export const ROLES: Record<Access, Caller["role"][]> = {
   service: ["service"],
-  staff: ["service", "supervisor"],
-  case: ["service", "supervisor", "customer"],
-  "anyone signed in": ["service", "supervisor", "customer"],
+  supervisor: ["service", "supervisor"],
+  staff: ["service", "supervisor", "staff"],
+  case: ["service", "supervisor", "staff", "customer"],
+  "anyone signed in": ["service", "supervisor", "staff", "customer"],
 };
 
-export function authorise(caller: Caller, access: Access, caseId: string | undefined): void {
+export function authorise(caller: Caller, access: Access, caseId?: string): void {
   if (!ROLES[access].includes(caller.role)) {
-    throw new HTTPException(403, { message: `A ${caller.role}'s token cannot use this route.` });
+    const needed = { service: "the service key", supervisor: "a supervisor" }[access as string];
+    throw new HTTPException(403, { message: `Only ${needed ?? "the support team"} can do this.` });
   }
   if (access === "case" && caller.role === "customer" && caller.caseId !== caseId) {
     throw new HTTPException(403, { message: "This token is for another case." });
   }
 }
 
-/** How staff are named in the log and in a rule's history. */
+export function isPerson(caller: Caller): caller is Caller & Person {
+  return "name" in caller;
+}
+
+/** How the caller is named in the log and in a rule's history. */
 export function nameOf(caller: Caller): string {
-  return caller.role === "supervisor" ? caller.name : caller.role;
+  return isPerson(caller) ? caller.name : caller.role;
 }
 
 const unauthorised = (message: string): HTTPException => new HTTPException(401, { message });
@@ -38,39 +54,98 @@ function serviceKey(env: Env): string {
   return key;
 }
 
-/** The signing key is derived from the service key, so changing the service key revokes every token. */
+/** It is derived from the service key, so changing that key revokes every token. */
 async function signingKey(env: Env): Promise<Uint8Array> {
   const seed = new TextEncoder().encode(`caseboard tokens\n${serviceKey(env)}`);
   return new Uint8Array(await crypto.subtle.digest("SHA-256", seed));
 }
 
+/** A person's token carries how often they had been revoked when it was made. One more revocation ends it. */
+type Claims = { holder: Holder; revocations?: number };
+
 export async function mint(
   env: Env,
   holder: Holder,
-  until: number,
+  now: number,
+  lifeMs: number,
 ): Promise<{ token: string; expiresAt: string }> {
-  const seconds = Math.ceil(until / 1_000);
-  const token = await new SignJWT({ holder })
+  const revocations = "name" in holder ? await recordSignIn(database(env.DB), holder, now) : undefined;
+  const seconds = Math.ceil((now + lifeMs) / 1_000);
+  const token = await new SignJWT({ holder, revocations } satisfies Claims)
     .setProtectedHeader({ alg: "HS256" })
     .setExpirationTime(seconds)
     .sign(await signingKey(env));
   return { token, expiresAt: new Date(seconds * 1_000).toISOString() };
 }
 
-export async function authenticate(env: Env, header: string | undefined, now: number): Promise<Caller> {
-  const key = serviceKey(env);
-  const credential = header?.match(/^Bearer +(\S.*)$/i)?.[1];
-  if (!credential) throw unauthorised("Send the service key or a token, as Authorization: Bearer <secret>.");
-  if (await timingSafeEqual(key, credential)) return { role: "service", expiresAt: null };
+const lastRead = new Map<string, number>();
+
+/** While D1 is down, this isolate goes by what it last read, so that people can still take cases over. */
+async function revocationsNow(env: Env, name: string): Promise<number> {
   try {
-    const { payload } = await jwtVerify<{ holder: Holder; exp: number }>(credential, await signingKey(env), {
-      algorithms: ["HS256"],
-      requiredClaims: ["exp", "holder"],
-      currentDate: new Date(now),
-    });
-    return { ...payload.holder, expiresAt: payload.exp * 1_000 };
+    lastRead.set(name, await revocationsOf(database(env.DB), name));
   } catch (error) {
-    if (error instanceof errors.JWTExpired) throw unauthorised("The token has expired.");
-    throw unauthorised("That is neither the service key nor a token made with it.");
+    report("warn", "revocations.unread", traceOf(error));
   }
+  const revocations = lastRead.get(name);
+  if (revocations === undefined) throw new TryLater("The database is down, so this token cannot be checked.");
+  return revocations;
+}
+
+/** Returns nothing for a credential that this Worker did not sign. */
+async function holderOf(env: Env, token: string, now: number): Promise<Caller | undefined> {
+  const expected = { algorithms: ["HS256"], requiredClaims: ["exp", "holder"], currentDate: new Date(now) };
+  const verified = await jwtVerify<Claims & { exp: number }>(token, await signingKey(env), expected).catch(
+    (error: unknown) => {
+      if (error instanceof errors.JWTExpired) throw unauthorised("The token has expired.");
+    },
+  );
+  if (!verified) return undefined;
+  const { holder, revocations = 0, exp } = verified.payload;
+  if ("name" in holder && revocations < (await revocationsNow(env, holder.name)))
+    throw unauthorised("The token was revoked.");
+  return { ...holder, expiresAt: exp * 1_000 };
+}
+
+/**
+ * A browser adds its cookies to a request that another site's page makes, and a hook may go by those cookies.
+ * Such a page cannot add a bearer token unless its origin is allowed.
+ */
+function mayBeForged({ headers, url }: Request): boolean {
+  if (/^Bearer /i.test(headers.get("Authorization") ?? "")) return false;
+  const site = headers.get("Sec-Fetch-Site");
+  if (site) return site !== "same-origin" && site !== "none";
+  return headers.has("Origin") && headers.get("Origin") !== new URL(url).origin;
+}
+
+/** Asks the project's own `authenticate` who sent the request. */
+export async function vouchedFor(runtime: Runtime, env: Env, request: Request): Promise<Person | undefined> {
+  const hook = runtime.agent().authenticate;
+  if (!hook || mayBeForged(request)) return undefined;
+  // The hook gets no body, since the route has yet to read it.
+  const { url, method, headers } = request;
+  const answer = await hook(new Request(url, { method, headers }), env as ToolEnv);
+  if (!answer) return undefined;
+  const checked = person.safeParse(answer);
+  if (checked.success) return checked.data;
+  const message = 'authenticate must return null, or a name and the role "staff" or "supervisor".';
+  throw new HTTPException(500, { message });
+}
+
+/** The service key comes first, then this Worker's own tokens, and then the project's `authenticate`. */
+export async function authenticate(runtime: Runtime, env: Env, request: Request): Promise<Caller> {
+  const key = serviceKey(env);
+  const credential = request.headers.get("Authorization")?.match(/^Bearer +(\S.*)$/i)?.[1];
+  if (credential) {
+    if (await timingSafeEqual(key, credential)) return { role: "service", expiresAt: null };
+    const holder = await holderOf(env, credential, runtime.clock.now());
+    if (holder) return holder;
+  }
+  const vouched = await vouchedFor(runtime, env, request);
+  if (vouched) return { ...vouched, expiresAt: null };
+  throw unauthorised(
+    credential
+      ? "That is neither the service key nor a token made with it."
+      : "Send the service key or a token, as Authorization: Bearer <secret>.",
+  );
 }

@@ -44,3 +44,8 @@ export const wait = z.coerce
   .transform((seconds) => Math.min(seconds, MAX_WAIT_SECONDS))
   .optional()
   .openapi({ description: `Seconds to wait for the outcome. More than ${MAX_WAIT_SECONDS} counts as that.` });
+
+export const seen = z.coerce.number().int().min(0).optional().openapi({
+  description:
+    "The `seq` of the last event that you have read. A message, card or change of hands since is a 409.",
+});

@@ -14,7 +14,8 @@ export function iso(ms: number | null): string | null {
 }
 
 export function presentCase(view: CaseView): shapes.Case {
-  return { ...view, createdAt: iso(view.createdAt), updatedAt: iso(view.updatedAt) };
+  const { createdAt, updatedAt, waitingSince } = view;
+  return { ...view, createdAt: iso(createdAt), updatedAt: iso(updatedAt), waitingSince: iso(waitingSince) };
 }
 
 export function presentAttachment({ ref, name, mediaType, bytes }: Attachment): shapes.Attachment {
@@ -22,8 +23,17 @@ export function presentAttachment({ ref, name, mediaType, bytes }: Attachment): 
 }
 
 export function presentMessage(event: EventOf<"message.created">): shapes.Message {
-  const { seq, at, ref, author, name, text, attachments } = event;
-  return { seq, at: iso(at), ref, author, name, text, attachments: attachments?.map(presentAttachment) };
+  const { seq, at, ref, author, name, text, purpose, attachments } = event;
+  return {
+    seq,
+    at: iso(at),
+    ref,
+    author,
+    name,
+    text,
+    purpose,
+    attachments: attachments?.map(presentAttachment),
+  };
 }
 
 export function presentApproval(caseId: string, { concerns: _, ...approval }: Approval): shapes.Approval {

@@ -68,7 +68,7 @@ const guards = new WeakSet<object>();
  */
 export function gate(runtime: Runtime): MiddlewareHandler<ApiEnv> {
   return async (c, next) => {
-    const caller = await authenticate(c.env, c.req.header("Authorization"), runtime.clock.now());
+    const caller = await authenticate(runtime, c.env, c.req.raw);
     if (caller.role === "customer" && c.env.RATE_LIMIT) {
       // Requests are counted for each case, so a customer cannot get a fresh allowance with a fresh token.
       const { success } = await c.env.RATE_LIMIT.limit({ key: caller.caseId });

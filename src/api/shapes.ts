@@ -20,12 +20,22 @@ export const token = z.object({ token: z.string(), expiresAt: time });
 
 export const session = z
   .object({
-    role: z.enum(["service", "supervisor", "customer"]),
+    role: z.enum(["service", "supervisor", "staff", "customer"]),
     name: z.string().optional(),
     caseId: z.string().optional(),
     expiresAt: time.nullable(),
   })
   .openapi("Session");
+
+export const person = z
+  .object({
+    name: z.string(),
+    role: z.enum(["supervisor", "staff"]),
+    signedInAt: time.openapi({ description: "When they were last given a token." }),
+    revokedAt: time.nullable(),
+    revokedBy: z.string().nullable(),
+  })
+  .openapi("Person");
 
 export const settled = z.object({
   status,
@@ -42,6 +52,8 @@ const caseBasics = {
   customerId: z.string().nullable(),
   subject: z.string().nullable(),
   pendingApprovals: z.int(),
+  assignee: z.string().nullable(),
+  waitingSince: time.nullable().openapi({ description: "Since when it has needed a person, if it does." }),
   createdAt: time,
   updatedAt: time,
 };
@@ -81,6 +93,10 @@ export const message = z
     author: z.enum(["customer", "agent", "staff"]),
     name: z.string().optional(),
     text: z.string(),
+    purpose: z
+      .string()
+      .optional()
+      .openapi({ description: "Set on a notice that is not an answer, such as `handoff`." }),
     attachments: z.array(attachment).optional(),
   })
   .openapi("Message");
@@ -141,8 +157,33 @@ export const auditedRule = rule.extend({
   history: z.array(z.object({ action: z.string(), by: z.string(), at: time, change: fields })),
 });
 
+export const overview = z
+  .object({
+    needsPerson: z.int(),
+    mine: z.int().openapi({ description: "The cases that need a person and are assigned to the caller." }),
+    approvals: z.int(),
+    stoppedBy: z
+      .array(
+        z.object({ id: z.string(), version: z.int(), text: z.string(), author: z.string(), createdAt: time }),
+      )
+      .openapi({ description: "The rules that refuse every write in the shop: the stop switch." }),
+  })
+  .openapi("Overview");
+
+const toolField = z.object({
+  name: z.string(),
+  description: z.string().optional(),
+  choices: z.array(z.union([z.string(), z.number(), z.boolean()])).optional(),
+});
+
 export const writeTool = z
-  .object({ name: z.string(), description: z.string(), fields: z.array(z.string()) })
+  .object({
+    name: z.string(),
+    description: z.string(),
+    effect: z.enum(["read", "write"]),
+    fields: z.array(z.string()),
+    details: z.array(toolField).openapi({ description: "What the tool's schema says of each field." }),
+  })
   .openapi("WriteTool");
 
 export const window = z
@@ -193,6 +234,8 @@ export interface Page<Item> {
 
 export type Status = z.infer<typeof status>;
 export type Session = z.infer<typeof session>;
+export type Person = z.infer<typeof person>;
+export type Overview = z.infer<typeof overview>;
 export type Settled = z.infer<typeof settled>;
 export type Case = z.infer<typeof staffCase>;
 export type ListedCase = z.infer<typeof listedCase>;
@@ -203,6 +246,7 @@ export type Approval = z.infer<typeof approval>;
 export type Decided = z.infer<typeof decided>;
 export type Rule = z.infer<typeof rule>;
 export type AuditedRule = z.infer<typeof auditedRule>;
+export type ToolField = z.infer<typeof toolField>;
 export type WriteTool = z.infer<typeof writeTool>;
 export type CaseWindow = z.infer<typeof window>;
 export type AgentSettings = z.infer<typeof agent>;

@@ -1,9 +1,11 @@
 import type { Context } from "hono";
+import { HTTPException } from "hono/http-exception";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { caseById, type Signal } from "../case/api.ts";
 import { isRejection } from "../core/errors.ts";
 import { report, traceOf } from "../core/report.ts";
 import type { CaseEvent } from "../log/events.ts";
+import { authenticate, isPerson } from "./auth.ts";
 import { HEARTBEAT_MS, MAX_QUEUED_SIGNALS, MAX_STREAM_MS, MAX_STREAM_READS } from "./limits.ts";
 import { presentEvent } from "./present.ts";
 import type { Call } from "./route.ts";
@@ -101,6 +103,8 @@ export async function streamEvents(
   async function catchUp(out: SSEStreamingApi, seq: number): Promise<void> {
     while (sentSeq < seq && open(out)) {
       reads++;
+      // A person who is revoked while they watch a case is sent no more of it.
+      if (isPerson(caller)) await authenticate(runtime, env, c.req.raw);
       const { items, more } = await caseById(env, id).events({
         afterSeq: sentSeq,
         limit: EVENTS_PER_READ,
@@ -137,7 +141,8 @@ export async function streamEvents(
       await relay(out);
     } catch (error) {
       if (isRejection(error) && error.status === 410) await say(out, { type: "erased" });
-      else report("warn", "stream.failed", { caseId: id, ...traceOf(error) });
+      else if (!(error instanceof HTTPException))
+        report("warn", "stream.failed", { caseId: id, ...traceOf(error) });
     } finally {
       socket.close(1000);
     }

@@ -31,6 +31,8 @@ export interface NewMessage {
   fromChannel?: boolean;
   /** By the helpdesk's clock. */
   writtenAt?: number;
+  /** The last event that a member of staff had read. News since then makes this a 409. */
+  seen?: number;
   once?: Once;
 }
 
@@ -70,6 +72,8 @@ export interface CaseView {
   compactions: number;
   usage: Usage;
   pendingApprovals: number;
+  assignee: string | null;
+  waitingSince: number | null;
   handoff: { reason: HandoffReason; detail: string; brief: string } | null;
 }
 
@@ -120,9 +124,11 @@ export interface CaseApi {
     timeoutMs: number,
     once?: Once,
   ): Promise<{ outcome: "compacted" | "pending" | "failed"; reason?: string }>;
-  handOff(by: string, detail?: string, once?: Once): Promise<CaseView>;
-  resume(by: string, once?: Once): Promise<CaseView>;
-  close(by: string, once?: Once): Promise<CaseView>;
+  /** In these four, `seen` is the last event that `by` had read. News since then makes the call a 409. */
+  handOff(by: string, detail?: string, once?: Once, seen?: number): Promise<CaseView>;
+  assign(assignee: string | null, by: string, once?: Once, seen?: number): Promise<CaseView>;
+  resume(by: string, once?: Once, seen?: number): Promise<CaseView>;
+  close(by: string, once?: Once, seen?: number): Promise<CaseView>;
   /** Follows a change of hands in the channel named `by`, unless a later one is known. */
   mirror(news: HelpdeskNews, by: string): Promise<void>;
   approvals(): Promise<Approval[]>;

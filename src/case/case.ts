@@ -10,6 +10,7 @@ import { attach, attachmentFor } from "./conversation/attachments.ts";
 import { close, giveBack, takeOver } from "./conversation/handoff.ts";
 import { open, post } from "./conversation/messages.ts";
 import { mirrorHands } from "./conversation/mirror.ts";
+import { assign, claim, refuseIfUnseen } from "./conversation/teamwork.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
 import { createEngine } from "./engine.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
@@ -74,9 +75,15 @@ export function loadCase(platform: Platform): LiveCase {
   }
 
   /** A late copy of a resume must not undo a takeover that came after it. */
-  async function changeHands(once: Once | undefined, change: () => void): Promise<CaseView> {
+  async function changeHands(
+    by: string,
+    once: Once | undefined,
+    seen: number | undefined,
+    change: () => void,
+  ): Promise<CaseView> {
     await enter();
     if (receiptFor(engine, once) === undefined) {
+      refuseIfUnseen(engine, seen, by);
       change();
       keepReceipt(engine, once, true);
     }
@@ -178,9 +185,14 @@ export function loadCase(platform: Platform): LiveCase {
         : { outcome: "pending" };
     },
 
-    handOff: (by, detail, once) => changeHands(once, () => takeOver(engine, staff(by), detail)),
-    resume: (by, once) => changeHands(once, () => giveBack(engine, staff(by))),
-    close: (by, once) => changeHands(once, () => close(engine, staff(by))),
+    handOff: (by, detail, once, seen) =>
+      changeHands(by, once, seen, () => {
+        takeOver(engine, staff(by), detail);
+        claim(engine, by);
+      }),
+    assign: (assignee, by, once, seen) => changeHands(by, once, seen, () => assign(engine, assignee, by)),
+    resume: (by, once, seen) => changeHands(by, once, seen, () => giveBack(engine, staff(by))),
+    close: (by, once, seen) => changeHands(by, once, seen, () => close(engine, staff(by))),
 
     async mirror(news, by) {
       await enter();

@@ -1,12 +1,12 @@
 import { Rejection } from "../core/errors.ts";
 import type { StepOptions } from "../log/content.ts";
+import { subjectOf, waitingSince } from "../log/fold/queue.ts";
 import type { CaseState } from "../log/state.ts";
 import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
 import type { CaseView, WindowView } from "./api.ts";
 import { loadMedia } from "./conversation/attachments.ts";
 import type { Engine } from "./engine.ts";
-import { subjectOf } from "./lifecycle/index-job.ts";
 import { setupOf } from "./turn/setup.ts";
 import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 
@@ -26,6 +26,8 @@ export function viewOf(state: CaseState): CaseView {
     compactions: counts.compactions,
     usage: state.usage,
     pendingApprovals: state.approvals.length,
+    assignee: state.assignee ?? null,
+    waitingSince: waitingSince(state),
     handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
   };
 }

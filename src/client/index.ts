@@ -18,12 +18,15 @@ export type {
   ListedCase,
   Message,
   Note,
+  Overview,
   Page,
+  Person,
   ResultPage,
   Rule,
   Session,
   Settled,
   Status,
+  ToolField,
   WriteTool,
 } from "../api/shapes.ts";
 export { CaseboardError } from "./http.ts";
@@ -33,6 +36,21 @@ export { advance, NO_CONVERSATION };
 type Paging = { cursor?: string; limit?: number };
 type RuleFilter = Paging & { scope?: RuleScope; inForce?: boolean };
 type Sending = Pick<RequestOptions, "idempotencyKey" | "signal"> & { files?: Iterable<Blob> };
+
+/** The `seq` of the last event that a member of staff has read. If there is news since, the action is a 409. */
+type Seen = { seen?: number };
+
+export interface CaseFilter extends Paging {
+  search?: string;
+  needsPerson?: boolean;
+  withApprovals?: boolean;
+  customerId?: string;
+  assignee?: string;
+  status?: api.Status;
+  since?: string;
+  until?: string;
+  order?: "activity";
+}
 
 export interface RuleDraft {
   text: string;
@@ -70,18 +88,23 @@ export class Client {
     return this.request("GET", "/v1/session");
   }
 
-  cases(
-    query?: Paging & { customerId?: string; status?: api.Status; withApprovals?: boolean },
-  ): Promise<api.Page<api.ListedCase>> {
-    return this.request("GET", "/v1/cases", { query });
+  cases(query?: CaseFilter): Promise<api.Page<api.ListedCase>> {
+    return this.request("GET", "/v1/cases", { query: { ...query } });
   }
 
   approvals(query?: Paging & { caseId?: string }): Promise<api.Page<api.Approval>> {
     return this.request("GET", "/v1/approvals", { query });
   }
 
-  decide(id: string, decision: api.Decided["decision"]): Promise<api.Decided> {
-    return this.request("POST", `/v1/approvals/${encodeURIComponent(id)}`, { body: { decision } });
+  decide(
+    id: string,
+    decision: api.Decided["decision"],
+    { seen, ...more }: Seen & { reason?: string; text?: string } = {},
+  ): Promise<api.Decided> {
+    return this.request("POST", `/v1/approvals/${encodeURIComponent(id)}`, {
+      body: { decision, ...more },
+      query: { seen },
+    });
   }
 
   rules(query?: RuleFilter & { caseId?: string; customerId?: string }): Promise<api.Page<api.Rule>> {
@@ -92,24 +115,27 @@ export class Client {
     return this.request("GET", `/v1/rules/${encodeURIComponent(id)}`);
   }
 
-  placeRule(body: RuleDraft & { caseId?: string; customerId?: string }): Promise<api.Rule> {
-    return this.request("POST", "/v1/rules", { body });
+  placeRule(
+    body: RuleDraft & { caseId?: string; customerId?: string },
+    options?: Pick<RequestOptions, "idempotencyKey">,
+  ): Promise<api.Rule> {
+    return this.request("POST", "/v1/rules", { ...options, body });
   }
 
   editRule(id: string, body: RuleChange): Promise<api.Rule> {
     return this.request("PATCH", `/v1/rules/${encodeURIComponent(id)}`, { body });
   }
 
-  releaseRule(id: string): Promise<api.Rule> {
-    return this.request("DELETE", `/v1/rules/${encodeURIComponent(id)}`);
+  releaseRule(id: string, version?: number): Promise<api.Rule> {
+    return this.request("DELETE", `/v1/rules/${encodeURIComponent(id)}`, { query: { version } });
   }
 
   agent(): Promise<api.AgentSettings> {
     return this.request("GET", "/v1/agent");
   }
 
-  tools(): Promise<api.Page<api.WriteTool>> {
-    return this.request("GET", "/v1/tools");
+  tools(query?: { withReads?: boolean }): Promise<api.Page<api.WriteTool>> {
+    return this.request("GET", "/v1/tools", { query });
   }
 }
 
@@ -143,12 +169,15 @@ export class CaseClient {
   }
 
   /** Resolves once the message, and its photos or PDFs, are stored. The reply comes through `watch`. */
-  async send(text: string, { files = [], idempotencyKey, signal }: Sending = {}): Promise<api.Accepted> {
+  async send(
+    text: string,
+    { files = [], idempotencyKey, signal, seen }: Sending & Seen = {},
+  ): Promise<api.Accepted> {
     const uploads = Array.from(files, (file, index) =>
       this.upload(file, { signal, idempotencyKey: idempotencyKey && `${idempotencyKey}/${index}` }),
     );
     const attachments = (await Promise.all(uploads)).map(({ ref }) => ref);
-    return this.#post("/messages", { body: { text, attachments }, idempotencyKey, signal });
+    return this.#post("/messages", { body: { text, attachments }, query: { seen }, idempotencyKey, signal });
   }
 
   upload(file: Blob & { name?: string }, options?: Omit<Sending, "files">): Promise<api.Attachment> {
@@ -194,16 +223,20 @@ export class CaseClient {
     return this.#post("/compact");
   }
 
-  handOff(reason?: string): Promise<api.Case> {
-    return this.#post("/handoff", { body: { reason } });
+  handOff(reason?: string, query?: Seen): Promise<api.Case> {
+    return this.#post("/handoff", { body: { reason }, query });
   }
 
-  resume(): Promise<api.Case> {
-    return this.#post("/resume");
+  assign(assignee: string | null, query?: Seen): Promise<api.Case> {
+    return this.#post("/assign", { body: { assignee }, query });
   }
 
-  close(): Promise<api.Case> {
-    return this.#post("/close");
+  resume(query?: Seen): Promise<api.Case> {
+    return this.#post("/resume", { query });
+  }
+
+  close(query?: Seen): Promise<api.Case> {
+    return this.#post("/close", { query });
   }
 
   #get<Answer>(path: string, query?: RequestOptions["query"]): Promise<Answer> {

@@ -35,3 +35,8 @@ export function byteLength(text: string): number {
   }
   return bytes;
 }
+
+/** People type their own name in different ways, so "Zoë  Li" and "zoë li" are one person. */
+export function nameKey(name: string): string {
+  return name.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
+}

@@ -5,6 +5,7 @@ import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
+import type { Authenticate } from "./staff.ts";
 import { callable, type Tool, type ToolEnv } from "./tool.ts";
 
 // Each built-in tool has its file in src/tools/built-in.
@@ -132,6 +133,7 @@ const agent = z
           ),
       )
       .default([]),
+    authenticate: (callable as z.ZodType<Authenticate, Authenticate>).optional(),
     retentionDays: positive.optional(),
     mcp: (callable as z.ZodType<(env: ToolEnv) => McpServer[], (env: ToolEnv) => McpServer[]>).optional(),
     channels: (

@@ -250,6 +250,7 @@ export type CaseEvent =
   | EpochStarted
   | { type: "delivery.failed"; destination: string; eventSeq: number; reason: string }
   | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: Actor; brief: string }
+  | { type: "case.assigned"; assignee: string | null; by: string }
   | { type: "case.resumed"; by: Actor }
   | {
       type: "case.closed";
@@ -268,6 +269,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "approval.decided": {},
   "approval.requested": { isOutbound: true },
   "attachment.stored": {},
+  "case.assigned": {},
   "case.closed": { isOutbound: true },
   "case.handed_off": { isOutbound: true },
   "case.opened": {},

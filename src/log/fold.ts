@@ -3,6 +3,7 @@ import type { Logged } from "./events.ts";
 import { EVENT_TYPES } from "./events.ts";
 import { foldConversation } from "./fold/conversation.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
+import { foldQueue } from "./fold/queue.ts";
 import { foldTally } from "./fold/tally.ts";
 import { foldTurn } from "./fold/turn.ts";
 import { foldWindow } from "./fold/window.ts";
@@ -18,6 +19,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     EVENT_TYPES[event.type].isOutbound && { outboundSeq: event.seq },
     foldLifecycle(state, event),
     foldConversation(state, event),
+    foldQueue(state, event),
     foldTurn(state, event),
     foldWrites(state, event),
     foldWindow(state, event),

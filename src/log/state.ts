@@ -25,6 +25,7 @@ import type {
 export interface CaseState
   extends LifecycleState,
     ConversationState,
+    QueueState,
     TurnState,
     WritesState,
     WindowState,
@@ -68,6 +69,18 @@ export interface ConversationState {
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
   staffOnlyFiles: string[];
   notesLoadedFor?: string;
+}
+
+/** What the team's lists show: what the case is about, who has it, and how long its customer has waited. */
+export interface QueueState {
+  assignee?: string;
+  /** When the customer wrote the oldest of their messages that nobody has answered. */
+  askedAt?: number;
+  /** When the case went to a person, until one answers. */
+  promisedAt?: number;
+  /** The start of the customer's first words, and the names of their first files. */
+  firstWords?: string;
+  firstFiles?: string;
 }
 
 /** The work between a customer's message and the agent's reply. */

@@ -11,7 +11,7 @@ import type { Tool } from "../define/tool.ts";
 import { textOf } from "../log/content.ts";
 import type { Model } from "../model/client.ts";
 import { modelOf } from "../model/connection.ts";
-import { checkGuard, checkUntil, covered, fieldsOf, writesAmong } from "../rules/fields.ts";
+import { checkGuard, checkUntil, covered } from "../rules/fields.ts";
 import { proposalRequest, readProposal } from "../rules/proposal.ts";
 import { database } from "../store/database.ts";
 import { deleteRule } from "../store/erasure.ts";
@@ -139,6 +139,8 @@ export class Rulebook {
     );
     if (change.text !== undefined) change.text = change.text.toWellFormed();
     const reworded = change.text !== undefined && change.text !== rule.text;
+    // The model and the cards say whose words these are. The history keeps who placed the rule.
+    if (reworded) change.author = by;
     if (rule.releasedAt !== null) throw new Rejection(409, "This rule was released. Place a new one.");
     if (version !== rule.version)
       throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
@@ -164,9 +166,11 @@ export class Rulebook {
     });
   }
 
-  async release(id: string, by: string): Promise<Rule> {
+  async release(id: string, by: string, version?: number): Promise<Rule> {
     const rule = await this.#find(id);
     if (rule.releasedAt !== null) return rule;
+    if (version !== undefined && version !== rule.version)
+      throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
     return this.#change(rule, { action: "released", by, at: this.#now, change: { releasedAt: this.#now } });
   }
 
@@ -180,14 +184,6 @@ export class Rulebook {
         ? undefined
         : { caseId, customerId: (await caseById(this.#env, caseId).view()).customerId ?? undefined };
     return listRules(this.#db, { ...filter, party }, this.#now);
-  }
-
-  async writeTools(): Promise<{ name: string; description: string; fields: string[] }[]> {
-    return writesAmong(await this.#tools()).map((tool) => ({
-      name: tool.name,
-      description: tool.description,
-      fields: fieldsOf(tool),
-    }));
   }
 
   async affected({ guard, proposal }: Rule): Promise<string[]> {

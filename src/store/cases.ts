@@ -1,47 +1,136 @@
-import { and, desc, eq, isNull, lt, ne, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  type Column,
+  desc,
+  eq,
+  getTableColumns,
+  gte,
+  isNotNull,
+  isNull,
+  lt,
+  ne,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
+import { nameKey } from "../core/text.ts";
 import type { Status } from "../log/events.ts";
-import { type Before, type Database, olderThan } from "./database.ts";
-import { cases, claims, erasedCustomers, notes, rules } from "./schema.ts";
+import { holdsWord, insertWords, rarestFirst, searchKeyOf } from "./case-words.ts";
+import type { Database } from "./database.ts";
+import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
-export type CaseRow = typeof cases.$inferSelect;
+/** A case as the lists show it. */
+export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey">;
 
 export interface CaseFilter {
   customerId?: string;
   status?: Status;
   withApprovals?: boolean;
-  before?: Before;
+  needsPerson?: boolean;
+  assignee?: string;
+  /** A case must hold all of them, spelled as the index spells them. */
+  words?: string[];
+  /** The case was opened at or after `since`, and before `until`. */
+  since?: number;
+  until?: number;
+  /** The latest activity first, in place of the newest case. A list of cases that need a person ignores it. */
+  byActivity?: boolean;
+  /** The last row of the page before. `createdAt` is the time that the list is sorted by. */
+  before?: { createdAt: number; id: string };
   limit: number;
 }
 
-export function listCases(
-  db: Database,
-  { customerId, status, withApprovals, before, limit }: CaseFilter,
-): Promise<CaseRow[]> {
-  const filters = and(
-    customerId === undefined ? undefined : eq(cases.customerId, customerId),
-    // A status has many cases and the other filters have few, so the plus leaves SQLite their indexes.
-    status &&
-      (customerId === undefined && !withApprovals
-        ? eq(cases.status, status)
-        : sql`+${cases.status} = ${status}`),
-    withApprovals ? sql`pending_approvals > 0` : undefined,
-    olderThan(cases, before),
-  );
-  return db.select().from(cases).where(filters).orderBy(desc(cases.createdAt), desc(cases.id)).limit(limit);
+/** The time that a list with this filter is sorted by. */
+export function sortedBy({
+  needsPerson,
+  byActivity,
+}: Partial<CaseFilter>): "waitingSince" | "updatedAt" | "createdAt" {
+  return needsPerson ? "waitingSince" : byActivity ? "updatedAt" : "createdAt";
 }
 
-/** One statement, so either an erasure of the customer finds this row or the caller learns of the erasure. */
-export async function indexCase(db: Database, row: CaseRow): Promise<{ customerErasedAt: number | null }> {
-  const hash = row.customerId === null ? null : await sha256(row.customerId);
-  return db
+/** SQLite uses no index for a column with a plus before it. That is how a query steers it to a better one. */
+const unindexed = (column: Column): SQL => sql`+${column}`;
+
+export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
+  const { customerId, status, withApprovals, needsPerson, assignee, since, until, limit } = filter;
+  const { assigneeKey: _, searchKey: __, ...columns } = getTableColumns(cases);
+  const order = sortedBy(filter);
+  // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
+  const isPastUntil = order === "createdAt" && (filter.before?.createdAt ?? 0) >= (until ?? Infinity);
+  const before = isPastUntil ? undefined : filter.before;
+  const words = await rarestFirst(db, filter.words ?? []);
+  // These filters match few cases, so their index is the one to use, even if the rows must then be sorted.
+  const matchesFew = customerId !== undefined || assignee !== undefined || withApprovals || needsPerson;
+  const [firstWord, ...otherWords] = words;
+  const startsFromWord = firstWord !== undefined && !matchesFew;
+  const openedAt = startsFromWord ? caseWords.createdAt : cases.createdAt;
+  const sortColumn = order === "createdAt" ? openedAt : cases[order];
+  const time = assignee === undefined ? sql`${sortColumn}` : unindexed(sortColumn);
+  const opened = order === "createdAt" ? time : unindexed(openedAt);
+  const [direction, beyond] = needsPerson ? [asc, sql`>`] : [desc, sql`<`];
+
+  const filters = and(
+    customerId === undefined ? undefined : eq(cases.customerId, customerId),
+    assignee === undefined ? undefined : eq(cases.assigneeKey, nameKey(assignee)),
+    status && (matchesFew || startsFromWord ? eq(unindexed(cases.status), status) : eq(cases.status, status)),
+    withApprovals ? sql`pending_approvals > 0` : undefined,
+    needsPerson === undefined ? undefined : (needsPerson ? isNotNull : isNull)(cases.waitingSince),
+    since === undefined ? undefined : gte(opened, since),
+    until === undefined ? undefined : lt(before ? unindexed(openedAt) : opened, until),
+    before &&
+      sql`${time} ${beyond}= ${before.createdAt} and (${time}, ${cases.id}) ${beyond} (${before.createdAt}, ${before.id})`,
+    ...(startsFromWord
+      ? [eq(caseWords.word, firstWord), ...otherWords.map((word) => holdsWord(caseWords, word))]
+      : words.map((word) => holdsWord(cases, word))),
+  );
+  const sameCase = and(eq(cases.createdAt, caseWords.createdAt), eq(cases.searchKey, caseWords.searchKey));
+  // A cross join keeps its tables in the order given, so SQLite starts from the word.
+  const rows = startsFromWord
+    ? db.select(columns).from(caseWords).crossJoin(cases).where(and(sameCase, filters))
+    : db.select(columns).from(cases).where(filters);
+  return rows.orderBy(direction(time), direction(cases.id)).limit(limit);
+}
+
+/** How many cases need a person, how many of those are this person's, and how many cards they hold. */
+export async function countQueue(
+  db: Database,
+  name: string,
+): Promise<{ needsPerson: number; mine: number; approvals: number }> {
+  const counted = await db
+    .select({
+      needsPerson: sql<number>`count(*)`,
+      mine: sql<number>`count(*) filter (where ${cases.assigneeKey} = ${nameKey(name)})`,
+      approvals: sql<number>`total(${cases.pendingApprovals})`,
+    })
+    .from(cases)
+    .where(isNotNull(cases.waitingSince))
+    .get();
+  return counted ?? { needsPerson: 0, mine: 0, approvals: 0 };
+}
+
+/**
+ * Stores the row, and adds `words` to the search index. The same statement reads whether the customer was
+ * erased, so either their erasure finds this row or the caller learns of the erasure.
+ */
+export async function indexCase(
+  db: Database,
+  listed: CaseRow,
+  words: string[],
+): Promise<{ customerErasedAt: number | null }> {
+  const hash = listed.customerId === null ? null : await sha256(listed.customerId);
+  const assigneeKey = listed.assignee && nameKey(listed.assignee);
+  const row = { ...listed, assigneeKey, searchKey: await searchKeyOf(listed.id) };
+  const upsert = db
     .insert(cases)
     .values(row)
     .onConflictDoUpdate({ target: cases.id, set: row })
     .returning({
       customerErasedAt: sql<number | null>`(select at from ${erasedCustomers} where hash = ${hash})`,
-    })
-    .then(([indexed]) => indexed ?? { customerErasedAt: null });
+    });
+  const [indexed] =
+    words.length > 0 ? (await db.batch([upsert, insertWords(db, row, words)]))[0] : await upsert;
+  return indexed ?? { customerErasedAt: null };
 }
 
 /** Closed before that time, and with no unknown write left to settle. */

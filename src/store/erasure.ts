@@ -1,7 +1,8 @@
 import { and, eq, inArray, isNull, lt, or, type SQL } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
+import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
-import { cases, claims, erasedCustomers, erasures, notes, ruleChanges, rules } from "./schema.ts";
+import { cases, caseWords, claims, erasedCustomers, erasures, notes, ruleChanges, rules } from "./schema.ts";
 
 /** How much an erasure removed. */
 export interface Erased {
@@ -49,7 +50,10 @@ export async function deleteRule(db: Database, id: string): Promise<void> {
 
 /** Takes the customer's words out of the lists, and has the sweep wake the case until its row is gone. */
 export async function blankIndexRow(db: Database, caseId: string): Promise<void> {
-  await db.update(cases).set({ subject: null, wakeAt: 0 }).where(eq(cases.id, caseId));
+  await db.batch([
+    db.update(cases).set({ subject: null, waitingSince: null, wakeAt: 0 }).where(eq(cases.id, caseId)),
+    db.delete(caseWords).where(eq(caseWords.searchKey, await searchKeyOf(caseId))),
+  ]);
 }
 
 /** Last of all: while the row is there, the sweep and a customer's erasure can still find the case. */

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
+import type { Person } from "../define/staff.ts";
 import type { HandoffReason, Status } from "../log/events.ts";
 
 /** An index of the cases, written when a status changes. The truth is in each case's log. */
@@ -19,6 +20,13 @@ export const cases = sqliteTable(
     updatedAt: integer("updated_at").notNull(),
     /** When the case next expects its alarm. The sweep wakes those that are well past it. */
     wakeAt: integer("wake_at"),
+    /** Since when the case has needed a person. It is null while it needs none. */
+    waitingSince: integer("waiting_since"),
+    assignee: text(),
+    /** The assignee's name as `nameKey` spells it. */
+    assigneeKey: text("assignee_key"),
+    /** Stands for the case in `case_words`. */
+    searchKey: integer("search_key"),
   },
   (table) => [
     index("cases_by_time").on(table.createdAt, table.id),
@@ -26,8 +34,38 @@ export const cases = sqliteTable(
     index("cases_by_customer").on(table.customerId, table.createdAt, table.id),
     index("cases_with_approvals").on(table.createdAt, table.id).where(sql`pending_approvals > 0`),
     index("cases_by_wake").on(table.wakeAt).where(sql`wake_at is not null`),
+    index("cases_by_activity").on(table.status, table.updatedAt, table.id),
+    index("cases_by_wait").on(table.waitingSince, table.id).where(sql`waiting_since is not null`),
+    index("cases_by_assignee").on(table.assigneeKey).where(sql`assignee_key is not null`),
   ],
 );
+
+/** The search index. Its migration makes it WITHOUT ROWID, which drizzle cannot say, to store each row once less. */
+export const caseWords = sqliteTable(
+  "case_words",
+  {
+    word: text().notNull(),
+    /** The case's own, so that each word's cases are stored in order of time. */
+    createdAt: integer("created_at").notNull(),
+    searchKey: integer("search_key").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.word, table.createdAt, table.searchKey] }),
+    index("case_words_by_case").on(table.searchKey),
+  ],
+);
+
+/** Everyone on the team who has been given a token. */
+export const people = sqliteTable("people", {
+  /** The name as `nameKey` spells it. */
+  key: text().primaryKey(),
+  name: text().notNull(),
+  role: text().$type<Person["role"]>().notNull(),
+  signedInAt: integer("signed_in_at").notNull(),
+  revocations: integer().notNull().default(0),
+  revokedAt: integer("revoked_at"),
+  revokedBy: text("revoked_by"),
+});
 
 export const notes = sqliteTable(
   "notes",

@@ -15,6 +15,9 @@ const OWN_CUSTOMER = [
 ];
 const STAFF = [
   "get /v1/cases",
+  "get /v1/overview",
+  "get /v1/staff",
+  "post /v1/cases/{id}/assign",
   "post /v1/cases/{id}/handoff",
   "post /v1/cases/{id}/resume",
   "post /v1/cases/{id}/close",
@@ -27,13 +30,12 @@ const STAFF = [
   "get /v1/rules",
   "post /v1/rules",
   "get /v1/rules/{id}",
-  "patch /v1/rules/{id}",
-  "delete /v1/rules/{id}",
   "get /v1/tools",
   "get /v1/agent",
   "get /v1/approvals",
   "post /v1/approvals/{id}",
 ];
+const SUPERVISOR = ["patch /v1/rules/{id}", "delete /v1/rules/{id}", "delete /v1/staff/{name}/tokens"];
 const SERVICE = ["post /v1/tokens", "post /v1/cases", "delete /v1/cases/{id}", "delete /v1/customers/{id}"];
 
 describe("with a service key", () => {
@@ -48,6 +50,10 @@ describe("with a service key", () => {
     await desk.advance(2_000);
     const [header, , signature] = ada.token.split(".");
     const supervisor = await desk.supervisorToken();
+    const staff = await desk.ok("POST", "/v1/tokens", { role: "staff", name: "Tim" });
+    const revoked = await desk.supervisorToken("Gone");
+    await desk.ok("DELETE", "/v1/staff/Gone/tokens");
+    const team = [...SIGNED_IN, ...OWN_CUSTOMER, ...STAFF];
     const roles = {
       none: { token: null, may: [], refusal: 401 },
       bad: { token: `${desk.key}x`, may: [], refusal: 401 },
@@ -55,8 +61,10 @@ describe("with a service key", () => {
       expired: { token: expired.token, may: [], refusal: 401 },
       "another customer": { token: bo.token, may: SIGNED_IN, refusal: 403 },
       customer: { token: ada.token, may: [...SIGNED_IN, ...OWN_CUSTOMER], refusal: 403 },
-      supervisor: { token: supervisor, may: [...SIGNED_IN, ...OWN_CUSTOMER, ...STAFF], refusal: 403 },
-      service: { token: desk.key, may: [...SIGNED_IN, ...OWN_CUSTOMER, ...STAFF, ...SERVICE], refusal: 0 },
+      revoked: { token: revoked, may: [], refusal: 401 },
+      staff: { token: staff.token, may: team, refusal: 403 },
+      supervisor: { token: supervisor, may: [...team, ...SUPERVISOR], refusal: 403 },
+      service: { token: desk.key, may: [...team, ...SUPERVISOR, ...SERVICE], refusal: 0 },
     };
     const { paths } = await desk.ok("GET", "/openapi.json", undefined, { token: null });
     const routes = Object.entries(paths)

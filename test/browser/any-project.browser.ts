@@ -4,11 +4,7 @@ import { button, inspect, link, photo, say, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
-async function openCase(fields = {}) {
-  const { id, token } = await site.api("POST", "/v1/cases", fields);
-  const says = (text) => site.api("POST", `/v1/cases/${id}/messages?wait=240`, { text });
-  return { id, token, says };
-}
+const { openCase } = site;
 
 const goTo = (page, hash) => page.goto(`${site.url}/console/${hash}`);
 
@@ -28,7 +24,7 @@ it("has none of Northwind's buttons, and no banner unless the model is scripted"
   const desk = await site.open(`/console/#token=${await site.token()}`);
   await sees(desk, "No cases yet");
   expect(await desk.locator(".banner").count()).toBe(0);
-  expect(await desk.getByRole("button").allInnerTexts()).toEqual(["Sign out", "Find"]);
+  expect(await desk.getByRole("button").allInnerTexts()).toEqual(["Stop all writes", "Sign out", "Find"]);
 });
 
 it("shows markup from customers, staff, tools and models as text, on every screen", async () => {
@@ -89,6 +85,7 @@ it("shows markup from customers, staff, tools and models as text, on every scree
   await link(desk, "Approvals").click();
   await expectAsText(desk, approval);
   await button(desk, "Deny").click();
+  await sees(desk, "Denied by");
   await link(desk, "Rules").click();
   await expectAsText(desk, ["rule", "proposal", "name", "customer"]);
   await goTo(desk, `#/board?id=${id}&step=6`);
@@ -130,12 +127,12 @@ it("keeps an unknown write before a person, even on a closed case, until it is s
   await says("call ship");
   await site.api("POST", `/v1/cases/${id}/close`);
   const desk = await site.signIn();
-  await link(desk.getByRole("region", { name: "Needs a person" }), /A parcel.*1 call to decide/).click();
+  await link(desk.getByRole("region", { name: "Needs a person" }), /A parcel.*1 card to decide/).click();
   await sees(desk, "This write was sent, and no answer came.");
   await inspect(desk, "unknown-write");
   await expectAsText(desk, ["fault"]);
   await button(desk, "It did not happen").click();
-  await sees(desk, "ship was found not to have happened by Sam");
+  await sees(desk, "Found not to have happened by Sam");
   expect((await site.api("GET", `/v1/approvals?caseId=${id}`)).items).toEqual([]);
 });
 
@@ -151,23 +148,23 @@ it("counts what needs a person in the title of a hidden tab, and reads nothing e
   await desk.reload();
   await desk.getByRole("region", { name: "Needs a person" }).waitFor();
   const asked = new Set();
-  desk.on("request", (request) => asked.add(new URL(request.url()).searchParams.get("status")));
+  desk.on("request", (request) => asked.add(new URL(request.url()).pathname));
   await site.api("POST", `/v1/cases/${id}/handoff`);
   await expect.poll(() => desk.clock.runFor(30_000).then(waiting)).toBe(before + 1);
-  expect(asked).toEqual(new Set([null, "handed_off"]));
+  expect(asked).toEqual(new Set(["/v1/overview"]));
 });
 
 it("finds a case by the id in a helpdesk's note, and from there its customer's other cases", async () => {
   const { id } = await openCase({ customerId: "bo & co", subject: "The second" });
   await openCase({ customerId: "bo & co", subject: "The first" });
   const desk = await site.signIn();
-  await desk.getByLabel("case id").fill(`${id}.p1.`);
+  await desk.getByLabel("Search cases").fill(`${id}.p1.`);
   await desk.keyboard.press("Enter");
   await desk.getByRole("heading", { name: "The second" }).waitFor();
   await link(desk, "bo & co").click();
   await expect.poll(() => desk.locator(".cases strong").allInnerTexts()).toEqual(["The first", "The second"]);
   await inspect(desk, "inbox-customer");
-  await desk.getByLabel("case id").fill("");
+  await link(desk, "Needs a person").click();
   await desk.getByRole("region", { name: "Needs a person" }).waitFor();
 });
 
@@ -189,11 +186,11 @@ it("says when the token expires, keeps the reply being typed, and never stores t
   await sees(desk, "That is a customer's token.");
   await desk.getByLabel("token or service key").fill(` ${site.key} `);
   await desk.keyboard.press("Enter");
-  await desk.getByLabel("Your name").fill("Kim");
+  await desk.getByLabel("Your name").fill("Sam");
   await desk.keyboard.press("Enter");
   expect(await desk.getByLabel("Reply to the customer").inputValue()).toBe("Half a sentence");
   await button(desk, "Send").click();
-  await sees(desk, "Staff Kim");
+  await sees(desk, "Staff Sam");
   expect(await desk.evaluate("JSON.stringify([localStorage, sessionStorage])")).not.toContain(site.key);
   await button(desk, "Sign out").click();
   expect(await desk.evaluate("localStorage.length")).toBe(0);
@@ -207,7 +204,7 @@ it("says when the server is out of reach, and when a case is missing or erased",
   await sees(desk, "The server cannot be reached.");
   await inspect(desk, "inbox-offline");
   await desk.context().setOffline(false);
-  await desk.getByRole("alert").waitFor({ state: "detached" });
+  await desk.getByRole("alert").first().waitFor({ state: "detached" });
 
   await link(desk, "Soon gone").press("Enter");
   await sees(desk, "Nobody has written yet.");

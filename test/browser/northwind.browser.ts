@@ -24,7 +24,7 @@ it("signs in from the link, takes the token out of the address, and starts empty
   await inspect(desk, "inbox-empty");
   await desk.reload();
   await link(desk, "Approvals").click();
-  await sees(desk, "No call is waiting");
+  await sees(desk, "No card is waiting");
 });
 
 it("plays the driving case at one click, and shows what the model saw when it was refused", async () => {
@@ -57,15 +57,22 @@ it("plays the driving case at one click, and shows what the model saw when it wa
     .click();
   const compaction = desk.getByRole("region", { name: "Selected edit" });
   await sees(compaction, "customer: Order 4417 has arrived");
+  await sees(compaction, /It dropped \d+ messages? and \d+ results/);
+  await compaction.getByText("The whole brief").click();
   expect(await compaction.locator("pre").innerText()).not.toContain("address check");
   await sees(compaction, HOLD);
   const { request: before } = await site.api("GET", `/v1/cases/${id}/window?at=${refusedAt - 1}`);
   const callsIn = ({ messages }) => messages.flatMap(({ content }) => content).flatMap(({ id }) => id ?? []);
   const gone = callsIn(before).filter((call) => !callsIn(request).includes(call));
-  expect(await compaction.getByRole("button", { name: /^r\d+$/ }).count()).toBe(gone.length);
+  expect(
+    await compaction
+      .locator(".refs")
+      .getByRole("button", { name: /^r\d+$/ })
+      .count(),
+  ).toBe(gone.length);
   await inspect(desk, "board-compaction");
 
-  await button(compaction, "r1").click();
+  await button(compaction.locator("pre"), "r1").click();
   const dialog = desk.getByRole("dialog");
   await button(dialog, "Next page").click();
   await sees(dialog, "Page 2");
@@ -87,6 +94,8 @@ it("plays the driving case at one click, and shows what the model saw when it wa
   await frame.click({ position: { x: insetPx + (width * (refusedAt - 1)) / steps, y: 10 } });
   await sees(compaction, "What left");
 
+  await link(desk, /Rule: .* Released/).waitFor();
+
   await link(desk, "Conversation").click();
   await desk.locator("summary", { hasText: "Subagent" }).click();
   await sees(desk, "Quote found in its source");
@@ -105,8 +114,11 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
 
   await desk.getByLabel("Tell the agent").fill(HOLD);
   await desk.keyboard.press("Control+Enter");
-  await sees(desk, "Proposed: Refuse issue_refund when order_id is 4417.");
-  await sees(desk, "Until check_address for the same order_id answers that verified is true.");
+  await sees(desk, "Proposed: Refuse “issue refund” when order id is 4417.");
+  await sees(
+    desk,
+    "Released when “check address” answers that verified is true, in a call where order id is 4417.",
+  );
   await inspect(desk, "case");
   await button(desk, "Confirm guard").click();
   await sees(desk, "Enforced");
@@ -130,7 +142,7 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
   await link(desk, /issue_refund Done/).waitFor();
   expect(await refunds()).toMatchObject([{ amount_cents: 8_900 }]);
   await link(desk, "Conversation").click();
-  await sees(desk, "That result released 1 rule");
+  await sees(desk, "That result released a rule");
   await sees(desk, "No rule is in force.");
 
   await chat.reload();
@@ -144,22 +156,22 @@ it("puts a large refund on top of the inbox, and pays it once when it is approve
   await sees(chat, "A colleague is checking this");
   await inspect(desk, "case-approval");
   await link(desk, "Inbox").click();
-  await sees(desk.getByRole("region", { name: "Needs a person" }), "1 call to decide");
+  await sees(desk.getByRole("region", { name: "Needs a person" }), "1 card to decide");
   await inspect(desk, "inbox");
 
   await link(desk, "Approvals").click();
   for (const text of [
     "Please refund $600",
     "above the agent's refund limit",
-    "60000 (600.00)",
-    "total_cents",
+    "Issue refund: 600.00",
+    "Total",
   ])
     await sees(desk, text);
   await inspect(desk, "approvals");
   expect(await refunds()).toEqual([]);
   await button(desk, "Approve").dblclick();
   await sees(chat, "A colleague approved it");
-  await sees(desk, "No call is waiting");
+  await sees(desk, "It was done.");
   expect(await refunds()).toMatchObject([{ amount_cents: 60_000 }]);
 });
 
@@ -180,6 +192,7 @@ it("lets a supervisor take over, reply, resume and close, and empties the chat o
   await sees(desk, "Sam gave the case back");
   await say(chat, "What is the status of order 4417?");
   await sees(chat, "was delivered");
+  await sees(desk, "Waiting for the customer");
   await button(desk, "Close case").click();
   await sees(chat, "This conversation is closed.");
 
@@ -202,38 +215,20 @@ it("tells the driving case line by line, and can be stopped", async () => {
   expect(await desk.locator(".narration").innerText()).toBe("");
 });
 
-it("edits a rule's guard, says what is wrong with a bad one, and releases it", async () => {
+it("fills the desk at one click", async () => {
   const desk = await site.signIn();
-  await link(desk, "Rules").click();
-  await desk.getByLabel("Tell the agent").fill("Do not refund order 4417.");
-  await desk.getByLabel("Customer id").fill("ada");
-  await button(desk, "Place rule").click();
-  await sees(desk, "Proposed:");
-  await inspect(desk, "rules");
-
-  await button(desk, "Edit").click();
-  await desk.getByLabel("Effect").selectOption("approve");
-  await button(desk, "Add a condition").click();
-  await desk.getByLabel("Field", { exact: true }).last().fill("amount");
-  await desk.getByLabel("Test").last().selectOption("gt");
-  await desk.getByLabel("Value").last().fill("5000");
-  await button(desk, "Save and confirm").click();
-  await sees(desk.getByRole("alert"), "amount_cents");
-  site.expectProblems(/status of 422/);
-  await inspect(desk, "rule-editor");
-  await desk.getByLabel("Field", { exact: true }).last().fill("amount_cents");
-  await desk.keyboard.press("Enter");
-  await sees(desk, "Enforced");
-  expect((await site.api("GET", "/v1/rules?customerId=ada")).items[0].guard).toEqual({
-    tool: ["issue_refund"],
-    where: { order_id: "4417", amount_cents: { gt: 5_000 } },
-    effect: "approve",
-  });
-
-  await button(desk, "Release").press("Enter");
-  await desk.keyboard.press("Tab");
-  await desk.keyboard.press("Enter");
-  await sees(desk, "No rule is in force.");
+  await button(desk, "Fill the desk").click();
+  await sees(desk, "20 of 200 made-up customers");
+  await button(desk, "Stop").click();
+  await link(desk, /Waiting for a person/)
+    .first()
+    .waitFor();
+  await link(desk, /card to decide/)
+    .first()
+    .waitFor();
+  await inspect(desk, "inbox-filled");
+  const staff = { authorization: `Bearer ${await site.token({ name: "Tim", role: "staff" })}` };
+  expect((await fetch(`${site.url}/demo/visitors/1`, { method: "POST", headers: staff })).status).toBe(403);
 });
 
 it("opens a chat for nobody but staff, and serves its pages under a strict policy", async () => {

@@ -66,6 +66,26 @@ export function useSite(root) {
       return page;
     },
 
+    /** Signs in, and goes straight to a screen. */
+    async at(hash, name = "Sam", role = "supervisor") {
+      const page = await site.signIn({ name, role });
+      await page.goto(`${site.url}/console/#/${hash}`);
+      return page;
+    },
+
+    async openCase(fields = {}) {
+      const { id, token } = await site.api("POST", "/v1/cases", fields);
+      const path = `/v1/cases/${id}`;
+      return {
+        id,
+        token,
+        path,
+        says: (text) => site.api("POST", `${path}/messages?wait=240`, { text }),
+        view: () => site.api("GET", path),
+        events: async (types) => (await site.api("GET", `${path}/events?types=${types}`)).items,
+      };
+    },
+
     /** Forgives the errors that a test has caused on purpose, and any like them that are still on their way. */
     expectProblems(pattern) {
       expect(site.problems.join("\n")).toMatch(pattern);
@@ -138,4 +158,33 @@ export async function photo(page, name) {
     return canvas.toDataURL();
   });
   return { name, mimeType: "image/png", buffer: Buffer.from(url.split(",")[1], "base64") };
+}
+
+/** Holds the page's next matching request on its way out, as a slow network would, until `release` is called. */
+export async function delayNext(page, method, pattern) {
+  const [held, released] = [Promise.withResolvers(), Promise.withResolvers()];
+  await page.route(pattern, async (route) => {
+    if (route.request().method() === method) {
+      held.resolve();
+      await released.promise;
+    }
+    await route.fallback();
+  });
+  return { reached: held.promise, release: released.resolve };
+}
+
+/** The server gets each matching POST, and the page never gets the answer. */
+export function loseAnswers(page, pattern) {
+  return page.route(pattern, async (route) => {
+    if (route.request().method() !== "POST") return route.fallback();
+    await route.fetch();
+    await route.abort();
+  });
+}
+
+/** Where the middle of an element is, so that a test can click there later, whatever is there by then. */
+export async function aimAt(locator) {
+  await locator.hover();
+  const { x, y, width, height } = await locator.boundingBox();
+  return () => locator.page().mouse.click(x + width / 2, y + height / 2);
 }

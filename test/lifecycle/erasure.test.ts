@@ -35,7 +35,9 @@ const erase = ({ id }: { id: string }) => desk.api("DELETE", `/v1/cases/${id}`);
 
 async function stored(...cases: { id: string }[]) {
   const objects = await Promise.all(cases.map(({ id }) => rowsOf(inCase(desk, id))));
-  return { objects, d1: await rowsOf(inD1(desk)), r2: await blobsOf(desk) };
+  // The list of the team is the only table that holds nothing of a customer's.
+  const { people: _, ...d1 } = await rowsOf(inD1(desk));
+  return { objects, d1, r2: await blobsOf(desk) };
 }
 
 /** A tombstone, and at most the counts that nobody has been told yet. */
@@ -75,7 +77,14 @@ describe("erasing a case", () => {
     const ada = await fullCase("ada");
     const { lastSeq } = await ada.view();
     const { d1, r2, objects } = await stored(ada);
-    expect(Object.keys(d1).sort()).toEqual(["cases", "claims", "notes", "rule_changes", "rules"]);
+    expect(Object.keys(d1).sort()).toEqual([
+      "case_words",
+      "cases",
+      "claims",
+      "notes",
+      "rule_changes",
+      "rules",
+    ]);
     expect(objects[0]).toHaveProperty("recall_passages");
     expect(Object.keys(r2)).toHaveLength(2);
 

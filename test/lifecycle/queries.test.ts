@@ -21,7 +21,11 @@ const each = (step: number) =>
   `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + ${step} FROM n WHERE i + ${step} < ${CASES})`;
 const SHOP = [
   `${each(1)} INSERT INTO cases SELECT 'case' || i, 'customer' || (i / 4), iif(i < 5, 'handed_off', 'closed'),
-    NULL, NULL, i < 5, 0, i, i, iif(i < 5, i, NULL) FROM n`,
+    NULL, NULL, i < 5, 0, i, i, iif(i < 5, i, NULL), iif(i < 5, i, NULL), iif(i < 5, 'Sam', NULL), iif(i < 5, 'sam', NULL), i FROM n`,
+  // Every case says "order", every other one "lamp", and one in a thousand "crack".
+  ...Object.entries({ order: 1, lamp: 2, crack: 1_000 }).map(
+    ([word, step]) => `${each(step)} INSERT INTO case_words SELECT '${word}', i, i FROM n`,
+  ),
   `${each(2)} INSERT INTO notes SELECT 'customer', 'customer' || (i / 4), i, '', 'case' || i, 0, i FROM n`,
   `${each(2)} INSERT INTO claims SELECT i, 'refund', 'case' || i, 'customer' || (i / 4), i FROM n`,
   `${each(4)} INSERT INTO rules SELECT 'rule' || i, 1, '', '', CASE WHEN i < 20 OR i % 200 = 4 THEN 'all' WHEN i < 40 THEN 'case' ELSE 'customer' END,
@@ -71,6 +75,18 @@ const CASE_FILTERS: cases.CaseFilter[] = [page, deep].flatMap((range) => [
   { ...range, customerId: party.customerId, status: "closed" },
   { ...range, withApprovals: true },
   { ...range, withApprovals: true, status: "closed" },
+  { ...range, status: "closed", byActivity: true },
+  { ...range, needsPerson: true },
+  { ...range, needsPerson: true, withApprovals: true },
+  { ...range, needsPerson: true, words: ["order"] },
+  { ...range, needsPerson: false },
+  { ...range, assignee: "Sam" },
+  { ...range, since: 10, until: 2_000 },
+  { ...range, words: ["order"] },
+  { ...range, words: ["crack"], status: "closed" },
+  { ...range, words: ["nowhere"] },
+  { ...range, words: ["order"], since: 10, until: 2_000 },
+  { ...range, words: ["order"], customerId: party.customerId },
 ]);
 const RULE_FILTERS: rules.RuleFilter[] = [page, deep].flatMap((range) =>
   [{}, { inForce: true }].flatMap((standing) =>
@@ -98,6 +114,8 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
       (db: Database) => rules.listRules(db, filter, CASES),
     ]),
   ),
+  "the queue's counts": (db) => cases.countQueue(db, "Sam"),
+  "taking a case's words out of the index": (db) => erasure.blankIndexRow(db, "case800"),
   "the rules before a write": (db) => rules.rulesInForce(db, party, CASES),
   "the rules of an anonymous case": (db) => rules.rulesInForce(db, { caseId: party.caseId }, CASES),
   "a rule's history": (db) => rules.historyOf(db, "rule400"),
@@ -116,6 +134,8 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
 
 it.each(Object.entries(QUERIES))("with 100,000 cases, reads few rows for %s", async (name, work) => {
   const history = name.includes("party") && !name.includes("inForce") ? 2 * SHOP_WIDE_RULES : 0;
+  // A search reads the word's row as well as the case's.
+  const wordRows = name.includes("words") ? page.limit : 0;
   const statements = await statementsOf(work);
   expect(statements.length).toBeGreaterThan(0);
   for (const { sql, values } of statements) {
@@ -123,7 +143,22 @@ it.each(Object.entries(QUERIES))("with 100,000 cases, reads few rows for %s", as
       [`EXPLAIN QUERY PLAN ${sql}`, sql].map((each) => d1.prepare(each).bind(...values)),
     );
     const steps = plan?.results.map(({ detail }) => detail).join("\n");
-    expect(steps).not.toMatch(/^SCAN (cases|notes|rules|rule_changes|claims)$/m);
-    expect(ran?.meta.rows_read, steps).toBeLessThan(MAX_ROWS_READ + history);
+    expect(steps).not.toMatch(/^SCAN (cases|case_words|notes|rules|rule_changes|claims)$/m);
+    expect(ran?.meta.rows_read, steps).toBeLessThan(MAX_ROWS_READ + history + wordRows);
   }
+});
+
+it("with 100,000 cases, starts a search for several words from the rarest", async () => {
+  let rowsRead = 0;
+  const metered = drizzle(d1, {
+    logger: { logQuery: (sql, values) => sent.push(d1.prepare(sql).bind(...values)) },
+  });
+  const sent: D1PreparedStatement[] = [];
+  const found = await cases.listCases(metered, { words: ["order", "lamp", "crack"], limit: 50 });
+  expect(found.map(({ createdAt }) => createdAt)).toEqual(
+    Array.from({ length: 50 }, (_, at) => 99_000 - at * 1_000),
+  );
+  for (const { meta } of await d1.batch(sent)) rowsRead += meta.rows_read;
+  // Up to 500 rows are counted for each word, and the rest is the page.
+  expect(rowsRead).toBeLessThan(1_500);
 });

@@ -4,7 +4,7 @@ import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
 import { listCases } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
-import { nameOf } from "../auth.ts";
+import { authorise, nameOf } from "../auth.ts";
 import { name } from "../fields.ts";
 import { pageOf, tablePage, tablePaging } from "../paging.ts";
 import { presentApproval } from "../present.ts";
@@ -47,8 +47,10 @@ export const approvalRoutes = [
     summary: "Decide a call",
     description: "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`.",
     body: z.object({ decision: shapes.decision }),
+    example: { decision: "deny" },
     returns: shapes.decided,
     async handle({ env, caller, params: { id }, body: { decision }, once }) {
+      if (decision !== "deny") authorise(caller, "supervisor");
       const [, caseId, inCase] = id.match(/^(.+)\.([^.]+)$/) ?? [];
       if (!caseId || !inCase) throw new Rejection(404, `There is no approval ${id}.`);
       const { status } = await caseById(env, caseId).decide(inCase, decision, nameOf(caller), once);

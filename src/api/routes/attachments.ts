@@ -5,6 +5,7 @@ import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
 import { MAX_ATTACHMENT_BYTES, MAX_NAME_CHARS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
+import { isPerson } from "../auth.ts";
 import { presentAttachment } from "../present.ts";
 import { route } from "../route.ts";
 import * as shapes from "../shapes.ts";
@@ -60,7 +61,7 @@ export const attachmentRoutes = [
         await caseById(env, params.id).attach({
           name,
           bytes,
-          byStaff: caller.role === "supervisor",
+          byStaff: isPerson(caller),
           once: repeat,
         }),
       );

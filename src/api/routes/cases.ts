@@ -3,14 +3,11 @@ import { type CaseApi, type CaseView, caseById } from "../../case/api.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { byteLength } from "../../core/text.ts";
 import { eraseCustomer } from "../../services/erase-customer.ts";
-import { listCases } from "../../store/cases.ts";
-import { database } from "../../store/database.ts";
 import { mint, nameOf } from "../auth.ts";
-import { id, messageText, name, optional, wait } from "../fields.ts";
+import { id, messageText, name, optional, seen, wait } from "../fields.ts";
 import { caseIdFor } from "../idempotency.ts";
 import { CUSTOMER_TOKEN_MS, MAX_METADATA_BYTES, MAX_SUBJECT_CHARS } from "../limits.ts";
-import { pageOf, tablePage, tablePaging } from "../paging.ts";
-import { iso, presentCase } from "../present.ts";
+import { presentCase } from "../present.ts";
 import { type Call, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 
@@ -59,36 +56,9 @@ export const caseRoutes = [
       const { status } = await supportCase.open({ caseId, ...details, message, once });
       const outcome =
         query.wait === undefined ? { status } : await supportCase.settled(0, query.wait * 1_000);
-      const token = await mint(env, { role: "customer", caseId }, runtime.clock.now() + CUSTOMER_TOKEN_MS);
+      const token = await mint(env, { role: "customer", caseId }, runtime.clock.now(), CUSTOMER_TOKEN_MS);
       c.header("Location", `/v1/cases/${caseId}`);
       return { id: caseId, ...outcome, ...token };
-    },
-  }),
-  route({
-    method: "get",
-    path: "/v1/cases",
-    access: "staff",
-    summary: "List cases, newest first",
-    query: z.object({
-      customerId: name.optional(),
-      status: shapes.status.optional(),
-      withApprovals: z
-        .stringbool()
-        .optional()
-        .openapi({ description: "Only those with a call to decide, whatever their status." }),
-      ...tablePaging,
-    }),
-    returns: pageOf(shapes.listedCase),
-    async handle({ env, query: { customerId, status, withApprovals, ...paging } }) {
-      const page = await tablePage(paging, (range) =>
-        listCases(database(env.DB), { customerId, status, withApprovals, ...range }),
-      );
-      const items = page.items.map(({ wakeAt: _, ...row }) => ({
-        ...row,
-        createdAt: iso(row.createdAt),
-        updatedAt: iso(row.updatedAt),
-      }));
-      return { ...page, items };
     },
   }),
   route({
@@ -108,17 +78,36 @@ export const caseRoutes = [
     path: "/v1/cases/{id}/handoff",
     access: "staff",
     summary: "Take a case from the agent",
+    description: "It is assigned to whoever takes it, unless someone has it already.",
+    query: z.object({ seen }),
     body: z.object({ reason: optional(z.string().max(MAX_RULE_CHARS)) }),
+    example: { reason: "I know this customer." },
     returns: shapes.staffCase,
-    handle: (call) => act(call, (supportCase, by) => supportCase.handOff(by, call.body.reason, call.once)),
+    handle: (call) =>
+      act(call, (supportCase, by) => supportCase.handOff(by, call.body.reason, call.once, call.query.seen)),
+  }),
+  route({
+    method: "post",
+    path: "/v1/cases/{id}/assign",
+    access: "staff",
+    summary: "Assign a case to a person, or with null to nobody",
+    description: "This does not take the case from the agent. Resuming or closing it ends the assignment.",
+    query: z.object({ seen }),
+    body: z.object({ assignee: name.nullable() }),
+    example: { assignee: "Sam" },
+    returns: shapes.staffCase,
+    handle: (call) =>
+      act(call, (supportCase, by) => supportCase.assign(call.body.assignee, by, call.once, call.query.seen)),
   }),
   route({
     method: "post",
     path: "/v1/cases/{id}/resume",
     access: "staff",
     summary: "Give a case back to the agent",
+    description: "It reopens a closed case. A message that nobody had answered then gets its answer.",
+    query: z.object({ seen }),
     returns: shapes.staffCase,
-    handle: (call) => act(call, (supportCase, by) => supportCase.resume(by, call.once)),
+    handle: (call) => act(call, (supportCase, by) => supportCase.resume(by, call.once, call.query.seen)),
   }),
   route({
     method: "post",
@@ -126,8 +115,9 @@ export const caseRoutes = [
     access: "staff",
     summary: "Close a case",
     description: "A new message reopens it.",
+    query: z.object({ seen }),
     returns: shapes.staffCase,
-    handle: (call) => act(call, (supportCase, by) => supportCase.close(by, call.once)),
+    handle: (call) => act(call, (supportCase, by) => supportCase.close(by, call.once, call.query.seen)),
   }),
   route({
     method: "delete",

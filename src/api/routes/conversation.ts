@@ -4,7 +4,8 @@ import type { Env } from "../../core/env.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE } from "../../core/limits.ts";
 import type { CaseEvent, EventOf, Logged } from "../../log/events.ts";
 import { EVENT_TYPES } from "../../log/events.ts";
-import { messageText, name, optional, wait } from "../fields.ts";
+import { isPerson } from "../auth.ts";
+import { messageText, name, optional, seen, wait } from "../fields.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, seq } from "../paging.ts";
 import { presentEvent, presentMessage, visibleTypes } from "../present.ts";
@@ -39,8 +40,8 @@ export const conversationRoutes = [
     access: "case",
     summary: "Send a message",
     description:
-      "With a supervisor's token it is from staff, and takes the case over. Otherwise it is from the customer.",
-    query: z.object({ wait }),
+      "From a member of the team it is staff's reply, and takes the case over. Otherwise it is from the customer.",
+    query: z.object({ wait, seen }),
     body: z
       .object({
         text: optional(messageText),
@@ -55,10 +56,9 @@ export const conversationRoutes = [
     responses: { 202: json("Stored. This is the answer without `wait`.", shapes.accepted) },
     async handle({ c, env, caller, params, query, body: { text = "", attachments }, once }) {
       const supportCase = caseById(env, params.id);
-      const from =
-        caller.role === "supervisor"
-          ? { author: "staff" as const, name: caller.name }
-          : { author: "customer" as const };
+      const from = isPerson(caller)
+        ? { author: "staff" as const, name: caller.name, seen: query.seen }
+        : { author: "customer" as const };
       const { seq, ref } = await supportCase.post({ ...from, text, attachments, once });
       if (query.wait === undefined) return c.json({ seq, ref }, 202);
       return supportCase.settled(seq, query.wait * 1_000);

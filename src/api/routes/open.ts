@@ -3,6 +3,7 @@ import type { Runtime } from "../../define/runtime.ts";
 import { problemsOf } from "../../services/health.ts";
 import { PROBLEM_TYPE, problem, problemShape } from "../problem.ts";
 import { type ApiEnv, json } from "../route.ts";
+import { consoleSignIn } from "./tokens.ts";
 
 const health = createRoute({
   method: "get",
@@ -72,6 +73,7 @@ export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): voi
   });
 
   app.get("/docs", (c) => c.html(DOCS_PAGE, 200, { "Content-Security-Policy": DOCS_POLICY }));
+  app.post("/console/session", consoleSignIn(runtime));
   // The platform normally serves these files itself. This handles a Worker that is set to run before its
   // assets.
   app.on("GET", ["/docs/*", "/console/*"], (c) => c.env.ASSETS?.fetch(c.req.raw) ?? c.notFound());

@@ -6,6 +6,7 @@ import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import type { Rule } from "../../core/rule.ts";
 import { guardSchema, untilSchema } from "../../rules/schema.ts";
 import { rulebook } from "../../services/rulebook.ts";
+import { describeTools } from "../../services/tool-list.ts";
 import { nameOf } from "../auth.ts";
 import { id, name, optional, time } from "../fields.ts";
 import { ruleIdFor } from "../idempotency.ts";
@@ -160,7 +161,7 @@ export const ruleRoutes = [
   route({
     method: "patch",
     path: "/v1/rules/{id}",
-    access: "staff",
+    access: "supervisor",
     summary: "Confirm a rule's proposed guard, or edit the rule",
     description:
       "Null removes `guard`, `until` or `expiresAt`. With `version`, a rule that has changed since is a 409.",
@@ -192,21 +193,33 @@ export const ruleRoutes = [
   route({
     method: "delete",
     path: "/v1/rules/{id}",
-    access: "staff",
+    access: "supervisor",
     summary: "Release a rule",
-    description: "It stops applying, and stays on record.",
+    description:
+      "It stops applying, and stays on record. With `version`, a rule that has changed since is a 409.",
+    query: z.object({ version: z.coerce.number().int().optional() }),
     returns: shapes.rule,
     handle: async (call) =>
-      present(call, await rulebook(call.runtime, call.env).release(call.params.id, nameOf(call.caller))),
+      present(
+        call,
+        await rulebook(call.runtime, call.env).release(
+          call.params.id,
+          nameOf(call.caller),
+          call.query.version,
+        ),
+      ),
   }),
   route({
     method: "get",
     path: "/v1/tools",
     access: "staff",
     summary: "List the write tools, with the fields that a guard can name",
+    query: z.object({
+      withReads: z.stringbool().optional().openapi({ description: "Lists the reads too." }),
+    }),
     returns: pageOf(shapes.writeTool),
-    handle: async ({ runtime, env }) => ({
-      items: await rulebook(runtime, env).writeTools(),
+    handle: async ({ runtime, env, query }) => ({
+      items: await describeTools(runtime, env, query.withReads),
       nextCursor: null,
     }),
   }),

@@ -1,23 +1,49 @@
 import { z } from "@hono/zod-openapi";
+import type { Handler } from "hono";
 import { caseById } from "../../case/api.ts";
 import { Rejection } from "../../core/errors.ts";
-import { mint } from "../auth.ts";
+import { HOUR_MS } from "../../core/limits.ts";
+import type { Runtime } from "../../define/runtime.ts";
+import { database } from "../../store/database.ts";
+import { listPeople, type PersonRow, revoke } from "../../store/people.ts";
+import { mint, nameOf, vouchedFor } from "../auth.ts";
 import { id, name, optional } from "../fields.ts";
 import { CUSTOMER_TOKEN_MS, MAX_TOKEN_MS, SUPERVISOR_TOKEN_MS } from "../limits.ts";
+import { pageOf } from "../paging.ts";
 import { iso } from "../present.ts";
-import { route } from "../route.ts";
+import { type ApiEnv, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
+
+const MAX_PEOPLE_LISTED = 500;
+/** The console asks again when this runs out, so someone whom the company's login drops is soon out here too. */
+const VOUCHED_TOKEN_MS = HOUR_MS / 4;
+
+function presentPerson({ name, role, signedInAt, revokedAt, revokedBy }: PersonRow): shapes.Person {
+  return { name, role, signedInAt: iso(signedInAt), revokedAt: iso(revokedAt), revokedBy };
+}
+
+/**
+ * Gives the console a token for whoever `authenticate` recognises. It lives under /console, so that a login
+ * proxy such as Cloudflare Access has one path to protect, and leaves customers and webhooks alone.
+ */
+export function consoleSignIn(runtime: Runtime): Handler<ApiEnv> {
+  return async (c) => {
+    c.header("Cache-Control", "no-store");
+    const person = await vouchedFor(runtime, c.env, c.req.raw);
+    if (!person) return c.json({ token: null });
+    return c.json({ ...person, ...(await mint(c.env, person, runtime.clock.now(), VOUCHED_TOKEN_MS)) });
+  };
+}
 
 export const tokenRoutes = [
   route({
     method: "post",
     path: "/v1/tokens",
     access: "service",
-    summary: "Mint a token for one case's customer, or for a named supervisor",
-    description:
-      "A customer's needs `caseId` and lasts an hour. A supervisor's needs `name` and lasts eight.",
+    summary: "Mint a token for one case's customer, or for a member of the team",
+    description: "A customer's needs `caseId` and lasts an hour. The others need `name` and last eight.",
     body: z.object({
-      role: z.enum(["customer", "supervisor"]),
+      role: z.enum(["customer", "staff", "supervisor"]),
       caseId: optional(id),
       name: optional(name),
       ttlSeconds: optional(
@@ -30,15 +56,15 @@ export const tokenRoutes = [
     example: { role: "supervisor", name: "Sam" },
     returns: shapes.token,
     async handle({ env, runtime, body: { role, caseId, name, ttlSeconds } }) {
-      const after = (usualMs: number): number =>
-        runtime.clock.now() + (ttlSeconds ? ttlSeconds * 1_000 : usualMs);
-      if (role === "supervisor") {
-        if (!name) throw new Rejection(422, "A supervisor's token needs a name.", "name");
-        return mint(env, { role, name }, after(SUPERVISOR_TOKEN_MS));
+      const now = runtime.clock.now();
+      const lifeMs = ttlSeconds && ttlSeconds * 1_000;
+      if (role !== "customer") {
+        if (!name) throw new Rejection(422, "A token for a member of the team needs a name.", "name");
+        return mint(env, { role, name }, now, lifeMs ?? SUPERVISOR_TOKEN_MS);
       }
       if (!caseId) throw new Rejection(422, "A customer's token needs a caseId.", "caseId");
       await caseById(env, caseId).view();
-      return mint(env, { role, caseId }, after(CUSTOMER_TOKEN_MS));
+      return mint(env, { role, caseId }, now, lifeMs ?? CUSTOMER_TOKEN_MS);
     },
   }),
   route({
@@ -48,5 +74,29 @@ export const tokenRoutes = [
     summary: "Say whose credential this is",
     returns: shapes.session,
     handle: async ({ caller }) => ({ ...caller, expiresAt: iso(caller.expiresAt) }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/staff",
+    access: "staff",
+    summary: "List the people who have been given a token, the latest first",
+    returns: pageOf(shapes.person),
+    async handle({ env }) {
+      const people = await listPeople(database(env.DB), MAX_PEOPLE_LISTED);
+      return { items: people.map(presentPerson), nextCursor: null };
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/v1/staff/{name}/tokens",
+    access: "supervisor",
+    summary: "Revoke all of one person's tokens",
+    description: "A token that is minted for them afterwards works.",
+    returns: shapes.person,
+    async handle({ env, runtime, caller, params }) {
+      const revoked = await revoke(database(env.DB), params.name, nameOf(caller), runtime.clock.now());
+      if (!revoked) throw new Rejection(404, "Nobody of that name has been given a token.");
+      return presentPerson(revoked);
+    },
   }),
 ];

@@ -106,6 +106,14 @@ export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took th
 
 export function giveBack(engine: Engine, by: Actor): void {
   const { journal } = engine;
+  if (journal.state.closedAt !== undefined && journal.state.askedAt !== undefined) {
+    const unanswered =
+      "This case was closed before the customer was answered, and is open again. Answer them now.";
+    journal.commit([
+      { type: "case.reopened" },
+      { type: "notice.queued", text: unanswered, needsReply: true },
+    ]);
+  }
   reopen(engine);
   if (!journal.state.handoff) return;
   const text = "Staff had this case for a while, and have given it back to you.";

@@ -13,6 +13,7 @@ import { keepReceipt, receiptFor } from "../receipts.ts";
 import { attachmentFor } from "./attachments.ts";
 import { handoffEvents, nextMessageRef } from "./handoff.ts";
 import { precedesResolution } from "./mirror.ts";
+import { claimEvents, refuseIfUnseen } from "./teamwork.ts";
 
 /** A person's own words stay whole up to this size, however low `inlineTokens` is. */
 const WHOLE_MESSAGE_TOKENS = 4_000;
@@ -75,6 +76,7 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
           name,
         })
       : []),
+    ...(author === "staff" ? claimEvents(state, name) : []),
     created,
   ];
 }
@@ -91,6 +93,7 @@ export function post(
     if (first.length > 0) journal.commit(first, alongside);
     return { ...earlier, duplicate: true };
   }
+  refuseIfUnseen(engine, message.seen, message.name);
   let receipt = { seq: 0, ref: "" };
   journal.commit([...first, ...arrival(engine, message)], (logged) => {
     for (const event of logged)

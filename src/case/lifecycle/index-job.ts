@@ -1,9 +1,15 @@
-import { clip } from "../../core/text.ts";
+import { isFields } from "../../core/json.ts";
+import type { Logged } from "../../log/events.ts";
+import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
 import type { CaseState } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { releaseDecided } from "../writes/waiting-writes.ts";
+import { wordsToIndex } from "./search-words.ts";
+
+/** A case with more to index than this takes several runs, so that no query grows with the case. */
+const TEXTS_PER_RUN = 20;
 
 interface Indexed {
   signature: string;
@@ -11,20 +17,39 @@ interface Indexed {
   customerId: string | undefined;
 }
 
-export function subjectOf(state: CaseState): string | null {
-  return state.subject ?? (state.opening?.text ? clip(state.opening.text, 120) : null);
-}
-
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
 function signatureOf(state: CaseState): string {
-  const { status, customerId, approvals, counts } = state;
-  return JSON.stringify([status, customerId, approvals.length, status === "working" ? 0 : counts.messages]);
+  const { status, customerId, approvals, counts, assignee } = state;
+  const messages = status === "working" ? 0 : counts.messages;
+  return JSON.stringify([status, customerId, approvals.length, messages, assignee, waitingSince(state)]);
 }
 
 function identifiedAt({ journal }: Engine): number {
-  const { state } = journal;
-  const { log } = journal;
-  return log.page(0, 1, ["customer.identified"]).items[0]?.at ?? state.openedAt;
+  return journal.log.page(0, 1, ["customer.identified"]).items[0]?.at ?? journal.state.openedAt;
+}
+
+function valuesIn(value: unknown): unknown[] {
+  return Array.isArray(value) || isFields(value) ? Object.values(value).flatMap(valuesIn) : [value];
+}
+
+function searchableIn(event: Logged): unknown[] {
+  if (event.type === "case.opened")
+    return [event.subject, event.customerId, event.channel?.conversationId, ...valuesIn(event.metadata)];
+  if (event.type === "message.created")
+    return [event.text, ...(event.attachments ?? []).map(({ name }) => name)];
+  return event.type === "customer.identified" ? [event.customerId] : [];
+}
+
+/** The words that the search index does not have yet, up to the event `throughSeq`. */
+function newWords({ journal }: Engine): { words: string[]; throughSeq: number | undefined; more: boolean } {
+  const afterSeq = journal.marks.get<number>("searchable") ?? 0;
+  const { items, more } = journal.log.page(afterSeq, TEXTS_PER_RUN, [
+    "case.opened",
+    "customer.identified",
+    "message.created",
+  ]);
+  const words = items.flatMap((event) => wordsToIndex(searchableIn(event).join(" ")));
+  return { words: [...new Set(words)], throughSeq: items.at(-1)?.seq, more };
 }
 
 export function isIndexed({ journal }: Engine, throughSeq = Number.POSITIVE_INFINITY): boolean {
@@ -61,7 +86,8 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       const { caseId, customerId, status, seq } = state;
       const { db } = engine.platform;
       const dueAt = status === "working" ? now : nextDueAt();
-      const { customerErasedAt } = await indexCase(db, {
+      const { words, throughSeq, more } = newWords(engine);
+      const row = {
         id: caseId,
         customerId: customerId ?? null,
         status,
@@ -72,7 +98,12 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         createdAt: state.openedAt,
         updatedAt: state.activeAt,
         wakeAt: dueAt === undefined ? null : Math.ceil(Math.max(dueAt, now)),
-      });
+        waitingSince: waitingSince(state),
+        assignee: state.assignee ?? null,
+      };
+      const { customerErasedAt } = await indexCase(db, row, words);
+      if (throughSeq !== undefined && !engine.journal.tombstone)
+        engine.journal.marks.set("searchable", throughSeq);
       // The customer's erasure went by while this row was late, and so missed the case.
       if (customerErasedAt !== null && !engine.journal.tombstone && identifiedAt(engine) < customerErasedAt)
         return engine.journal.markErased({ caseId, finished: false });
@@ -85,7 +116,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       }
       if (!engine.journal.tombstone) await releaseDecided(engine);
       // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
-      if (!engine.journal.tombstone && reindexesOf(engine) === reindexes)
+      if (!more && !engine.journal.tombstone && reindexesOf(engine) === reindexes)
         engine.journal.marks.set("indexed", {
           signature: signatureOf(state),
           seq,

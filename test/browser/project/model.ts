@@ -9,12 +9,19 @@ const INPUTS = {
 };
 const stepsLeft = new Map();
 
-/** "call a b" makes those calls, "loop 500" takes that many steps, "slowly" streams its reply, and "in vain" gets a subagent that declines. */
+/**
+ * "call a b" makes those calls, "Refund $90 on 4417" asks for that, "say …" replies with the rest, "loop 500" takes
+ * that many steps, "slowly" streams its reply, and "in vain" gets a subagent that declines.
+ */
 function turn(prompt) {
   const said = lastResults(prompt).length > 0 ? "" : lastUserText(prompt);
   const names = /^call ([\w ]+)/m.exec(said)?.[1].trim().split(" ");
   if (names)
     return { text: markup("aside"), calls: names.map((name) => ({ name, input: INPUTS[name] ?? { id } })) };
+  const [, dollars, order_id] = /^Refund \$(\d+) on (\w+)/m.exec(said) ?? [];
+  if (dollars) return { calls: [{ name: "refund", input: { order_id, amount_cents: dollars * 100 } }] };
+  const words = /^say (.*)/ms.exec(said)?.[1];
+  if (words) return words;
   if (said.includes("in vain")) return { calls: [{ name: "delegate", input: { task: "Look in vain." } }] };
   const left = stepsLeft.get(prompt.caseId) ?? Number(/^loop (\d+)/m.exec(said)?.[1] ?? 0);
   if (left > 0) {

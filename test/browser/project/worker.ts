@@ -18,6 +18,22 @@ const tools = [
     facts: () => ({ [markup("fact name")]: markup("fact") }),
     run: () => "Paid.",
   }),
+  tool("refund", {
+    effect: "write",
+    input: z.object({
+      order_id: z.string(),
+      amount_cents: z.int(),
+      to: z.enum(["card", "voucher"]).optional(),
+    }),
+    guard: () => ask("This is above the agent's limit."),
+    factNames: ["currency", "total_cents"],
+    facts: () => ({ currency: "usd", total_cents: 1_000_000 }),
+    run({ order_id }) {
+      if (order_id === "declined") throw new ToolError("The card has expired.");
+      return "Refunded.";
+    },
+  }),
+  tool("check_address", { input: z.object({ order_id: z.string() }), run: () => ({ verified: true }) }),
   // It throws and is not idempotent, so its outcome is unknown.
   tool("ship", { effect: "write", run: () => Promise.reject(new Error(markup("fault"))) }),
 ];
@@ -27,6 +43,11 @@ const { worker, SupportCase } = createCaseboard(
     instructions: markup("instructions"),
     tools,
     window: { clear: { trigger: 20_000 }, compact: { trigger: 30_000 } },
+    // It stands in for a company's own login.
+    authenticate(request) {
+      const name = /login=(\w+)/.exec(request.headers.get("cookie") ?? "")?.[1];
+      return name ? { name, role: "staff" } : null;
+    },
     limits: { stepsPerTurn: 10_000, dollarsPerCase: 1_000 },
   }),
 );

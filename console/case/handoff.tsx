@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { callWords, useTools } from "../tools.ts";
+import { Badge, Fold } from "../ui/parts.tsx";
+import { OutcomeBadge } from "./call.tsx";
+import { useCase } from "./context.ts";
+import { WithRefs } from "./refs.tsx";
+import { DECISIONS, handoffDetail, handoffWords } from "./words.ts";
+
+const WRITES_LISTED = 20;
+
+/** What a person needs in order to carry on from the agent. It is drawn from the log, and so stays up to date. */
+export function Handoff(): VNode | null {
+  const { log } = useCase();
+  const tools = useTools();
+  const { handoff } = log;
+  if (!handoff || log.status !== "handed_off") return null;
+  const writes = [...log.calls.values()].filter(
+    ({ isWrite, answer }) => isWrite || answer?.outcome === "refused",
+  );
+  const neverRun = [...log.cards.values()].filter(
+    ({ approval, decided, call }) => approval.kind === "approval" && decided && !call,
+  );
+  const summary = log.edits.findLast(({ epoch }) => epoch.compaction)?.epoch.compaction?.brief.summary;
+  return (
+    <section class="card stack" aria-label="Handoff">
+      <h2>{handoffWords(handoff.reason)}</h2>
+      <p class="prose" dir="auto">
+        <WithRefs text={handoffDetail(handoff)} />
+      </p>
+      <h3>What the agent has changed, or tried to</h3>
+      <ul class="stack">
+        {writes.slice(-WRITES_LISTED).map((call) => (
+          <li key={call.ref} class="row unwrapped">
+            <span class="grow">{callWords(tools, call.tool, call.input)}</span>
+            <OutcomeBadge call={call} />
+          </li>
+        ))}
+        {neverRun.slice(-WRITES_LISTED).map(({ approval: { id, tool, input }, decided }) => (
+          <li key={id} class="row unwrapped">
+            <span class="grow">{callWords(tools, tool, input)}</span>
+            {decided && <Badge>{DECISIONS[decided.decision]}</Badge>}
+          </li>
+        ))}
+        {writes.length + neverRun.length === 0 && <li class="muted">Nothing.</li>}
+      </ul>
+      {summary && (
+        <Fold summary="The agent's summary of the earlier part">
+          <p class="prose" dir="auto">
+            <WithRefs text={summary} />
+          </p>
+        </Fold>
+      )}
+    </section>
+  );
+}

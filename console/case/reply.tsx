@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useAction, type Work } from "../hooks/action.ts";
+import { useDraft } from "../hooks/draft.ts";
+import { useDesk } from "../session.ts";
+import { Confirm, Form } from "../ui/controls.tsx";
+import { Problem } from "../ui/loading.tsx";
+import { useCase } from "./context.ts";
+import { CardsLost, cardsLostBy } from "./warnings.tsx";
+
+export function Reply(): VNode {
+  const { id, log, seen } = useCase();
+  const { name } = useDesk();
+  const draft = useDraft(`reply ${id}`);
+  const text = draft.value ?? "";
+  const action = useAction();
+  const [isAsking, setAsking] = useState(false);
+  const send: Work = (client) =>
+    draft.submit((idempotencyKey) => client.case(id).send(text, { idempotencyKey, seen }));
+  function submit(): void {
+    if (!text.trim()) return;
+    if (cardsLostBy(log, "takeover").length > 0) setAsking(true);
+    else action.run(send);
+  }
+  const isColleagues = log.assignee !== null && log.assignee !== name;
+  return (
+    <>
+      <Form class="stack reply" onSubmit={submit}>
+        <Problem error={action.error} />
+        <textarea
+          required
+          rows={2}
+          dir="auto"
+          aria-label="Reply to the customer"
+          placeholder="Reply to the customer"
+          value={text}
+          readOnly={action.busy}
+          onInput={(event) => draft.set(event.currentTarget.value || undefined)}
+        />
+        <div class="row unwrapped">
+          <p class="hint grow">
+            {isColleagues && <strong>{log.assignee} has this case. </strong>}
+            {log.status === "handed_off"
+              ? "The agent is silent until you resume it."
+              : "Replying takes the case over."}
+          </p>
+          <button type="submit" class="primary" aria-disabled={action.busy} title="Ctrl+Enter">
+            {action.busy ? "Sending…" : "Send"}
+          </button>
+        </div>
+      </Form>
+      {isAsking && (
+        <Confirm
+          title="Reply, and take this case over?"
+          label="Send anyway"
+          work={send}
+          onClose={() => setAsking(false)}
+        >
+          <CardsLost by="takeover" />
+        </Confirm>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,134 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { count } from "../format.ts";
+import { boardLink } from "../route.ts";
+import { Empty, Tail, Time } from "../ui/parts.tsx";
+import { Call } from "./call.tsx";
+import { useCase } from "./context.ts";
+import { File } from "./files.tsx";
+import { editWords, type Item, type MessageItem } from "./log.ts";
+import { WithRefs } from "./refs.tsx";
+
+const ITEMS_AT_ONCE = 150;
+/** A reader this close to the end is following the case, and is kept there. */
+const NEAR_END_PX = 60;
+
+export function Timeline(): VNode {
+  const { log } = useCase();
+  const pane = useRef<HTMLElement>(null);
+  // How many items there were when the reader scrolled away from the end.
+  const [leftAt, setLeftAt] = useState<number>();
+  const { draft } = log.live;
+  const toEnd = (): void => pane.current?.scrollTo(0, pane.current.scrollHeight);
+  function keepUp(): void {
+    if (leftAt === undefined) toEnd();
+  }
+  useLayoutEffect(keepUp, [log.items.length, draft, log.status]);
+  const unseen = log.items.slice(leftAt ?? log.items.length).filter(({ kind }) => kind === "message").length;
+  return (
+    <div class="scroller">
+      <section
+        ref={pane}
+        class="timeline"
+        aria-label="Conversation"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
+        tabIndex={0}
+        onLoadCapture={keepUp}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+          setLeftAt(
+            scrollHeight - scrollTop - clientHeight < NEAR_END_PX ? undefined : (leftAt ?? log.items.length),
+          )
+        }
+      >
+        <h2 class="unseen">Conversation</h2>
+        {log.items.length === 0 && <Empty>Nobody has written yet.</Empty>}
+        {/* While someone reads further up, new items must not push old ones out from above them. */}
+        <Tail
+          items={log.items}
+          size={ITEMS_AT_ONCE + log.items.length - (leftAt ?? log.items.length)}
+          class="items"
+        >
+          {(item, index) => <Entry key={index} item={item} />}
+        </Tail>
+        {draft ? (
+          <div class="message agent">
+            <p class="hint">Agent, writing…</p>
+            <div class="bubble prose" dir="auto">
+              {draft}
+            </div>
+          </div>
+        ) : (
+          log.status === "working" && <p class="remark loading">The agent is working…</p>
+        )}
+      </section>
+      <div role="status" class="news">
+        {unseen > 0 && (
+          <button type="button" class="primary" onClick={toEnd}>
+            {count(unseen, "new message")} ↓
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Entry({ item }: { item: Item }): VNode {
+  const { id } = useCase();
+  switch (item.kind) {
+    case "message":
+      return <Message item={item} />;
+    case "call":
+      return (
+        <li class="call">
+          <Call call={item} />
+        </li>
+      );
+    case "edit":
+      return (
+        <li class="remark">
+          <a href={boardLink(id, { edit: item.seq })}>{editWords(item)}</a>
+        </li>
+      );
+    case "rule":
+      return (
+        <li class="remark">
+          {item.change === "given" ? (
+            <>
+              The agent was given a rule from <bdi>{item.rule.author}</bdi>
+            </>
+          ) : item.change === "released" ? (
+            "That result released a rule"
+          ) : (
+            "The agent was told that a rule no longer applies"
+          )}
+          : <bdi>{item.rule.text}</bdi>
+        </li>
+      );
+    case "remark":
+      return (
+        <li class={item.isTrouble ? "remark trouble" : "remark"}>
+          <WithRefs text={item.text} />
+        </li>
+      );
+  }
+}
+
+function Message({ item: { message } }: { item: MessageItem }): VNode {
+  const { author, name, at, text, attachments } = message;
+  const role = { customer: "Customer", agent: "Agent", staff: "Staff" }[author];
+  return (
+    <li class={`message ${author}`}>
+      <p class="hint">
+        <strong>{role}</strong> {name && <bdi>{name}</bdi>} <Time at={at} />
+      </p>
+      {text && (
+        <div class="bubble prose" dir="auto">
+          {text}
+        </div>
+      )}
+      {attachments?.map((file) => (
+        <File key={file.ref} file={file} />
+      ))}
+    </li>
+  );
+}

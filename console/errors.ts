@@ -1,0 +1,41 @@
+import { CaseboardError } from "caseboard/client";
+import { TimedOut } from "./session.ts";
+
+/** What the forms call the parts of a request. The API names them by their path. */
+const PARTS: [path: RegExp, words: string][] = [
+  [/^guard\.total/, "The limit on the total"],
+  [/^guard\.where/, "A condition"],
+  [/^guard/, "What the rule holds"],
+  [/^until/, "What releases the rule"],
+  [/^expiresAt/, "The expiry"],
+  [/^customerId/, "The customer id"],
+  [/^(text|reason|name|search)$/, "The text"],
+];
+
+/** A validator's message, or one that tells a programmer what JSON to send. */
+const FOR_PROGRAMMERS = /^(Invalid|Expected|Must |Too |At most)|[{}]|\b(guard|until)\.\w/;
+
+function faultWords({ field, detail }: CaseboardError["errors"][number]): string {
+  if (!FOR_PROGRAMMERS.test(detail)) return detail.replace(/[^.!?]$/, "$&.");
+  const part = PARTS.find(([path]) => path.test(field))?.[1] ?? "Something that you entered";
+  if (/^(Too big|At most)/.test(detail)) return `${part} is too long.`;
+  return /blank/.test(detail) ? `${part} is blank.` : `${part} cannot be used as it is. Please check it.`;
+}
+
+/** Whether it is unknown if the server did what was asked. */
+export function isInDoubt(error: Error): boolean {
+  // `fetch` reports a lost connection as a TypeError, in words that differ by browser.
+  return error instanceof CaseboardError
+    ? error.status >= 500
+    : error instanceof TypeError || error instanceof TimedOut;
+}
+
+/** An error in words for someone who has never seen the API. */
+export function errorWords(error: Error): string {
+  if (error instanceof TimedOut) return "The server did not answer in time.";
+  if (error instanceof TypeError) return "The server cannot be reached.";
+  if (!(error instanceof CaseboardError)) return error.message;
+  if (error.status >= 500) return "The server is having trouble.";
+  if (error.status === 413) return "That is too long to send.";
+  return error.errors.length > 0 ? [...new Set(error.errors.map(faultWords))].join(" ") : error.message;
+}

@@ -1,0 +1,85 @@
+// The rule editor's fields, from a rule and back to a change of it.
+import type { Guard, Rule, RuleChange, Until, WriteTool } from "caseboard/client";
+import { words } from "../format.ts";
+import { fieldsOf } from "../tools.ts";
+import { type Condition, conditionsOf, whereOf } from "./conditions.ts";
+
+export const ANY_WRITE = "*";
+
+export interface RuleForm {
+  text: string;
+  effect: "deny" | "approve" | "none";
+  tools: string[];
+  where: Condition[];
+  untilTool: string;
+  /** Null takes the guard's values. An empty list is any call at all. */
+  untilWhere: Condition[] | null;
+  untilResult: Condition[];
+  expiry: string;
+}
+
+/** An edit under way. It holds only the fields that were touched, so a colleague's change to the others is kept. */
+export interface Edit {
+  /** The rule as its editor last read it. */
+  base: Rule;
+  changes: Partial<RuleForm>;
+}
+
+/** A time as a `datetime-local` input wants it. */
+function localTime(time: string | null): string {
+  if (!time) return "";
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+export function formOf({ base, changes }: Edit): RuleForm {
+  const proposed = base.proposal?.state === "proposed" ? base.proposal : undefined;
+  const guard = proposed?.guard ?? base.guard;
+  const until = base.until ?? proposed?.until;
+  return {
+    text: base.text,
+    effect: base.state === "guidance" ? "none" : (guard?.effect ?? "deny"),
+    tools: guard ? [guard.tool].flat() : [],
+    where: conditionsOf(guard?.where),
+    untilTool: until?.tool ?? "",
+    untilWhere: until?.where ? conditionsOf(until.where) : null,
+    untilResult: conditionsOf(until?.result),
+    expiry: localTime(base.expiresAt),
+    ...changes,
+  };
+}
+
+/** Throws, in words for the editor, if the form does not make a guard yet. */
+export function guardOf(form: RuleForm, tools: WriteTool[]): { guard: Guard | null; until: Until | null } {
+  const { effect, untilTool, untilWhere } = form;
+  if (effect === "none") return { guard: null, until: null };
+  if (form.tools.length === 0) throw new Error("Choose what the rule holds.");
+  const fields = fieldsOf(tools, form.tools);
+  const guard = {
+    tool: form.tools.includes(ANY_WRITE) ? ANY_WRITE : form.tools,
+    where: whereOf(form.where, fields),
+    effect,
+  };
+  if (!untilTool) return { guard, until: null };
+  const result = whereOf(form.untilResult, []);
+  if (!result) throw new Error(`Say what “${words(untilTool)}” must answer for the rule to be released.`);
+  const where = untilWhere ? (whereOf(untilWhere, fieldsOf(tools, untilTool)) ?? {}) : undefined;
+  return { guard, until: { tool: untilTool, where, result } };
+}
+
+export function touchesGuard({ changes }: Edit): boolean {
+  return Object.keys(changes).some((field) => field !== "text" && field !== "expiry");
+}
+
+export function changeOf(edit: Edit, tools: WriteTool[]): RuleChange {
+  const { version, guard, until, proposal } = edit.base;
+  const form = formOf(edit);
+  // New words alone would send a confirmed rule back for a proposal, and drop its release. So both are sent again.
+  const untouched = proposal ? { until } : { guard, until };
+  return {
+    version,
+    text: form.text,
+    ...(touchesGuard(edit) ? guardOf(form, tools) : untouched),
+    ...("expiry" in edit.changes && { expiresAt: form.expiry ? new Date(form.expiry).toISOString() : null }),
+  };
+}

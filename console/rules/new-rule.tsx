@@ -1,0 +1,106 @@
+import type { Client, Rule } from "caseboard/client";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useAction } from "../hooks/action.ts";
+import { useDraft } from "../hooks/draft.ts";
+import { linkTo } from "../route.ts";
+import { Button, Form } from "../ui/controls.tsx";
+import { Problem } from "../ui/loading.tsx";
+
+export const MAX_RULE_CHARS = 2_000;
+
+const BLANK = { text: "", scope: "customer" as Rule["scope"], customer: "", isGuidance: false };
+
+export function NewRule({ caseId }: { caseId?: string }): VNode {
+  const draft = useDraft<typeof BLANK>(`rule ${caseId ?? ""}`);
+  const form = draft.value ?? BLANK;
+  const { text, scope, customer, isGuidance } = form;
+  const [placed, setPlaced] = useState<string>();
+  function set(change: Partial<typeof BLANK>): void {
+    setPlaced(undefined);
+    draft.set({ ...form, ...change });
+  }
+  const action = useAction();
+  const customerId = !caseId && scope === "customer" ? customer.trim() : undefined;
+  const [unknownId, setUnknownId] = useState<string>();
+  const isWarned = customerId !== undefined && customerId === unknownId;
+
+  async function place(client: Client): Promise<void> {
+    if (customerId === "") throw new Error("Say which customer it is for.");
+    // A hold on a mistyped id holds nothing, and nobody would find out.
+    if (customerId && !isWarned && (await client.cases({ customerId, limit: 1 })).items.length === 0)
+      return setUnknownId(customerId);
+    const rule = { text, scope, caseId, customerId, guard: isGuidance ? null : undefined };
+    await draft.submit((idempotencyKey) => client.placeRule(rule, { idempotencyKey }));
+    setPlaced(
+      `Placed for ${scope === "all" ? "the whole shop" : (customerId ?? `this ${scope}`)}, and in force now.`,
+    );
+  }
+
+  return (
+    <Form class="card stack" label="New rule" onSubmit={() => isWarned || action.run(place)}>
+      <label>
+        Tell the agent
+        <textarea
+          required
+          rows={2}
+          dir="auto"
+          maxLength={MAX_RULE_CHARS}
+          placeholder="A hold in plain words: what must not be done, and until when"
+          value={text}
+          readOnly={action.busy}
+          onInput={(event) => set({ text: event.currentTarget.value })}
+        />
+      </label>
+      <div class="row">
+        <select
+          aria-label="Applies to"
+          value={scope}
+          onChange={(event) => set({ scope: event.currentTarget.value as Rule["scope"] })}
+        >
+          {caseId && <option value="case">This case</option>}
+          <option value="customer">{caseId ? "This customer" : "One customer"}</option>
+          <option value="all">The whole shop</option>
+        </select>
+        {customerId !== undefined && (
+          <input
+            required
+            aria-label="Customer id"
+            placeholder="Customer id"
+            value={customer}
+            onInput={(event) => set({ customer: event.currentTarget.value })}
+          />
+        )}
+        <label class="choice">
+          <input
+            type="checkbox"
+            checked={isGuidance}
+            onChange={(event) => set({ isGuidance: event.currentTarget.checked })}
+          />
+          Guidance only
+        </label>
+        <button type="submit" aria-disabled={action.busy || isWarned}>
+          Place rule
+        </button>
+      </div>
+      {isWarned && (
+        <div class="notice warn" role="alert">
+          <p>
+            No case has the customer id “{customerId}”, in exactly this spelling.{" "}
+            <a href={linkTo("inbox", { search: customerId })}>Search for it</a>
+          </p>
+          <Button off={action.busy} onPress={() => action.run(place)}>
+            Place it anyway
+          </Button>
+        </div>
+      )}
+      <p class="hint" role="status">
+        {placed ??
+          (isGuidance
+            ? "The agent reads it, but no call is held."
+            : `Until a supervisor confirms its guard, every write ${scope === "all" ? "in the shop" : "that it applies to"} needs approval.`)}
+      </p>
+      <Problem error={action.error} />
+    </Form>
+  );
+}

@@ -1,0 +1,144 @@
+import type { Client, Page, Rule } from "caseboard/client";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { plainly } from "../format.ts";
+import { readPages, useLoad, usePages, useSteady } from "../hooks/load.ts";
+import { linkTo } from "../route.ts";
+import { Await, More } from "../ui/loading.tsx";
+import { Empty, Fold, Title } from "../ui/parts.tsx";
+import { RuleCard } from "./card.tsx";
+import { NewRule } from "./new-rule.tsx";
+
+const PAGE_RULES = 200;
+const SEARCHED_PAGES = 25;
+const FOUND_AT_ONCE = 50;
+
+type Filter = NonNullable<Parameters<Client["rules"]>[0]>;
+
+export function RulesPage({ search: linked = "" }: { search: string | undefined }): VNode {
+  const [search, setSearch] = useState(linked);
+  return (
+    <div class="stack loose narrow">
+      <div class="row">
+        <div class="grow">
+          <Title>Rules</Title>
+        </div>
+        <input
+          type="search"
+          class="grow"
+          aria-label="Search rules"
+          placeholder="Search by words, order, customer or author"
+          value={search}
+          onInput={({ currentTarget: { value } }) => {
+            setSearch(value);
+            history.replaceState(null, "", linkTo("rules", { search: value }));
+          }}
+        />
+      </div>
+      {search.trim() ? (
+        <Found search={search} />
+      ) : (
+        <>
+          <NewRule />
+          <RuleList title="For the whole shop" filter={{ scope: "all", inForce: true, limit: PAGE_RULES }} />
+          <RuleList title="For one customer" filter={{ scope: "customer", inForce: true, limit: 20 }} />
+          <RuleList title="For one case" filter={{ scope: "case", inForce: true, limit: 20 }} />
+          <Fold summary="Released and expired">
+            <RuleList filter={{ inForce: false, limit: 20 }} />
+          </Fold>
+        </>
+      )}
+    </div>
+  );
+}
+
+/** The rules that apply to a case. The shop's are folded away, since they are the same in every case. */
+export function CaseRules({ caseId }: { caseId: string }): VNode {
+  const list = usePages("rules", (client, cursor) =>
+    client.rules({ caseId, inForce: true, limit: PAGE_RULES, cursor }),
+  );
+  const rules = useSteady(list.data?.items ?? []);
+  const { all: shops = [], own = [] } = Object.groupBy(rules, ({ scope }) =>
+    scope === "all" ? "all" : "own",
+  );
+  const cards = (some: Rule[]): VNode[] =>
+    some.map((rule) => <RuleCard key={rule.id} rule={rule} linked={false} />);
+  return (
+    <div class="stack">
+      <NewRule caseId={caseId} />
+      <Await loaded={list}>
+        {() => (
+          <>
+            {cards(own)}
+            {rules.length === 0 && <Empty>No rule is in force.</Empty>}
+            {shops.length > 0 && (
+              <Fold summary={`For the whole shop (${shops.length})`}>
+                <div class="stack">{cards(shops)}</div>
+              </Fold>
+            )}
+          </>
+        )}
+      </Await>
+      <More list={list} />
+      <Fold summary="Released and expired">
+        <RuleList filter={{ caseId, inForce: false }} />
+      </Fold>
+    </div>
+  );
+}
+
+function RuleList({ title, filter }: { title?: string; filter: Filter }): VNode {
+  const list = usePages("rules", (client, cursor) => client.rules({ ...filter, cursor }));
+  const rules = useSteady(list.data?.items ?? []);
+  return (
+    <section class="stack" aria-label={title}>
+      {title && <h2>{title}</h2>}
+      <Await loaded={list}>
+        {() =>
+          rules.length === 0 ? (
+            <p class="muted">None.</p>
+          ) : (
+            rules.map((rule) => <RuleCard key={rule.id} rule={rule} linked={!filter.caseId} />)
+          )
+        }
+      </Await>
+      <More list={list} />
+    </section>
+  );
+}
+
+/** The rules in force are few enough to read once and search here, where any alphabet's letter case is known. */
+function Found({ search }: { search: string }): VNode {
+  const all = useLoad(
+    "all rules",
+    (client): Promise<Page<Rule>> =>
+      readPages((cursor) => client.rules({ inForce: true, limit: PAGE_RULES, cursor }), SEARCHED_PAGES),
+    { timeoutMs: 60_000 },
+  );
+  const wanted = plainly(search).split(/\s+/);
+  function matches({ text, author, customerId, caseId, guard, proposal }: Rule): boolean {
+    const haystack = plainly([text, author, customerId, JSON.stringify([guard, proposal])].join(" "));
+    return wanted.every((word) => haystack.includes(word) || word === caseId);
+  }
+  return (
+    <Await loaded={all}>
+      {({ items, nextCursor }) => {
+        const found = items
+          .filter(matches)
+          .toSorted((a, b) => Number(b.scope === "all") - Number(a.scope === "all"));
+        return (
+          <section class="stack" aria-label="Found">
+            {found.length === 0 && <Empty>No rule in force matches.</Empty>}
+            {found.slice(0, FOUND_AT_ONCE).map((rule) => (
+              <RuleCard key={rule.id} rule={rule} linked onChange={all.reload} />
+            ))}
+            {found.length > FOUND_AT_ONCE && (
+              <p class="hint">{found.length} rules match. Add a word to see the rest.</p>
+            )}
+            {nextCursor && <p class="hint">Only the newest {items.length} rules were searched.</p>}
+          </section>
+        );
+      }}
+    </Await>
+  );
+}

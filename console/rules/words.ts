@@ -1,0 +1,39 @@
+import type { Guard, ToolField, Until, WriteTool } from "caseboard/client";
+import { words } from "../format.ts";
+import { fieldWords } from "../money.ts";
+import { fieldsOf } from "../tools.ts";
+import { conditionsOf, OPERATORS, shownValue, type Where } from "./conditions.ts";
+
+function whereWords(where: Where, fields: ToolField[]): string {
+  const byField = Map.groupBy(conditionsOf(where), ({ field }) => field);
+  const clauses = [...byField].map(([field, lines]) => {
+    const tests = lines.map((line) => `${OPERATORS[line.operator]} ${shownValue(line, fields)}`);
+    return `${fieldWords(field)} ${tests.join(lines[0]?.operator === "is" ? " or " : " and ")}`;
+  });
+  return clauses.join(", and ");
+}
+
+function when(where: Where | undefined, fields: ToolField[]): string {
+  return Object.keys(where ?? {}).length > 0 ? ` when ${whereWords(where ?? {}, fields)}` : "";
+}
+
+const quoted = (tool: string): string => `“${words(tool)}”`;
+
+export function guardWords({ tool, where, effect }: Guard, tools: WriteTool[]): string {
+  const names = [tool].flat();
+  const which = names.includes("*") ? "any write" : names.map(quoted).join(" or ");
+  return `${effect === "approve" ? "Ask a person before" : "Refuse"} ${which}${when(where, fieldsOf(tools, names))}.`;
+}
+
+/** Without conditions of its own, a release takes the guard's values. It does not take the guard's bounds. */
+export function untilWords({ tool, where, result }: Until, guard: Guard | null, tools: WriteTool[]): string {
+  const values = Object.entries(guard?.where ?? {}).filter(
+    ([, wanted]) => typeof wanted !== "object" || Array.isArray(wanted),
+  );
+  const called = where ?? Object.fromEntries(values);
+  const call =
+    Object.keys(called).length > 0
+      ? `, in a call where ${whereWords(called, fieldsOf(tools, tool))}`
+      : ", whatever it was asked about";
+  return `Released when ${quoted(tool)} answers that ${whereWords(result, [])}${call}.`;
+}

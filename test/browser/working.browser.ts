@@ -1,0 +1,259 @@
+// The queue, the search, the rules and the team, as a support lead uses them.
+import { afterEach, expect, it } from "vitest";
+import { button, inspect, link, photo, sees, useSite } from "./support.ts";
+
+const site = useSite("test/browser/project");
+
+afterEach(async () => {
+  for (const { id } of (await site.api("GET", "/v1/cases?limit=200")).items)
+    await site.api("DELETE", `/v1/cases/${id}`);
+  for (const { id } of (await site.api("GET", "/v1/rules?inForce=true")).items)
+    await site.api("DELETE", `/v1/rules/${id}`);
+});
+
+const subjectsIn = (page, name) =>
+  page.getByRole("region", { name, exact: true }).locator("strong").allInnerTexts();
+const ruleBy = async (name, body) => site.api("POST", "/v1/rules", body, await site.token({ name }));
+
+it("puts the longest wait first, says who has each case, and has a view of one's own", async () => {
+  const cases = {};
+  for (const subject of ["First", "Second", "Third"]) {
+    cases[subject] = await site.openCase({ subject });
+    await cases[subject].says("call hand_off");
+  }
+  await cases.First.says("Anyone there?");
+  const [sam, kim] = [await site.at("inbox"), await site.at(`case?id=${cases.Second.id}`, "Kim", "staff")];
+  await expect.poll(() => subjectsIn(sam, "Needs a person")).toEqual(["First", "Second", "Third"]);
+  await link(sam, /Second.*Waiting for a person/).waitFor();
+
+  await button(kim, "Take over").click();
+  await link(sam, /Second.*With Kim.*waiting/).waitFor();
+  await kim.getByLabel("Reply to the customer").fill("I am here.");
+  await kim.keyboard.press("Control+Enter");
+  await expect.poll(() => subjectsIn(sam, "Needs a person")).toEqual(["First", "Third"]);
+  await button(kim, "Assign").click();
+  await button(kim, "Sam").click();
+  await sees(kim, "Kim assigned the case to Sam");
+  await link(sam, "Mine").click();
+  await expect.poll(() => subjectsIn(sam, "Mine")).toEqual(["Second"]);
+});
+
+it("shows an old case that was just closed or reopened on top, and keeps its reader's place", async () => {
+  const old = await site.openCase({ subject: "The old one" });
+  for (let number = 0; number < 55; number++)
+    await site.api("POST", `${(await site.openCase({ subject: `Case ${number}.` })).path}/close`);
+  await site.api("POST", `${old.path}/close`);
+  const sam = await site.at("inbox?view=closed");
+  await expect.poll(async () => (await subjectsIn(sam, "Closed"))[0]).toBe("The old one");
+  await button(sam, "Show more").click();
+  await link(sam, "Case 1.").scrollIntoViewIfNeeded();
+  const before = await link(sam, "Case 1.").boundingBox();
+  await link(sam, "Case 1.").click();
+  await button(sam, "Reopen").waitFor();
+  await sam.goBack();
+  await expect.poll(() => link(sam, "Case 1.").boundingBox()).toEqual(before);
+  await sam.keyboard.press("Enter");
+  await button(sam, "Reopen").click();
+  await link(sam, "Inbox").click();
+  await link(sam, /^Waiting for the customer$/).click();
+  await expect.poll(() => subjectsIn(sam, "Waiting for the customer")).toEqual(["Case 1."]);
+});
+
+it("names a case that opened with a photo, opens the photo whole, and signals messages below the fold", async () => {
+  const ada = await site.openCase();
+  const sam = await site.at("inbox");
+  const { buffer } = await photo(sam, "lamp.png");
+  const headers = { authorization: `Bearer ${ada.token}` };
+  await fetch(`${site.url}${ada.path}/attachments?name=lamp.png`, { method: "POST", headers, body: buffer });
+  await site.api("POST", `${ada.path}/messages?wait=60`, { attachments: ["a1"] });
+  await link(sam, "Sent a file: lamp.png").click();
+  await button(sam, "lamp.png").click();
+  await button(sam, "Show at full size").click();
+  expect((await sam.getByRole("dialog").getByRole("img").boundingBox()).width).toBe(240);
+  await inspect(sam, "photo");
+  await sam.keyboard.press("Escape");
+
+  await ada.says("A long story.\n".repeat(60));
+  const thread = sam.getByRole("region", { name: "Conversation" });
+  await sees(thread, "A long story.");
+  await thread.evaluate(
+    (pane) =>
+      new Promise((resolve) => {
+        pane.addEventListener("scrollend", resolve);
+        pane.scrollTo(0, 0);
+      }),
+  );
+  await ada.says("And one more thing.");
+  await sam.getByRole("button", { name: /\d new messages/ }).click();
+  await sam.getByRole("button", { name: /new message/ }).waitFor({ state: "detached" });
+});
+
+it("finds cases by their words, subject and metadata, in any letter case, between dates", async () => {
+  await (await site.openCase({ subject: "A lamp" })).says("Order 4417 is BROKEN.");
+  await site.openCase({ subject: "Über einen Stuhl", metadata: { order: 4417 } });
+  await site.openCase({ subject: "Something else" });
+  const sam = await site.at("inbox");
+  async function found(text) {
+    await sam.getByLabel("Search cases").fill(text);
+    await button(sam, "Find").click();
+    return () => subjectsIn(sam, "Found");
+  }
+  await expect.poll(await found("4417")).toEqual(["Über einen Stuhl", "A lamp"]);
+  await inspect(sam, "search");
+  await expect.poll(await found("broken 4417")).toEqual(["A lamp"]);
+  await expect.poll(await found("ÜBER")).toEqual(["Über einen Stuhl"]);
+  await sam.getByLabel("to", { exact: true }).fill("2020-01-01");
+  await found("4417");
+  await sees(sam, "No case matches.");
+  await sam.getByLabel("to", { exact: true }).fill(new Date().toLocaleDateString("sv"));
+  await expect.poll(await found("4417")).toHaveLength(2);
+});
+
+it("lets staff throw the stop switch, shows it on every screen, and lets only a supervisor lift it", async () => {
+  const ada = await site.openCase();
+  await ada.says("Refund $60 on 1");
+  const [tim, sam] = [await site.at("inbox", "Tim", "staff"), await site.at(`case?id=${ada.id}`)];
+  await button(tim, "Stop all writes").click();
+  await button(tim, "Stop them now").click();
+  await sees(sam, "All writes are stopped. Tim stopped them");
+  for (const screen of ["Approvals", "Rules", "Team"]) {
+    await link(tim, screen).click();
+    await tim.getByRole("heading", { name: screen, level: 1 }).waitFor();
+    await sees(tim, "All writes are stopped.");
+    if (screen === "Approvals") await sees(tim, "Only a supervisor can approve this.");
+    expect(
+      await tim.getByRole("button", { name: /^(Lift|Release|Edit|Revoke|Approve)/, disabled: false }).count(),
+    ).toBe(0);
+  }
+  await inspect(sam, "stopped");
+  await button(sam, "Lift the stop").click();
+  await button(sam, "Let writes run again").click();
+  await tim.getByText("All writes are stopped.", { exact: true }).waitFor({ state: "detached" });
+
+  await link(sam, "Team").click();
+  await button(sam.getByRole("listitem").filter({ hasText: "Tim" }), "Revoke").click();
+  await button(sam, "Revoke their tokens").click();
+  await sees(sam, "Revoked by Sam");
+  await inspect(sam, "team");
+  await sees(tim, "was revoked");
+  site.expectProblems(/status of 401/);
+});
+
+it("signs in through the project's own login, and keeps no token in the browser", async () => {
+  const desk = await site.open("/console/");
+  await desk.getByRole("heading", { name: "Sign in" }).waitFor();
+  await desk.context().addCookies([{ name: "login", value: "Noor", url: site.url }]);
+  await desk.reload();
+  await sees(desk.locator(".who"), "Noor");
+  expect(await desk.evaluate("localStorage.length")).toBe(0);
+
+  // As when the short-lived token runs out: the console gets another, and stays where it is.
+  await site.api("DELETE", "/v1/staff/Noor/tokens");
+  await desk.waitForResponse("**/console/session");
+  await link(desk, /^Team/).click();
+  await sees(desk, "Staff, signed in");
+  site.expectProblems(/status of 401/);
+  await button(desk, "Sign out").click();
+  await button(desk, "Use your company's login").click();
+  await sees(desk.locator(".who"), "Noor");
+});
+
+it("keeps shop-wide rules on top, searches rules, and warns of a customer id that has no case", async () => {
+  await ruleBy("Alice", { text: "Be brief.", guard: null });
+  for (let order = 100; order < 125; order++)
+    await ruleBy("Bob", {
+      text: order === 100 ? "Für Zoë." : "Hold it.",
+      customerId: `c${order}`,
+      guard: { tool: "refund", where: { order_id: `${order}` } },
+    });
+  const sam = await site.at("rules");
+  await sees(sam, "Hold it.");
+  await sees(sam.locator(".rule").first(), "Be brief.");
+  await sam.getByLabel("Search rules").fill("ZOE 100");
+  await expect.poll(() => subjectsIn(sam, "Found")).toEqual(["Für Zoë."]);
+  await sam.getByLabel("Search rules").fill("");
+
+  await sam.getByLabel("Tell the agent").fill("No refunds.");
+  await sam.getByLabel("Customer id").fill("adda");
+  await button(sam, "Place rule").click();
+  await sees(sam, "No case has the customer id “adda”");
+  expect((await site.api("GET", "/v1/rules?customerId=adda")).items).toEqual([]);
+  await button(sam, "Place it anyway").click();
+  await sees(sam, "Placed for adda");
+});
+
+it("takes money as money, offers choices, and says what is wrong in plain words", async () => {
+  const { id } = await ruleBy("Alice", { text: "No big refunds.", guard: { tool: "refund" } });
+  const sam = await site.at("rules");
+  await button(sam, "Edit").click();
+  async function add(label) {
+    await button(sam, "Add a condition").click();
+    await sam.getByLabel("Field", { exact: true }).last().selectOption({ label });
+    return sam.getByLabel("Value").last();
+  }
+  await (await add("To")).selectOption("voucher");
+  await (await add("Order id")).fill("4417, 4418");
+  const amount = await add("Amount");
+  for (const [typed, read] of [
+    ["30.00", "30.00"],
+    ["$1,250.5", "1,250.50"],
+    ["1.250,50 €", "1,250.50"],
+    ["30,5", "30.50"],
+    ["30", "30.00"],
+  ]) {
+    await amount.fill(typed);
+    await sees(sam, `amount is above ${read}`);
+  }
+  await amount.fill("1.250");
+  await sees(sam, "can be read in two ways");
+  await amount.fill("30.00");
+  await sam.getByLabel("Expires").fill("2020-01-01T10:00");
+  await button(sam, "Save").click();
+  expect(await sam.getByRole("alert").innerText()).toBe(
+    "That time has passed, so the rule would hold nothing.",
+  );
+  site.expectProblems(/status of 422/);
+  await inspect(sam, "rule-editor");
+  await sam.getByLabel("Expires").fill("");
+  await button(sam, "Save").click();
+  await button(sam, "Edit").waitFor();
+  expect((await site.api("GET", `/v1/rules/${id}`)).guard.where).toEqual({
+    to: "voucher",
+    order_id: ["4417", "4418"],
+    amount_cents: { gt: 3_000 },
+  });
+});
+
+it("mends a typo without touching the guard or the release, and credits the words to whoever wrote them", async () => {
+  const guard = { tool: "refund", where: { order_id: "4417", amount_cents: { gt: 3_000 } } };
+  const until = { tool: "check_address", result: { verified: true } };
+  const { id } = await ruleBy("Alice", { text: "Hold teh refund.", guard, until });
+  const bob = await site.at("rules", "Bob");
+  await sees(
+    bob,
+    "Released when “check address” answers that verified is true, in a call where order id is 4417.",
+  );
+  await button(bob, "Edit").click();
+  await bob.getByLabel("The rule, in words").fill("Hold the refund.");
+  await button(bob, "Save").click();
+  await sees(bob, "In Bob's words");
+  expect(await site.api("GET", `/v1/rules/${id}`)).toMatchObject({ state: "enforced", guard, until });
+  await bob.getByText("History").click();
+  await sees(bob, /Placed by Alice, .*\d:\d\d:\d\d/);
+  await sees(bob, /Edited by Bob/);
+  await sees(bob, "Words: Hold teh refund. → Hold the refund.");
+  await inspect(bob, "rule-history");
+
+  await site.api("PATCH", `/v1/rules/${id}`, { text: "Hold something else." });
+  await sees(bob, "Proposed:");
+  await sees(bob, "Still enforced: Refuse “refund” when order id is 4417, and amount is above 30.00.");
+});
+
+it("briefs whoever takes a case in words, with no JSON", async () => {
+  const ada = await site.openCase();
+  await ada.says("Refund $60 on 4417");
+  await site.api("POST", `${ada.path}/handoff`, { reason: "She is upset." });
+  const brief = (await site.at(`case?id=${ada.id}`)).getByRole("region", { name: "Handoff" });
+  await sees(brief, "Refund: order id 4417, amount");
+  expect(await brief.innerText()).not.toMatch(/[{}"_]/);
+});
