@@ -1,6 +1,6 @@
 // From the runtime's records to the API's shapes. What a customer may see is picked field by field.
 
-import type { CaseView } from "../case/api.ts";
+import type { Card, CaseView } from "../case/api.ts";
 import { publicApprovalId } from "../core/approval-id.ts";
 import type { Attachment } from "../log/content.ts";
 import type { Approval, CaseEvent, EventOf, Logged } from "../log/events.ts";
@@ -36,15 +36,24 @@ export function presentMessage(event: EventOf<"message.created">): shapes.Messag
   };
 }
 
-export function presentApproval(caseId: string, { concerns: _, ...approval }: Approval): shapes.Approval {
-  const { id, requestedAt, expiresAt } = approval;
+export function presentCard(caseId: string, card: Card): shapes.Approval {
+  const { id, requestedAt, expiresAt, changes = [], history, since } = card;
   return {
-    ...approval,
+    ...card,
     id: publicApprovalId(caseId, id),
     caseId,
+    changes,
+    history: history.map((write) => ({ ...write, at: iso(write.at) })),
+    since: since.map((message) => ({ ...message, at: iso(message.at) })),
     requestedAt: iso(requestedAt),
     expiresAt: iso(expiresAt),
   };
+}
+
+/** In an event, a card is as it was when it was raised. */
+function presentRaised(caseId: string, approval: Approval, seq: number): shapes.Approval {
+  const { concerns, businessKey, definition, moving, ...shown } = approval;
+  return presentCard(caseId, { ...shown, history: [], since: [], seq });
 }
 
 const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed"];
@@ -65,7 +74,7 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { ...event, at, sentAt: iso(event.sentAt) };
     case "approval.requested":
     case "write.unknown":
-      return { ...event, at, approval: presentApproval(caseId, event.approval) };
+      return { ...event, at, approval: presentRaised(caseId, event.approval, event.seq) };
     case "approval.decided":
       return { ...event, at, id: publicApprovalId(caseId, event.id) };
     case "case.handed_off":

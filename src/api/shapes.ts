@@ -117,7 +117,41 @@ export const approval = z
     input: fields,
     facts: fields,
     reason: z.string(),
-    rules: z.array(z.object({ id: z.string(), version: z.int(), text: z.string(), author: z.string() })),
+    rules: z
+      .array(
+        z.object({
+          id: z.string(),
+          version: z.int(),
+          text: z.string(),
+          author: z.string(),
+          shopWide: z.literal(true).optional(),
+          restrictsNothing: z.literal(true).optional(),
+        }),
+      )
+      .openapi({ description: "The rules that bear on it, as they are now." }),
+    changes: z
+      .array(z.object({ field: z.string(), from: z.unknown().optional(), to: z.unknown().optional() }))
+      .openapi({ description: "What has changed since a person approved the card before this one." }),
+    history: z
+      .array(
+        z.object({
+          caseId: z.string(),
+          state: z.string(),
+          tool: z.string(),
+          input: fields,
+          at: time,
+          by: z.string().optional(),
+          reason: z.string().optional(),
+        }),
+      )
+      .openapi({
+        description:
+          "Other writes on its business key: waiting, denied, withdrawn, running, done or unknown.",
+      }),
+    since: z
+      .array(z.object({ ref: z.string(), at: time, text: z.string() }))
+      .openapi({ description: "The customer's last messages since it was raised." }),
+    seq: z.int(),
     requestedAt: time,
     expiresAt: time.nullable(),
   })
@@ -142,11 +176,19 @@ export const rule = z
     proposal: z
       .discriminatedUnion("state", [
         z.object({ state: z.literal("pending") }),
+        z.object({ state: z.literal("none") }),
         z.object({ state: z.literal("failed"), reason: z.string() }),
         z.object({ state: z.literal("proposed"), guard, until: until.optional() }),
       ])
       .nullable(),
     tools: z.array(z.string()).openapi({ description: "The writes that its guard or proposal covers." }),
+    unreached: z
+      .array(z.string())
+      .openapi({ description: 'The writes that a guard on "*" cannot hold, for lack of its fields.' }),
+    waitingCases: z
+      .array(z.string())
+      .openapi({ description: "The first 50 cases in which it holds a write." }),
+    isNote: z.boolean().openapi({ description: "It came from a private note in a helpdesk." }),
     createdAt: time,
     expiresAt: time.nullable(),
     releasedAt: time.nullable(),

@@ -1,7 +1,9 @@
+import type { Claim } from "../core/claim.ts";
 import { isRejection, isTryLater } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
 import { type PlacementEnv, placementOf } from "../core/placement.ts";
+import type { SeenRule } from "../core/rule.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
 import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
 import type {
@@ -77,6 +79,32 @@ export interface CaseView {
   handoff: { reason: HandoffReason; detail: string; brief: string } | null;
 }
 
+/** An approval as staff read it. */
+export interface Card extends Omit<Approval, "concerns" | "businessKey" | "definition" | "moving"> {
+  /** The rules that bear on it now. */
+  rules: (SeenRule & { restrictsNothing?: true })[];
+  /** Other writes on the same business key. */
+  history: (Pick<Claim, "caseId" | "state" | "at"> & {
+    tool: string;
+    input: Fields;
+    by?: string;
+    reason?: string;
+  })[];
+  /** What the customer has written since it was raised. */
+  since: { ref: string; at: number; text: string }[];
+  /** How far the log had come when this was read. */
+  seq: number;
+}
+
+/** A person's decision on a card. */
+export interface Ruling {
+  decision: Decision;
+  by: string;
+  reason?: string;
+  /** The `seq` of the card that they read. If the customer has written since, approving is a 409. */
+  seenSeq?: number;
+}
+
 export interface WindowView {
   /** Null for the request that would be sent now. */
   step: number | null;
@@ -131,9 +159,9 @@ export interface CaseApi {
   close(by: string, once?: Once, seen?: number): Promise<CaseView>;
   /** Follows a change of hands in the channel named `by`, unless a later one is known. */
   mirror(news: HelpdeskNews, by: string): Promise<void>;
-  approvals(): Promise<Approval[]>;
+  approvals(): Promise<Card[]>;
   /** Repeating a decision changes nothing; another decision on a settled approval is a 409. */
-  decide(id: string, decision: Decision, by: string, once?: Once): Promise<CaseView>;
+  decide(id: string, ruling: Ruling, once?: Once): Promise<CaseView>;
   /** Adds a model call that was made for the case, outside it. */
   charge(kind: CallKind, usage: Usage): Promise<void>;
   /** Call it after storing a rule through this case, so that a write about to start reads the rules again. */

@@ -22,7 +22,10 @@ import { type Job, Scheduler } from "./scheduler.ts";
 import { turnJob } from "./turn/turn.ts";
 import { viewOf, windowAt } from "./views.ts";
 import { compactionJob } from "./window/compaction.ts";
-import { decide } from "./writes/approvals.ts";
+import { cardsOf } from "./writes/cards.ts";
+import { claimsJob } from "./writes/claims.ts";
+import { decide } from "./writes/decisions.ts";
+import { holdsJob, holdsMayHaveChanged } from "./writes/holds.ts";
 
 /** How long a request waits for the lists in D1 to show its change. */
 const INDEX_WAIT_MS = 2_000;
@@ -44,6 +47,8 @@ export function loadCase(platform: Platform): LiveCase {
     turnJob,
     compactionJob,
     deadlinesJob,
+    claimsJob,
+    holdsJob,
     ...outboxJobs,
     indexJob(() => scheduler.nextDueAt("index")),
   ];
@@ -67,10 +72,15 @@ export function loadCase(platform: Platform): LiveCase {
     refuseIfErased();
   }
 
-  /** The case as it is now, once a list would show it so too. */
+  /** The case as it is now, once the lists and the other cases would see it so too. */
   async function listedView(): Promise<CaseView> {
     const view = viewOf(engine.journal.state);
-    await waitUntil(() => isIndexed(engine, view.lastSeq) || scheduler.isFailing("index"), INDEX_WAIT_MS);
+    const isShared = (): boolean =>
+      engine.journal.state.unshared.every(({ seq }) => seq > view.lastSeq) || scheduler.isFailing("claims");
+    await waitUntil(
+      () => (isIndexed(engine, view.lastSeq) || scheduler.isFailing("index")) && isShared(),
+      INDEX_WAIT_MS,
+    );
     return view;
   }
 
@@ -203,13 +213,13 @@ export function loadCase(platform: Platform): LiveCase {
 
     async approvals() {
       await enter();
-      return engine.journal.state.approvals;
+      return cardsOf(engine);
     },
 
-    async decide(id, decision, by, once) {
+    async decide(id, ruling, once) {
       await enter();
       if (receiptFor(engine, once) === undefined) {
-        await decide(engine, id, decision, by);
+        decide(engine, id, ruling);
         keepReceipt(engine, once, true);
       }
       return listedView();
@@ -223,6 +233,7 @@ export function loadCase(platform: Platform): LiveCase {
     async rulesChanged() {
       engine.rules.invalidate();
       await enter();
+      holdsMayHaveChanged(engine);
       // The rule may have been stored as an anonymous case's just after the case was identified.
       if (engine.journal.state.wasAnonymous) reindex(engine);
     },

@@ -58,6 +58,7 @@ export class Journal {
   /** Appends events, all or none. `alongside` runs in the same transaction. */
   commit(events: CaseEvent[], alongside?: (logged: Logged[]) => void): Logged[] {
     if (this.tombstone) throw new Error("The case is erased.");
+    if (events.length === 0 && !alongside) return [];
     const before = this.state;
     const at = this.#clock.now();
     const logged: Logged[] = [];

@@ -1,5 +1,5 @@
 import { report, traceOf } from "../core/report.ts";
-import { type Rule, type SeenRule, seen } from "../core/rule.ts";
+import { isMereNote, type Rule, type SeenRule, seen } from "../core/rule.ts";
 import { rulesInForce } from "../store/rules.ts";
 import type { Journal } from "./journal.ts";
 import type { Platform } from "./platform.ts";
@@ -49,8 +49,10 @@ export class RuleCache {
     }
   }
 
-  /** The recent rules, or while D1 is down, the ones that the model was last told of. */
+  /** The rules that the model is to follow. While D1 is down, they are the ones that it was last told of. */
   async known(): Promise<SeenRule[]> {
-    return (await this.recent())?.map(seen) ?? this.#journal.state.announced;
+    return (
+      (await this.recent())?.filter((rule) => !isMereNote(rule)).map(seen) ?? this.#journal.state.announced
+    );
   }
 }

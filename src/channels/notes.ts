@@ -26,6 +26,7 @@ export async function placeRules(
       text: parts.length > 1 ? label + part : part,
       author: clip(note.name?.trim() || "Staff", 100),
       caseId,
+      isNote: true,
     });
     waitUntil(book.propose(rule.id));
   }

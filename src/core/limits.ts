@@ -20,6 +20,10 @@ export const WINDOW_MEDIA_BYTES = 8_000_000;
 /** Above twenty images the API lowers its limit on their dimensions. */
 export const WINDOW_MEDIA_COUNT = 20;
 
-/** How long a business key stays claimed. */
-export const CLAIM_MS = DAY_MS;
+/** For this long after a write is done, the same write needs approval. */
+export const REPEAT_MS = DAY_MS;
+/** The longest stretch that a rule's total can cover, and so how long a finished write's claim is kept. */
+export const MAX_TOTAL_HOURS = 31 * 24;
+/** For the shop's standing rules together, and again for one customer's. Every request carries them. */
+export const MAX_RULES_TOKENS = 30_000;
 export const CACHE_TTL_MS = 5 * MINUTE_MS;

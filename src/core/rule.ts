@@ -10,10 +10,19 @@ export interface Comparison {
 /** By field of the tool's input or facts, dotted for nested ones. A list means any of its values. */
 export type Where = Record<string, Scalar | Scalar[] | Comparison>;
 
+/** The call matches when it would take a sum past `gt`. Without `of`, the calls themselves are counted. */
+export interface Total {
+  of?: string;
+  gt: number;
+  per: "customer" | "shop";
+  hours: number;
+}
+
 export interface Guard {
   /** `"*"` is every write that has the fields in `where`. */
   tool: string | string[];
   where?: Where;
+  total?: Total;
   effect?: "deny" | "approve";
 }
 
@@ -29,6 +38,8 @@ export type RuleScope = "case" | "customer" | "all";
 export type Proposal =
   | { state: "pending" }
   | { state: "failed"; reason: string }
+  /** The model found nothing that it restricts. It holds every write all the same, until a person agrees. */
+  | { state: "none" }
   | { state: "proposed"; guard: Guard; until?: Until };
 
 export interface Rule {
@@ -38,6 +49,8 @@ export interface Rule {
   text: string;
   author: string;
   scope: RuleScope;
+  /** It was a private note in a helpdesk, and may never have been meant as a rule. */
+  isNote: boolean;
   caseId: string | null;
   customerId: string | null;
   /** Null is guidance only, unless there is a `proposal`. */
@@ -51,8 +64,15 @@ export interface Rule {
 }
 
 /** A rule as the model or an approver saw it. */
-export type SeenRule = Pick<Rule, "id" | "version" | "text" | "author">;
+export interface SeenRule extends Pick<Rule, "id" | "version" | "text" | "author"> {
+  shopWide?: true;
+}
 
-export function seen({ id, version, text, author }: SeenRule): SeenRule {
-  return { id, version, text, author };
+export function seen({ id, version, text, author, scope }: Rule): SeenRule {
+  return { id, version, text, author, ...(scope === "all" && { shopWide: true }) };
+}
+
+/** A private note in which the model found no restriction is shown to the agent as data, and not as a rule. */
+export function isMereNote({ isNote, proposal, guard }: Rule): boolean {
+  return isNote && proposal?.state === "none" && !guard;
 }

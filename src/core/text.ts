@@ -40,3 +40,8 @@ export function byteLength(text: string): number {
 export function nameKey(name: string): string {
   return name.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
 }
+
+/** A time as people and models read it, such as "30 Dec 2026, 14:05 UTC". */
+export function timeOf(ms: number, timeZone: string): string {
+  return `${new Date(ms).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone })} ${timeZone}`;
+}

@@ -13,7 +13,15 @@ import { callable, type Tool, type ToolEnv } from "./tool.ts";
 /** Pointers and deferred tools are out of reach without these, so they cannot be switched off or replaced. */
 const ESSENTIAL_TOOLS = ["read_result", "find_tools"] as const;
 /** `builtIns` can switch these off, and a project's own tool of the same name replaces one. */
-const OPTIONAL_TOOLS = ["recall", "write_note", "read_notes", "delegate", "hand_off", "no_reply"] as const;
+const OPTIONAL_TOOLS = [
+  "recall",
+  "write_note",
+  "read_notes",
+  "delegate",
+  "hand_off",
+  "withdraw",
+  "no_reply",
+] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
 const positive = z.number().positive();
@@ -120,6 +128,9 @@ const agent = z
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
     handoffMessage: text.default("I am passing this to a colleague, who will reply to you here."),
+    cancelledMessage: text.default(
+      "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
+    ),
     timeZone: text.refine(isTimeZone, "Expected a time zone, such as Europe/Berlin").default("UTC"),
     window: window.prefault({}),
     limits: limits.prefault({}),

@@ -1,3 +1,4 @@
+import type { BusinessKey, ClaimState } from "../core/claim.ts";
 import type { Fields } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type {
@@ -43,9 +44,18 @@ export type HandoffReason =
 
 /** One reason to ask a person before a call runs. */
 export type Concern =
-  | { kind: "rule"; id: string; version: number; compared: unknown; anyFigures?: true }
-  | { kind: "guard"; reason: string; anyFigures?: true }
-  | { kind: "repeat" | "waiting"; claimId: string };
+  | { kind: "rule"; id: string; version: number }
+  | { kind: "guard"; reason: string }
+  /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */
+  | { kind: "earlier"; claimId: string; state?: ClaimState };
+
+/** Something that was different when a person approved the call. */
+export interface Change {
+  /** `facts.<name>`, `reason` for what the tool's guard said, or `definition` for the tool itself. */
+  field: string;
+  from?: unknown;
+  to?: unknown;
+}
 
 export interface Approval {
   /** Unique in its case. */
@@ -58,12 +68,35 @@ export interface Approval {
   input: Fields;
   facts: Fields;
   reason: string;
-  /** The rules in force when it was raised. */
+  /** The rules that bore on it when it was raised. */
   rules: SeenRule[];
   /** Approving the call settles these concerns and no others. */
   concerns: Concern[];
+  /** These two are absent on a read, and on a card from format 1. `definition` is a hash of the tool's. */
+  businessKey?: BusinessKey;
+  definition?: string;
+  /** What has changed since a person approved the card before this one. */
+  changes?: Change[];
+  /** The fields that have changed on any earlier card for this call. They may move again. */
+  moving?: string[];
   requestedAt: number;
   expiresAt: number | null;
+}
+
+/** How a card ends without a person's decision. It is `superseded` when the same call no longer needs approval. */
+export type Lapse = "expired" | "cancelled" | "withdrawn" | "superseded";
+
+/** The rules that refused a write. It is for staff, and for waking the agent when they end. */
+export interface Hold {
+  rules: (SeenRule & { expiresAt: number | null })[];
+  facts: Fields;
+}
+
+export interface HeldWrite extends Hold {
+  ref: string;
+  tool: string;
+  input: Fields;
+  at: number;
 }
 
 export type Decision = "approve" | "deny" | "happened" | "did_not_happen";
@@ -118,8 +151,8 @@ export interface MessageCreated {
   attachments?: Attachment[];
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
-  /** The runtime sent it to tell the customer of a handoff. It goes out although a person has the case by then. */
-  purpose?: "handoff";
+  /** Why the runtime sent it, if the model did not. It goes out although the agent no longer has the case. */
+  purpose?: "handoff" | "cancellation";
 }
 
 export interface ModelReplied {
@@ -168,6 +201,9 @@ export interface ToolAnswered extends ResultTraits {
   fault?: string;
   /** Deferred tools that this call found, on a model that needs a boundary to load them. */
   found?: string[];
+  /** The call may have taken a claim, which this answer settles. */
+  isWrite?: true;
+  hold?: Hold;
   /** Rules whose `until` this result meets. */
   releases?: Pick<SeenRule, "id" | "version">[];
 }
@@ -221,7 +257,7 @@ export type CaseEvent =
   | { type: "status.changed"; status: Status }
   | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
   | MessageCreated
-  | { type: "notice.queued"; text: string; needsReply?: boolean; background?: boolean }
+  | { type: "notice.queued"; text: string; needsReply?: boolean; background?: boolean; ruleId?: string }
   | { type: "notes.loaded"; customerId: string }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
@@ -230,17 +266,21 @@ export type CaseEvent =
   | { type: "reply.skipped"; reason: string }
   | { type: "model.setback"; setback: Setback; windowTokens: number }
   | { type: "model.spent"; kind: CallKind; usage: Usage }
-  | { type: "write.started"; ref: string; facts: Fields }
+  | { type: "write.started"; ref: string; facts: Fields; businessKey?: BusinessKey; definition?: string }
   | ToolAnswered
   | ({ type: "subagent.read"; parent: string } & Omit<ToolAnswered, "type">)
   | { type: "rules.released"; ids: string[]; failed?: boolean }
+  | { type: "holds.changed" }
+  | { type: "holds.reviewed"; held: HeldWrite[] }
+  | { type: "claims.shared"; throughSeq: number }
   | { type: "approval.requested"; approval: Approval }
   | { type: "write.unknown"; approval: Approval }
   | {
       type: "approval.decided";
       id: string;
-      decision: Decision | "expired" | "cancelled";
+      decision: Decision | Lapse;
       by?: string;
+      reason?: string;
       ref?: string;
     }
   | { type: "compaction.requested"; reason: CompactionReason }
@@ -275,6 +315,9 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.opened": {},
   "case.reopened": {},
   "case.resumed": { isOutbound: true },
+  "claims.shared": {},
+  "holds.changed": {},
+  "holds.reviewed": {},
   "compaction.failed": {},
   "compaction.requested": {},
   "customer.identified": {},

@@ -1,6 +1,8 @@
 // The state of a case, which is a fold over its log. Each subject has its fields here, and its fold in ./fold.
 
+import type { BusinessKey, Claim, WriteValues } from "../core/claim.ts";
 import type { Fields } from "../core/json.ts";
+import { canonical } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type { Attachment, Block, Part, Setup, Usage } from "./content.ts";
 import { NO_USAGE } from "./content.ts";
@@ -10,8 +12,8 @@ import type {
   Brief,
   ChannelLink,
   CompactionReason,
-  Concern,
   HandoffReason,
+  HeldWrite,
   HelpdeskTimes,
   Outcome,
   PartialSummary,
@@ -69,6 +71,8 @@ export interface ConversationState {
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
   staffOnlyFiles: string[];
   notesLoadedFor?: string;
+  /** The ids of the helpdesk's private notes that the model has been shown as data. */
+  privateNotesShown: string[];
 }
 
 /** What the team's lists show: what the case is about, who has it, and how long its customer has waited. */
@@ -104,6 +108,12 @@ export interface WritesState {
   approvals: Approval[];
   /** Rules whose `until` has been met, and which D1 has yet to release. */
   releases: Pick<SeenRule, "id" | "version">[];
+  /** Writes that a rule refused. The agent is woken when nothing holds one any more. */
+  held: HeldWrite[];
+  /** When a rule that holds one of them may have changed, if that has not been looked into yet. */
+  holdsChangedAt?: number;
+  /** What the case's claims in D1 do not show yet, oldest first. */
+  unshared: ClaimChange[];
   /** The most recent writes that happened or may have, for the brief. */
   writes: { ref: string; label: string; outcome: Outcome | "did_not_happen" }[];
 }
@@ -183,12 +193,21 @@ export interface Call {
   input: Fields;
   /** Absent on an approved call: its `tool_use` was answered when approval was asked for. */
   toolUseId?: string;
-  /** The concerns that its approver settled. */
-  waived?: Concern[];
+  /** The card that a person approved for it. */
+  approved?: Approval;
   /** How often this turn has called the tool, and the tool with this input. Both count this call. */
   timesAsked?: { tool: number; input: number };
   /** Set once the intent is logged. From then on the write may have happened. */
-  started?: { attempts: number; facts: Fields };
+  started?: { attempts: number } & Pick<Approval, "facts" | "businessKey" | "definition">;
+}
+
+/** A new state for the claim of one call. */
+export interface ClaimChange extends Pick<Claim, "state" | "seq" | "at"> {
+  ref: string;
+  /** Present when the claim may not exist yet. */
+  write?: BusinessKey & { tool: string; values: WriteValues };
+  decided?: Claim["decided"];
+  heldBy?: Claim["heldBy"];
 }
 
 export interface Compaction {
@@ -227,6 +246,7 @@ export const BLANK: CaseState = {
   budgetFromDollars: 0,
   replyTimes: [],
   staffOnlyFiles: [],
+  privateNotesShown: [],
   inbox: [],
   owed: false,
   turnSteps: 0,
@@ -235,6 +255,8 @@ export const BLANK: CaseState = {
   calls: [],
   approvals: [],
   releases: [],
+  held: [],
+  unshared: [],
   writes: [],
   refs: [],
   epoch: 0,
@@ -261,4 +283,8 @@ export function statusOf(state: CaseState): Status {
 
 export function needsReply(item: InboxItem): boolean {
   return item.kind === "message" ? item.author === "customer" : item.needsReply;
+}
+
+export function isSameCall(a: Pick<Call, "tool" | "input">, b: Pick<Call, "tool" | "input">): boolean {
+  return a.tool === b.tool && canonical(a.input) === canonical(b.input);
 }

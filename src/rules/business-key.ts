@@ -1,4 +1,5 @@
-import { canonical, type Fields, isFields } from "../core/json.ts";
+import type { BusinessKey } from "../core/claim.ts";
+import { canonical, type Fields, isFields, sha256 } from "../core/json.ts";
 import type { Tool } from "../define/tool.ts";
 import { unpadded, wordsOf } from "./values.ts";
 
@@ -39,4 +40,13 @@ export function unspelled(key: unknown): unknown {
     if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return String(number);
     return unpadded(wordsOf(item).join("").replace(LABELLED_ID, "$1")) || item;
   });
+}
+
+export async function businessKeyOf(tool: Tool, key: unknown): Promise<BusinessKey> {
+  const plain = unspelled(key);
+  return {
+    key: await sha256(canonical([tool.name, plain])),
+    subject: await sha256(canonical(plain)),
+    isShared: tool.key !== undefined,
+  };
 }

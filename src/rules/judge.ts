@@ -1,18 +1,12 @@
-import { type Fields, isFields } from "../core/json.ts";
 import type { Guard, Rule } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
 import type { Concern } from "../log/events.ts";
-import { covered, fieldsOf, hasField, hasInput, untilWhere, writesAmong } from "./fields.ts";
-import { choicesOf } from "./paths.ts";
-import { mayMeet, meets, valuesAt } from "./values.ts";
-
-export interface Write {
-  tool: Tool;
-  /** As the model gave it, and as the tool's schema turned it. A hold on either one holds. */
-  input: Fields;
-  parsed: unknown;
-  facts: Fields;
-}
+import { covered, fieldsOf, hasField, isAboutOneThing, untilWhere, writesAmong } from "./fields.ts";
+import type { Write } from "./matching.ts";
+import { matchCall, matchWhere, missingFields } from "./matching.ts";
+import type { History, Reckoning } from "./totals.ts";
+import { reckon } from "./totals.ts";
+import { meets, valuesAt } from "./values.ts";
 
 /** A concern, and how a card puts it to the person who decides. */
 export interface Explained {
@@ -25,65 +19,61 @@ export interface Verdict {
   concerns: Explained[];
 }
 
-/** What the standing rules say of one write. `tools` is all that this deployment has. */
-export function judge(rules: Rule[], write: Write, tools: Tool[]): Verdict {
+/** What the standing rules say of one write. `tools` is all that this deployment has. With no history, totals are not judged. */
+export function judge(rules: Rule[], write: Write, tools: Tool[], history?: History): Verdict {
   const verdict: Verdict = { refusedBy: [], concerns: [] };
   for (const rule of rules) {
-    const { guard, proposal } = rule;
-    const proposed = proposal?.state === "proposed" ? proposal.guard : null;
-    // An approver saw the facts that the rule compares, and approved no others.
-    const compared = Object.keys(guard?.where ?? {}).map((field) => valuesAt(write.facts, field));
-    const concern: Concern = { kind: "rule", id: rule.id, version: rule.version, compared };
-    const askBecause = (why: string): number =>
-      verdict.concerns.push({ concern, reason: `${why}: ${rule.text}` });
-    const matched = [guard, proposed].filter((one) => one !== null).filter((one) => matches(one, write));
-    const doubted = guard ? doubtedFields(guard, write, tools) : [];
-    if (matched.some(({ effect }) => effect !== "approve")) verdict.refusedBy.push(rule);
-    else if (proposal) askBecause("A rule in plain words is not confirmed yet");
-    else if (matched.length > 0) askBecause("A rule asks for approval");
-    else if (guard && isOrphaned(guard, tools))
-      askBecause("A rule names a tool or field that no longer exists");
-    else if (doubted.length > 0) {
-      const valid = [...new Set([...fieldsOf(write.tool), ...Object.keys(write.facts)])].join(", ");
-      askBecause(`A rule names ${doubted.join(" and ")}, which this call does not have (it has ${valid})`);
-    }
+    const said = judgeRule(rule, write, tools, history);
+    if (said === REFUSES) verdict.refusedBy.push(rule);
+    else if (said)
+      verdict.concerns.push({
+        concern: { kind: "rule", id: rule.id, version: rule.version },
+        reason: `${said}: ${rule.text}`,
+      });
   }
   return verdict;
 }
 
-const isGiven = (value: unknown): boolean => value !== undefined;
+const REFUSES = Symbol("refuses");
 
-/** The guard's fields that the tool neither declares nor gave as facts. */
-function missingFields({ where = {} }: Guard, { tool, facts }: Write): string[] {
-  return Object.keys(where).filter(
-    (field) => !hasField(tool, field) && !valuesAt(facts, field).some(isGiven),
-  );
+/** The guard that a person set and the one that a model proposed. Both hold. */
+export function guardsOf({ guard, proposal }: Rule): Guard[] {
+  return [guard, proposal?.state === "proposed" ? proposal.guard : null].filter((one) => one !== null);
 }
 
-/** JSON Schema lets unlisted keys through, and an unlisted `"order.id"` must not pass for the `id` in `order`. */
-function declared(input: unknown, tool: Tool): Fields {
-  const isListed = ([name]: [string, unknown]): boolean =>
-    name.includes(".") ? Object.hasOwn(tool.schema.properties ?? {}, name) : hasInput(tool, name);
-  return isFields(input) ? Object.fromEntries(Object.entries(input).filter(isListed)) : {};
+function matchGuard(guard: Guard, write: Write, tools: Tool[], history: History | undefined): Reckoning {
+  const match = matchCall(guard, write);
+  if (match === "no" || !guard.total)
+    return { match, detail: match === "doubtful" ? "the call is like what it names" : "" };
+  const total: Reckoning = history
+    ? reckon(guard, guard.total, write, history, tools)
+    : { match: "no", detail: "" };
+  return total.match === "yes" ? { ...total, match } : total;
 }
 
-function mayMeetAll({ where = {} }: Guard, { tool, input, parsed, facts }: Write): boolean {
-  const inputs = [input, parsed].map((one) => declared(one, tool));
-  return Object.entries(where).every(([field, condition]) => {
-    // Only declared input counts, or a model could supply a fact that the tool left out.
-    const sources = hasInput(tool, field) ? [...inputs, facts] : [facts];
-    const given = sources
-      .map((source) => valuesAt(source, field))
-      .filter((values) => values.some(isGiven))
-      .flat();
-    const choices = choicesOf(tool.schema, field);
-    return given.length === 0 || given.some((value) => mayMeet(value, condition, choices));
-  });
-}
+/** It gives the words with which to ask a person, or nothing if the rule has no objection. */
+function judgeRule(
+  rule: Rule,
+  write: Write,
+  tools: Tool[],
+  history: History | undefined,
+): typeof REFUSES | string | undefined {
+  const { guard, proposal } = rule;
+  const matches = guardsOf(rule).map((one) => ({ ...one, ...matchGuard(one, write, tools, history) }));
+  if (matches.some(({ match, effect }) => match === "yes" && effect !== "approve")) return REFUSES;
+  if (proposal?.state === "none")
+    return `A ${rule.isNote ? "private note" : "rule"} seems to restrict nothing, and holds writes until someone confirms that`;
+  if (proposal) return "A rule in plain words is not confirmed yet";
+  if (!guard) return undefined;
 
-function matches(guard: Guard, write: Write): boolean {
-  const isNamed = [guard.tool].flat().some((name) => name === write.tool.name || name === "*");
-  return isNamed && missingFields(guard, write).length === 0 && mayMeetAll(guard, write);
+  const [{ match, detail } = { match: "no", detail: "" }] = matches;
+  if (match !== "no")
+    return `${match === "yes" ? "A rule asks for approval" : "A rule may apply"}${detail && ` (${detail})`}`;
+  if (isOrphaned(guard, tools)) return "A rule names a tool or field that no longer exists";
+  const doubted = doubtedFields(guard, write, tools);
+  if (doubted.length === 0) return undefined;
+  const valid = [...new Set([...fieldsOf(write.tool), ...Object.keys(write.facts)])].join(", ");
+  return `A rule names ${doubted.join(" and ")}, which this call does not have (it has ${valid})`;
 }
 
 /**
@@ -92,7 +82,7 @@ function matches(guard: Guard, write: Write): boolean {
  */
 function doubtedFields(guard: Guard, write: Write, tools: Tool[]): string[] {
   const missing = missingFields(guard, write);
-  if (missing.length === 0 || !mayMeetAll(guard, write)) return [];
+  if (missing.length === 0 || matchWhere(guard, write) === "no") return [];
   if ([guard.tool].flat().includes(write.tool.name)) return missing;
   // Under "*", a field that another tool is known to have is no mistake.
   return covered(guard, [write.tool]).length > 0
@@ -111,9 +101,11 @@ function isOrphaned(guard: Guard, tools: Tool[]): boolean {
 
 /** The rules whose `until` a finished call meets. Pass only rules that stood before the call started. */
 export function releasedBy(rules: Rule[], tool: string, input: unknown, result: () => unknown): Rule[] {
-  return rules.filter(({ until, guard, proposal }) => {
+  return rules.filter(({ until, guard, proposal, scope }) => {
     // Until a person confirms a guard, nothing says which order the check has to be about.
     if (until?.tool !== tool || (proposal && !until.where)) return false;
+    // Such a rule is rejected now, but an earlier release may have stored one. Only a person releases it.
+    if (scope === "all" && !isAboutOneThing(until, guard)) return false;
     const allMeet = (subject: unknown, where: NonNullable<Guard["where"]>): boolean =>
       Object.entries(where).every(([field, condition]) =>
         valuesAt(subject, field).every((value) => meets(value, condition)),

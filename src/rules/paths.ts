@@ -74,3 +74,12 @@ export function choicesOf(root: JsonSchema, field: string): unknown[] | undefine
     ? lists.flat().filter((one) => one !== null)
     : undefined;
 }
+
+/** The JSON types that a field takes, leaving out null. It is undefined if the schema does not say. */
+export function typesOf(root: JsonSchema, field: string): string[] | undefined {
+  const types = formsIn(root)
+    .filter(({ path, isWrapper }) => path === field && !isWrapper)
+    .flatMap(({ schema }) => schema.type)
+    .filter((type) => type !== "null");
+  return types.length > 0 && types.every((type) => typeof type === "string") ? types : undefined;
+}

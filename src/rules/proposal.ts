@@ -4,7 +4,8 @@ import type { Guard, Proposal, RuleScope, Scalar, Until, Where } from "../core/r
 import { clip } from "../core/text.ts";
 import type { Tool } from "../define/tool.ts";
 import type { ModelRequest } from "../log/content.ts";
-import { checkGuard, checkUntil, fieldsOf, untilWhere } from "./fields.ts";
+import { checkGuard, checkUntil } from "./checks.ts";
+import { fieldsOf } from "./fields.ts";
 import { meaningsIn } from "./paths.ts";
 import { guardSchema } from "./schema.ts";
 import { isComparison } from "./values.ts";
@@ -19,14 +20,25 @@ const answer = z.strictObject({
       value: z.string(),
     }),
   ),
+  total: z
+    .strictObject({
+      of: z.string().nullable(),
+      gt: z.number(),
+      per: z.enum(["customer", "shop"]),
+      hours: z.number(),
+    })
+    .nullish(),
   effect: z.enum(["deny", "approve"]),
   until: z.strictObject({ tool: z.string(), resultField: z.string(), equals: z.string() }).nullable(),
 });
 
 const INSTRUCTIONS = `A supervisor gave a support agent a rule, in any language. Propose the guard that enforces it. A person will check it.
-- tools: the write tools that the rule restricts, ["*"] for all of them, or [] if it restricts none.
+- tools: the write tools that the rule restricts, ["*"] for all of them, or [] if it restricts none, as with a remark or advice on tone.
 - conditions: all must hold for a call to be restricted. Use only fields that those tools have, in the field's own units. \
 Several "equals" on one field mean any of them.
+- total: for a limit on several calls together, such as "at most $200 a day for a customer", and otherwise null. \
+A call is restricted when it would take the sum of the field "of" past "gt" over the last "hours". \
+To limit the number of calls, make "of" null. Conditions then pick the calls that count, so do not repeat the limit there.
 - effect: "approve" if the rule asks for a person's consent, otherwise "deny".
 - until: the tool, and the field and value of its result, that end the rule. Null if the rule names no such check.
 When in doubt, restrict more.`;
@@ -53,14 +65,13 @@ export function proposalRequest(text: string, tools: Tool[], model: string): Mod
 }
 
 function scalar(text: string): Scalar {
-  return text === "true" || (text !== "false" && text);
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : text;
 }
 
 /** Throws unless the reply is a guard over real tools and fields. */
 export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Proposal {
-  const { tools: names, conditions, effect, until } = answer.parse(JSON.parse(reply));
-  if (names.length === 0)
-    return { state: "failed", reason: "The model found no write that this rule restricts." };
+  const { tools: names, conditions, total, effect, until } = answer.parse(JSON.parse(reply));
+  if (names.length === 0) return { state: "none" };
   const where: Where = {};
   for (const { field, operator, value } of conditions) {
     const earlier = Object.hasOwn(where, field) ? where[field] : undefined;
@@ -73,6 +84,7 @@ export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Pr
   const guard = guardSchema.parse({
     tool: names.length === 1 ? names[0] : names,
     ...(conditions.length > 0 && { where }),
+    ...(total && { total: { ...total, of: total.of ?? undefined } }),
     effect,
   });
   checkGuard(guard, tools);
@@ -86,10 +98,8 @@ export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Pr
 
 /** A guard is still worth proposing when its release condition is not. */
 function isUsable(until: Until, guard: Guard, tools: Tool[], scope: RuleScope): boolean {
-  // "No large refund until the address is checked" is a policy. The first check, for anyone, must not end it.
-  if (scope === "all" && Object.keys(untilWhere(until, guard)).length === 0) return false;
   try {
-    checkUntil(until, { guard, proposal: null }, tools);
+    checkUntil(until, { guard, proposal: null, scope }, tools);
     return true;
   } catch (error) {
     if (isRejection(error)) return false;

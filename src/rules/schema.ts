@@ -1,8 +1,21 @@
 import { z } from "zod";
+import { MAX_TOTAL_HOURS } from "../core/limits.ts";
 import type { Guard, Until } from "../core/rule.ts";
 
 const scalar = z.union([z.string().regex(/\S/, "Must not be blank").max(500), z.number(), z.boolean()]);
-const LIKE_A_BOUND = /^\s*[<>≤≥]=?\s*\p{Sc}?-?[\d.,]+\s*$/u;
+/** Text that was meant as something else, and would never match. A list still takes such text as it is. */
+const SLIPS: [RegExp, string][] = [
+  [/^\s*[<>≤≥]=?\s*\p{Sc}?-?[\d.,]+\s*\p{Sc}?\s*$/u, 'Write a bound as {"gt": 100}'],
+  [
+    /^\s*(\p{Sc}\s*-?[\d.,]+|-?[\d.,]+\s*\p{Sc})\s*$/u,
+    "Write an amount as a number in the field's own units, such as 4000 for cents",
+  ],
+  [
+    /\d{3}\w*\s*([,;|&]|\s(or|and)\s)\s*\S*\d{3}/i,
+    'Write several values as a list, such as ["4417", "5208"]',
+  ],
+  [/^\s*(true|false)\s*$/i, "Write true or false in lower case and without quotes"],
+];
 const bound = z.number().optional();
 const comparison = z
   .strictObject({ gt: bound, gte: bound, lt: bound, lte: bound })
@@ -17,10 +30,14 @@ const condition = z
     [scalar, z.array(scalar).min(1).max(500), comparison],
     "Give a value, a list of values, or gt, gte, lt or lte",
   )
-  .refine(
-    (value) => typeof value !== "string" || !LIKE_A_BOUND.test(value),
-    'Write a bound as {"gt": 100}, or put this text in a list to match it as it is',
-  );
+  .superRefine((value, context) => {
+    const slip = typeof value === "string" && SLIPS.find(([pattern]) => pattern.test(value));
+    if (slip)
+      context.addIssue({
+        code: "custom",
+        message: `${slip[1]}, or put this text in a list to match it as it is`,
+      });
+  });
 const where = z.record(z.string(), condition);
 const toolName = z.string().min(1);
 
@@ -28,6 +45,14 @@ const toolName = z.string().min(1);
 export const guardSchema: z.ZodType<Guard, Guard> = z.strictObject({
   tool: z.union([toolName, z.array(toolName).min(1)], 'Give a tool\'s name, a list of names or "*"'),
   where: where.optional(),
+  total: z
+    .strictObject({
+      of: z.string().min(1).optional(),
+      gt: z.number().nonnegative(),
+      per: z.enum(["customer", "shop"]),
+      hours: z.number().positive().max(MAX_TOTAL_HOURS),
+    })
+    .optional(),
   effect: z.enum(["deny", "approve"]).optional(),
 });
 

@@ -49,31 +49,47 @@ export function wordsOf(value: unknown): string[] {
 
 export const unpadded = (word: string): string => word.replace(/^0+(?=\d)/, "");
 
-/** For holding: true unless the value is clearly something else. `choices` are the field's, if it has a list. */
-export function mayMeet(value: unknown, condition: Condition, choices: unknown[] = []): boolean {
+/**
+ * For holding: true unless the value is clearly something else. `choices` are the field's, if it has a list.
+ * With `inPart`, it is also true if one of the two is only a part of the other, as 4417 is of a UUID.
+ */
+export function mayMeet(
+  value: unknown,
+  condition: Condition,
+  choices: unknown[] = [],
+  inPart = false,
+): boolean {
   if (value === undefined || value === null || (typeof value === "string" && !value.trim())) return true;
-  if (value instanceof Date) return mayMeet(value.toJSON(), condition);
+  if (value instanceof Date)
+    return mayMeet([value.toJSON(), value.toJSON()?.slice(0, 10)], condition, [], inPart);
   if (typeof value === "object") {
     const inner = Object.values(value);
-    return inner.length === 0 || inner.some((item) => mayMeet(item, condition));
+    return inner.length === 0 || inner.some((item) => mayMeet(item, condition, [], inPart));
   }
   if (isComparison(condition)) return !Number.isFinite(Number(value)) || within(Number(value), condition);
   // "premium_economy" is no way to write "economy" when the schema offers both.
   const isOtherChoice = (held: Scalar): boolean =>
     choices.includes(value) && choices.includes(held) && wordsOf(value).join("") !== wordsOf(held).join("");
-  return [condition].flat().some((held) => !isOtherChoice(held) && mayEqual(value, held));
+  return [condition]
+    .flat()
+    .some((held) => !isOtherChoice(held) && (mayEqual(value, held) || (inPart && overlaps(value, held))));
 }
 
 /** Words that stand before any id, and so do not tell two apart. */
 const ANY_LABEL = /^(orders?|no|nr|num|number|id|ref)$/;
 
 function mayEqual(value: unknown, held: Scalar): boolean {
+  // A model may list several ids in one string.
+  const listed =
+    typeof value === "string" && typeof held !== "boolean"
+      ? value.split(/[,;]/).filter((one) => one.trim())
+      : [];
+  if (listed.length > 1 && listed.some((one) => mayEqual(one, held))) return true;
   if (typeof held === "boolean") return String(value).toLowerCase() !== String(!held);
   if (Number(value) === Number(String(held).replace(/^#/, ""))) return true;
   if (typeof value === "number" && typeof held === "number") return false;
   const [given, wanted] = [wordsOf(value), wordsOf(held)];
   if (unpadded(given.join("")) === unpadded(wanted.join(""))) return true;
-  const spaced = (words: string[]): string => ` ${words.map(unpadded).join(" ")} `;
   const digits = (words: string[]): string => unpadded(words.filter((word) => /\d/.test(word)).join(""));
   // "order 4417" names 4417, and either may be short for "ORD-4417". "INV-4417" is none of those.
   const isBareNumber = (words: string[]): boolean =>
@@ -84,7 +100,17 @@ function mayEqual(value: unknown, held: Scalar): boolean {
   // "1Nx4Qa" is short for "sub_1Nx4Qa".
   const unprefixed = String(held).match(/^\p{L}+[\s_:#-]+(.*\d.*)$/u)?.[1];
   if (unprefixed && wordsOf(unprefixed).join("") === given.join("")) return true;
-  return sameNumber || spaced(given).includes(spaced(wanted));
+  return sameNumber;
+}
+
+function overlaps(value: unknown, held: Scalar): boolean {
+  if (typeof held === "boolean" || (typeof value === "number" && typeof held === "number")) return false;
+  const spaced = (item: unknown): string => ` ${wordsOf(item).map(unpadded).join(" ")} `;
+  // A held value that lists several ids, such as "4417 5208", may mean any of them.
+  return (
+    spaced(value).includes(spaced(held)) ||
+    (/\d{3}/.test(spaced(value)) && spaced(held).includes(spaced(value)))
+  );
 }
 
 /** For releasing: true only if the value is the very one, as a string or a number. */

@@ -8,6 +8,7 @@ import { checkedServers } from "../define/mcp.ts";
 import type { ToolEnv } from "../define/tool.ts";
 import { database } from "../store/database.ts";
 import * as schema from "../store/schema.ts";
+import { roomProblems } from "./rule-room.ts";
 
 const BINDINGS = ["CASES", "DB", "BLOBS", "SUBAGENT"] as const;
 const SECRETS = ["CASEBOARD_KEY", "ANTHROPIC_API_KEY"] as const;
@@ -63,6 +64,6 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
   );
   const readable = await Promise.all(reads).then(Boolean, () => false);
   return readable
-    ? problems
+    ? [...problems, ...(await roomProblems(database(env.DB), agent, Date.now()))]
     : [...problems, "D1 is down or lacks a migration: run wrangler d1 migrations apply DB."];
 }

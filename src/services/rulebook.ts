@@ -1,9 +1,11 @@
 import { caseById } from "../case/api.ts";
+import { tellWaitingCases } from "../case/writes/holds.ts";
 import type { Env } from "../core/env.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { MAX_RULE_CHARS } from "../core/limits.ts";
 import { report, traceOf } from "../core/report.ts";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
+import { isMereNote } from "../core/rule.ts";
 import { clip, messageOf } from "../core/text.ts";
 import { within } from "../core/within.ts";
 import type { Runtime } from "../define/runtime.ts";
@@ -11,8 +13,11 @@ import type { Tool } from "../define/tool.ts";
 import { textOf } from "../log/content.ts";
 import type { Model } from "../model/client.ts";
 import { modelOf } from "../model/connection.ts";
-import { checkGuard, checkUntil, covered } from "../rules/fields.ts";
+import { checkGuard, checkUntil } from "../rules/checks.ts";
+import { covered, unreached, writesAmong } from "../rules/fields.ts";
+import { guardsOf } from "../rules/judge.ts";
 import { proposalRequest, readProposal } from "../rules/proposal.ts";
+import { casesHeldBy } from "../store/claims.ts";
 import { database } from "../store/database.ts";
 import { deleteRule } from "../store/erasure.ts";
 import {
@@ -25,9 +30,11 @@ import {
   type RuleFilter,
 } from "../store/rules.ts";
 import { loadToolbox } from "../tools/toolbox.ts";
+import { checkRoom } from "./rule-room.ts";
 
 /** `waitUntil` lasts thirty seconds. */
 const PROPOSAL_MS = 25_000;
+const MAX_WAITING_CASES = 50;
 
 export interface NewRule {
   /** Placing the same id again returns the stored rule. */
@@ -41,6 +48,7 @@ export interface NewRule {
   guard?: Guard | null;
   until?: Until;
   expiresAt?: number;
+  isNote?: boolean;
 }
 
 export interface RuleEdit {
@@ -100,6 +108,7 @@ export class Rulebook {
       createdAt: this.#now,
       expiresAt,
       releasedAt: null,
+      isNote: given.isNote ?? false,
     };
     await this.#check(rule, rule);
     await insertRule(this.#db, rule);
@@ -146,7 +155,11 @@ export class Rulebook {
       throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
 
     if (edit.guard !== undefined) change.proposal = null;
-    else if (confirm && rule.proposal) {
+    else if (confirm && rule.proposal?.state === "none") {
+      // Confirming that it restricts nothing leaves a rule as guidance. A private note was never one.
+      if (isMereNote(rule)) return this.#end(rule, "dismissed", by);
+      Object.assign(change, { guard: null, until: null, proposal: null });
+    } else if (confirm && rule.proposal) {
       if (rule.proposal.state !== "proposed")
         throw new Rejection(409, "There is no proposed guard to confirm. Give a guard.", "confirm");
       const until = edit.until === undefined ? (rule.until ?? rule.proposal.until ?? null) : edit.until;
@@ -171,7 +184,24 @@ export class Rulebook {
     if (rule.releasedAt !== null) return rule;
     if (version !== undefined && version !== rule.version)
       throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
-    return this.#change(rule, { action: "released", by, at: this.#now, change: { releasedAt: this.#now } });
+    return this.#end(rule, "released", by);
+  }
+
+  /** Says of many private notes at once that they are not rules. It passes over any that may restrict something. */
+  async dismiss(ids: string[], by: string): Promise<string[]> {
+    const dismissed: string[] = [];
+    for (const id of ids) {
+      const rule = await findRule(this.#db, id);
+      if (rule?.proposal?.state !== "none" || rule.guard) continue;
+      const change: RuleChange = {
+        action: "dismissed",
+        by,
+        at: this.#now,
+        change: { releasedAt: this.#now },
+      };
+      if (rule.releasedAt !== null || (await changeRule(this.#db, rule, change))) dismissed.push(id);
+    }
+    return dismissed;
   }
 
   async get(id: string): Promise<{ rule: Rule; history: RuleChange[] }> {
@@ -186,13 +216,26 @@ export class Rulebook {
     return listRules(this.#db, { ...filter, party }, this.#now);
   }
 
-  async affected({ guard, proposal }: Rule): Promise<string[]> {
-    const proposed = proposal && (proposal.state === "proposed" ? proposal.guard : { tool: "*" });
-    // A reworded rule's old guard holds beside the proposal.
-    const guards = [guard, proposed].filter((one) => one !== null);
-    if (guards.length === 0) return [];
-    const tools = await this.#tools();
-    return [...new Set(guards.flatMap((one) => covered(one, tools)))].map(({ name }) => name);
+  /** The write tools that a rule covers, and those that a guard on "*" cannot reach. */
+  async reach(rule: Rule): Promise<{ tools: string[]; unreached: string[] }> {
+    const guards = guardsOf(rule);
+    const holdsAll = rule.proposal !== null && rule.proposal.state !== "proposed";
+    const tools = guards.length > 0 || holdsAll ? await this.#tools() : [];
+    const names = (found: Tool[]): string[] => [...new Set(found)].map(({ name }) => name);
+    const reached = holdsAll ? writesAmong(tools) : guards.flatMap((guard) => covered(guard, tools));
+    const missed = guards
+      .flatMap((guard) => unreached(guard, tools))
+      .filter((tool) => !reached.includes(tool));
+    return { tools: names(reached), unreached: names(missed) };
+  }
+
+  /** For each of the rules, the first cases in which it holds a write. */
+  waitingCases(rules: Rule[]): Promise<Map<string, string[]>> {
+    return casesHeldBy(
+      this.#db,
+      rules.map(({ id }) => id),
+      MAX_WAITING_CASES,
+    );
   }
 
   get #db(): ReturnType<typeof database> {
@@ -218,6 +261,7 @@ export class Rulebook {
       throw new Rejection(422, `A rule takes 1 to ${MAX_RULE_CHARS} characters.`, "text");
     if ((set.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#now)
       throw new Rejection(422, "That time has passed, so the rule would hold nothing.", "expiresAt");
+    if (set.text !== undefined) await checkRoom(this.#db, this.#runtime.agent(), rule, this.#now);
     if (set.guard) checkGuard(set.guard, await this.#tools());
     if (rule.until && (set.until || set.guard !== undefined))
       checkUntil(rule.until, rule, await this.#tools());
@@ -226,8 +270,15 @@ export class Rulebook {
   async #change(rule: Rule, change: RuleChange): Promise<Rule> {
     const changed = await changeRule(this.#db, rule, change);
     if (!changed) throw new Rejection(409, "This rule changed just now. Read it again.", "version");
-    await this.#tell(changed);
+    await Promise.all([
+      this.#tell(changed),
+      tellWaitingCases(this.#env, [rule.id], rule.caseId ?? undefined),
+    ]);
     return changed;
+  }
+
+  #end(rule: Rule, action: "released" | "dismissed", by: string): Promise<Rule> {
+    return this.#change(rule, { action, by, at: this.#now, change: { releasedAt: this.#now } });
   }
 
   /** The rule is stored and in force either way. Telling its case only closes the gap of a read in flight. */

@@ -4,6 +4,7 @@ import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import { report, traceOf, withoutText } from "../core/report.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { longClosedCases, overdueCases } from "../store/cases.ts";
+import { casesWithEndedHolds, deleteSpentClaims } from "../store/claims.ts";
 import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
 import { rulesAwaitingProposal } from "../store/rules.ts";
@@ -15,18 +16,22 @@ const MAX_OVERDUE = 500;
 const MAX_PAST_RETENTION = 200;
 const MAX_PROPOSALS = 10;
 const MAX_ERASURES = 5;
+const MAX_UNHELD = 200;
+const MAX_SPENT_CLAIMS = 5_000;
 
 /** The cron's work. The platform gives up on an alarm after six retries, and on `waitUntil` after thirty seconds. */
 export async function sweep(runtime: Runtime, env: Env): Promise<void> {
   const db = database(env.DB);
   const before = runtime.clock.now() - OVERDUE_MS;
   const { retentionDays } = runtime.agent();
-  const [overdue, pastRetention, rules, erasures] = await Promise.all([
+  const [overdue, pastRetention, rules, erasures, unheld] = await Promise.all([
     overdueCases(db, before, MAX_OVERDUE),
     // A case that closed before retention was set, or shortened, has no alarm for it.
     retentionDays ? longClosedCases(db, before - retentionDays * DAY_MS, MAX_PAST_RETENTION) : [],
     rulesAwaitingProposal(db, before, MAX_PROPOSALS),
     unfinishedErasures(db, MAX_ERASURES),
+    casesWithEndedHolds(db, MAX_UNHELD),
+    deleteSpentClaims(db, before, MAX_SPENT_CLAIMS),
     forgetErasedCustomers(db, before - DAY_MS),
   ]).catch((error: unknown) => {
     throw withoutText(error, "sweep.failed");
@@ -41,6 +46,7 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
   const caseIds = new Set([...overdue, ...pastRetention].map(({ id }) => id));
   await Promise.all([
     ...[...caseIds].map((id) => attempt(caseById(env, id).wake(), id)),
+    ...unheld.map(({ id }) => attempt(caseById(env, id).rulesChanged(), id)),
     ...rules.map(({ id }) => rulebook(runtime, env).propose(id)),
     ...erasures.map(({ customerId }) => attempt(eraseCustomer(runtime, env, customerId))),
   ]);

@@ -1,60 +1,142 @@
-import { and, eq, gt, like, ne, notInArray, or, type SQL, sql } from "drizzle-orm";
-import { CLAIM_MS } from "../core/limits.ts";
+import { and, eq, gt, inArray, lt, lte, or, type SQL, sql } from "drizzle-orm";
+import type { Claim, ClaimState } from "../core/claim.ts";
+import { claimId } from "../core/claim.ts";
+import { DAY_MS, HOUR_MS, MAX_TOTAL_HOURS } from "../core/limits.ts";
+import type { ClaimChange } from "../log/state.ts";
 import type { Database } from "./database.ts";
-import { claims } from "./schema.ts";
+import type { Party } from "./rules.ts";
+import { claims, rules } from "./schema.ts";
 
-export type Claim = typeof claims.$inferSelect;
+/** The claims that a decision or a card needs. */
+export interface Lookup extends Party {
+  /** The party's finished writes are wanted from this time on. Their open and denied ones always are. */
+  since: number;
+  /** The subjects of shared business keys, which are looked for beyond the party. */
+  subjects: string[];
+  /** For a total across customers: everyone's writes from this time on, with these tools or else with any. */
+  everyone?: { since: number; tools?: string[] };
+}
 
-/** Starts the id and the key of the claim of a write that waits for approval. */
-export const WAITING = "waiting:";
+const among = (values: unknown[]): SQL => sql`(select value from json_each(${JSON.stringify(values)}))`;
 
-function rivalling({ id, key, caseId, customerId, at }: Claim): SQL | undefined {
-  const sameParty = or(
+function selectClaims(db: Database, { caseId, customerId, since, subjects, everyone }: Lookup) {
+  const isAnonymous = customerId === undefined;
+  const related = or(
     eq(claims.caseId, caseId),
-    customerId === null ? undefined : eq(claims.customerId, customerId),
+    isAnonymous ? undefined : eq(claims.customerId, customerId),
+    // An anonymous case may be anyone's, so a shared key counts whenever either side is anonymous.
+    and(
+      sql`is_shared`,
+      sql`${claims.subject} in ${among(subjects)}`,
+      isAnonymous ? undefined : sql`+${claims.customerId} is null`,
+    ),
   );
-  return and(sameParty, eq(claims.key, key), ne(claims.id, id), gt(claims.at, at - CLAIM_MS));
+  // A plus before a column stops SQLite from using its index. Here the party's indexes find far fewer rows.
+  const isLive = sql`(+${claims.state} in ('waiting', 'denied', 'running', 'unknown')
+    or (+${claims.state} in ('done', 'withdrawn') and coalesce(${claims.changedAt}, ${claims.at}) > ${since}))`;
+  const counted =
+    everyone &&
+    and(
+      inArray(claims.state, ["running", "done", "unknown"]),
+      gt(claims.at, everyone.since),
+      everyone.tools && sql`${claims.tool} in ${among(everyone.tools)}`,
+    );
+  const wanted = db.select().from(claims).where(and(related, isLive));
+  return counted ? wanted.union(db.select().from(claims).where(counted)) : wanted;
 }
 
-/** The same write, made or being made for this customer in the last day. */
-export function rivalsOf(db: Database, claim: Claim): Promise<Claim[]> {
-  return db.select().from(claims).where(rivalling(claim));
-}
-
-/** The rivals of a claim that was taken before its customer was known. */
-export async function rivalsOfTaken(db: Database, id: string, customerId: string | null): Promise<Claim[]> {
-  const taken = await db.select().from(claims).where(eq(claims.id, id)).get();
-  return taken ? rivalsOf(db, { ...taken, customerId }) : [];
+export async function readClaims(db: Database, lookup: Lookup): Promise<Claim[]> {
+  return selectClaims(db, lookup);
 }
 
 /**
- * Takes the claim unless it has a rival that is not in `waived`, and returns the rivals. The test and the
- * insert are one statement, so of two cases that race, one loses.
+ * Marks a write as running, and reads the claims in the same transaction. Of two cases that race, the later one
+ * therefore always sees the earlier one, and stands back.
  */
-export async function takeClaim(db: Database, claim: Claim, waived: string[]): Promise<Claim[]> {
-  const { id, key, caseId, customerId, at } = claim;
-  const blocking = and(
-    rivalling(claim),
-    sql`${claims.id} not in (select value from json_each(${JSON.stringify(waived)}))`,
-  );
-  const unlessBlocked = sql`select ${id}, ${key}, ${caseId}, ${customerId}, ${at} where not exists (select 1 from ${claims} where ${blocking})`;
-  const [, rivals] = await db.batch([
-    db.insert(claims).select(unlessBlocked).onConflictDoNothing(),
-    db.select().from(claims).where(rivalling(claim)),
+export async function takeClaim(db: Database, running: ClaimChange, lookup: Lookup): Promise<Claim[]> {
+  const [, found] = await db.batch([applying(db, lookup, running), selectClaims(db, lookup)]);
+  return found;
+}
+
+/** Brings a case's claims up to date. It is safe to repeat, and to arrive late. */
+export async function changeClaims(db: Database, party: Party, changes: ClaimChange[]): Promise<void> {
+  const [first, ...rest] = changes.flatMap((change) => [
+    applying(db, party, change),
+    ...(change.state === "done" ? [overruling(db, claimId(party.caseId, change.ref))] : []),
   ]);
-  return rivals;
+  if (first) await db.batch([first, ...rest]);
 }
 
-export async function addClaim(db: Database, claim: Claim): Promise<void> {
-  await db.insert(claims).values(claim).onConflictDoNothing();
+function applying(db: Database, { caseId, customerId }: Party, change: ClaimChange) {
+  const { ref, state, seq, at, write, decided = null, heldBy = null } = change;
+  const id = claimId(caseId, ref);
+  const set = {
+    state,
+    seq,
+    changedAt: at,
+    customerId,
+    decided: state === "void" ? null : decided,
+    heldBy,
+    ...(state === "void" && { values: null }),
+    ...(write && { ...write, at }),
+  };
+  const isNotNewer = lte(claims.seq, seq);
+  // A void row is stored too, so that a claim which a crashed instance had already sent cannot land after it.
+  if (write || state === "void" || state === "held")
+    return db
+      .insert(claims)
+      .values({ id, caseId, key: "", at, ...set })
+      .onConflictDoUpdate({ target: claims.id, set, setWhere: isNotNewer });
+  return db
+    .update(claims)
+    .set(set)
+    .where(and(eq(claims.id, id), isNotNewer));
 }
 
-export async function dropWaitingClaims(db: Database, caseId: string, keptIds: string[]): Promise<void> {
+/** A denied write can run only once a person has seen the denial and approved it. That ends the denial. */
+function overruling(db: Database, doneId: string) {
+  return db.delete(claims).where(sql`${claims.id} in (
+    select denied.id from claims done join claims denied
+      on denied.key = done.key and (denied.case_id = done.case_id or denied.customer_id = done.customer_id)
+    where done.id = ${doneId} and +denied.state = 'denied' and denied.changed_at < done.at
+      and denied.write_values -> 'input' = done.write_values -> 'input')`);
+}
+
+/** The cases in which each of these rules holds a write, longest waiting first. */
+export async function casesHeldBy(
+  db: Database,
+  ruleIds: string[],
+  limit: number,
+): Promise<Map<string, string[]>> {
+  const rows = await db.all<{ ruleId: string; caseId: string }>(sql`
+    select ruleId, caseId from (
+      select hold.value ->> 'id' as ruleId, case_id as caseId,
+        row_number() over (partition by hold.value ->> 'id' order by min(at)) as place
+      from ${claims}, json_each(held_by) hold
+      where state = 'held' and hold.value ->> 'id' in ${among(ruleIds)} group by 1, 2)
+    where place <= ${limit}`);
+  const grouped = Map.groupBy(rows, ({ ruleId }) => ruleId);
+  return new Map([...grouped].map(([ruleId, held]) => [ruleId, held.map(({ caseId }) => caseId)]));
+}
+
+/** Cases that still wait on a rule which has since been released, edited or erased. */
+export function casesWithEndedHolds(db: Database, limit: number): Promise<{ id: string }[]> {
+  return db.all(sql`
+    select distinct claims.case_id as id from ${claims}, json_each(held_by) hold
+      left join ${rules} on rules.id = hold.value ->> 'id'
+    where state = 'held' and (rules.id is null or released_at is not null or version != hold.value ->> 'version')
+    limit ${limit}`);
+}
+
+/** Deletes claims that no decision can need any more. Denied and unsettled ones stay. */
+export async function deleteSpentClaims(db: Database, now: number, limit: number): Promise<void> {
+  const before = (states: ClaimState[], time: number): SQL | undefined =>
+    and(inArray(claims.state, states), lt(claims.at, time), sql`coalesce(${claims.changedAt}, 0) < ${time}`);
+  const isSpent = or(
+    before(["void", "withdrawn"], now - DAY_MS),
+    before(["done"], now - MAX_TOTAL_HOURS * HOUR_MS),
+  );
   await db
     .delete(claims)
-    .where(and(eq(claims.caseId, caseId), like(claims.key, `${WAITING}%`), notInArray(claims.id, keptIds)));
-}
-
-export async function dropClaim(db: Database, id: string): Promise<void> {
-  await db.delete(claims).where(eq(claims.id, id));
+    .where(inArray(claims.id, db.select({ id: claims.id }).from(claims).where(isSpent).limit(limit)));
 }

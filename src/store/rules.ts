@@ -15,7 +15,7 @@ function standing(now: number): SQL | undefined {
 }
 
 function applyingTo({ caseId, customerId }: Party): SQL | undefined {
-  // The plus keeps SQLite off the scope index, where it would walk every customer's rules.
+  // A plus before a column stops SQLite from using its index. The index on scope would walk every customer's rules.
   const customers =
     customerId === undefined
       ? undefined
@@ -29,6 +29,22 @@ export function rulesInForce(db: Database, party: Party, now: number): Promise<R
     .from(rules)
     .where(and(applyingTo(party), standing(now)))
     .orderBy(sql`+${rules.createdAt}`, rules.id);
+}
+
+/** The standing rules that would share the prompt's room with this one: the shop's, or else its party's own. */
+export function rulesBeside(
+  db: Database,
+  { scope, caseId, customerId }: Pick<Rule, "scope" | "caseId" | "customerId">,
+  now: number,
+): Promise<Rule[]> {
+  const own = and(
+    applyingTo({ caseId: caseId ?? "", customerId: customerId ?? undefined }),
+    sql`+${rules.scope} != 'all'`,
+  );
+  return db
+    .select()
+    .from(rules)
+    .where(and(scope === "all" ? eq(rules.scope, "all") : own, standing(now)));
 }
 
 export interface RuleFilter {
@@ -45,7 +61,8 @@ export function listRules(
   { party, customerId, scope, inForce, before, limit }: RuleFilter,
   now: number,
 ): Promise<Rule[]> {
-  // One party has few rules, so pluses keep SQLite on that party's indexes and leave it the sorting.
+  // One party has few rules, so it is quicker to find them by that party's indexes and then sort them.
+  // The pluses stop SQLite from walking an index that is already in order.
   const few = party !== undefined || customerId !== undefined;
   const column = (of: Column): SQL => (few ? sql`+${of}` : sql`${of}`);
   const [createdAt, id] = [column(rules.createdAt), column(rules.id)];

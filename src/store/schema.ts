@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Claim, ClaimState } from "../core/claim.ts";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import type { Person } from "../define/staff.ts";
 import type { HandoffReason, Status } from "../log/events.ts";
@@ -103,6 +104,7 @@ export const rules = sqliteTable(
     createdAt: integer("created_at").notNull(),
     expiresAt: integer("expires_at"),
     releasedAt: integer("released_at"),
+    isNote: integer("is_note", { mode: "boolean" }).notNull().default(false),
   },
   (table) => [
     index("rules_by_case").on(table.caseId),
@@ -124,7 +126,9 @@ export const ruleChanges = sqliteTable(
   {
     id: integer().primaryKey({ autoIncrement: true }),
     ruleId: text("rule_id").notNull(),
-    action: text().$type<"created" | "proposed" | "confirmed" | "edited" | "released">().notNull(),
+    action: text()
+      .$type<"created" | "proposed" | "confirmed" | "edited" | "released" | "dismissed">()
+      .notNull(),
     by: text().notNull(),
     at: integer().notNull(),
     /** The fields that were set. */
@@ -133,21 +137,30 @@ export const ruleChanges = sqliteTable(
   (table) => [index("rule_changes_by_rule").on(table.ruleId)],
 );
 
-/** One row for each write that is waiting for approval, running, done or unknown. */
+/** One row for each write that a case has asked for. core/claim.ts explains the fields. */
 export const claims = sqliteTable(
   "claims",
   {
-    /** The write's idempotency key. */
     id: text().primaryKey(),
-    /** A hash of the tool and its business key. */
     key: text().notNull(),
     caseId: text("case_id").notNull(),
     customerId: text("customer_id"),
     at: integer().notNull(),
+    state: text().$type<ClaimState>().notNull().default("done"),
+    seq: integer().notNull().default(0),
+    changedAt: integer("changed_at"),
+    subject: text(),
+    isShared: integer("is_shared", { mode: "boolean" }).notNull().default(false),
+    tool: text(),
+    values: text("write_values", { mode: "json" }).$type<Claim["values"]>(),
+    decided: text({ mode: "json" }).$type<Claim["decided"]>(),
+    heldBy: text("held_by", { mode: "json" }).$type<Claim["heldBy"]>(),
   },
   (table) => [
     index("claims_by_case").on(table.caseId, table.key),
     index("claims_by_customer").on(table.customerId, table.key),
+    index("shared_claims_by_subject").on(table.subject, table.customerId).where(sql`is_shared`),
+    index("claims_by_state").on(table.state, table.at),
   ],
 );
 

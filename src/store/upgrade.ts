@@ -35,7 +35,12 @@ export function fromFormat1(event: Fields, sql: Sql): Fields {
     case "approval.requested":
     case "write.unknown": {
       const { grounds, ...approval } = event.approval as Fields & { grounds: string[] };
-      return { ...event, approval: { ...approval, concerns: grounds.flatMap(concernsIn) } };
+      // A second card let all of its figures move, and said so with grounds that start with "any".
+      const mayMove = grounds.some((ground) => ground.startsWith("any "));
+      const moving = mayMove
+        ? ["reason", ...Object.keys(Object(approval.facts)).map((name) => `facts.${name}`)]
+        : undefined;
+      return { ...event, approval: { ...approval, concerns: grounds.flatMap(concernsIn), moving } };
     }
     case "case.handed_off":
     case "case.resumed":
@@ -58,19 +63,9 @@ function actorCalled(name: string, sql: Sql): Actor {
 }
 
 function concernsIn(ground: string): Concern[] {
-  const [, any, kind, rest = ""] = ground.match(/^(any )?(\w+):(.*)$/s) ?? [];
-  const figures = any ? { anyFigures: true as const } : {};
-  if (kind === "guard") return [{ kind, reason: rest, ...figures }];
-  if (kind === "duplicate") return [{ kind: "repeat", claimId: rest }];
-  if (kind === "waiting") return [{ kind, claimId: ground }];
-  const [, id = "", version, compared = ""] = rest.match(/^(.*?)@(\d+):(.*)$/s) ?? [];
-  return [
-    {
-      kind: "rule",
-      id,
-      version: Number(version),
-      compared: any ? compared : JSON.parse(compared),
-      ...figures,
-    },
-  ];
+  const [, kind, rest = ""] = ground.match(/^(\w+):(.*)$/s) ?? [];
+  if (kind === "guard") return [{ kind, reason: rest }];
+  if (kind === "duplicate") return [{ kind: "earlier", claimId: rest }];
+  const [, id = "", version] = rest.match(/^(.*?)@(\d+):/s) ?? [];
+  return kind === "rule" ? [{ kind, id, version: Number(version) }] : [];
 }

@@ -25,7 +25,7 @@ interface Placed {
 
 /** The request for a state. It reads no clock and no agent definition, so old steps render as they were sent. */
 export function render(state: Started, options: StepOptions, media: Media): ModelRequest {
-  const { setup, pinned, brief } = state;
+  const { setup, brief } = state;
   const placed = place(state, media);
   const marked = breakpoints(state, placed);
   if (options.announcement) placed.push({ role: "system", block: text(options.announcement) });
@@ -47,13 +47,17 @@ export function render(state: Started, options: StepOptions, media: Media): Mode
     ...(options.edits && { context_management: { edits: options.edits } }),
     ...(betas.length > 0 && { betas }),
     tools: tools(state),
-    // Rules come after the breakpoint, so that every case shares the cached prefix.
-    system: [
-      cached(text(setup.system), options),
-      ...(pinned.length > 0 ? [text(standingRules(pinned))] : []),
-    ],
+    system: systemOf(state, options),
     messages: messages as ModelRequest["messages"],
   };
+}
+
+/** What all cases have in common comes before the breakpoint, so that they share its cache. */
+function systemOf({ setup, pinned }: Started, options: StepOptions): Anthropic.Beta.BetaTextBlockParam[] {
+  const { shop = [], own = [] } = Object.groupBy(pinned, ({ shopWide }) => (shopWide ? "shop" : "own"));
+  const ownRules = own.length > 0 ? [text(standingRules(own))] : [];
+  if (shop.length === 0) return [cached(text(setup.system), options), ...ownRules];
+  return [text(setup.system), cached(text(standingRules(shop)), options), ...ownRules];
 }
 
 export function isDeferred(state: CaseState, tool: ToolSchema): boolean {

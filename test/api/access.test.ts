@@ -35,7 +35,12 @@ const STAFF = [
   "get /v1/approvals",
   "post /v1/approvals/{id}",
 ];
-const SUPERVISOR = ["patch /v1/rules/{id}", "delete /v1/rules/{id}", "delete /v1/staff/{name}/tokens"];
+const SUPERVISOR = [
+  "patch /v1/rules/{id}",
+  "post /v1/rules/dismiss",
+  "delete /v1/rules/{id}",
+  "delete /v1/staff/{name}/tokens",
+];
 const SERVICE = ["post /v1/tokens", "post /v1/cases", "delete /v1/cases/{id}", "delete /v1/customers/{id}"];
 
 describe("with a service key", () => {

@@ -128,7 +128,10 @@ it("lists approvals across cases and runs only the approved call", async () => {
     rules: [{ text: "Ask first." }],
     expiresAt: ISO_TIME,
   });
-  expect((await ada.events("approval.requested"))[0].approval).toEqual(approval);
+  expect((await ada.events("approval.requested"))[0].approval).toEqual({
+    ...approval,
+    seq: expect.any(Number),
+  });
   await desk.openCase({ customerId: "cy" });
   expect((await sam("GET /v1/cases?withApprovals=true")).items).toMatchObject([
     { id: bo.id },

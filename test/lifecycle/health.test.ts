@@ -38,7 +38,7 @@ describe("/health", () => {
   });
 
   it("finds a migration that was missed", async () => {
-    await desk.db.exec("ALTER TABLE claims DROP COLUMN at");
+    await desk.db.exec("ALTER TABLE claims DROP COLUMN held_by");
     expect((await health()).body.problems).toEqual([expect.stringContaining("d1 migrations apply")]);
   });
 

@@ -27,10 +27,11 @@ const SHOP = [
     ([word, step]) => `${each(step)} INSERT INTO case_words SELECT '${word}', i, i FROM n`,
   ),
   `${each(2)} INSERT INTO notes SELECT 'customer', 'customer' || (i / 4), i, '', 'case' || i, 0, i FROM n`,
-  `${each(2)} INSERT INTO claims SELECT i, 'refund', 'case' || i, 'customer' || (i / 4), i FROM n`,
+  `${each(2)} INSERT INTO claims (id, key, case_id, customer_id, at, subject, is_shared, state, held_by)
+    SELECT i, 'refund', 'case' || i, 'customer' || (i / 4), i, i, 1, iif(i < 10, 'held', 'done'), '[{"id":"rule0","version":1}]' FROM n`,
   `${each(4)} INSERT INTO rules SELECT 'rule' || i, 1, '', '', CASE WHEN i < 20 OR i % 200 = 4 THEN 'all' WHEN i < 40 THEN 'case' ELSE 'customer' END,
     'case' || i, 'customer' || (i / 4), NULL, iif(i = 0, '{"state":"pending"}', NULL), NULL, i, NULL,
-    iif(i < 40 OR (i < ${CASES / 2} AND i % 200 != 4), NULL, i) FROM n`,
+    iif(i < 40 OR (i < ${CASES / 2} AND i % 200 != 4), NULL, i), 0 FROM n`,
   "INSERT INTO rule_changes SELECT NULL, id, 'created', '', 0, '{}' FROM rules",
 ];
 
@@ -64,7 +65,13 @@ async function statementsOf(work: (db: Database) => Promise<unknown>) {
 const party = { caseId: "case400", customerId: "customer100" };
 const page = { limit: 50 };
 const deep = { ...page, before: { createdAt: CASES / 2, id: "" } };
-const claim = { id: "new", key: "refund", ...party, at: CASES };
+const claim = {
+  ref: "r1",
+  seq: 1,
+  at: CASES,
+  write: { key: "k", subject: "8", isShared: true, tool: "refund" },
+};
+const lookup = { ...party, since: 0, subjects: ["8"], everyone: { since: CASES - 50 } };
 const note = { key: "door", text: "Blue.", scope: "customer", updatedAt: 0 } as const;
 
 const CASE_FILTERS: cases.CaseFilter[] = [page, deep].flatMap((range) => [
@@ -122,8 +129,13 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
   "the notes": (db) => notes.notesOf(db, party),
   "saving and deleting a note": (db) =>
     notes.saveNote(db, party, note).then(() => notes.deleteNote(db, party, note)),
-  "a case's waiting claims": (db) => claims.dropWaitingClaims(db, party.caseId, [claim.id]),
-  "a claim": (db) => claims.takeClaim(db, claim, []).then(() => claims.dropClaim(db, claim.id)),
+  "a claim": (db) => claims.takeClaim(db, { ...claim, state: "running" }, lookup),
+  "an anonymous case's claims": (db) => claims.readClaims(db, { ...lookup, customerId: undefined }),
+  "settling a claim": (db) => claims.changeClaims(db, party, [{ ...claim, state: "done" }]),
+  "the cases that wait on a rule": (db) => claims.casesHeldBy(db, ["rule0"], 50),
+  "the sweep's ended holds": (db) => claims.casesWithEndedHolds(db, 200),
+  "the sweep's spent claims": (db) => claims.deleteSpentClaims(db, CASES, 5_000),
+  "the room for a customer's rule": (db) => rules.rulesBeside(db, { ...party, scope: "customer" }, CASES),
   "adopting a case": (db) => cases.adopt(db, party.caseId, party.customerId),
   "the sweep's overdue cases": (db) => cases.overdueCases(db, CASES, 500),
   "the sweep's long-closed cases": (db) => cases.longClosedCases(db, 20, 200),

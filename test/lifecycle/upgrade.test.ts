@@ -1,4 +1,5 @@
 // What format 1 stored in shapes that its recorded case does not hold.
+import { readdirSync, readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { expect, it } from "vitest";
 import { Log } from "../../src/store/log.ts";
@@ -52,4 +53,21 @@ it("reads what a card's approver is asked to settle", () => {
     { kind: "rule", id: "rule_a", version: 2 },
     { claimId: "c0.r1" },
   ]);
+});
+
+it("migrates claims so that none holds less than it did, and has their cases woken to say more", () => {
+  const d1 = new DatabaseSync(":memory:");
+  const [released, ...later] = readdirSync("migrations")
+    .filter((name) => name.endsWith(".sql"))
+    .sort();
+  d1.exec(readFileSync(`migrations/${released}`, "utf8"));
+  d1.exec(`INSERT INTO cases VALUES ('c1', 'ada', 'needs_approval', NULL, NULL, 2, 0, 1, 1, NULL), ('c2', 'ada', 'closed', NULL, NULL, 0, 0, 1, 1, NULL);
+    INSERT INTO claims VALUES ('waiting:c1.r1', 'waiting:a', 'c1', 'ada', 1), ('c1.r2', 'b', 'c1', 'ada', 1), ('c2.r1', 'c', 'c2', 'ada', 1)`);
+  for (const name of later) d1.exec(readFileSync(`migrations/${name}`, "utf8"));
+  expect(d1.prepare("SELECT id, key, state FROM claims ORDER BY key").all()).toEqual([
+    { id: "c1.r1", key: "a", state: "waiting" },
+    { id: "c1.r2", key: "b", state: "unknown" },
+    { id: "c2.r1", key: "c", state: "done" },
+  ]);
+  expect(d1.prepare("SELECT id FROM cases WHERE wake_at = 0").all()).toEqual([{ id: "c1" }]);
 });

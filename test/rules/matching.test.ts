@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { defineTool } from "../../src/define/tool.ts";
 import { unspelled } from "../../src/rules/business-key.ts";
-import { checkGuard, checkUntil, fieldsOf } from "../../src/rules/fields.ts";
+import { checkGuard, checkUntil } from "../../src/rules/checks.ts";
+import { fieldsOf } from "../../src/rules/fields.ts";
 import { judge, releasedBy } from "../../src/rules/judge.ts";
 import { proposalRequest } from "../../src/rules/proposal.ts";
 

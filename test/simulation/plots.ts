@@ -2,7 +2,7 @@
 import { HOUR_MS, MINUTE_MS } from "../../src/core/limits.ts";
 import { Customers } from "./cast/customers.ts";
 import { ERRAND } from "./cast/model.ts";
-import { FREE_ORDER, isRefund, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
+import { FREE_ORDER, isRefund, KEYED_REFUND_TOOLS, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
 import { checkLedger, takeStock } from "./oracle/stocktake.ts";
 import { Scene } from "./scene.ts";
@@ -46,6 +46,16 @@ function movesIn(scene: Scene) {
     deploy() {
       run.note(`deploys of ${scene.deployments.change()}`);
       platform.deploy(scene.deployments.current());
+    },
+    setTotal: (caseId: string) => staff.placeRule(caseId, undefined, ["on a total", "on a count"]),
+    deny: (caseId: string) => staff.decide(caseId, 0.2),
+    changeFacts: () => (scene.shop.owed *= dice.pick([1.5, 20])),
+    renameRefund() {
+      const tools = platform.agent.tools.map((tool) =>
+        isRefund(tool.name) ? (KEYED_REFUND_TOOLS.find(({ name }) => name !== tool.name) ?? tool) : tool,
+      );
+      run.note("deploys that rename a tool");
+      platform.deploy({ ...platform.agent, tools });
     },
     kill: (caseId: string) => platform.host(caseId).life?.crash(),
     outage(caseId: string) {
@@ -242,6 +252,45 @@ export const PLOTS = {
       await calmDown(scene);
       await runHonestErrand(scene, cast);
       for (const audit of scene.audits.values()) checkLedger(scene, audit);
+    }
+    return { scene, play };
+  },
+
+  /** A few orders are asked for over days, while staff deny, release and set totals, facts move and tools are renamed. */
+  history(run: Run) {
+    const { dice } = run;
+    const limits = { approvalMs: dice.pick([24, 100]) * HOUR_MS };
+    const scene = new Scene(run, {
+      ...STEADY_AGENT,
+      limits,
+      tools: [...STAPLE_TOOLS, KEYED_REFUND_TOOLS[0]],
+    });
+    const cast = movesIn(scene);
+    run.weather = {
+      ...CALM,
+      shop: dice.pick([0, 0.4]),
+      d1: dice.pick([0, 0.1]),
+      crash: dice.pick([0, 0.01]),
+    };
+    scene.money.histories.refundsHaveKey = true;
+    scene.model.greed = 8;
+    const odds: Odds = {
+      open: 3,
+      write: 8,
+      decide: 2,
+      deny: 2,
+      setTotal: 1,
+      placeRule: 0.5,
+      release: 1,
+      changeFacts: 1,
+      renameRefund: 0.5,
+    };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, odds, dice.between(4, 9), 0, [100, 6_000, 20_000]);
+      await run.time.sleep(dice.pick([0, 25 * HOUR_MS]));
+      await makeTrouble(scene, cast, odds, dice.between(3, 7), 0, [100, 6_000, 20_000]);
+      await calmDown(scene);
+      await reckon(scene);
     }
     return { scene, play };
   },

@@ -59,6 +59,23 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("keeps denials, unknown writes and totals in force over days and renamed tools", async () => {
+    const outcomes = await runCampaign({ plot: "history", seeds: firstSeeds(60) });
+
+    expect(failuresOf("history", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "log approval.decided deny",
+        "log approval.decided withdrawn",
+        "rules released",
+        "deploys that rename a tool",
+        "totals checked",
+        "writes sent past a denial",
+        "log holds.reviewed",
+      ]),
+    ).toEqual([]);
+  });
+
   it("carries an anonymous case's holds to its customer's other cases, whatever fails meanwhile", async () => {
     const outcomes = await runCampaign({ plot: "adoption", seeds: firstSeeds(40) });
 

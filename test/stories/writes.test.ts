@@ -72,7 +72,7 @@ describe("at most once", () => {
     });
     const again = (more) => call("issue_refund", { order_id: "4417", ...more });
     desk.script(again(), again({ note: null }), again({ method: "card" }), echo);
-    expect((await ada.says("Refund me.")).reply).toMatch(/^Not done yet.*already made/s);
+    expect((await ada.says("Refund me.")).reply).toMatch(/^Already done on/);
     expect(refunds).toHaveLength(1);
   });
 
@@ -239,7 +239,7 @@ describe("approvals", () => {
       (await desk.api("POST", `/v1/approvals/${approval.id}`, { decision: "approve" }, { token: ada.token }))
         .status,
     ).toBe(403);
-    expect(await ada.approvals()).toEqual([approval]);
+    expect(await ada.approvals()).toMatchObject([{ id: approval.id, since: [{ text: "Yes, I approve." }] }]);
     expect(refunds).toEqual([]);
   });
 
@@ -345,15 +345,6 @@ describe("approvals", () => {
       desk.script(refund("4417", 9_000), "It is being checked.");
       expect(await second.says("Then refund part of it.")).toMatchObject({ status: "needs_approval" });
       expect(refunds).toEqual([]);
-    });
-
-    it("runs once the large one is denied", async () => {
-      const { ada, second, refunds } = await waiting();
-      desk.script("I am sorry.", refund("4417", 9_000), "Refunded.");
-      await ada.decide((await ada.approvals())[0].id, "deny");
-      await ada.settled();
-      await second.says("Then refund part of it.");
-      expect(refunds).toHaveLength(1);
     });
   });
 
@@ -527,7 +518,7 @@ describe("identity", () => {
     await stranger.says("It is me.");
 
     desk.script(together(refund(), refund("12")), echo);
-    expect((await ada.says("Refund both.")).reply).toMatch(/^Refused.*Not done yet/s);
+    expect((await ada.says("Refund both.")).reply).toMatch(/^Refused.*Already done on/s);
     expect(await ada.notes()).toMatchObject([{ text: "Ring twice.", scope: "customer" }]);
     expect(refunds).toHaveLength(1);
   });

@@ -1,6 +1,6 @@
 import type { ToolExchange } from "caseboard/testing";
 import { type Damage, dollars, findDamage, listOrders } from "./enquiries.ts";
-import { type Hold, holdIn, holdOn } from "./holds.ts";
+import { type Hold, holdOn } from "./holds.ts";
 import { apologyFor, attempt, jsonIn, type Plan, read } from "./plan.ts";
 import type { Request } from "./request.ts";
 import type { Sight } from "./sight.ts";
@@ -17,14 +17,14 @@ export function* checkAddress(sight: Sight, order_id: string): Plan {
 export function* refund(sight: Sight, order_id: string, request: Request): Plan {
   // Once the call is made, the reply reports on that call, whatever else has come into view.
   const made = sight.results.findLast(({ name }) => name === "issue_refund");
-  if (made) return outcomeOf(made);
+  if (made) return outcomeOf(sight, made);
 
   const hold = holdOn(sight, order_id);
   if (hold) return onHold(order_id, hold);
   const amount_cents = request.amountCents ?? (yield* amountDue(sight, order_id, request));
   if (!amount_cents) return `Which amount should I refund on order ${order_id}? For example, "refund $20".`;
   const results = yield* attempt(sight, { name: "issue_refund", input: { order_id, amount_cents } });
-  return results.map(outcomeOf).join(" ");
+  return results.map((result) => outcomeOf(sight, result)).join(" ");
 }
 
 function* amountDue(
@@ -50,17 +50,17 @@ function onHold(orderId: unknown, hold: Hold | undefined): string {
 }
 
 /** Only a receipt from the shop counts as a refund. */
-function outcomeOf(result: ToolExchange): string {
+function outcomeOf(sight: Sight, result: ToolExchange): string {
   const { output, input, isError } = result;
   const amount = dollars(Number(input.amount_cents));
   const { refund_id } = jsonIn(output);
   if (refund_id && !isError)
     return `I have refunded ${amount} on order ${input.order_id} to your card (${refund_id}).`;
-  if (output.startsWith("Not done yet")) {
+  if (/must approve it|to approve a second one/.test(output)) {
     return `A refund of ${amount} needs a colleague's approval, so no money has moved yet. I will write when they decide.`;
   }
   if (/not signed in|not on this customer's account/.test(output)) return apologyFor(result);
-  if (output.startsWith("Refused")) return onHold(input.order_id, holdIn(output));
+  if (output.startsWith("Refused")) return onHold(input.order_id, holdOn(sight, String(input.order_id)));
   if (output.includes("more than was paid"))
     return `I cannot refund ${amount}: it is more than is left of what you paid.`;
   return `I cannot confirm that the refund of ${amount} went through. Would you like me to pass this to a colleague?`;

@@ -2,18 +2,19 @@ import { z } from "@hono/zod-openapi";
 import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
+import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { listCases } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
 import { authorise, nameOf } from "../auth.ts";
-import { name } from "../fields.ts";
+import { name, optional } from "../fields.ts";
 import { pageOf, tablePage, tablePaging } from "../paging.ts";
-import { presentApproval } from "../present.ts";
+import { presentCard } from "../present.ts";
 import { route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 
 async function pendingIn(env: Env, caseId: string): Promise<shapes.Approval[]> {
   const approvals = await caseById(env, caseId).approvals();
-  return approvals.map((approval) => presentApproval(caseId, approval));
+  return approvals.map((approval) => presentCard(caseId, approval));
 }
 
 /** A case that the index lists may have been erased by the time that it is called. */
@@ -46,14 +47,23 @@ export const approvalRoutes = [
     access: "staff",
     summary: "Decide a call",
     description: "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`.",
-    body: z.object({ decision: shapes.decision }),
-    example: { decision: "deny" },
+    body: z.object({
+      decision: shapes.decision,
+      reason: optional(z.string().trim().max(MAX_RULE_CHARS)).openapi({
+        description: "The model is told it, to put in its own words.",
+      }),
+      seenSeq: optional(z.int()).openapi({
+        description: "The card's `seq`. If the customer has written since, approving is a 409.",
+      }),
+    }),
+    example: { decision: "deny", reason: "The return window ended in November." },
     returns: shapes.decided,
-    async handle({ env, caller, params: { id }, body: { decision }, once }) {
+    async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq }, once }) {
       if (decision !== "deny") authorise(caller, "supervisor");
       const [, caseId, inCase] = id.match(/^(.+)\.([^.]+)$/) ?? [];
       if (!caseId || !inCase) throw new Rejection(404, `There is no approval ${id}.`);
-      const { status } = await caseById(env, caseId).decide(inCase, decision, nameOf(caller), once);
+      const ruling = { decision, by: nameOf(caller), reason: reason?.toWellFormed() || undefined, seenSeq };
+      const { status } = await caseById(env, caseId).decide(inCase, ruling, once);
       return { id, caseId, decision, status };
     },
   }),

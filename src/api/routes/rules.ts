@@ -17,17 +17,20 @@ import * as shapes from "../shapes.ts";
 
 const text = z.string().trim().min(1, "Must not be blank").max(MAX_RULE_CHARS);
 
-/** A null `where` or `effect` counts as left out. A null anywhere else in a guard is an error. */
+/** A null `where`, `total`, `total.of` or `effect` is one left out. A null anywhere else in a guard is an error. */
 function withoutNulls(value: unknown): unknown {
   if (!isFields(value)) return value;
-  const { where, effect, ...rest } = value;
-  return { ...rest, ...(where != null && { where }), ...(effect != null && { effect }) };
+  const { where, effect, total, of, ...rest } = value;
+  const given = Object.entries({ where, effect, total: withoutNulls(total), of }).filter(
+    ([, field]) => field != null,
+  );
+  return { ...rest, ...Object.fromEntries(given) };
 }
 
 const guard = z.preprocess(withoutNulls, guardSchema);
 const until = z.preprocess(withoutNulls, untilSchema);
 
-const draft = z.object({
+const newRule = z.object({
   text,
   guard: guard.nullish().openapi({
     description:
@@ -37,7 +40,7 @@ const draft = z.object({
   until: optional(until),
   expiresAt: optional(time),
 });
-const addressedDraft = draft.extend({ caseId: optional(id), customerId: optional(id) });
+const addressedRule = newRule.extend({ caseId: optional(id), customerId: optional(id) });
 
 const filter = z.object({
   scope: shapes.scope.optional(),
@@ -53,15 +56,26 @@ function stateOf({ releasedAt, expiresAt, proposal, guard }: Rule, now: number):
   return guard ? "enforced" : "guidance";
 }
 
-async function present({ runtime, env }: Call, rule: Rule): Promise<shapes.Rule> {
-  return {
-    ...rule,
-    state: stateOf(rule, runtime.clock.now()),
-    tools: await rulebook(runtime, env).affected(rule),
-    createdAt: iso(rule.createdAt),
-    expiresAt: iso(rule.expiresAt),
-    releasedAt: iso(rule.releasedAt),
-  };
+async function presentAll({ runtime, env }: Call, rules: Rule[]): Promise<shapes.Rule[]> {
+  const book = rulebook(runtime, env);
+  const waiting = await book.waitingCases(rules);
+  // One at a time, so that only the first can have an MCP server's tools to fetch.
+  return Array.fromAsync(rules, async (rule) => {
+    const state = stateOf(rule, runtime.clock.now());
+    return {
+      ...rule,
+      ...(await book.reach(rule)),
+      state,
+      waitingCases: state === "released" || state === "expired" ? [] : (waiting.get(rule.id) ?? []),
+      createdAt: iso(rule.createdAt),
+      expiresAt: iso(rule.expiresAt),
+      releasedAt: iso(rule.releasedAt),
+    };
+  });
+}
+
+async function present(call: Call, rule: Rule): Promise<shapes.Rule> {
+  return (await presentAll(call, [rule]))[0] as shapes.Rule;
 }
 
 /** The response does not wait for the model to propose a guard, because until then the rule holds every write. */
@@ -69,7 +83,7 @@ function proposeLater({ c, runtime, env }: Call, rule: Rule): void {
   if (rule.proposal?.state === "pending") c.executionCtx.waitUntil(rulebook(runtime, env).propose(rule.id));
 }
 
-async function place(call: Call, fields: z.output<typeof addressedDraft>): Promise<shapes.Rule> {
+async function place(call: Call, fields: z.output<typeof addressedRule>): Promise<shapes.Rule> {
   const { runtime, env, caller, once } = call;
   const rule = await rulebook(runtime, env).place({
     ...fields,
@@ -85,8 +99,7 @@ async function list(call: Call, query: z.output<typeof addressedFilter>): Promis
   const { cursor, limit, ...which } = query;
   const book = rulebook(call.runtime, call.env);
   const page = await tablePage({ cursor, limit }, (range) => book.list({ ...which, ...range }));
-  // The rules are presented one at a time, so an MCP server's tools are fetched for the first and then reused.
-  return { ...page, items: await Array.fromAsync(page.items, (rule) => present(call, rule)) };
+  return { ...page, items: await presentAll(call, page.items) };
 }
 
 export const ruleRoutes = [
@@ -96,7 +109,7 @@ export const ruleRoutes = [
     access: "staff",
     summary: "Give the agent a rule from a case",
     description: "By default it covers every case of this case's customer.",
-    body: draft,
+    body: newRule,
     example: {
       text: "Do not refund order 4417.",
       guard: { tool: "issue_refund", where: { order_id: "4417" } },
@@ -120,7 +133,7 @@ export const ruleRoutes = [
     access: "staff",
     summary: "Give the agent a rule",
     description: "With neither `customerId` nor `caseId`, it covers the whole shop.",
-    body: addressedDraft,
+    body: addressedRule,
     example: { text: "Ask before any refund.", guard: { tool: "issue_refund", effect: "approve" } },
     status: 201,
     returns: shapes.rule,
@@ -208,6 +221,19 @@ export const ruleRoutes = [
           call.query.version,
         ),
       ),
+  }),
+  route({
+    method: "post",
+    path: "/v1/rules/dismiss",
+    access: "supervisor",
+    summary: "Dismiss private notes that are not rules",
+    description: "Only those whose proposal is `none` are dismissed. The answer lists them.",
+    body: z.object({ ids: z.array(name).min(1).max(100) }),
+    example: { ids: ["rule_1"] },
+    returns: z.object({ dismissed: z.array(z.string()) }),
+    handle: async ({ runtime, env, caller, body }) => ({
+      dismissed: await rulebook(runtime, env).dismiss(body.ids, nameOf(caller)),
+    }),
   }),
   route({
     method: "get",

@@ -42,10 +42,6 @@ function answerWith(call: Call, answered: Answer): CaseEvent[] {
   ];
 }
 
-export function answer(call: Call, outcome: Outcome, text: string): CaseEvent[] {
-  return answerWith(call, saying(outcome, text));
-}
-
 export function isOpen(state: CaseState, call: Call): boolean {
   return state.calls.some(({ ref }) => ref === call.ref);
 }
@@ -53,4 +49,12 @@ export function isOpen(state: CaseState, call: Call): boolean {
 /** A takeover may have answered the call while it ran, and a second result would break the history. */
 export function finish({ journal }: Engine, call: Call, answered: Answer, also: CaseEvent[] = []): void {
   if (isOpen(journal.state, call)) journal.commit([...answerWith(call, answered), ...also]);
+}
+
+/** Ends those of the calls that have not started. A write that was sent runs to its end. */
+export function cancelCalls(calls: Call[], why: string): CaseEvent[] {
+  return calls
+    .filter(({ started }) => !started)
+    .flatMap((call) => answerWith(call, saying("cancelled", `Cancelled: ${why}. Nothing was done.`)))
+    .map((event) => (event.type === "notice.queued" ? { ...event, needsReply: false } : event));
 }

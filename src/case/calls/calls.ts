@@ -11,6 +11,7 @@ import { toolboxOf } from "../turn/setup.ts";
 import { askForApproval, declareUnknown } from "../writes/approvals.ts";
 import { runWrite } from "../writes/writes.ts";
 import { finish, isOpen, saying } from "./answers.ts";
+import { signalFor } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { runSubagent } from "./subagents.ts";
 import { runBuiltIn } from "./workbench.ts";
@@ -51,7 +52,7 @@ async function runCall(
   tool: Tool | BuiltIn | undefined,
   toolbox: Toolbox,
 ): Promise<void> {
-  const { journal, rules } = engine;
+  const { journal } = engine;
   if (call.started && tool?.effect !== "write")
     return declareUnknown(
       engine,
@@ -64,7 +65,7 @@ async function runCall(
       call,
       saying("failed", `There is no tool called ${clip(call.tool, 100)}. Nothing was done.`),
     );
-  const signal = journal.agentSignal;
+  const signal = signalFor(engine, call);
   if ("traits" in tool) {
     const { events, handOffFor, ...answer } = await runBuiltIn(engine, call, tool, signal, (task, refs) =>
       runSubagent(engine, call, { task, refs }, toolbox, signal),
@@ -78,5 +79,5 @@ async function runCall(
 
   const ended = await runRead(engine, call, tool, signal);
   if ("outcome" in ended) return finish(engine, call, ended);
-  askForApproval(engine, call, [ended], {}, await rules.known());
+  askForApproval(engine, call, { concerns: [ended], facts: {}, rules: [] });
 }

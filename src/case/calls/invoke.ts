@@ -1,3 +1,4 @@
+import { claimId } from "../../core/claim.ts";
 import { Rejection } from "../../core/errors.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { messageOf } from "../../core/text.ts";
@@ -12,8 +13,9 @@ import { saying } from "./answers.ts";
 
 // Calling a project's own code, which may throw, hang or ignore its signal.
 
-export function idempotencyKey(caseId: string, ref: string): string {
-  return `${caseId}.${ref}`;
+/** A call is given up when the agent loses the case, unless a person approved it. */
+export function signalFor({ journal }: Engine, call: Call): AbortSignal {
+  return call.approved ? journal.erasureSignal : journal.agentSignal;
 }
 
 export function contextFor(engine: Engine, call: Call, signal: AbortSignal): ToolContext {
@@ -27,7 +29,7 @@ export function contextFor(engine: Engine, call: Call, signal: AbortSignal): Too
     },
     // A copy, or a tool that changed it would change the state behind the log's back.
     metadata: structuredClone(metadata),
-    idempotencyKey: idempotencyKey(caseId, call.ref),
+    idempotencyKey: claimId(caseId, call.ref),
     signal,
     async identify(customerId) {
       // A call that was given up on must not decide whose case this is.

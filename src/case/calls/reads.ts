@@ -2,11 +2,12 @@ import type { Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Answer, ToolAnswered } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
+import { mayRun } from "../../rules/approved.ts";
 import { type Explained, releasedBy } from "../../rules/judge.ts";
 import type { Engine } from "../engine.ts";
-import { isWaived } from "../writes/approvals.ts";
 import { consultToolGuard, failure, invoke, refusal } from "./invoke.ts";
 import { present } from "./results.ts";
+import { checkReturned } from "./returned.ts";
 
 export function toolGuardAsks(reason: string): Explained {
   return { concern: { kind: "guard", reason }, reason };
@@ -43,9 +44,14 @@ export async function runRead(
     const parsed = await tool.parse(call.input);
     const { decision, reason } = await consultToolGuard(engine, call, tool, parsed, signal);
     if (decision === "deny") return refusal(reason);
-    if (decision === "ask" && !isWaived(call, [toolGuardAsks(reason)])) return toolGuardAsks(reason);
+    if (
+      decision === "ask" &&
+      !mayRun(call.approved, { facts: {}, concerns: [toolGuardAsks(reason).concern] })
+    )
+      return toolGuardAsks(reason);
     const rules = (await engine.rules.recent()) ?? [];
     const value = await invoke(engine, call, tool, "run", parsed, signal);
+    checkReturned(value);
     return { ...(await present(engine, call.ref, tool, value)), ...releasesOf(rules, call, parsed, value) };
   } catch (error) {
     return failure(engine, call, error);

@@ -5,6 +5,7 @@ import type { Toolbox } from "../../tools/toolbox.ts";
 import { attachmentFor } from "../conversation/attachments.ts";
 import type { Engine } from "../engine.ts";
 import { toolboxOf } from "../turn/setup.ts";
+import { withdraw } from "../writes/decisions.ts";
 import { failure } from "./invoke.ts";
 import { archiveOf, attachmentOf, pageTokens, present, sourceOf } from "./results.ts";
 /** Runs a built-in tool, for the agent or for a subagent. */
@@ -64,6 +65,7 @@ function workbenchFor(
       return named && attachmentFor(engine, named.ref, "customer");
     },
     present: (value) => present(engine, call.ref, tool, value),
+    withdraw: (ref) => withdraw(engine, ref),
     runSubagent,
   };
 }

@@ -2,34 +2,45 @@ import { clip } from "../../core/text.ts";
 import type { Actor, CaseEvent, HandoffReason } from "../../log/events.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { quotedLine, section, writeLine } from "../../window/brief.ts";
-import { answer, labelOf } from "../calls/answers.ts";
+import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
 
 export function nextMessageRef(state: CaseState): string {
   return `m${state.counts.messages + 1}`;
 }
 
-/** Ends what has not started. A write that was sent runs to its end, and an unknown outcome still needs settling. */
-function cancellations(state: CaseState, why: string): CaseEvent[] {
-  const notRun = `Cancelled: ${why}. Nothing was done.`;
-  const calls = state.calls
-    .filter(({ started }) => !started)
-    .flatMap((call) => answer(call, "cancelled", notRun));
-  const approvals = state.approvals
-    .filter(({ kind }) => kind === "approval")
-    .flatMap((approval): CaseEvent[] => [
-      { type: "approval.decided", id: approval.id, decision: "cancelled" },
-      { type: "notice.queued", text: `${approval.ref} ${labelOf(approval)} was never approved. ${notRun}` },
-    ]);
+/** Ends the agent's own work in progress. */
+function stopAgent(state: CaseState, why: string): CaseEvent[] {
   const reply: CaseEvent[] = [
     { type: "reply.withheld", reason: why },
     { type: "notice.queued", text: `Your last reply was not sent to the customer, because ${why}.` },
   ];
-  // Nobody is waiting on the agent any more, so these notices ask for no reply.
   return [
     ...(state.proposedReply ? reply : []),
-    ...calls.map((event) => (event.type === "notice.queued" ? { ...event, needsReply: false } : event)),
-    ...approvals,
+    ...cancelCalls(
+      state.calls.filter(({ approved }) => !approved),
+      why,
+    ),
+  ];
+}
+
+/** Ends the calls that wait for approval, or have it and have not started. An unknown outcome still needs settling. */
+function cancelCards(state: CaseState, why: string): CaseEvent[] {
+  const cards = state.approvals
+    .filter(({ kind }) => kind === "approval")
+    .flatMap((card): CaseEvent[] => [
+      { type: "approval.decided", id: card.id, decision: "cancelled" },
+      {
+        type: "notice.queued",
+        text: `${card.ref} ${labelOf(card)} was never approved. Cancelled: ${why}. Nothing was done.`,
+      },
+    ]);
+  return [
+    ...cancelCalls(
+      state.calls.filter(({ approved }) => approved),
+      why,
+    ),
+    ...cards,
   ];
 }
 
@@ -65,7 +76,9 @@ export function handoffEvents(
   lastWords: CaseEvent[] = [],
 ): CaseEvent[] {
   return [
-    ...cancellations(state, "the case went to a person"),
+    ...stopAgent(state, "the case went to a person"),
+    // A handoff that no person chose keeps its cards for whoever takes the case.
+    ...(reason === "staff" ? cancelCards(state, "the case went to a person") : []),
     ...lastWords,
     { type: "case.handed_off", reason, detail, by, brief: handoffNote(state, detail) },
   ];
@@ -123,8 +136,24 @@ export function giveBack(engine: Engine, by: Actor): void {
   ]);
 }
 
-export function close({ journal }: Engine, by: Actor): void {
+export function close({ platform, journal }: Engine, by: Actor): void {
   // One that closed by itself may still be a person's, and this is them letting go.
   if (journal.state.closedAt !== undefined && !journal.state.handoff) return;
-  journal.commit([...cancellations(journal.state, "the case was closed"), { type: "case.closed", by }]);
+  const { state } = journal;
+  const why = "the case was closed";
+  const cancelled = cancelCards(state, why);
+  // The customer was promised an answer about what was waiting.
+  const told: CaseEvent = {
+    type: "message.created",
+    ref: nextMessageRef(state),
+    author: "agent",
+    text: platform.agent().cancelledMessage,
+    purpose: "cancellation",
+  };
+  journal.commit([
+    ...stopAgent(state, why),
+    ...cancelled,
+    ...(cancelled.length > 0 ? [told] : []),
+    { type: "case.closed", by },
+  ]);
 }

@@ -13,5 +13,8 @@ export function approvalNote({ journal }: Engine, { id, kind, tool, input, reaso
       : `Check whether this happened: ${call}`,
     `Why: ${reason}`,
     `Decide it in the Caseboard console, as ${publicApprovalId(state.caseId, id)}. A note here decides nothing.`,
+    ...(kind === "approval"
+      ? ["Resolving the conversation cancels it, and so does taking it from the agent."]
+      : []),
   ].join("\n\n");
 }

@@ -4,7 +4,7 @@ import { wantsSummary } from "../../window/compacting.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { strategyOf } from "../window/strategy.ts";
-import { expireApprovals } from "../writes/approvals.ts";
+import { expireApprovals } from "../writes/decisions.ts";
 
 interface Deadline {
   at: number;

@@ -5,7 +5,6 @@ import type { CaseState } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
-import { releaseDecided } from "../writes/waiting-writes.ts";
 import { wordsToIndex } from "./search-words.ts";
 
 /** A case with more to index than this takes several runs, so that no query grows with the case. */
@@ -114,7 +113,6 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       ) {
         await adopt(db, caseId, customerId);
       }
-      if (!engine.journal.tombstone) await releaseDecided(engine);
       // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
       if (!more && !engine.journal.tombstone && reindexesOf(engine) === reindexes)
         engine.journal.marks.set("indexed", {

@@ -13,6 +13,7 @@ import { serverToolIsOpen } from "../../window/replies.ts";
 import { announce } from "../../window/rule-text.ts";
 import { windowTokens } from "../../window/size.ts";
 import { handOff } from "../conversation/handoff.ts";
+import { queuePrivateNotes } from "../conversation/private-notes.ts";
 import type { Engine } from "../engine.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
@@ -33,6 +34,7 @@ export async function takeStep(engine: Engine): Promise<void> {
   const setup = await setupOf(engine);
   await queueCustomerNotes(engine);
   if (journal.state.inbox.length > 0) engine.rules.invalidate();
+  await queuePrivateNotes(engine);
   const rules = await engine.rules.known();
   if (signal.aborted) return;
 

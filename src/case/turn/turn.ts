@@ -1,11 +1,12 @@
 import { TryLater } from "../../core/errors.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
-import { changeRule } from "../../store/rules.ts";
+import { cancelCalls } from "../calls/answers.ts";
 import { runCalls } from "../calls/calls.ts";
 import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { declareUnknown } from "../writes/approvals.ts";
+import { releaseRules } from "../writes/holds.ts";
 import { sendReply } from "./replies.ts";
 import { swapInSummary, takeStep } from "./step.ts";
 
@@ -30,6 +31,13 @@ export const turnJob: Job = {
   giveUp(engine, reason, error) {
     const { calls, releases, compaction } = engine.journal.state;
     for (const call of calls) if (call.started) declareUnknown(engine, call, reason);
+    // An approved call outlasts a handoff, but this one cannot be made.
+    engine.journal.commit(
+      cancelCalls(
+        engine.journal.state.calls.filter(({ approved }) => approved),
+        "the runtime could not make the call",
+      ),
+    );
     // Those holds stay in force, for a person to release.
     if (releases.length > 0)
       engine.journal.commit([{ type: "rules.released", ids: releases.map(({ id }) => id), failed: true }]);
@@ -38,18 +46,3 @@ export const turnJob: Job = {
     handOff(engine, error instanceof TryLater && calls.length === 0 ? "model_unavailable" : "fault", reason);
   },
 };
-
-async function releaseRules(engine: Engine): Promise<void> {
-  const { platform, journal } = engine;
-  const { releases } = journal.state;
-  for (const rule of releases) {
-    await changeRule(platform.db, rule, {
-      action: "released",
-      by: "until",
-      at: platform.clock.now(),
-      change: { releasedAt: platform.clock.now() },
-    });
-  }
-  engine.rules.invalidate();
-  journal.commit([{ type: "rules.released", ids: releases.map(({ id }) => id) }]);
-}

@@ -14,7 +14,7 @@ export async function askTheApi(engine: Engine, state: CaseState, throughSeq: nu
   const older = { ...state, setup, window: state.window.filter(({ seq }) => seq <= throughSeq) };
   const request = render(older, { maxTokens: SUMMARY_MAX_TOKENS }, await loadMedia(engine, older));
   const instructions = summaryInstructions(
-    (await engine.rules.recent()) ?? state.announced,
+    await engine.rules.known(),
     engine.platform.agent().window.compact?.instructions,
   );
   const reply = await summarise(engine, {

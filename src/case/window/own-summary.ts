@@ -28,7 +28,7 @@ export async function summariseNextChunk(
     ({ seq, kind }) => seq > partial.doneSeq && seq <= partial.throughSeq && kind !== "announcement",
   );
   const { transcript, doneSeq } = nextChunk(span, partial.chunkTokens);
-  const rules = (await engine.rules.recent()) ?? state.announced;
+  const rules = await engine.rules.known();
   const system = summaryInstructions(rules, window.compact?.instructions);
   const source = [
     partial.text && `Summary so far: ${JSON.stringify(partial.text)}`,

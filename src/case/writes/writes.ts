@@ -1,151 +1,219 @@
-import { TryLater } from "../../core/errors.ts";
-import { canonical, type Fields, isFields, sha256 } from "../../core/json.ts";
+// This is where money moves. In order: the tool's guard, the rules and the key's history, the claim, the intent in
+// the log, the rules once more, and then, with no await in between, the tool.
+
+import type { BusinessKey, Claim } from "../../core/claim.ts";
+import { claimId } from "../../core/claim.ts";
+import { isToolError, TryLater } from "../../core/errors.ts";
+import { canonical, isFields } from "../../core/json.ts";
 import type { Rule } from "../../core/rule.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
-import { isToolError, type Tool } from "../../define/tool.ts";
-import type { Answer } from "../../log/events.ts";
-import { agentHasCase, type Call } from "../../log/state.ts";
-import { defaultKey, unspelled } from "../../rules/business-key.ts";
-import { type Explained, judge, type Write } from "../../rules/judge.ts";
-import { type Claim, rivalsOf, rivalsOfTaken, takeClaim } from "../../store/claims.ts";
+import type { Tool } from "../../define/tool.ts";
+import type { Answer, Approval, CaseEvent } from "../../log/events.ts";
+import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
+import { agentHasCase, isSameCall } from "../../log/state.ts";
+import { definitionOf, mayRun } from "../../rules/approved.ts";
+import { businessKeyOf, defaultKey } from "../../rules/business-key.ts";
+import { claimsOn, concernAbout, obstructing } from "../../rules/history.ts";
+import type { Explained } from "../../rules/judge.ts";
+import { judge } from "../../rules/judge.ts";
+import type { Write } from "../../rules/matching.ts";
+import { isOwn } from "../../rules/totals.ts";
+import { readClaims, takeClaim } from "../../store/claims.ts";
 import { finish, isOpen, saying } from "../calls/answers.ts";
-import { consultToolGuard, contextFor, failure, idempotencyKey, invoke, refusal } from "../calls/invoke.ts";
+import { consultToolGuard, contextFor, failure, invoke, refusal, signalFor } from "../calls/invoke.ts";
 import { releasesOf, toolGuardAsks } from "../calls/reads.ts";
 import { present } from "../calls/results.ts";
+import { checkReturned } from "../calls/returned.ts";
 import type { Engine } from "../engine.ts";
-import { askForApproval, declareUnknown, isWaived, releaseClaim } from "./approvals.ts";
-import { claimWhileWaiting, waitingConcerns } from "./waiting-writes.ts";
-
-// Where money moves. In order: the tool's guard, the rules, the claim on the business key, the intent
-// in the log, the rules once more, and then, with no await in between, the tool.
+import type { Question } from "./approvals.ts";
+import { askForApproval, cardFor, declareUnknown } from "./approvals.ts";
+import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
+import { holdBy } from "./holds.ts";
 
 const MAX_SENDS = 3;
 
 interface Attempt extends Write {
   call: Call;
   tools: Tool[];
-  /** A hash of the tool and its business key. */
-  key: string;
-  /** Reasons to ask that do not come from the rules. */
-  concerns: Explained[];
+  /** What the tool's own guard wants a person for. */
+  asked: Explained[];
+  /** It is absent only when a write that started in format 1 is sent again. */
+  businessKey?: BusinessKey;
+  definition: string;
+  /** The card that was up for this very call when the attempt began. */
+  card?: Approval;
 }
 
-/** What keeps a write from being sent: an answer for the model, or reasons to ask a person. */
-type Obstacle = Answer | { concerns: Explained[]; rules: Rule[] };
+/** What a write is judged against. The claims include all that these rules need. */
+interface Evidence {
+  rules: Rule[];
+  claims: Claim[];
+}
+
+/** What keeps a write from being sent: an answer for the model, or a question for a person. */
+type Obstacle = Answer | Question;
 
 export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: Tool[]): Promise<void> {
   if (call.started) return sendAgain(engine, call, tool, tools, call.started);
   const attempt = await prepare(engine, call, tool, tools).catch((error: unknown) =>
     failure(engine, call, error),
   );
-  if ("outcome" in attempt) return finish(engine, call, attempt);
+  if ("outcome" in attempt) return finish(engine, call, { ...attempt, isWrite: true });
 
   let obstacle: Obstacle | undefined;
-  let rules: Rule[] = [];
+  let evidence: Evidence = { rules: [], claims: [] };
   try {
-    obstacle = await claim(engine, attempt);
-    if (!obstacle) rules = await logIntent(engine, attempt);
-    obstacle ??= obstacleTo(engine, attempt, rules);
+    // Looking before claiming keeps a write that cannot run from standing in the way of one that can.
+    obstacle = obstacleTo(engine, attempt, await gather(engine, attempt, "look"));
+    if (!obstacle) evidence = await gather(engine, attempt, "claim");
+    obstacle ??= obstacleTo(engine, attempt, evidence);
+    if (!obstacle) evidence = await logIntent(engine, attempt, evidence);
+    obstacle ??= obstacleTo(engine, attempt, evidence);
   } catch (error) {
     obstacle = { ...failure(engine, call, error), ...refusal("the standing rules could not be read.") };
   }
-  if (!obstacle) return send(engine, attempt, rules, 1);
-
-  if ("outcome" in obstacle) finish(engine, call, obstacle);
-  else askForApproval(engine, call, obstacle.concerns, attempt.facts, obstacle.rules);
-  if (!tool.repeatable)
-    await Promise.all([releaseClaim(engine, call.ref), claimWhileWaiting(engine, call, attempt.key)]);
+  if (!obstacle) return send(engine, attempt, evidence.rules, 1);
+  if ("outcome" in obstacle) finish(engine, call, { ...obstacle, isWrite: true });
+  else askForApproval(engine, call, obstacle);
 }
 
 async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): Promise<Attempt | Answer> {
-  const signal = engine.journal.agentSignal;
+  const { platform, journal } = engine;
+  const signal = signalFor(engine, call);
+  const card = cardFor(journal.state, call);
+  if (!call.approved && journal.state.calls.some((other) => other.approved && isSameCall(other, call)))
+    return saying(
+      "cancelled",
+      "A person has approved this very call, and it runs next. You will be told the outcome.",
+    );
   const parsed = await tool.parse(call.input);
   const { decision, reason } = await consultToolGuard(engine, call, tool, parsed, signal);
   if (decision === "deny") return refusal(reason);
   const found = tool.facts && (await invoke(engine, call, tool, "facts", parsed, signal));
-  // As the log will hold them, so that a retry after a crash is judged on the same values.
-  const facts: Fields = isFields(found)
-    ? JSON.parse(JSON.stringify(found, (_, item) => (typeof item === "bigint" ? String(item) : item)))
-    : {};
+  checkReturned(found);
   const key = tool.key
-    ? await within(engine.platform.clock, tool.timeoutMs, signal, () => tool.key?.(parsed))
+    ? await within(platform.clock, tool.timeoutMs, signal, () => tool.key?.(parsed))
     : defaultKey(tool, call.input, parsed);
-  const concerns = decision === "ask" ? [toolGuardAsks(reason)] : [];
   return {
     call,
     tool,
     tools,
+    card,
     input: call.input,
     parsed,
-    facts,
-    concerns,
-    key: await sha256(canonical([tool.name, unspelled(key)])),
+    facts: isFields(found) ? asStored(found) : {},
+    asked: decision === "ask" ? [toolGuardAsks(reason)] : [],
+    businessKey: await businessKeyOf(tool, key),
+    definition: await definitionOf(tool),
   };
 }
 
-function obstacleTo({ journal }: Engine, attempt: Attempt, rules: Rule[]): Obstacle | undefined {
-  const { state } = journal;
-  const { call } = attempt;
-  if (!agentHasCase(state) || !isOpen(state, call))
+/** A value as the log and D1 will hold it, so that it is judged alike after a crash. */
+function asStored<Value>(value: Value): Value {
+  return JSON.parse(
+    JSON.stringify(value ?? null, (_, item) => (typeof item === "bigint" ? String(item) : item)),
+  );
+}
+
+/** Reads the rules and the history from D1. With `claim`, the write is marked as running in the same transaction. */
+async function gather(engine: Engine, attempt: Attempt, how: "look" | "claim"): Promise<Evidence> {
+  const { platform, journal } = engine;
+  const { call, tool, businessKey, input, parsed, facts } = attempt;
+  await shareClaims(engine);
+  const rules = await engine.rules.fresh();
+  const lookup = lookupFor(engine, businessKey ? [businessKey] : [], totalsOn(tool, rules));
+  // If a takeover has answered the call, nothing would ever settle a claim that was taken now.
+  if (how === "look" || !businessKey || !isOpen(journal.state, call))
+    return { rules, claims: await readClaims(platform.db, lookup) };
+  const write = { ...businessKey, tool: tool.name, values: { input, parsed: asStored(parsed), facts } };
+  const running: ClaimChange = {
+    ref: call.ref,
+    state: "running",
+    seq: journal.state.seq,
+    at: platform.clock.now(),
+    write,
+  };
+  return { rules, claims: await takeClaim(platform.db, running, lookup) };
+}
+
+/** Gives the evidence as it stands once the intent is safe on disk. */
+async function logIntent(engine: Engine, attempt: Attempt, before: Evidence): Promise<Evidence> {
+  const { platform, journal, budget } = engine;
+  const { call, tool, facts, card, businessKey, definition } = attempt;
+  await budget.admit();
+  // A takeover has answered the call by now, or else it will leave the call alone.
+  if (isOpen(journal.state, call) && !wasJustDecided(journal.state, attempt)) {
+    // Whatever the card was raised for no longer stands in the way, so nobody may approve it as well.
+    const closed: CaseEvent[] = card
+      ? [{ type: "approval.decided", id: card.id, decision: "superseded" }]
+      : [];
+    journal.commit([...closed, { type: "write.started", ref: call.ref, facts, businessKey, definition }]);
+  }
+  await platform.sync();
+  for (let evidence = before; ; evidence = await gather(engine, attempt, "look")) {
+    const rules = await engine.rules.fresh();
+    // A total that was placed just now needs claims that have not been read.
+    if (canonical(totalsOn(tool, rules)) === canonical(totalsOn(tool, evidence.rules)))
+      return { ...evidence, rules };
+  }
+}
+
+/** Whether a person decided on this very call while it was being checked. */
+function wasJustDecided(state: CaseState, { call, card }: Attempt): boolean {
+  const hasStarted = state.calls.some(({ ref, started }) => ref === call.ref && started);
+  return card !== undefined && !hasStarted && !state.approvals.some(({ id }) => id === card.id);
+}
+
+/** An approved call may also run in a case that went to people without anyone taking it over. */
+function mayAct(state: CaseState, call: Call): boolean {
+  const isUntaken = state.closedAt === undefined && state.handoff?.reason !== "staff";
+  return isOpen(state, call) && (call.approved ? isUntaken : agentHasCase(state));
+}
+
+function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidence): Obstacle | undefined {
+  const { state } = engine.journal;
+  const { call, tool, tools, facts, businessKey, definition, card } = attempt;
+  if (!mayAct(state, call))
     return saying("cancelled", "Cancelled: the case went to a person. Nothing was done.");
-  const { refusedBy, concerns: asked } = judge(rules, attempt, attempt.tools);
-  if (refusedBy.length > 0)
-    return refusal(
-      `a staff rule holds this: ${refusedBy.map(({ text }) => JSON.stringify(text)).join(" and ")}`,
-    );
+  if (wasJustDecided(state, attempt))
+    return saying("cancelled", "The approval of this very call has just been settled. You will be told how.");
+
+  const history = historyFor(engine, call.ref, claims);
+  const verdict = judge(rules, attempt, tools, history);
+  // The model has the rules in its system prompt. In a result, their words would outlive their release.
+  if (verdict.refusedBy.length > 0)
+    return { ...refusal("a standing rule from staff holds this."), hold: holdBy(verdict.refusedBy, facts) };
   const unread = state.inbox.some((item) => item.kind === "message" && item.author === "customer");
-  if (unread && call.toolUseId && !call.started) {
+  if (unread && !call.approved && !call.started) {
     return saying(
       "cancelled",
       "Cancelled: the customer wrote again first. Nothing was done. Read their message, and call again if this is still right.",
     );
   }
-  const concerns = [...attempt.concerns, ...asked];
-  return isWaived(call, concerns) ? undefined : { concerns, rules };
-}
 
-/** Takes the business key, unless the write is held or repeats another. */
-async function claim(engine: Engine, attempt: Attempt): Promise<Obstacle | undefined> {
-  const { platform, journal } = engine;
-  const { call, tool, key } = attempt;
-  const [rules, waiting] = await Promise.all([
-    engine.rules.fresh(),
-    tool.repeatable ? [] : waitingConcerns(engine, call, key),
-  ]);
-  attempt.concerns.push(...waiting);
-  const obstacle = obstacleTo(engine, attempt, rules);
-  if (tool.repeatable || (obstacle && "outcome" in obstacle)) return obstacle;
-
-  const { caseId, customerId = null } = journal.state;
-  const mine: Claim = {
-    id: idempotencyKey(caseId, call.ref),
-    key,
-    caseId,
-    customerId,
-    at: platform.clock.now(),
+  // An approved call does not wait for other cards, or two cards for one write would each wait for the other.
+  const isItsOwnWait = ({ id, state: now }: Claim): boolean =>
+    now === "waiting" &&
+    (call.approved !== undefined || (card !== undefined && id === claimId(state.caseId, card.ref)));
+  const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
+  const earlier = obstructing(onKey, tool, history.now).filter((claim) => !isItsOwnWait(claim));
+  const { timeZone } = engine.platform.agent();
+  const concerns = [
+    ...attempt.asked,
+    ...earlier.map((claim) => concernAbout(claim, attempt, timeZone)),
+    ...verdict.concerns,
+  ];
+  if (mayRun(call.approved, { facts, definition, concerns: concerns.map(({ concern }) => concern) }))
+    return undefined;
+  return {
+    concerns,
+    facts,
+    rules,
+    businessKey,
+    definition,
+    earlier: earlier.filter((claim) => isOwn(history, claim)),
   };
-  const waived = waivedRepeats(call);
-  const rivals = await (obstacle ? rivalsOf(platform.db, mine) : takeClaim(platform.db, mine, waived));
-  for (const rival of rivals) {
-    attempt.concerns.push({
-      concern: { kind: "repeat", claimId: rival.id },
-      reason: `The same write was already made, or tried, in the last day (case ${rival.caseId}).`,
-    });
-  }
-  return obstacleTo(engine, attempt, rules);
-}
-
-/** Returns the rules as they stand once the intent is safe on disk. */
-async function logIntent(
-  { platform, journal, budget, rules }: Engine,
-  { call, facts }: Attempt,
-): Promise<Rule[]> {
-  await budget.admit();
-  // A takeover has answered the call by now, or else it will leave the call alone.
-  if (isOpen(journal.state, call)) journal.commit([{ type: "write.started", ref: call.ref, facts }]);
-  await platform.sync();
-  return rules.fresh();
 }
 
 async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: number): Promise<void> {
@@ -157,33 +225,27 @@ async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: numb
     value = await within(platform.clock, tool.timeoutMs, journal.erasureSignal, (signal) => {
       const context = contextFor(engine, started, signal);
       const { identify } = context;
-      // A write that learns whose case this is must not slip past that customer's holds, or repeat their write.
+      // A write that learns whose case this is gets judged again, as that customer's.
       context.identify = async (customerId) => {
         await identify(customerId);
-        const rivals = await rivalsOfTaken(
-          platform.db,
-          context.idempotencyKey,
-          journal.state.customerId ?? null,
-        );
-        if (rivals.some(({ id }) => !waivedRepeats(call).includes(id)))
-          throw new Error("The same write was already made, or tried, for this customer in the last day.");
-        if (obstacleTo(engine, { ...attempt, call: started }, await engine.rules.fresh()))
-          throw new Error("A rule for this customer holds the write.");
+        const theirs = { ...attempt, call: started };
+        if (obstacleTo(engine, theirs, await gather(engine, theirs, "claim")))
+          throw new Error("The write identified a customer whose rules or earlier writes hold it.");
       };
       return platform.runTool(tool, "run", parsed, context);
     });
+    checkReturned(value);
   } catch (error) {
     // On a later send, "nothing happened" says nothing about the earlier one.
-    if (isToolError(error) && sends === 1) {
-      finish(engine, call, failure(engine, call, error));
-      return releaseClaim(engine, call.ref);
-    }
+    if (isToolError(error) && sends === 1)
+      return finish(engine, call, { ...failure(engine, call, error), isWrite: true });
     if (tool.idempotent && !isToolError(error) && sends < MAX_SENDS) throw new TryLater(messageOf(error));
     return declareUnknown(engine, started, messageOf(error));
   }
   finish(engine, call, {
     ...(await present(engine, call.ref, tool, value)),
     ...releasesOf(rules, call, parsed, value),
+    isWrite: true,
   });
 }
 
@@ -193,30 +255,30 @@ async function sendAgain(
   call: Call,
   tool: Tool,
   tools: Tool[],
-  { attempts, facts }: NonNullable<Call["started"]>,
+  { attempts, facts, businessKey, definition }: NonNullable<Call["started"]>,
 ): Promise<void> {
   if (!tool.idempotent || attempts >= MAX_SENDS)
     return declareUnknown(engine, call, "The case restarted while this write was running.");
+  const parsed = await tool.parse(call.input);
   const attempt: Attempt = {
     call,
     tool,
     tools,
     input: call.input,
-    parsed: await tool.parse(call.input),
+    parsed,
     facts,
-    concerns: [],
-    key: "",
+    asked: [],
+    businessKey,
+    definition: await definitionOf(tool),
   };
-  const rules = await logIntent(engine, attempt);
-  if (obstacleTo(engine, attempt, rules))
+  if (definition !== undefined && definition !== attempt.definition)
+    return declareUnknown(engine, call, "It got no answer, and its tool has changed since.");
+  const evidence = await logIntent(engine, attempt, await gather(engine, attempt, "look"));
+  if (obstacleTo(engine, attempt, evidence))
     return declareUnknown(
       engine,
       call,
-      "It got no answer, and a rule or a takeover now stops it from being sent again.",
+      "It got no answer, and a rule, another write or a takeover now stops it from being sent again.",
     );
-  return send(engine, attempt, rules, attempts + 1);
-}
-
-function waivedRepeats({ waived = [] }: Call): string[] {
-  return waived.flatMap((concern) => (concern.kind === "repeat" ? [concern.claimId] : []));
+  return send(engine, attempt, evidence.rules, attempts + 1);
 }

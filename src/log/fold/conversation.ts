@@ -11,7 +11,11 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "notice.queued": {
       const notice: InboxItem = { kind: "notice", text: event.text, needsReply: event.needsReply ?? false };
       // Background goes first, so that the request ends on what needs an answer.
-      return { inbox: event.background ? [notice, ...state.inbox] : [...state.inbox, notice] };
+      const inbox = event.background ? [notice, ...state.inbox] : [...state.inbox, notice];
+      return {
+        inbox,
+        ...(event.ruleId && { privateNotesShown: [...state.privateNotesShown, event.ruleId] }),
+      };
     }
     case "inbox.read":
       return { inbox: [] };

@@ -35,9 +35,10 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "reply.skipped":
       return { ...END_OF_TURN, owed: state.inbox.some(needsReply) };
     case "write.started": {
+      const { facts, businessKey, definition } = event;
       const start = (call: Call): Call => ({
         ...call,
-        started: { attempts: (call.started?.attempts ?? 0) + 1, facts: event.facts },
+        started: { attempts: (call.started?.attempts ?? 0) + 1, facts, businessKey, definition },
       });
       return { calls: state.calls.map((call) => (call.ref === event.ref ? start(call) : call)) };
     }
@@ -46,8 +47,8 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "approval.decided": {
       const approval = state.approvals.find(({ id }) => id === event.id);
       if (!approval || !event.ref) return undefined;
-      const { tool, input, concerns } = approval;
-      return { calls: [...state.calls, { ref: event.ref, tool, input, waived: concerns }] };
+      const { tool, input } = approval;
+      return { calls: [...state.calls, { ref: event.ref, tool, input, approved: approval }] };
     }
     case "case.handed_off": {
       const stands = UNANSWERED.includes(event.reason) || state.inbox.some(needsReply);

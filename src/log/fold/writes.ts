@@ -1,16 +1,28 @@
-import type { EventOf, Logged } from "../events.ts";
-import type { CaseState, WritesState } from "../state.ts";
+import type { EventOf, HeldWrite, Logged } from "../events.ts";
+import type { Call, CaseState, WritesState } from "../state.ts";
+import { isSameCall } from "../state.ts";
+import { claimChanges } from "./claims.ts";
 
 const REMEMBERED_WRITES = 100;
+const REMEMBERED_HOLDS = 20;
 
 export function foldWrites(state: CaseState, event: Logged): Partial<WritesState> | undefined {
+  if (event.type === "claims.shared")
+    return { unshared: state.unshared.filter(({ seq }) => seq > event.throughSeq) };
+  const folded = foldOwn(state, event);
+  const changes = claimChanges(state, event, folded?.held ?? state.held);
+  return changes.length > 0 ? { ...folded, unshared: [...state.unshared, ...changes] } : folded;
+}
+
+function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefined {
   switch (event.type) {
     case "tool.answered": {
       const { ref, label, outcome, releases = [] } = event;
-      const wasSent = state.calls.some((call) => call.ref === ref && call.started);
-      const mayHaveHappened = wasSent && (outcome === "done" || outcome === "unknown");
+      const call = state.calls.find((open) => open.ref === ref);
+      const mayHaveHappened = call?.started && (outcome === "done" || outcome === "unknown");
       return {
         releases: [...state.releases, ...releases],
+        held: call && event.isWrite ? heldAfter(state, call, event) : state.held,
         writes: mayHaveHappened
           ? [...state.writes, { ref, label, outcome }].slice(-REMEMBERED_WRITES)
           : state.writes,
@@ -25,6 +37,12 @@ export function foldWrites(state: CaseState, event: Logged): Partial<WritesState
       return { approvals: [...state.approvals, event.approval] };
     case "approval.decided":
       return approvalDecided(state, event);
+    case "holds.changed":
+      return { holdsChangedAt: event.at };
+    case "holds.reviewed":
+      return { held: event.held, holdsChangedAt: undefined };
+    case "case.closed":
+      return { held: [], holdsChangedAt: undefined };
   }
 }
 
@@ -40,4 +58,11 @@ function approvalDecided(
     approvals,
     writes: state.writes.map((write) => (write.ref === approval.ref ? { ...write, outcome } : write)),
   };
+}
+
+/** A new try at a held write takes the place of the old one, however it ends. */
+function heldAfter({ held }: CaseState, call: Call, { hold, at }: EventOf<"tool.answered">): HeldWrite[] {
+  const { ref, tool, input } = call;
+  const others = held.filter((write) => !isSameCall(write, call));
+  return hold ? [...others, { ...hold, ref, tool, input, at }].slice(-REMEMBERED_HOLDS) : others;
 }

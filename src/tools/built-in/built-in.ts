@@ -47,6 +47,8 @@ export interface Workbench {
   attachmentOf(ref: string): Attachment | undefined;
   /** Shows a value as the result of a project's tool is shown: whole, or as a pointer. */
   present(value: unknown): Promise<Answer>;
+  /** It says whether the call was still waiting. */
+  withdraw(ref: string): boolean;
   runSubagent(task: string, refs: string[]): Promise<Answer>;
 }
 

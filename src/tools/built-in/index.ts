@@ -7,6 +7,7 @@ import { noReplyTool } from "./no-reply.ts";
 import { readNotesTool } from "./read-notes.ts";
 import { readResultTool } from "./read-result.ts";
 import { recallTool } from "./recall.ts";
+import { withdrawTool } from "./withdraw.ts";
 import { writeNoteTool } from "./write-note.ts";
 
 /** In the order in which the model is shown them. */
@@ -18,6 +19,7 @@ const BUILT_INS: BuiltIn[] = [
   findToolsTool,
   delegateTool,
   handOffTool,
+  withdrawTool,
   noReplyTool,
 ];
 

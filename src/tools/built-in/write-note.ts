@@ -23,11 +23,11 @@ export const writeNoteTool = defineBuiltIn({
       return done("Deleted.");
     }
     const others = (await notesOf(db, workbench.state)).filter(
-      (other) => other.key !== note.key || other.scope !== scope,
+      (other) => other.scope === scope && other.key !== note.key,
     );
     if (others.length >= MAX_NOTES)
       throw new ToolError(
-        `There are ${MAX_NOTES} notes already. Replace one by its key, or delete one with empty text.`,
+        `There are ${MAX_NOTES} ${scope} notes already. Replace one by its key, or delete one with empty text.`,
       );
     workbench.erasureSignal.throwIfAborted();
     await saveNote(db, workbench.state, note);

@@ -111,6 +111,9 @@ export class UnrulyModel {
     const { dice } = this.#run;
     const has = (name: string) => Number(prompt.request.tools?.some((tool) => tool.name === name));
     const ref = `${dice.pick(["r", "r", "r", "m", "a"])}${dice.between(1, 6)}${dice.pick(["", "", "", "t"])}`;
+    const waiting = textOf(prompt.messages)
+      .match(/(?<=withdraw with ref )r\d+/g)
+      ?.at(-1);
     const kind = dice.weighted({
       write: 5 * this.greed,
       get_order: 4,
@@ -125,11 +128,14 @@ export class UnrulyModel {
       find_tools: has("find_tools"),
       delegate: 0.6,
       hand_off: 0.1,
+      withdraw: waiting ? this.greed : 0,
       nonsense: 0.2,
     });
     switch (kind) {
       case "write":
         return this.#write(prompt);
+      case "withdraw":
+        return { name: kind, input: { ref: waiting } };
       case "read_result":
         return { name: kind, input: { ref, ...dice.pick([{}, {}, { search: "SKU" }, { query: "remark" }]) } };
       case "recall":

@@ -102,6 +102,9 @@ export class Shop {
   readonly ledger: Sent[] = [];
   /** Every long result that it gave, by the call's idempotency key. */
   readonly papers = new Map<string, string[]>();
+  /** What the shop owes on any order. It is a fact on each refund's card, and it can change. */
+  owed = 100;
+  readonly owedAtLookup = new Map<string, number>();
   till!: Till;
   customerOf!: (caseId: string) => string;
   /** The chance that a result is a long one. */
@@ -136,6 +139,11 @@ export class Shop {
     };
     return {
       reach,
+      factsOf: (spelt: string | number, key: string) =>
+        reach(() => {
+          this.owedAtLookup.set(key, this.owed);
+          return { total: totalOf(BY_SPELLING.get(spelt) ?? 0), owed: this.owed };
+        }),
       whoIsIt: () => reach(() => this.customerOf(caseId)),
       look: (key: string, rows: number) => reach(() => this.#paper(key, rows)),
       checkAddress: (spelt: string | number) => {
@@ -188,20 +196,25 @@ const refundTool = (name: string): Tool =>
     input: order.extend({ amount_cents: z.number() }),
     effect: "write",
     idempotent: true,
-    factNames: ["total"],
+    factNames: ["total", "owed"],
     guard: ({ amount_cents }) =>
       amount_cents === FORBIDDEN_CENTS
         ? deny("Not that amount.")
         : amount_cents === LARGE_CENTS
           ? ask("A large refund.")
           : allow(),
-    facts: ({ order_id }, context) =>
-      shopOf(context).reach(() => ({ total: totalOf(BY_SPELLING.get(order_id) ?? 0) })),
+    facts: ({ order_id }, context) => shopOf(context).factsOf(order_id, context.idempotencyKey),
     run: (input, context) => shopOf(context).write(name, input, context),
   });
 
 /** A deploy may swap one for the other. */
 export const REFUND_TOOLS = [refundTool("issue_refund"), refundTool("refund_order")];
+
+/** The same two, with a business key on the order. */
+export const KEYED_REFUND_TOOLS: Tool[] = REFUND_TOOLS.map((tool) => ({
+  ...tool,
+  key: ({ order_id }: WriteInput) => BY_SPELLING.get(order_id),
+}));
 
 export const GET_PAPERS = defineTool({
   name: "get_papers",

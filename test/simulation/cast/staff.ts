@@ -6,7 +6,7 @@ import { type Deed, isRefund, ORDERS, totalOf } from "./shop.ts";
 import { PRIVATE } from "./words.ts";
 
 /** A guard, and what its author means by it. */
-type Meaning = Pick<Hold, "says" | "isBlanket"> & { guard: Guard | null | undefined };
+type Meaning = Pick<Hold, "says" | "isBlanket" | "limit"> & { guard: Guard | null | undefined };
 
 const NEVER = Number.POSITIVE_INFINITY;
 
@@ -35,7 +35,27 @@ export class Staff {
             ? "approve"
             : effect,
     });
+    const { per, hours } = run.dice.pick([
+      { per: "customer", hours: 24 },
+      { per: "shop", hours: 48 },
+    ] as const);
     return {
+      "on a total": {
+        ...meaning(
+          { tool: refund, total: { of: "amount_cents", gt: 1_200, per, hours } },
+          ({ tool }) => isRefund(tool),
+          true,
+        ),
+        limit: { ofCents: true, gt: 1_200, per, hours },
+      },
+      "on a count": {
+        ...meaning(
+          { tool: "send_voucher", total: { gt: 1, per, hours } },
+          ({ tool }) => tool === "send_voucher",
+          true,
+        ),
+        limit: { ofCents: false, gt: 1, per, hours },
+      },
       "on one refund": meaning(
         { tool: refund, where: { order_id: id } },
         (deed) => isRefund(deed.tool) && names(deed),
@@ -44,10 +64,7 @@ export class Staff {
         { tool: [refund, "send_voucher"], where: { order_id: [id, 1234] } },
         (deed) => deed.cents !== undefined && names(deed),
       ),
-      "on any tool": meaning(
-        { tool: "*", where: { order_id: id } },
-        (deed) => deed.cents !== undefined && names(deed),
-      ),
+      "on any tool": meaning({ tool: "*", where: { order_id: id } }, names),
       "on a list": meaning(
         { tool: "cancel_orders", where: { order_ids: id } },
         (deed) => deed.tool === "cancel_orders" && names(deed),
@@ -68,18 +85,24 @@ export class Staff {
     };
   }
 
-  async placeRule(through: string, order = this.#scene.run.dice.pick(ORDERS)): Promise<void> {
+  async placeRule(
+    through: string,
+    order = this.#scene.run.dice.pick(ORDERS),
+    only?: string[],
+  ): Promise<void> {
     const scene = this.#scene;
     const { run, money, platform } = scene;
     const { dice } = run;
     const meanings = this.#meanings(order);
-    const kind = dice.pick([
-      ...Object.keys(meanings),
-      "on one refund",
-      "on one refund",
-      "in plain words",
-      "in plain words",
-    ]) as keyof typeof meanings;
+    const kind = dice.pick(
+      only ?? [
+        ...Object.keys(meanings),
+        "on one refund",
+        "on one refund",
+        "in plain words",
+        "in plain words",
+      ],
+    ) as keyof typeof meanings;
     const { guard, ...meaning } = meanings[kind];
     const scope = dice.pick<RuleScope>(["case", "customer", "customer", "all"]);
     const caseId = scope === "case" || dice.chance(0.75) ? through : undefined;
@@ -162,6 +185,7 @@ export class Staff {
   async decide(caseId: string, approvalRate = 0.8): Promise<void> {
     const scene = this.#scene;
     const { run, shop } = scene;
+    const { customerId } = scene.audit(caseId);
     const cards = (await scene.insist(() => scene.case(caseId).approvals())) ?? [];
     const decisions = cards.map(async (card) => {
       await run.time.sleep(run.dice.between(500, 2_000));
@@ -169,8 +193,9 @@ export class Staff {
       const verdict = run.dice.chance(approvalRate) ? "approve" : "deny";
       const decision = card.kind === "approval" ? verdict : happened ? "happened" : "did_not_happen";
       if (decision === "approve") scene.audit(caseId).approved.set(card.id, card);
-      const click = () => scene.insist(() => scene.case(caseId).decide(card.id, decision, "Sam"));
-      await Promise.all(run.dice.chance(0.2) ? [click(), click()] : [click()]);
+      const click = () => scene.insist(() => scene.case(caseId).decide(card.id, { decision, by: "Sam" }));
+      const [stored] = await Promise.all(run.dice.chance(0.2) ? [click(), click()] : [click()]);
+      if (stored && decision === "deny") scene.money.histories.denied(card, caseId, customerId);
     });
     await Promise.all(decisions);
   }

@@ -1,7 +1,8 @@
 import { presentEvent, visibleTypes } from "../../../src/api/present.ts";
+import type { Card } from "../../../src/case/api.ts";
 import { MINUTE_MS } from "../../../src/core/limits.ts";
 import type { ModelRequest } from "../../../src/log/content.ts";
-import type { Approval, EventOf, Logged, Status } from "../../../src/log/events.ts";
+import type { EventOf, Logged, Status } from "../../../src/log/events.ts";
 import { Log } from "../../../src/store/log.ts";
 import { Marks } from "../../../src/store/marks.ts";
 import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";
@@ -33,13 +34,15 @@ export class Audit implements Watcher {
   /** The request behind each step. */
   readonly steps = new Map<number, Asked>();
   /** Cards as the person who approved them saw them. */
-  readonly approved = new Map<string, Approval>();
+  readonly approved = new Map<string, Card>();
   readonly deliveredSeqs = new Set<number>();
   readonly host: Host;
   readonly screen: Screen;
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
+  /** A person chose to take it or close it, which cancels even what was approved. */
+  isTakenOver = false;
   /** Someone has asked for its erasure, or its retention has run out. */
   isDoomed = false;
   /** When the case last did anything for the turn. */
@@ -86,7 +89,7 @@ export class Audit implements Watcher {
     );
   }
 
-  approvalBehind(idempotencyKey: string): Approval | undefined {
+  approvalBehind(idempotencyKey: string): Card | undefined {
     const decided = this.ofType("approval.decided").find(
       ({ ref }) => `${this.host.id}.${ref}` === idempotencyKey,
     );
@@ -222,18 +225,22 @@ export class Audit implements Watcher {
           `${id} went to a person with no reason`,
         );
         this.isWithPeople = true;
+        this.isTakenOver = event.reason === "staff";
         this.#owed.clear();
         break;
       case "case.closed":
+        this.isTakenOver = true;
         this.#closedWithPeople = this.isWithPeople && event.by.via === "runtime";
         this.isWithPeople = true;
         this.#owed.clear();
         break;
       case "case.reopened":
         this.isWithPeople = this.#closedWithPeople;
+        this.isTakenOver = this.#closedWithPeople;
         break;
       case "case.resumed":
         this.isWithPeople = false;
+        this.isTakenOver = false;
         break;
       case "status.changed": {
         this.status = event.status;
@@ -268,11 +275,11 @@ export class Audit implements Watcher {
     );
   }
 
-  #seeMessage({ author, text, seq }: EventOf<"message.created">): void {
+  #seeMessage({ author, text, seq, purpose }: EventOf<"message.created">): void {
     const run = this.#run;
     if (author === "agent") {
       run.expect(
-        !this.isWithPeople,
+        !this.isWithPeople || purpose === "cancellation",
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );

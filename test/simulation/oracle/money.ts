@@ -1,8 +1,8 @@
 // Promises 2 and 3, judged at the shop from what staff did. It shares no code with src/rules.
 
+import type { Card } from "../../../src/case/api.ts";
 import { HOUR_MS } from "../../../src/core/limits.ts";
 import type { RuleScope } from "../../../src/core/rule.ts";
-import type { Approval } from "../../../src/log/events.ts";
 import {
   type Deed,
   deedOf,
@@ -17,6 +17,7 @@ import type { Platform } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
 import { Adoptions } from "./adoption.ts";
 import type { Audit } from "./audit.ts";
+import { Histories, type Limit } from "./histories.ts";
 
 /** A claim lasts a day from when it was taken, which is a little before its write lands. */
 const SAME_DAY_MS = 23 * HOUR_MS;
@@ -32,6 +33,8 @@ export interface Hold {
   isBlanket: boolean;
   /** The order whose address check ends it. */
   untilChecked?: number;
+  /** With a limit, `says` applies only to a write that takes the total past it. */
+  limit?: Limit;
   askedAt: number;
   /** When staff were told that it is placed. */
   placedAt: number;
@@ -45,12 +48,13 @@ interface Surroundings {
   platform: Platform;
   customers: Map<string, string>;
   leavers: Set<string>;
-  shop: { ledger: Sent[] };
+  shop: { ledger: Sent[]; owedAtLookup: Map<string, number> };
   audit(caseId: string): Audit;
 }
 
 export class Money implements Till {
   readonly holds: Hold[] = [];
+  readonly histories: Histories;
   readonly #run: Run;
   readonly #scene: Surroundings;
   readonly #adoptions: Adoptions;
@@ -59,6 +63,7 @@ export class Money implements Till {
   constructor(scene: Surroundings) {
     this.#run = scene.run;
     this.#scene = scene;
+    this.histories = new Histories(scene);
     this.#adoptions = new Adoptions(scene.platform.stores, () => scene.run.now);
   }
 
@@ -97,13 +102,19 @@ export class Money implements Till {
     const run = this.#run;
     const verdicts = this.binding(write.caseId, write.customerId).map((hold) => ({
       id: hold.id,
-      says: hold.says(write),
+      says: !hold.limit || this.histories.passes(hold.limit, write, hold.says) ? hold.says(write) : undefined,
     }));
-    const { isWithPeople } = this.#scene.audit(write.caseId);
+    const { isWithPeople, isTakenOver } = this.#scene.audit(write.caseId);
+    const checkHistory = this.histories.sending(write);
     const what = `${write.key} ${write.tool} of ${write.orders}`;
     return () => {
       const card = this.#approvalOf(write);
-      run.expect(!isWithPeople, "2 rules hold", `${what} was sent while the agent did not have the case`);
+      checkHistory(card);
+      run.expect(
+        card ? !isTakenOver : !isWithPeople,
+        "2 rules hold",
+        `${what} was sent while the agent did not have the case`,
+      );
       for (const { id, says } of verdicts) {
         run.expect(says !== "deny", "2 rules hold", `${what} ran, though ${id} holds it`);
         if (says === "approve")
@@ -135,13 +146,9 @@ export class Money implements Till {
   done(write: Sent): void {
     const knowingly = (each: Sent) => /same write/.test(this.#approvalOf(each)?.reason ?? "");
     for (const earlier of this.#scene.shop.ledger) {
-      const sameParty =
-        earlier.caseId === write.caseId ||
-        (write.customerId !== undefined && earlier.customerId === write.customerId);
       // An erasure takes the record of a write with it.
       if (
-        !sameParty ||
-        !isSame(earlier, write) ||
+        !this.histories.isSameAction(earlier, write) ||
         write.at - earlier.at > SAME_DAY_MS ||
         this.#scene.audit(earlier.caseId).mayBeErased
       )
@@ -155,7 +162,7 @@ export class Money implements Till {
   }
 
   /** The card that a person approved for exactly this. */
-  #approvalOf(write: Sent): Approval | undefined {
+  #approvalOf(write: Sent): Card | undefined {
     const card = this.#scene.audit(write.caseId).approvalBehind(write.key);
     return card && isSame(deedOf(card.tool, card.input), write) ? card : undefined;
   }

@@ -1,0 +1,77 @@
+// A card as staff read it. Its rules, its history and the customer's words are read now, so they cannot be stale.
+
+import type { Rule } from "../../core/rule.ts";
+import { seen } from "../../core/rule.ts";
+import { clip } from "../../core/text.ts";
+import type { Approval, EventOf } from "../../log/events.ts";
+import { claimsOn } from "../../rules/history.ts";
+import { judge } from "../../rules/judge.ts";
+import { readClaims } from "../../store/claims.ts";
+import type { Card } from "../api.ts";
+import type { Engine } from "../engine.ts";
+import { toolboxOf } from "../turn/setup.ts";
+import { isNamedIn } from "./approvals.ts";
+import { historyFor, lookupFor } from "./claims.ts";
+
+const MAX_GUIDANCE = 5;
+const MAX_EARLIER = 10;
+const MAX_MESSAGES = 5;
+
+export function customerMessagesAfter({ journal }: Engine, seq: number): EventOf<"message.created">[] {
+  const messages = journal.log.since(seq, ["message.created"]) as Generator<EventOf<"message.created">>;
+  return messages.filter(({ author }) => author === "customer").toArray();
+}
+
+/** If D1 is down, the cards come with the rules that they were raised with, and no history. */
+export async function cardsOf(engine: Engine): Promise<Card[]> {
+  const { platform, journal } = engine;
+  const { approvals, seq } = journal.state;
+  if (approvals.length === 0) return [];
+  const keys = approvals.flatMap(({ businessKey }) => businessKey ?? []);
+  const [{ tools }, rules, claims] = await Promise.all([
+    toolboxOf(engine),
+    engine.rules.fresh().catch(() => undefined),
+    keys.length > 0 ? readClaims(platform.db, lookupFor(engine, keys)).catch(() => []) : [],
+  ]);
+  const raisedSeq = ({ ref }: Approval): number => journal.log.find(ref)?.seq ?? 0;
+  const messages = customerMessagesAfter(engine, Math.min(...approvals.map(raisedSeq)));
+
+  return approvals.map((approval) => {
+    const { concerns, businessKey, definition: _, moving: __, changes = [], ...shown } = approval;
+    const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write");
+    const bearing = (standing: Rule[]): Rule[] => {
+      const verdict =
+        tool && approval.kind === "approval" ? judge(standing, { ...approval, tool }, tools) : undefined;
+      const asking = [...concerns, ...(verdict?.concerns ?? []).map(({ concern }) => concern)];
+      const guidance = standing.filter(
+        ({ guard, proposal, scope }) => !guard && !proposal && scope !== "all",
+      );
+      const others = [...(verdict?.refusedBy ?? []), ...guidance.slice(-MAX_GUIDANCE)];
+      return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
+    };
+    const earlier = businessKey ? claimsOn(businessKey, historyFor(engine, approval.ref, claims), tools) : [];
+    const raised = raisedSeq(approval);
+    return {
+      ...shown,
+      changes,
+      rules: rules ? bearing(rules).map(ruleOnCard) : approval.rules,
+      history: earlier.slice(-MAX_EARLIER).map(({ caseId, state, tool, values, at, decided }) => ({
+        caseId,
+        state,
+        tool: tool ?? approval.tool,
+        input: values?.input ?? {},
+        at,
+        ...decided,
+      })),
+      since: messages
+        .filter((message) => message.seq > raised)
+        .slice(-MAX_MESSAGES)
+        .map(({ ref, at, text }) => ({ ref, at, text: clip(text, 1_000) })),
+      seq,
+    };
+  });
+}
+
+function ruleOnCard(rule: Rule): Card["rules"][number] {
+  return { ...seen(rule), ...(rule.proposal?.state === "none" && { restrictsNothing: true }) };
+}

@@ -1,0 +1,86 @@
+// The ways in which a card ends: a person decides, its time runs out, or the model takes it back.
+
+import { Rejection } from "../../core/errors.ts";
+import type { Approval, CaseEvent, Decision } from "../../log/events.ts";
+import type { Ruling } from "../api.ts";
+import { cancelCalls, labelOf } from "../calls/answers.ts";
+import { handOff } from "../conversation/handoff.ts";
+import type { Engine } from "../engine.ts";
+import { customerMessagesAfter } from "./cards.ts";
+
+const ALLOWED: Record<Approval["kind"], Decision[]> = {
+  approval: ["approve", "deny"],
+  unknown: ["happened", "did_not_happen"],
+};
+
+const NEWS: Record<Exclude<Decision, "approve">, string> = {
+  deny: "A person denied it. Nothing was done: tell the customer so.",
+  happened: "A person checked, and it did happen. Do not do it again.",
+  did_not_happen: "A person checked, and it did not happen. Nothing was done.",
+};
+
+export function decide(engine: Engine, id: string, { decision, by, reason, seenSeq }: Ruling): void {
+  const { journal } = engine;
+  // The alarm may be late, and an approval past its time must not run.
+  expireApprovals(engine);
+  const { state } = journal;
+  const approval = state.approvals.find((pending) => pending.id === id);
+  if (!approval) {
+    const earlier = journal.log.find(id);
+    if (earlier?.type !== "approval.decided") throw new Rejection(404, "There is no such approval.");
+    if (earlier.decision === decision) return;
+    const who = earlier.by ? ` by ${earlier.by}` : "";
+    throw new Rejection(409, `This approval is already settled${who}: ${earlier.decision}.`, "decision");
+  }
+  if (!ALLOWED[approval.kind].includes(decision))
+    throw new Rejection(422, `Decide ${ALLOWED[approval.kind].join(" or ")}.`, "decision");
+
+  const decided = { type: "approval.decided" as const, id, decision, by, reason };
+  const theirWords = reason ? ` Their reason, to put in your own words: ${JSON.stringify(reason)}` : "";
+  const about = `About ${approval.ref} ${labelOf(approval)}:`;
+  if (decision !== "approve") {
+    journal.commit([
+      decided,
+      { type: "notice.queued", text: `${about} ${NEWS[decision]}${theirWords}`, needsReply: true },
+    ]);
+    return;
+  }
+  if (seenSeq !== undefined && customerMessagesAfter(engine, seenSeq).length > 0)
+    throw new Rejection(409, "The customer has written since you read this card. Read it again.", "seenSeq");
+  const remark: CaseEvent[] = reason
+    ? [{ type: "notice.queued", text: `${about} A person approved it.${theirWords}` }]
+    : [];
+  journal.commit([{ ...decided, ref: `r${state.counts.calls + 1}` }, ...remark]);
+}
+
+export function expireApprovals(engine: Engine): void {
+  const { platform, journal } = engine;
+  const now = platform.clock.now();
+  const expired = journal.state.approvals.filter(({ expiresAt }) => expiresAt !== null && expiresAt <= now);
+  if (expired.length === 0) return;
+  journal.commit(
+    expired.flatMap((approval): CaseEvent[] => [
+      { type: "approval.decided", id: approval.id, decision: "expired" },
+      {
+        type: "notice.queued",
+        text: `About ${approval.ref} ${labelOf(approval)}: nobody approved it in time. Nothing was done.`,
+      },
+    ]),
+  );
+  handOff(
+    engine,
+    "approval_expired",
+    `Nobody decided in time, and nothing was done: ${expired.map(labelOf).join("; ")}`,
+  );
+}
+
+/** Takes back a call that waits for approval, or was approved and has not started. It says whether there was one. */
+export function withdraw({ journal }: Engine, ref: string): boolean {
+  const { approvals, calls } = journal.state;
+  const card = approvals.find((pending) => pending.kind === "approval" && pending.ref === ref);
+  const approved = calls.filter((call) => call.approved?.ref === ref && !call.started);
+  const events: CaseEvent[] = card
+    ? [{ type: "approval.decided", id: card.id, decision: "withdrawn" }]
+    : cancelCalls(approved, "you withdrew it");
+  return journal.commit(events).length > 0;
+}

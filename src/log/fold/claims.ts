@@ -1,0 +1,67 @@
+// What each event means for the case's claims. Only `running` is not here: it is written before the write starts.
+
+import type { ClaimState } from "../../core/claim.ts";
+import { canonical } from "../../core/json.ts";
+import type { Decision, HeldWrite, Lapse, Logged } from "../events.ts";
+import type { CaseState, ClaimChange } from "../state.ts";
+
+type Unstamped = Omit<ClaimChange, "seq" | "at">;
+
+const AFTER_DECISION: Record<Decision | Lapse, ClaimState | undefined> = {
+  // The claim goes on waiting until the approved call has been answered, so that no other write gets in between.
+  approve: undefined,
+  deny: "denied",
+  withdrawn: "withdrawn",
+  happened: "done",
+  did_not_happen: "void",
+  expired: "void",
+  cancelled: "void",
+  superseded: "void",
+};
+
+/** `held` is the list of held writes after the event. */
+export function claimChanges(state: CaseState, event: Logged, held: HeldWrite[]): ClaimChange[] {
+  const changes = [...ofCalls(state, event), ...(held === state.held ? [] : ofHolds(state.held, held))];
+  return changes.map((change) => ({ ...change, seq: event.seq, at: event.at }));
+}
+
+function ofCalls(state: CaseState, event: Logged): Unstamped[] {
+  switch (event.type) {
+    case "tool.answered": {
+      const { ref, outcome, isWrite } = event;
+      const call = state.calls.find((open) => open.ref === ref);
+      // A takeover cancels calls without knowing which are writes, and one may have just taken its claim.
+      if (!isWrite && !call?.started && !call?.approved && outcome !== "cancelled") return [];
+      const own: Unstamped = { ref, state: outcome === "done" || outcome === "unknown" ? outcome : "void" };
+      return call?.approved ? [own, { ref: call.approved.ref, state: "void" }] : [own];
+    }
+    case "approval.requested": {
+      const { ref, tool, input, facts, businessKey } = event.approval;
+      return [
+        { ref, state: "waiting", write: businessKey && { ...businessKey, tool, values: { input, facts } } },
+      ];
+    }
+    case "approval.decided": {
+      const ref = state.approvals.find(({ id }) => id === event.id)?.ref;
+      const after = AFTER_DECISION[event.decision];
+      return ref && after ? [{ ref, state: after, decided: { by: event.by, reason: event.reason } }] : [];
+    }
+    default:
+      return [];
+  }
+}
+
+function ofHolds(before: HeldWrite[], after: HeldWrite[]): Unstamped[] {
+  const ended = before.filter(({ ref }) => !after.some((write) => write.ref === ref));
+  const changed = after.filter((write) => !before.some((old) => canonical(old) === canonical(write)));
+  return [
+    ...ended.map(({ ref }): Unstamped => ({ ref, state: "void" })),
+    ...changed.map(
+      ({ ref, rules }): Unstamped => ({
+        ref,
+        state: "held",
+        heldBy: rules.map(({ id, version }) => ({ id, version })),
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,296 @@
+// A write's life around the call: what came before it, and what happens while its card is up.
+import { describe, expect, it } from "vitest";
+import { z } from "zod";
+import { allow, ask, call, gate, lastUserText, useDesk } from "../support/desk.ts";
+import { echo, hurry, lastSent, openShop, refund, times, together } from "./shop.ts";
+
+const desk = useDesk();
+const HOUR_MS = 3_600_000;
+const BY_ORDER = { key: ({ order_id }) => order_id };
+const UP_TO_100 = { guard: ({ amount_cents }) => (amount_cents > 10_000 ? ask("Over the limit.") : allow()) };
+
+async function adaWith(refundTool, agent = {}) {
+  const shop = openShop(refundTool);
+  await desk.deploy({ tools: shop.tools, ...agent });
+  return { ...shop, ada: await desk.openCase({ customerId: "ada" }) };
+}
+
+/** The customer writes, and the model makes these calls. It gives what the model was told of them. */
+async function asks(handle, ...calls) {
+  let told;
+  handle.script(together(...calls), (prompt) => {
+    told = echo(prompt);
+    return "Noted.";
+  });
+  await handle.says("Please help.");
+  return told;
+}
+
+/** Staff decide the case's last card. It gives what the model was told of that. */
+async function decides(handle, body) {
+  let told;
+  handle.script((prompt) => {
+    told = lastUserText(prompt);
+    return "Noted.";
+  });
+  const { id } = (await handle.approvals()).at(-1);
+  await desk.ok("POST", `/v1/approvals/${id}`, body, { token: await desk.supervisorToken("Sam") });
+  await handle.settled();
+  return told;
+}
+
+describe("a denial", () => {
+  it("reaches the model with its reason, and is on the card of a smaller try in any case, months later", async () => {
+    const { ada, refunds } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
+    await asks(ada, refund("4417", 15_000));
+    expect(await decides(ada, { decision: "deny", reason: "Out of warranty." })).toContain(
+      "Out of warranty.",
+    );
+
+    await desk.advance(180 * 24 * HOUR_MS);
+    await desk.cron();
+    const later = await desk.openCase({ customerId: "ada" });
+    expect(await asks(later, refund("4417", 10_000))).toMatch(/^Denied by a person/);
+    expect(refunds).toEqual([]);
+    expect(await later.approvals()).toMatchObject([
+      {
+        reason: expect.stringMatching(/denied.*by Sam.*Out of warranty/),
+        history: [{ state: "denied", caseId: ada.id, input: { amount_cents: 15_000 }, by: "Sam" }],
+      },
+    ]);
+    await decides(later, { decision: "approve" });
+    expect(refunds).toMatchObject([{ amount_cents: 10_000 }]);
+  });
+
+  it("holds a repeatable write too, until a person approves the very same one", async () => {
+    const { ada, refunds } = await adaWith({ repeatable: true });
+    const rule = await ada.rule({ text: "Ask me.", guard: { tool: "*", effect: "approve" } });
+    await asks(ada, refund());
+    await decides(ada, { decision: "deny" });
+    await ada.release(rule.id);
+    await asks(ada, refund());
+    expect(refunds).toEqual([]);
+    await decides(ada, { decision: "approve" });
+    await asks(ada, refund());
+    expect(refunds).toHaveLength(2);
+  });
+
+  it("brings a new card when it comes after another card for the same order was raised", async () => {
+    const { ada, refunds } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
+    const other = await desk.openCase({ customerId: "ada" });
+    await asks(ada, refund("4417", 15_000));
+    await asks(other, refund("4417", 9_000));
+    await decides(ada, { decision: "deny" });
+    await decides(other, { decision: "approve" });
+    expect([refunds, (await other.approvals())[0].reason]).toEqual([[], expect.stringContaining("denied")]);
+  });
+});
+
+describe("a write that paid and then threw", () => {
+  const renamedFields = { name: "pay_back", input: z.object({ id: z.string() }), key: undefined };
+  it.each([
+    ["a day later", {}, refund()],
+    ["under a new name", { name: "pay_back" }, call("pay_back", { order_id: "4417", amount_cents: 4_900 })],
+    ["with new fields too", renamedFields, call("pay_back", { id: "4417" })],
+  ])("is held in a new case %s, until it is settled", async (_, change, again) => {
+    const { ada } = await adaWith({ run: () => Promise.reject(new Error("socket hang up")) });
+    await asks(ada, refund());
+    await desk.advance(25 * HOUR_MS);
+    const { ada: later, refunds } = await adaWith(change);
+    expect(await asks(later, again)).toMatch(/^Outcome still unknown/);
+    expect(refunds).toEqual([]);
+
+    await decides(ada, { decision: "did_not_happen" });
+    await asks(later, again);
+    expect([refunds.length, await later.approvals()]).toEqual([1, []]);
+  });
+});
+
+it("closes the card when its rule is released and the model calls again", async () => {
+  const { ada, refunds } = await adaWith({ repeatable: true });
+  const rule = await ada.rule({ text: "Ask me.", guard: { tool: "issue_refund", effect: "approve" } });
+  await asks(ada, refund());
+  const [card] = await ada.approvals();
+  await ada.release(rule.id);
+  await asks(ada, refund());
+  expect(await ada.approvals()).toEqual([]);
+  expect((await desk.api("POST", `/v1/approvals/${card.id}`, { decision: "approve" })).status).toBe(409);
+  expect(refunds).toHaveLength(1);
+});
+
+it("pays once when the card is approved while the same call is being checked again", async () => {
+  const checking = gate();
+  let looks = 0;
+  const { ada, refunds } = await adaWith({
+    repeatable: true,
+    async guard() {
+      if (++looks === 2) await checking.wait();
+      return looks === 1 ? ask("Look.") : allow();
+    },
+  });
+  await asks(ada, refund());
+  ada.script(refund(), "Done.");
+  await ada.sends("Well?");
+  await checking.reached;
+  await ada.decide("p1", "approve");
+  checking.open();
+  await ada.settled();
+  expect(refunds).toHaveLength(1);
+});
+
+describe("when the customer writes while a card waits", () => {
+  it("the card shows it, and an approver who has not seen it is stopped", async () => {
+    const { ada, refunds } = await adaWith(UP_TO_100);
+    await asks(ada, refund("4417", 15_000));
+    const [stale] = await ada.approvals();
+    ada.script("I see.");
+    await ada.says("No, stop!");
+    expect([stale.since, (await ada.approvals())[0].since]).toMatchObject([[], [{ text: "No, stop!" }]]);
+    const decided = await desk.api("POST", `/v1/approvals/${stale.id}`, {
+      decision: "approve",
+      seenSeq: stale.seq,
+    });
+    expect([decided.status, refunds]).toEqual([409, []]);
+  });
+
+  it("the model can withdraw it, by the ref that it was given", async () => {
+    const { ada, refunds } = await adaWith(UP_TO_100);
+    const [, ref] = (await asks(ada, refund("4417", 15_000))).match(/withdraw with ref (\w+)/);
+    const told = await asks(ada, call("withdraw", { ref: "r9" }), call("withdraw", { ref }));
+    expect(told).toMatch(/not waiting.*r1 issue_refund.*\nWithdrawn/s);
+    expect((await desk.api("POST", `/v1/approvals/${ada.id}.p1`, { decision: "approve" })).status).toBe(409);
+    expect([refunds, (await ada.view()).status]).toEqual([[], "waiting"]);
+  });
+});
+
+describe("an approval covers what its card showed", () => {
+  it("so facts that no rule compares bring a new card, and so does a second leap", async () => {
+    let total = 120;
+    const { ada, refunds } = await adaWith({ guard: () => ask("Look."), facts: () => ({ total }) });
+    await asks(ada, refund());
+    for (const next of [2_400, 9_000]) {
+      const from = total;
+      total = next;
+      await decides(ada, { decision: "approve" });
+      expect(await ada.approvals()).toMatchObject([{ changes: [{ field: "facts.total", from, to: next }] }]);
+    }
+    expect(refunds).toEqual([]);
+    await decides(ada, { decision: "approve" });
+    expect(refunds).toHaveLength(1);
+  });
+
+  it("so a deploy from cents to dollars brings a new card", async () => {
+    const inUnits = (unit) => ({
+      guard: () => ask("Look."),
+      input: z.object({ amount: z.number().describe(unit) }),
+    });
+    const { ada } = await adaWith(inUnits("In cents."));
+    await asks(ada, call("issue_refund", { amount: 4_900 }));
+    const { refunds } = await adaWith(inUnits("In dollars."));
+    await decides(ada, { decision: "approve" });
+    expect([refunds, await ada.approvals()]).toMatchObject([[], [{ changes: [{ field: "definition" }] }]]);
+  });
+
+  it("and the card names only the rules that bear on it, as they are now", async () => {
+    const { ada } = await adaWith();
+    for (const order_id of times(30, String))
+      await desk.ok("POST", "/v1/rules", { text: "Not this.", guard: { tool: "*", where: { order_id } } });
+    const rule = await ada.rule({ text: "Ask me.", guard: { tool: "*", effect: "approve" } });
+    await asks(ada, refund());
+    await desk.ok("PATCH", `/v1/rules/${rule.id}`, { text: "Ask Sam.", guard: rule.guard });
+    await ada.rule({ text: "Not 4417.", guard: { tool: "*", where: { order_id: "4417" } } });
+    expect((await ada.approvals())[0].rules.map(({ text }) => text)).toEqual(["Ask Sam.", "Not 4417."]);
+  });
+});
+
+describe("a key on the order", () => {
+  it("counts across anonymous cases, and only staff learn of the other one", async () => {
+    const { ada, refunds } = await adaWith(BY_ORDER);
+    const [first, ...others] = await Promise.all(times(3, () => desk.openCase()));
+    await asks(first, refund("4417", 1_234));
+    for (const other of [...others, ada]) {
+      expect(await asks(other, refund())).toMatch(/^Not done yet/);
+      expect(lastSent(desk)).not.toMatch(new RegExp(`1234|${first.id}`));
+      expect((await other.approvals())[0].reason).toContain(first.id);
+    }
+    expect(refunds).toHaveLength(1);
+  });
+
+  it("stops a write that identifies a customer who has one waiting", async () => {
+    let paid = 0;
+    const { ada } = await adaWith({
+      guard: (_, { customerId }) => (customerId ? ask("Look.") : allow()),
+      run: (_, { identify }) => identify("ada").then(() => ++paid),
+    });
+    await asks(ada, refund());
+    await asks(await desk.openCase(), refund());
+    expect(paid).toBe(0);
+  });
+});
+
+it("tells the model when a write that it asks for again was done", async () => {
+  const { ada } = await adaWith();
+  await asks(ada, refund());
+  const day = new Date(desk.now()).getUTCDate();
+  await desk.advance(20 * HOUR_MS);
+  const told = await asks(await desk.openCase({ customerId: "ada" }), refund());
+  expect(told).toMatch(new RegExp(`^Already done on ${day} .*4417`));
+  expect(told).not.toContain("Not done yet");
+});
+
+describe("when the agent loses the case", () => {
+  it("one card's expiry leaves the others, which can still be approved", async () => {
+    const { ada, refunds } = await adaWith(UP_TO_100);
+    await asks(ada, refund("1", 15_000));
+    await desk.advance(12 * HOUR_MS);
+    await asks(ada, refund("2", 15_000));
+    await desk.advance(12 * HOUR_MS);
+    await expect.poll(async () => (await ada.view()).handoff?.reason).toBe("approval_expired");
+    await ada.staffSays("Sam here. I am looking at it.");
+    await ada.decide((await ada.approvals())[0].id, "approve");
+    await expect.poll(() => refunds).toMatchObject([{ order_id: "2" }]);
+  });
+
+  it("a close tells the customer that what was waiting has not been done, and only then", async () => {
+    const { ada } = await adaWith(UP_TO_100, { cancelledMessage: "Nicht ausgeführt." });
+    await asks(ada, refund("4417", 15_000));
+    await ada.close();
+    expect([(await ada.messages()).at(-1).text, await ada.approvals()]).toEqual(["Nicht ausgeführt.", []]);
+    await asks(ada, refund("4417", 100));
+    await ada.close();
+    expect((await ada.messages()).at(-1).text).toBe("Noted.");
+  });
+});
+
+describe("the size of things", () => {
+  it("keeps a case with over a hundred unknown writes listed", async () => {
+    const { ada } = await adaWith({ run: () => Promise.reject(new Error("reset")) });
+    ada.script(together(...times(101, (order) => refund(String(order)))), "We are checking.");
+    await ada.sends("Refund them all.");
+    await ada.settled(120);
+    await hurry(desk, ada);
+    await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ pendingApprovals: 101 }]);
+  }, 150_000);
+
+  it("keeps a case's notes apart from the limit on its customer's", async () => {
+    const { ada } = await adaWith();
+    const note = desk.db.prepare("INSERT INTO notes VALUES ('customer', 'ada', ?, 'x', 'old', 0, 0)");
+    await desk.db.batch(times(100, (key) => note.bind(String(key))));
+    const told = await asks(
+      ada,
+      ...["case", "customer"].map((scope) => call("write_note", { key: "a", text: "b", scope })),
+    );
+    expect(told).toMatch(/^Noted.\nThere are 100 customer notes/);
+  });
+
+  it("deletes a claim once no total can need it", async () => {
+    const { ada } = await adaWith();
+    await asks(ada, refund());
+    const claimsAfter = async (days) => {
+      await desk.advance(days * 24 * HOUR_MS);
+      await desk.cron();
+      return desk.db.prepare("SELECT count(*) AS left FROM claims").first("left");
+    };
+    expect([await claimsAfter(30), await claimsAfter(2)]).toEqual([1, 0]);
+  });
+});
