@@ -17,7 +17,18 @@ import { mostTokensIn } from "./window-size.ts";
 const STALLED_MS = 2.5 * MINUTE_MS;
 /** A step may reuse rules that it read a moment ago. */
 const PINNED_WITHIN_MS = 10_000;
-const CUSTOMERS_FIELDS = ["type", "seq", "at", "ref", "author", "name", "text", "attachments", "status"];
+const CUSTOMERS_FIELDS = [
+  "type",
+  "seq",
+  "at",
+  "ref",
+  "author",
+  "name",
+  "text",
+  "purpose",
+  "attachments",
+  "status",
+];
 
 /** What an audit knows of the run beyond its own case. */
 interface Surroundings {
