@@ -1,7 +1,7 @@
 import { Rejection, TryLater } from "../core/errors.ts";
 import { isToolError } from "../define/tool.ts";
 import type { Actor } from "../log/events.ts";
-import { readResult } from "../results/read.ts";
+import { readResult } from "../results/read/read.ts";
 import type { Erased } from "../store/erasure.ts";
 import { notesOf } from "../store/notes.ts";
 import type { CaseApi, CaseView, Once, Signal } from "./api.ts";

@@ -1,7 +1,7 @@
 import MiniSearch from "minisearch";
 import { isFields } from "../core/json.ts";
 import type { Tool } from "../define/tool.ts";
-import { pairsOf } from "../results/letters.ts";
+import { pairsOf } from "../results/words.ts";
 import type { Toolbox } from "./toolbox.ts";
 import { isStopWord, stemOf, synonymsOf, wordsOf } from "./words.ts";
 

@@ -1,7 +1,7 @@
 // How tool names, descriptions and searches are cut into words that can meet.
 import { stemmer as stemEnglish } from "@orama/stemmers/english";
 import { stemmer as stemRussian } from "@orama/stemmers/russian";
-import { pairsOf, splitWords, UNSPACED } from "../results/letters.ts";
+import { pairsOf, splitWords, UNSPACED } from "../results/words.ts";
 
 const STOP_WORDS = new Set(
   `a about all am an and any are as at be been by can could do does for from has have how i if in into is it

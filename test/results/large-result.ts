@@ -1,8 +1,10 @@
 // Run by memory.test.ts under a capped heap. Puts a 20 MB result through every reader and prints what they said.
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { Readable } from "node:stream";
-import { pointerTo } from "../../src/results/pointer.ts";
-import { contains, readResult, type Source } from "../../src/results/read.ts";
+import { pointerTo } from "../../src/results/preview/pointer.ts";
+import { contains } from "../../src/results/read/quote.ts";
+import { readResult } from "../../src/results/read/read.ts";
+import type { Source } from "../../src/results/read/source.ts";
 import { archivedCase } from "./sqlite.ts";
 
 const [file = "", ...queries] = process.argv.slice(2);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { POINTER_TOKENS, pointerTo } from "../../src/results/pointer.ts";
+import { POINTER_TOKENS, pointerTo } from "../../src/results/preview/pointer.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 import { asciiJson, ODD_SKU, orderLines, random, times } from "./documents.ts";
 
@@ -111,8 +111,8 @@ it("shows what a page says, and not its styles", () => {
   );
   const page = `<!DOCTYPE html><html><head><title>Returns</title><style>${"p{margin:0}".repeat(400)}</style></head><body>${sections.join("")}</body></html>`;
   const { preview } = JSON.parse(pointer(page));
-  expect(preview.text).toMatch(/^Part 0 Ask us & wait/);
-  expect(preview.headings).toEqual(["Returns", ...times(9, (n) => `Part ${n}`)]);
+  expect(preview.head).toMatch(/^Returns\n## Part 0\nAsk us & wait/);
+  expect(preview.headings).toEqual(times(9, (n) => `## Part ${n}`));
 });
 
 it.each([
@@ -120,7 +120,7 @@ it.each([
     "a list that counts past Roman numerals",
     `<div><ol type="I" start="10000"><li>lamp</ol>${" and".repeat(9_000)}`,
   ],
-  ["very long tag names", `<lamp${"p".repeat(39_000)}/>`.repeat(6)],
+  ["very long tag names", `<${"p".repeat(39_000)} is="lamp"/>`.repeat(6)],
 ])("previews markup with %s", (_, text) => {
   expect(pointer(text)).toContain("lamp");
 });
@@ -169,4 +169,40 @@ it("shows a tool's own preview, and bounds it too", () => {
   const lines = orderLines({ status: "damaged" });
   expect(JSON.parse(pointer(lines, { preview: { damaged: [138] } })).preview).toEqual({ damaged: [138] });
   expect(pointer("x", { preview: lines })).toContain(ODD_SKU);
+});
+
+describe("the rows that the conversation names", () => {
+  const lines = orderLines({ status: "damaged" });
+  // Each word is common, and only this row has both.
+  for (const line of lines) line.name = line.name.replace("Oak lamp", "Oak stool");
+  lines[60].name = "Oak lamp";
+
+  it.each(Object.entries(LAYOUTS))("are shown in %s", (_, layout) => {
+    expect(pointer(layout(lines))).not.toContain("SKU-10420");
+    for (const about of ["Where is sku-10420?", "It is 10420, I think", "My oak lamp is late"])
+      expect(pointer(layout(lines), { about }), about).toContain("SKU-10420");
+  });
+
+  it("are none when the words are in many rows or in none", () => {
+    expect(pointer(lines, { about: "Hello, 2 of my 3 things were not delivered to Leeds" })).not.toContain(
+      "mentioned",
+    );
+  });
+
+  it("are found by an amount in another spelling, and in a log", () => {
+    const payments = times(300, (n) => `P-${n};${1_000 + n * 3},90`);
+    expect(pointer(`id;Betrag\n${payments.join("\n")}`, { about: "I paid €1,450.90" })).toContain("P-150");
+    const log = times(900, (n) => `scanned parcel PX${7_000 + n} at the depot`).join("\n");
+    expect(pointer(log, { about: "px7450 is lost" })).toContain('"line 451"');
+  });
+});
+
+it("shows the keys of nested rows, however little room there is", () => {
+  const wide = Object.fromEntries(times(9, (f) => [`field_${f}`, `some words ${f}`]));
+  const orders = times(80, (n) => ({
+    id: n,
+    shipment: { parcels: [{ items: orderLines({}, n, 4) }] },
+    ...wide,
+  }));
+  expect(pointer(orders)).toMatch(/sku.*ordered.*price_cents/);
 });

@@ -1,6 +1,7 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { readResult, type Source, textSource } from "../../src/results/read.ts";
-import { RECALL_TOKENS } from "../../src/results/recall.ts";
+import { readResult } from "../../src/results/read/read.ts";
+import { type Source, textSource } from "../../src/results/read/source.ts";
+import { RECALL_TOKENS } from "../../src/results/recall/recall.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 import { asciiJson, orderLines, times } from "./documents.ts";
 import { archivedCase } from "./sqlite.ts";
@@ -25,6 +26,9 @@ it.each([
   ["1249.50", "It came to $1,249.50"],
   ["$1,249.50", '{"total":"1249.50"}'],
   ["Lieferung", "Beide Lieferungen fehlen"],
+  ["Rückgaben", "Die Rückgabe ist frei"],
+  ["devolución", "Hay dos devoluciones"],
+  ["remboursements", "Merci de me rembourser"],
   ["cafe", "Left at the café"],
   ["Hauptstrasse", "Ich wohne in der Hauptstraße"],
   ["παραγγελια", "Πού είναι η παραγγελία μου;"],

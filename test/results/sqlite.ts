@@ -1,7 +1,7 @@
 import { DatabaseSync } from "node:sqlite";
 import type { Sql } from "../../src/core/ports.ts";
-import { type Source, textSource } from "../../src/results/read.ts";
-import { type Archive, type Document, recall } from "../../src/results/recall.ts";
+import { type Source, textSource } from "../../src/results/read/source.ts";
+import { type Archive, type Document, recall } from "../../src/results/recall/recall.ts";
 
 /** A case's archive and SQLite, with nothing else of the case. */
 export function archivedCase() {

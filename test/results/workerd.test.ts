@@ -4,9 +4,10 @@ import { expect, it, onTestFinished } from "vitest";
 
 const WORKER = `
   import { DurableObject } from "cloudflare:workers";
-  import { pointerTo } from "../../src/results/pointer.ts";
-  import { blobSource, readResult } from "../../src/results/read.ts";
-  import { recall } from "../../src/results/recall.ts";
+  import { pointerTo } from "../../src/results/preview/pointer.ts";
+  import { readResult } from "../../src/results/read/read.ts";
+import { blobSource } from "../../src/results/read/source.ts";
+  import { recall } from "../../src/results/recall/recall.ts";
 
   export class Case extends DurableObject {
     async fetch(request) {
@@ -62,7 +63,7 @@ it("reads from R2 and recalls through FTS5 in a real Durable Object", async () =
     pointer: expect.stringContaining("9007199254740993"),
     joined: body,
     atEnd: { content: "", next_cursor: null },
-    search: `[150]: ${odd}`,
+    search: '[150]: {"id":"9007199254740993","note":"посылка C-118"}',
     query: '"9007199254740993"',
     recall: { matches: [{ ref: "r1", snippet: expect.stringContaining("посылка C-118") }] },
     missing: expect.stringContaining("no longer stored"),

@@ -5,7 +5,7 @@ import { type Tool, ToolError } from "../../define/tool.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
-import { contains } from "../../results/read.ts";
+import { contains } from "../../results/read/quote.ts";
 import type { Assignment, CaseLine } from "../../subagent/assignment.ts";
 import { checkedReport } from "../../subagent/findings.ts";
 import type { BuiltIn } from "../../tools/built-in/built-in.ts";

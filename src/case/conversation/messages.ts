@@ -4,7 +4,7 @@ import { byteLength, clip } from "../../core/text.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { CaseEvent, MessageCreated } from "../../log/events.ts";
 import { LOG_FORMAT } from "../../log/events.ts";
-import { pointerTo } from "../../results/pointer.ts";
+import { pointerTo } from "../../results/preview/pointer.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { CaseApi, NewCase, NewMessage } from "../api.ts";
 import { helpdesk } from "../delivery/helpdesk.ts";

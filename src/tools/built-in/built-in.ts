@@ -8,8 +8,8 @@ import { defineTool } from "../../define/tool.ts";
 import type { Attachment, Part } from "../../log/content.ts";
 import type { Answer, CaseEvent, ResultTraits } from "../../log/events.ts";
 import type { Call, CaseState } from "../../log/state.ts";
-import type { Source } from "../../results/read.ts";
-import type { Archive } from "../../results/recall-index.ts";
+import type { Source } from "../../results/read/source.ts";
+import type { Archive } from "../../results/recall/passages.ts";
 import type { Database } from "../../store/database.ts";
 import type { Toolbox } from "../toolbox.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
-import { readResult } from "../../results/read.ts";
+import { readResult } from "../../results/read/read.ts";
 import { defineBuiltIn, done } from "./built-in.ts";
 
 /** A model that keeps reading what clearing keeps taking away would otherwise spend its whole turn on it. */

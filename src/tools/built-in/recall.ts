@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { recall } from "../../results/recall.ts";
+import { recall } from "../../results/recall/recall.ts";
 import { defineBuiltIn, done } from "./built-in.ts";
 
 export const recallTool = defineBuiltIn({

@@ -1,7 +1,5 @@
 // How text is spelled for the full-text index, and how a search becomes FTS5 terms.
-import { stemmer as stemEnglish } from "@orama/stemmers/english";
-import { stemmer as stemRussian } from "@orama/stemmers/russian";
-import { pairsOf, splitWords, UNSPACED } from "./letters.ts";
+import { pairsOf, rootOf, splitWords, stemOf, UNSPACED } from "../words.ts";
 
 const MAX_TERMS = 24;
 const MAX_PHRASE_WORDS = 12;
@@ -53,10 +51,10 @@ function phraseTerm(words: string[]): Term {
 function wordTerm(word: string): Term {
   if (/^[a-z]+$/.test(word)) {
     // The index stems English by itself. A stem's last letter may not be the word's, as in "deliveri".
-    return { match: `"${word}"`, pattern: startingWith(stemEnglish(word).replace(/(?<=...)[ie]$/, "")) };
+    return { match: `"${word}"`, pattern: startingWith(stemOf(word).replace(/(?<=...)[ie]$/, "")) };
   }
   if (!/^\p{sc=Cyrillic}{3,}$/u.test(word)) return phraseTerm([word]);
-  const stem = stemRussian(word);
+  const stem = stemOf(word);
   const prefix = stem.length >= MIN_PREFIX_LETTERS ? stem : word.slice(0, MIN_PREFIX_LETTERS);
   // A vowel comes and goes before a last к or ц: посылка and посылок, продавец and продавца.
   const bare = prefix.replace(/(?<=...)[ое]([кц])$/, "$1");
@@ -94,9 +92,19 @@ function termsOfPart(part: string): Term[] {
   return words.map(wordTerm);
 }
 
-/** Languages that the index cannot stem mostly add to the end of a word, and a long code may be known only in part. */
+/** The index stems only English, so a word in another language is sought by its root. */
+export function asRoot(term: Term): Term {
+  const word = /^"(\p{L}{4,})"$/u.exec(term.match)?.[1];
+  if (!word) return term;
+  const root = rootOf(word);
+  // The index has kept any accents that are not Latin, and the snippet's text has kept all of them.
+  const start = word.slice(0, root.length);
+  return { match: `("${word}" OR "${start}"*)`, pattern: startingWith(`${root}|${start}`) };
+}
+
+/** A long code may be known only in part. */
 export function asStart(term: Term): Term {
-  if (!/^"(?:\p{L}{4,}|[\p{L}\d ]{8,})"$/u.test(term.match)) return term;
+  if (!/^"[\p{L}\d ]{8,}"$/u.test(term.match)) return term;
   return { match: `${term.match}*`, pattern: new RegExp(term.pattern.source.replace(NUMBER_ENDS, ""), "u") };
 }
 

@@ -1,9 +1,9 @@
 // The full-text index of a case. It holds terms and byte ranges but no text, and is built on first use.
-import type { Sql } from "../core/ports.ts";
-import { report, traceOf } from "../core/report.ts";
-import { byteLength, charBoundary, clip } from "../core/text.ts";
-import { chunks, type Source } from "./source.ts";
-import { unescaped } from "./spans.ts";
+import type { Sql } from "../../core/ports.ts";
+import { report, traceOf } from "../../core/report.ts";
+import { byteLength, charBoundary, clip } from "../../core/text.ts";
+import { chunks, type Source } from "../read/source.ts";
+import { unescaped } from "../words.ts";
 import { indexed } from "./terms.ts";
 
 export interface Document {

@@ -1,9 +1,12 @@
 // One pass over the rows of a table, in bounded memory, that learns what is usual and remembers what is not.
 // It knows no field names: a row is rare when a value, a format, a word, a set of keys, a magnitude or an
 // equality between two of its numbers is much less common than is typical for that column.
-import { DECIMAL, type Member } from "./spans.ts";
+import { amountsIn } from "../table/amounts.ts";
+import { type Column, narrowed } from "../table/columns.ts";
+import { entriesOf, isScalar, type Key, type Scalar, type Tree } from "../table/tree.ts";
 
 const MAX_COLUMNS = 400;
+const MAX_ROW_DEPTH = 8;
 const MAX_VALUES = 300;
 const MAX_WORDS = 5_000;
 /** Over all tallies of one table. */
@@ -18,16 +21,16 @@ const MIN_OBSERVATIONS = 5;
 /** An outlier lies this many times the width of the bulk outside it. */
 const OUTLIER_WIDTHS = 2;
 
-/** A row, and the offset of the value in it that was observed. */
+/** The number of a row, and the path within it of the value that was observed. */
 export interface Place {
-  row: Member;
-  at: number;
+  row: number;
+  at: Key[];
 }
 
 export interface RareRow {
-  row: Member;
-  /** Offsets of the values that make it rare, the rarest first. */
-  focus: number[];
+  row: number;
+  /** The paths of the values that make it rare, the rarest first. */
+  focus: Key[][];
 }
 
 interface Oddity {
@@ -77,9 +80,9 @@ class Tally {
     for (const [count, group] of [...Map.groupBy(all, (seen) => seen.count)].sort(([a], [b]) => a - b)) {
       // Where many rows each have something of their own, as with names, having it is not news.
       for (const { places } of group) {
-        const start = (places[0] as Place).row.start;
-        if (!asRare.has(start)) mass += count;
-        asRare.add(start);
+        const { row } = places[0] as Place;
+        if (!asRare.has(row)) mass += count;
+        asRare.add(row);
       }
       const bits = Math.min(typicalBits - Math.log2(count), Math.log2(observations / mass));
       if (bits < threshold) return;
@@ -90,7 +93,6 @@ class Tally {
 
 class Numbers {
   count = 0;
-  sum = 0;
   /** The most extreme first. */
   readonly lowest: [number, Place][] = [];
   readonly highest: [number, Place][] = [];
@@ -98,7 +100,6 @@ class Numbers {
   #stride = 1;
 
   add(value: number, place: Place): void {
-    this.sum += value;
     if (this.count++ % this.#stride === 0 && this.#sample.push(value) === MAX_SAMPLE) {
       this.#sample = this.#sample.filter((_, index) => index % 2 === 0);
       this.#stride *= 2;
@@ -129,18 +130,17 @@ function keepExtreme(kept: [number, Place][], value: number, place: Place, sign:
   if (last) kept.pop();
 }
 
-export class Column {
+/** What the census has seen of one column. */
+export class Profile {
   readonly values: Tally;
   readonly formats: Tally;
   readonly words: Tally;
   readonly numbers = new Numbers();
   /** How often the column was present at all, and where first. */
   readonly presence: Seen = { count: 0, places: [] };
-  readonly children = new Map<string, Column>();
-  readonly path: string;
+  readonly children = new Set<Profile>();
 
-  constructor(path: string, room: { entries: number }) {
-    this.path = path;
+  constructor(room: { entries: number }) {
     this.values = new Tally(MAX_VALUES, room);
     this.formats = new Tally(MAX_VALUES, room);
     this.words = new Tally(MAX_WORDS, room);
@@ -159,22 +159,18 @@ export class Column {
     this.formats.add(format, place);
   }
 
-  seeNumber(source: string, place: Place): void {
-    const value = Number(source);
+  seeNumber(value: number, place: Place, written = String(value)): void {
     this.seeFormat(value > 0 ? "positive" : value < 0 ? "negative" : "zero", place);
-    this.values.add(source, place);
+    this.values.add(written, place);
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) this.numbers.add(value, place);
   }
 
   seeText(value: string, place: Place): void {
-    // Money often comes as a string.
-    const amount = /^[$€£]?(-?\d{1,15}(?:\.\d+)?)$/.exec(value)?.[1];
-    if (amount) this.numbers.add(Number(amount), place);
     const head = value.slice(0, MAX_VALUE_CHARS);
     this.values.add(head, place);
     const isPhrase = /[ \u3000-\u9fff]/.test(head);
     this.seeFormat(isPhrase ? "phrase" : head.replace(/[\p{L}\p{N}]+/gu, "a"), place);
-    if (this.words.seen && !amount) this.seeWords(value, place);
+    if (this.words.seen) this.seeWords(value, place);
   }
 
   seeWords(value: string, place: Place): void {
@@ -189,7 +185,7 @@ export class Column {
     yield* this.words.oddities(this.presence.count);
     yield* this.numbers.oddities();
     // A rare key, which says less the more the keys of these objects vary.
-    const children = [...this.children.values()].map((child) => child.presence);
+    const children = [...this.children].map((child) => child.presence);
     const varietyBits = Math.min(RARE_BITS - 1, Math.log2(this.formats.seen?.size ?? MAX_VALUES) / 2);
     for (const { count, places } of children) {
       const mass = children.reduce((sum, other) => sum + (other.count <= count ? other.count : 0), 0);
@@ -206,53 +202,72 @@ export class Column {
 /** How many of a row's numbers are compared with one another. */
 const MAX_COMPARED = 6;
 
+interface Figure {
+  profile: Profile;
+  value: number;
+  place: Place;
+}
+
 export class Census {
   readonly #room = { entries: MAX_ENTRIES };
-  readonly root = new Column("", this.#room);
-  readonly columns = [this.root];
-  readonly #equalities = new Map<Column, Map<Column, Tally>>();
+  /** By column, or by any other name for text that has none. */
+  readonly profiles = new Map<Column | string, Profile>();
+  readonly #equalities = new Map<Profile, Map<Profile, Tally>>();
 
-  /** The column one `step` below `parent`. Past the limit, new columns go unobserved. */
-  column(parent: Column, step: string): Column | undefined {
-    let column = parent.children.get(step);
-    if (!column && this.columns.length < MAX_COLUMNS) {
-      column = new Column(parent.path + step, this.#room);
-      parent.children.set(step, column);
-      this.columns.push(column);
+  /** Past the limit, new columns go unobserved. */
+  profile(column: Column | string): Profile | undefined {
+    if (!this.profiles.has(column) && this.profiles.size < MAX_COLUMNS)
+      this.profiles.set(column, new Profile(this.#room));
+    return this.profiles.get(column);
+  }
+
+  /** Observes a row, or a value inside one. */
+  see(tree: Tree, column: Column | undefined, place: Place): Figure | undefined {
+    const profile = column && this.profile(column);
+    if (!column || !profile) return undefined;
+    if (isScalar(tree)) return this.#seeCell(tree, column, profile, place);
+    if (place.at.length >= MAX_ROW_DEPTH) return undefined;
+    const figures: Figure[] = [];
+    // A sum, so that the order of the keys does not matter.
+    let keysHash = 0;
+    for (const [key, value] of entriesOf(tree)) {
+      const field = typeof key === "string" ? column.fields.get(key) : undefined;
+      const figure = this.see(value, field ?? column.item, { row: place.row, at: [...place.at, key] });
+      const child = field && this.profiles.get(field);
+      if (!child) continue;
+      profile.children.add(child);
+      keysHash += field.name.length ** 3 + (field.name.charCodeAt(0) || 0);
+      if (figure) figures.push(figure);
     }
-    return column;
+    this.#compare(figures);
+    profile.seeFormat(`keys ${keysHash}`, place);
+    return undefined;
+  }
+
+  #seeCell(cell: Scalar, column: Column, profile: Profile, place: Place): Figure | undefined {
+    const [amount] = column.seen.amounts > 0 ? narrowed(amountsIn(cell), column) : [];
+    const value = Number(amount?.value.decimal);
+    if (amount) profile.seeNumber(value, place, String(cell));
+    else profile.seeText(String(cell), place);
+    return amount && { profile, value, place };
   }
 
   /** Finds the line where 3 were ordered and 2 received, though both numbers are common. */
-  compare(numbers: { column: Column; source: string; place: Place }[]): void {
-    const compared = numbers.slice(-MAX_COMPARED);
+  #compare(figures: Figure[]): void {
+    const compared = figures.slice(-MAX_COMPARED);
     for (const [index, left] of compared.entries()) {
-      const tallies = this.#equalities.get(left.column) ?? new Map<Column, Tally>();
-      this.#equalities.set(left.column, tallies);
+      const tallies = this.#equalities.get(left.profile) ?? new Map<Profile, Tally>();
+      this.#equalities.set(left.profile, tallies);
       for (const right of compared.slice(index + 1)) {
-        const tally = tallies.get(right.column) ?? new Tally(2, this.#room);
-        tallies.set(right.column, tally);
-        tally.add(left.source === right.source ? "same" : "different", right.place);
+        const tally = tallies.get(right.profile) ?? new Tally(2, this.#room);
+        tallies.set(right.profile, tally);
+        tally.add(left.value === right.value ? "same" : "different", right.place);
       }
     }
   }
 
-  /** A row of a format that has only text, such as CSV or XML. */
-  seeCells(cells: [step: string, text: string][], place: Place): void {
-    const numbers = [];
-    for (const [step, source] of cells) {
-      const column = this.column(this.root, step);
-      if (column && DECIMAL.test(source)) {
-        column.seeNumber(source, place);
-        numbers.push({ column, source, place });
-      } else column?.seeText(source, place);
-    }
-    this.compare(numbers);
-    this.root.seeFormat(`${cells.length} cells`, place);
-  }
-
   *#oddities(): Generator<Oddity> {
-    for (const column of this.columns) yield* column.oddities();
+    for (const profile of this.profiles.values()) yield* profile.oddities();
     for (const tallies of this.#equalities.values()) {
       for (const tally of tallies.values()) {
         // Two numbers that happen to agree once are a coincidence.
@@ -268,8 +283,8 @@ export class Census {
     for (const { bits, places } of [...this.#oddities()].sort((a, b) => b.bits - a.bits)) {
       for (const [example, { row, at }] of places.entries()) {
         if (row === places[example - 1]?.row) continue;
-        const found = rows.get(row.start) ?? { row, focus: [], bits: 0, total: 0 };
-        rows.set(row.start, found);
+        const found = rows.get(row) ?? { row, focus: [], bits: 0, total: 0 };
+        rows.set(row, found);
         found.bits = Math.max(found.bits, example === 0 ? bits : bits / 4);
         found.total += bits;
         if (found.focus.length < EXAMPLES && !found.focus.includes(at)) found.focus.push(at);

@@ -1,9 +1,32 @@
-// In indented XML, YAML or "Key: value" text, a line means little without the others of its record.
-import type { Span } from "./spans.ts";
+// Text that holds no table is read by lines.
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Line extends Span {
+  number: number;
+}
 
 const MAX_RECORD_CHARS = 800;
 
-/** The largest short paragraph or indented block that holds a line. Undefined if there is only the line. */
+/** The lines that are not empty. */
+export function* linesOf(text: string): Generator<Line> {
+  const breaks = /\r\n?|\n/g;
+  for (let start = 0, number = 1; start < text.length; number++) {
+    breaks.lastIndex = start;
+    const found = breaks.exec(text);
+    const end = found?.index ?? text.length;
+    if (end > start) yield { number, start, end };
+    start = end + (found?.[0].length ?? 0);
+  }
+}
+
+/**
+ * The largest short paragraph or indented block that holds a line, or undefined if there is only the line.
+ * In YAML or "Key: value" text, a line means little without the others of its record.
+ */
 export function recordAround(text: string, line: Span): Span | undefined {
   const from = Math.max(0, line.start - MAX_RECORD_CHARS);
   const to = Math.min(text.length, line.end + MAX_RECORD_CHARS);

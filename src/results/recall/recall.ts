@@ -1,13 +1,13 @@
-import type { Sql } from "../core/ports.ts";
-import { charBoundary, clip } from "../core/text.ts";
-import { ToolError } from "../define/tool.ts";
-import { fits } from "./fit.ts";
-import { type Archive, bestPassages, catchUp, type Passage } from "./recall-index.ts";
-import { decode, readBytes } from "./source.ts";
-import { unescaped } from "./spans.ts";
-import { asStart, fold, type Term, termsOf } from "./terms.ts";
+import type { Sql } from "../../core/ports.ts";
+import { charBoundary, clip } from "../../core/text.ts";
+import { ToolError } from "../../core/errors.ts";
+import { fits } from "../fit.ts";
+import { decode, readBytes } from "../read/source.ts";
+import { unescaped } from "../words.ts";
+import { type Archive, bestPassages, catchUp, type Passage } from "./passages.ts";
+import { asRoot, asStart, fold, type Term, termsOf } from "./terms.ts";
 
-export type { Archive, Document } from "./recall-index.ts";
+export type { Archive, Document } from "./passages.ts";
 
 export const RECALL_TOKENS = 1_000;
 const MAX_SEARCH_CHARS = 500;
@@ -68,7 +68,7 @@ export async function recall(sql: Sql, archive: Archive, search: string): Promis
   if (terms.length === 0) throw new ToolError("Give recall a few words or an id to search for.");
   const unsearched = await catchUp(sql, archive);
 
-  // The exact phrase ranks first, then all of the words, then any of them.
+  // The exact phrase ranks first, then all of the words, then their roots, then any of them.
   const each = terms.map((term) => term.match);
   const best = new Map<string, Passage>();
   const add = (match: string, upTo: number): void => {
@@ -78,13 +78,15 @@ export async function recall(sql: Sql, archive: Archive, search: string): Promis
   };
   add(phrase, MIN_MATCHES);
   add(each.join(" AND "), MAX_MATCHES + 1);
-  const started = best.size === 0 ? terms.map(asStart) : undefined;
+  const rooted = terms.map(asRoot);
+  add(rooted.map((term) => term.match).join(" AND "), MAX_MATCHES + 1);
+  const started = best.size === 0 ? rooted.map(asStart) : undefined;
   if (started) add(started.map((term) => term.match).join(" AND "), MAX_MATCHES + 1);
-  add(each.join(" OR "), best.size > 0 ? MIN_MATCHES : MAX_MATCHES + 1);
+  add(rooted.map((term) => term.match).join(" OR "), best.size > 0 ? MIN_MATCHES : MAX_MATCHES + 1);
 
   const passages = [...best.values()].slice(0, MAX_MATCHES);
   const matches = (
-    await Promise.all(passages.map((passage) => describe(archive, passage, started ?? terms)))
+    await Promise.all(passages.map((passage) => describe(archive, passage, started ?? [...terms, ...rooted])))
   ).flat();
   const gap = unsearched.length > 0 && {
     not_searched: unsearched.slice(0, MAX_LISTED_REFS),

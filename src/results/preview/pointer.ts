@@ -1,14 +1,21 @@
-import { byteLength } from "../core/text.ts";
-import { fits, fittingStart } from "./fit.ts";
-import { type Detail, LEAST_DETAIL, MORE_DETAIL } from "./outline.ts";
-import { outlineDocument } from "./outline-json.ts";
+import { byteLength } from "../../core/text.ts";
+import { fits, fittingStart } from "../fit.ts";
+import { type Detail, LEAST_DETAIL, MORE_DETAIL } from "./detail.ts";
+import { outlineOf } from "./outline.ts";
 
 /** The largest result that can be previewed and queried inside an isolate's 128 MB. */
 export const MAX_RESULT_BYTES = 24 * 1024 * 1024;
 export const POINTER_TOKENS = 500;
 
-/** What the model is sent in place of a large result. A tool's own `preview` replaces ours. */
-export function pointerTo(ref: string, text: string, options: { preview?: unknown } = {}): string {
+export interface PointerOptions {
+  /** A tool's own preview, which replaces ours. */
+  preview?: unknown;
+  /** What the conversation is about, such as the customer's recent words. The rows that it names are shown. */
+  about?: string;
+}
+
+/** What the model is sent in place of a large result. */
+export function pointerTo(ref: string, text: string, options: PointerOptions = {}): string {
   const bytes = byteLength(text);
   // The preview is no prefix of the result, so the pages start at its beginning.
   const pointer = (preview: unknown): string => JSON.stringify({ ref, bytes, preview, next_cursor: "0" });
@@ -19,7 +26,7 @@ export function pointerTo(ref: string, text: string, options: { preview?: unknow
     if (fits(own, POINTER_TOKENS)) return own;
     described = typeof options.preview === "string" ? options.preview : JSON.stringify(options.preview);
   }
-  const outline = outlineDocument(described);
+  const outline = outlineOf(described, options.about ?? "");
   const fitting = (detail: Detail): string | undefined => {
     const candidate = pointer(outline(detail));
     return fits(candidate, POINTER_TOKENS) ? candidate : undefined;

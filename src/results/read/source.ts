@@ -1,5 +1,5 @@
-import { byteLength } from "../core/text.ts";
-import { ToolError } from "../define/tool.ts";
+import { byteLength } from "../../core/text.ts";
+import { ToolError } from "../../core/errors.ts";
 
 /** A stored text, in UTF-8, that can be read in ranges. */
 export interface Source {
@@ -83,3 +83,25 @@ export function decode(bytes: Uint8Array): string {
 }
 
 export const isContinuation = (byte: number): boolean => (byte & 0xc0) === 0x80;
+
+/** A search or a query holds the whole text, so those on large results take turns across the cases of an isolate. */
+const LARGE_BYTES = 2 * 1024 * 1024;
+const TURN_POLL_MS = 25;
+/** A turn lapses, because a request that the platform cancels never runs its `finally`. */
+const TURN_LEASE_MS = 30_000;
+let turnEndsAt = 0;
+
+export async function withText<T>(source: Source, work: (text: string) => T): Promise<T> {
+  const load = async (): Promise<string> => decode(await readBytes(source, 0, source.bytes));
+  if (source.bytes < LARGE_BYTES) return work(await load());
+  // Polled, since a Worker may not wait on a promise that belongs to another request.
+  while (Date.now() < turnEndsAt) await new Promise((resolve) => setTimeout(resolve, TURN_POLL_MS));
+  turnEndsAt = Date.now() + TURN_LEASE_MS;
+  try {
+    return work(await load());
+  } finally {
+    // V8 keeps the subject of the last successful match alive, and that may be the whole text.
+    /^/.test("");
+    turnEndsAt = 0;
+  }
+}

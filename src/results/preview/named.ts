@@ -1,0 +1,87 @@
+// Finds the rows that a conversation names, so that the preview can answer the question without another call.
+// A word names a row when few rows hold it. So do words that are each common but meet in few rows, as in "oak lamp".
+import { amountsIn } from "../table/amounts.ts";
+import type { Scalar } from "../table/tree.ts";
+import { pairsOf, plainly, unescaped } from "../words.ts";
+
+export const MAX_NAMED_ROWS = 3;
+const MAX_TERMS = 1_000;
+const MAX_GROUPS = 500;
+const MAX_CELL_CHARS = 400;
+/** An id, an address or an amount is one word, with its inner marks. */
+const WORD = /[\p{L}\p{N}]+(?:[-_.,@/][\p{L}\p{N}]+)*/gu;
+const FILLER = new Set(
+  `and are but can did for get had has her his how its not one our out she the was who why you about after also been before both could does from have hello here into just like more much need only other over
+  please should some than thank thanks that them then there these they this very want were what when where which
+  while will with would your`.split(/\s+/),
+);
+
+/** The telling words of a text, alone and in pairs. Small whole numbers are in every table, so they name nothing. */
+function termsIn(text: string): string[] {
+  const words = plainly(text).match(WORD) ?? [];
+  const single = words.flatMap((word) => {
+    if (!/\d/.test(word)) return word.length > 2 && !FILLER.has(word) ? [word] : [];
+    if (/^[\d.,]+$/.test(word)) {
+      const amounts = /[.,]/.test(word) || word.length > 2 ? amountsIn(word) : [];
+      return amounts.map(({ value }) => value.decimal.replace(/\.0+$|(\.\d*[1-9])0+$/, "$1"));
+    }
+    // People write C118 or just 4417 for C-118 and ORD-4417.
+    return [word.replace(/[-_]/g, ""), ...(word.match(/\d{4,}$/) ?? [])];
+  });
+  const isTelling = (word: string): boolean => /^\p{L}{3}/u.test(word) && !FILLER.has(word);
+  return [...single, ...pairsOf(words).flatMap((pair) => (pair.every(isTelling) ? [pair.join(" ")] : []))];
+}
+
+interface Group {
+  terms: string[];
+  count: number;
+  rows: number[];
+}
+
+export class NamedRows {
+  readonly #wanted: Set<string>;
+  /** The rows, by the set of wanted terms that they hold. */
+  readonly #groups = new Map<string, Group>();
+  #rows = 0;
+
+  constructor(about: string) {
+    this.#wanted = new Set(termsIn(about).slice(-MAX_TERMS));
+  }
+
+  see(row: number, cells: () => Scalar[]): void {
+    this.#rows++;
+    if (this.#wanted.size === 0) return;
+    const text = cells()
+      .map((cell) => String(cell ?? "").slice(0, MAX_CELL_CHARS))
+      .join(" ");
+    const terms = [...new Set(termsIn(unescaped(text)).filter((term) => this.#wanted.has(term)))].sort();
+    const group = this.#groups.get(terms.join()) ?? { terms, count: 0, rows: [] };
+    if (terms.length > 0 && this.#groups.size < MAX_GROUPS) this.#groups.set(terms.join(), group);
+    if (group.count++ < MAX_NAMED_ROWS) group.rows.push(row);
+  }
+
+  /** Whether a cell is one of those that were named. */
+  holds(cell: Scalar): boolean {
+    return termsIn(String(cell).slice(0, MAX_CELL_CHARS)).some((term) => this.#wanted.has(term));
+  }
+
+  /** The best first. Rows that share their terms with too many others are not named by them. */
+  best(): number[] {
+    const groups = [...this.#groups.values()];
+    const holding = (terms: string[]): number =>
+      groups.reduce(
+        (sum, group) => sum + (terms.every((term) => group.terms.includes(term)) ? group.count : 0),
+        0,
+      );
+    const weightOf = (term: string): number =>
+      Math.log(this.#rows / holding([term])) * (/\d/.test(term) ? 2 : 1);
+    const isTelling = ({ terms }: Group): boolean => terms.length > 1 || /\d|.{4}/.test(terms[0] ?? "");
+    return groups
+      .filter((group) => isTelling(group) && holding(group.terms) <= MAX_NAMED_ROWS)
+      .map(({ terms, rows }) => ({ rows, weight: terms.reduce((sum, term) => sum + weightOf(term), 0) }))
+      .filter(({ weight }) => weight > 0)
+      .sort((a, b) => b.weight - a.weight)
+      .flatMap(({ rows }) => rows)
+      .slice(0, MAX_NAMED_ROWS);
+  }
+}

@@ -1,0 +1,119 @@
+import { byteLength } from "../../core/text.ts";
+import { ToolError } from "../../core/errors.ts";
+import { estimateTokens } from "../../window/tokens.ts";
+import { fits, fittingStart, MAX_CHARS_PER_TOKEN } from "../fit.ts";
+import { answer } from "../query/answer.ts";
+import { readDocument } from "../table/document.ts";
+import { matches } from "./search.ts";
+import { decode, isContinuation, readBytes, type Source, withText } from "./source.ts";
+
+const MAX_SEARCH_CHARS = 200;
+const MAX_QUERY_CHARS = 600;
+/** A search that matches everywhere should be narrowed, not paid for. */
+const MAX_MATCHES_PER_PAGE = 20;
+const MAX_COUNTED_MATCHES = 1_000;
+/** For the keys of a page and the digits of its cursor. */
+const FRAME_TOKENS = 36;
+const LOOSE_NOTE = "Nothing holds that exactly. These hold it in another form.";
+
+export interface ReadRequest {
+  cursor?: string;
+  search?: string;
+  query?: string;
+}
+
+interface Page {
+  content: string;
+  next_cursor: string | null;
+  matches?: number | string;
+  note?: string;
+}
+
+/** One page of a result, of the matches of a search in it, or of the answer to a query on it. */
+export async function readResult(source: Source, request: ReadRequest, pageTokens: number): Promise<string> {
+  // Models often fill the fields that they do not need with "".
+  const [cursor, search, query] = [request.cursor, request.search, request.query].map((field) =>
+    field?.trim(),
+  );
+  if (search && query) throw new ToolError("Give either search or query, not both.");
+
+  // The cursor of a search or query carries it, so the cursor alone is enough to go on.
+  const [, digits, cursorMode, cursorText] =
+    /^(\d{1,15})(?::(search|query):(.+))?$/s.exec(cursor || "0") ?? [];
+  if (digits === undefined) throw badCursor();
+  const mode = search ? "search" : query ? "query" : cursorMode;
+  const text = search || query || cursorText || "";
+  const from = mode === cursorMode && text === (cursorText ?? "") ? Number(digits) : 0;
+
+  const contentTokens = Math.max(1, pageTokens - FRAME_TOKENS - estimateTokens(JSON.stringify(text)));
+  const read = mode === "search" ? searchPage : mode === "query" ? queryPage : plainPage;
+  return JSON.stringify(await read(source, from, contentTokens, text));
+}
+
+function badCursor(): ToolError {
+  return new ToolError(
+    "That is not a cursor of this result. Pass a next_cursor unchanged, or none to start over.",
+  );
+}
+
+async function plainPage(source: Source, offsetBytes: number, maxTokens: number): Promise<Page> {
+  if (offsetBytes > source.bytes) throw badCursor();
+  const bytes = await readBytes(source, offsetBytes, Math.max(4, maxTokens * MAX_CHARS_PER_TOKEN));
+  if (isContinuation(bytes[0] ?? 0)) throw badCursor();
+  const content = fittingStart(decode(bytes), maxTokens);
+  const next = offsetBytes + byteLength(content);
+  return { content, next_cursor: next < source.bytes ? String(next) : null };
+}
+
+async function searchPage(source: Source, skip: number, maxTokens: number, search: string): Promise<Page> {
+  if (search.length > MAX_SEARCH_CHARS) {
+    throw new ToolError(`A search takes at most ${MAX_SEARCH_CHARS} characters. Use an id or a few words.`);
+  }
+  let content = "";
+  let count = 0;
+  let shown = 0;
+  let isFull = false;
+  let note = "Nothing holds that. Try one word, or part of one.";
+  await withText(source, (whole) => {
+    for (const { where, text, isLoose } of matches(readDocument(whole), whole, search)) {
+      if (++count > skip + MAX_COUNTED_MATCHES) break;
+      if (count <= skip || isFull) continue;
+      note = isLoose ? LOOSE_NOTE : "";
+      const room = maxTokens - estimateTokens(note);
+      const longer = `${content}${shown ? "\n" : ""}${where}: ${text}`;
+      isFull = shown === MAX_MATCHES_PER_PAGE || !fits(JSON.stringify(longer), room);
+      if (isFull && shown > 0) continue;
+      content = isFull ? `${fittingStart(longer, room - 2)}…` : longer;
+      shown++;
+    }
+  });
+  if (skip > 0 && skip >= count) throw badCursor();
+  const next = skip + shown;
+  const total = count > skip + MAX_COUNTED_MATCHES ? `over ${count - 1}` : count;
+  return {
+    content,
+    matches: total,
+    next_cursor: next < count ? `${next}:search:${search}` : null,
+    note: note || undefined,
+  };
+}
+
+async function queryPage(source: Source, skipChars: number, maxTokens: number, query: string): Promise<Page> {
+  if (query.length > MAX_QUERY_CHARS) {
+    throw new ToolError(`A query takes at most ${MAX_QUERY_CHARS} characters. Split it into several.`);
+  }
+  // One more than a page can hold, to learn whether another follows.
+  const endChars = skipChars + maxTokens * MAX_CHARS_PER_TOKEN + 2;
+  const { text, notes } = await withText(source, (whole) =>
+    answer(readDocument(whole), query, [skipChars, endChars]),
+  );
+  const startsMidCharacter = /^[\udc00-\udfff]/.test(text);
+  if (text === "" || startsMidCharacter) throw badCursor();
+  const note = notes.length > 0 ? fittingStart(notes.join(" "), maxTokens * 0.6) : undefined;
+  const content = fittingStart(text, maxTokens - estimateTokens(JSON.stringify(note ?? "")));
+  return {
+    content,
+    next_cursor: content.length < text.length ? `${skipChars + content.length}:query:${query}` : null,
+    note,
+  };
+}

@@ -1,0 +1,127 @@
+// The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
+// "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
+import { amountsIn } from "./amounts.ts";
+import { ANY_MARK, ANY_ORDER, flagOf, isBlank, type Reading } from "./cells.ts";
+import { datesIn } from "./dates.ts";
+import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
+
+const MAX_COLUMNS = 4_000;
+const MAX_FIELDS = 500;
+const MAX_LISTED = 12;
+const MAX_LISTED_CHARS = 60;
+const CURRENCY = /^(.*?)[\s_-]*(?:currency|ccy|währung|devise|moneda|divisa|valuta|валюта)(?:[\s_-]*code)?$/i;
+
+/** Everything that stands at one path, such as `orders[].total`. */
+export class Column {
+  readonly path: string;
+  readonly name: string;
+  readonly parent: Column | undefined;
+  readonly fields = new Map<string, Column>();
+  /** The elements of its lists, or the rows of its maps. */
+  item: Column | undefined;
+  /** Whether there were more fields than could be tracked. */
+  isOpen = false;
+  readonly seen = { lists: 0, maps: 0, records: 0, blanks: 0, amounts: 0, dates: 0, flags: 0, texts: 0 };
+  /** The conventions that all of its cells allow. */
+  conventions = ANY_MARK | ANY_ORDER;
+  readonly units = new Set<string>();
+  /** Its different values, as long as they are few and short. */
+  values: Set<Scalar> | undefined = new Set();
+
+  constructor(path: string, name = "", parent?: Column) {
+    this.path = path;
+    this.name = name;
+    this.parent = parent;
+  }
+
+  get scalars(): number {
+    return this.seen.amounts + this.seen.dates + this.seen.flags + this.seen.texts;
+  }
+
+  get root(): Column {
+    return this.parent?.root ?? this;
+  }
+
+  see(cell: Scalar): void {
+    if (isBlank(cell)) {
+      this.seen.blanks++;
+      return;
+    }
+    if (this.values && (this.values.add(cell).size > MAX_LISTED || String(cell).length > MAX_LISTED_CHARS))
+      this.values = undefined;
+    const amounts = amountsIn(cell);
+    const dates = amounts.length > 0 ? [] : datesIn(cell);
+    const allowed = [...amounts, ...dates].reduce((bits, { under }) => bits | under, 0);
+    if (amounts[0]) {
+      this.seen.amounts++;
+      this.conventions &= allowed | ANY_ORDER;
+      if (this.units.size < MAX_LISTED) this.units.add(amounts[0].value.unit);
+    } else if (dates[0]) {
+      this.seen.dates++;
+      this.conventions &= allowed | ANY_MARK;
+    } else this.seen[flagOf(cell) === undefined ? "texts" : "flags"]++;
+  }
+
+  /** A column beside this one, or beside a parent, that names more than one currency for it. */
+  get mixedCurrency(): Column | undefined {
+    const beside = [...(this.parent?.fields.values() ?? [])].find(({ name, values }) => {
+      const subject = CURRENCY.exec(name)?.[1]?.toLowerCase();
+      const isMixed = !values || new Set([...values].map((code) => String(code).toUpperCase())).size > 1;
+      return subject !== undefined && this.name.toLowerCase().startsWith(subject) && isMixed;
+    });
+    return beside ?? this.parent?.mixedCurrency;
+  }
+}
+
+/** Reads every cell of a tree. The root's conventions are those that the whole document agrees on. */
+export function survey(tree: Tree, path = ""): Column {
+  const root = new Column(path);
+  const all = [root];
+  const added = (parent: Column, childPath: string, name: string): Column | undefined => {
+    parent.isOpen ||= all.length >= MAX_COLUMNS || parent.fields.size >= MAX_FIELDS;
+    return parent.isOpen ? undefined : all[all.push(new Column(childPath, name, parent)) - 1];
+  };
+  const walk = (value: Tree, column: Column | undefined): void => {
+    if (!column) return;
+    if (isScalar(value)) {
+      column.see(value);
+      return;
+    }
+    // What was a record in one row is not taken for a map in the next.
+    const kind = isList(value) ? "lists" : column.seen.records === 0 && isMap(value) ? "maps" : "records";
+    column.seen[kind]++;
+    for (const [key, child] of entriesOf(value)) {
+      const name = String(key);
+      if (kind !== "records") {
+        column.item ??= added(
+          column,
+          kind === "lists" ? `${column.path}[]` : `${column.path && `${column.path}.`}*`,
+          column.name,
+        );
+      } else if (!column.fields.has(name)) {
+        const field = added(column, pathTo(column.path, name), name);
+        if (field) column.fields.set(name, field);
+      }
+      walk(child, kind === "records" ? column.fields.get(name) : column.item);
+    }
+  };
+  walk(tree, root);
+  for (const { seen, conventions } of all)
+    if (seen.amounts + seen.dates > seen.texts) root.conventions &= conventions;
+  return root;
+}
+
+/** The readings of a cell that its column leaves open, or failing that the document. More than one is a doubt. */
+export function narrowed<Value>(readings: Reading<Value>[], column: Column | undefined): Reading<Value>[] {
+  let left = readings;
+  for (const { conventions } of column && readings.length > 1 ? [column, column.root] : []) {
+    const allowed = left.filter(({ under }) => under & conventions);
+    if (allowed.length === 0) return left;
+    left = allowed;
+    if (left.length === 1) return left;
+  }
+  if (left.length < 2) return left;
+  const usual = left.find(({ isUsual }) => isUsual);
+  const areAlike = new Set(left.map(({ value }) => JSON.stringify(value))).size === 1;
+  return usual ? [usual] : areAlike ? left.slice(0, 1) : left;
+}

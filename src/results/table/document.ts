@@ -1,0 +1,173 @@
+// Reads a result once, for the preview, the search and the query alike.
+import type { Json } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
+import { type Column, survey } from "./columns.ts";
+import { readCsv } from "./csv.ts";
+import type { Sheet } from "./grid.ts";
+import { readHtml } from "./html.ts";
+import { readJson } from "./json.ts";
+import { findSummaries } from "./summaries.ts";
+import {
+  type Entry,
+  entriesOf,
+  isList,
+  isMap,
+  isScalar,
+  itemsOf,
+  largeList,
+  MIN_TABLE_ROWS,
+  PARSED_CHARS,
+  scalarsOf,
+  type Tree,
+  treeOf,
+} from "./tree.ts";
+import { readXml } from "./xml.ts";
+
+export type Format = "json" | "csv" | "xml" | "html";
+
+export interface Structured {
+  format: Format;
+  root: Tree;
+  columns: Column;
+  /** What is no row: titles, account details, the export's own totals, the XML around the rows. */
+  outside: Tree;
+  /** What was left out of the rows or is in doubt, for whoever is given a figure about them. */
+  notes: string[];
+  /** Whether a row may or may not be a total of the others. */
+  isInDoubt: boolean;
+  /** Why no figure about the rows can be trusted. */
+  flaw?: string;
+}
+
+export interface Prose {
+  format: "text";
+  text: string;
+  /** Why text that opens like JSON or markup could not be read as that. */
+  fault?: string;
+}
+
+export type Document = Structured | Prose;
+
+/** An object, a list, or one string that is the whole text. A CSV file may open with a quote or a bracket too. */
+const JSON_START = /^(?:\{\s*["}]|\[\s*(?:[-\d[\]{"]|true|false|null)|"(?:[^"\\\r\n]|\\.?)*(?:"\s*)?$)/;
+const HTML = /<(?:!doctype html|html|body|div|p|h[1-6]|ul|br|td|th)[\s/>]/i;
+const SNIFFED_CHARS = 2_000;
+/** A shorter string is just a value, and not a document inside the JSON. */
+const MIN_INNER_CHARS = 400;
+const QUOTED_ROWS = 3;
+
+const quoted = (row: Tree): string =>
+  JSON.stringify(
+    clip(
+      scalarsOf(row)
+        .filter((cell) => cell !== "")
+        .join(" | "),
+      80,
+    ),
+  );
+
+function readFormat(whole: string): { format: Format; sheet: Sheet } | string {
+  const fence = /^\s*```\w*\r?\n/.exec(whole)?.[0].length;
+  const isFenced = fence && whole.indexOf("```", fence) === whole.trimEnd().length - 3;
+  const text = isFenced ? whole.slice(fence, whole.lastIndexOf("```")) : whole.replace(/^\ufeff+/, "");
+  const opening = text.slice(0, SNIFFED_CHARS).trimStart();
+  if (JSON_START.test(opening)) return { format: "json", sheet: { rows: readJson(text), outside: [] } };
+  if (!/^<[!?\p{L}]/u.test(opening)) {
+    const sheet = readCsv(text);
+    return sheet ? { format: "csv", sheet } : whole;
+  }
+  const isXml = opening.startsWith("<?xml") ? !/<html[\s>]/i.test(opening) : !HTML.test(opening);
+  const sheet = isXml ? readXml(text) : readHtml(text);
+  return typeof sheet === "string" ? sheet : { format: isXml ? "xml" : "html", sheet };
+}
+
+/** Takes the export's own totals out of each table, and opens the documents that JSON holds as strings. */
+class Tidier {
+  readonly outside: Tree[] = [];
+  readonly notes: string[] = [];
+  isInDoubt = false;
+  flaw: string | undefined;
+
+  sheet(format: Format, { rows, outside, flaw }: Sheet, isSmall: boolean): Tree {
+    const held = (tree: Tree): Tree => (isSmall && isList(tree) ? treeOf(true, [...entriesOf(tree)]) : tree);
+    this.flaw ??= flaw;
+    if (format === "xml") this.outside.push(outside);
+    else this.#leaveOut(held(outside));
+    return held(format === "json" ? this.#part(held(rows)) : this.#table(held(rows), format !== "xml"));
+  }
+
+  #leaveOut(rows: Tree): void {
+    const opening = [...itemsOf(rows).take(QUOTED_ROWS + 1)];
+    if (opening.length === 0) return;
+    this.outside.push(rows);
+    const more = opening.length > QUOTED_ROWS ? " and more, which the query `outside` lists" : "";
+    this.notes.push(`Not counted as rows: ${opening.slice(0, QUOTED_ROWS).map(quoted).join(", ")}${more}.`);
+  }
+
+  #table(table: Tree, isReport: boolean): Tree {
+    if (!isList(table)) return table;
+    const { places, doubt } = findSummaries(table, isReport);
+    if (doubt) {
+      this.isInDoubt = true;
+      const treatment = doubt.isCounted ? "is counted as a row" : "does not add up";
+      this.notes.push(`${quoted(doubt.row)} may or may not be a total of other rows. It ${treatment}.`);
+    }
+    if (places.size === 0) return table;
+    const those = (areSummaries: boolean): Tree => {
+      const kept = (): IteratorObject<Tree> =>
+        entriesOf(table).flatMap(([place, row]) => (places.has(place) === areSummaries ? [row] : []));
+      return Array.isArray(table) ? ([...kept()] as Json) : largeList(kept);
+    };
+    this.#leaveOut(those(true));
+    return those(false);
+  }
+
+  #part(tree: Tree): Tree {
+    if (typeof tree === "string" && tree.length > MIN_INNER_CHARS) return this.#inner(tree);
+    if (isScalar(tree) || isMap(tree)) return tree;
+    const table = this.#table(tree, false);
+    if (
+      isList(table) &&
+      entriesOf(table)
+        .drop(MIN_TABLE_ROWS - 1)
+        .next().value
+    )
+      return table;
+    const entries = entriesOf(table).map(([key, child]): Entry => [key, this.#part(child)]);
+    return treeOf(isList(table), [...entries]);
+  }
+
+  #inner(text: string): Tree {
+    try {
+      const read = readFormat(text);
+      if (typeof read === "string") return text;
+      // A sentence with commas is no table, and malformed JSON shows only once all of it is read.
+      const { item, seen } = survey(read.sheet.rows);
+      const isTable =
+        read.format === "json" || (seen.lists > 0 && (item?.seen.records ?? 0) >= MIN_TABLE_ROWS);
+      return isTable ? this.sheet(read.format, read.sheet, text.length <= PARSED_CHARS) : text;
+    } catch (error) {
+      if (error instanceof SyntaxError) return text;
+      throw error;
+    }
+  }
+}
+
+/** Text that is in no format, or is malformed, is read as lines. */
+export function readDocument(text: string): Document {
+  try {
+    const read = readFormat(text);
+    if (typeof read === "string") return { format: "text", text: read };
+    const tidier = new Tidier();
+    const root = tidier.sheet(read.format, read.sheet, text.length <= PARSED_CHARS);
+    const { outside: parts, notes, isInDoubt, flaw } = tidier;
+    const outside =
+      parts.length === 1
+        ? (parts[0] as Tree)
+        : largeList(() => parts.values().flatMap((part) => (isList(part) ? itemsOf(part) : [part])));
+    return { format: read.format, root, columns: survey(root), outside, notes, isInDoubt, flaw };
+  } catch (error) {
+    if (error instanceof SyntaxError) return { format: "text", text, fault: clip(error.message, 200) };
+    throw error;
+  }
+}

@@ -1,0 +1,111 @@
+// Sorts the lines of a grid into rows and everything else. The header may return on each page, and remarks or
+// another table may follow the rows.
+import { clip } from "../../core/text.ts";
+import { filledIn, type GridLine, isEmpty, isTyped, type Kind, kindOf, type Layout } from "./header.ts";
+import { largeList, type Tree } from "./tree.ts";
+
+/** A table, and what else its document holds. */
+export interface Sheet {
+  rows: Tree;
+  outside: Tree;
+  /** Why no figure about the rows can be trusted. */
+  flaw?: string;
+}
+
+/** A name for each column: one that is missing goes by its place, and one that repeats is numbered. */
+function namesOf({ header = [], kinds }: Layout): string[] {
+  const names = new Set<string>();
+  for (let at = 0; at < Math.max(header.length, kinds.length); at++) {
+    const name = header[at]?.replace(/\s+/g, " ") || `column${at + 1}`;
+    names.add(names.has(name) ? `${name}_${at + 1}` : name);
+  }
+  return [...names];
+}
+
+/** Whether a line below the header speaks about the table, such as "Made on 3 May" or "Rows:,12". */
+function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
+  const filled = filledIn(line);
+  const [first = ""] = filled;
+  const isShort = line.cells.length < kinds.length;
+  if (kinds.length === 1) return false;
+  if ((filled.length <= 2 && first.endsWith(":")) || (isShort && /^#\D/.test(first))) return true;
+  // An id on its own is a row whose other cells are empty.
+  if (filled.length === 1 && kindOf(first) === "text")
+    return isAfterGap || /\s/.test(first) || !/\d/.test(first);
+  const lacksItsStart = isTyped(kinds[0]) && kindOf(line.cells[0]) === "text";
+  return isAfterGap && filled.length * 2 <= kinds.length && (isShort || lacksItsStart);
+}
+
+/** Whether a line gives the columns' units, as in ",,EUR,kg". An order that is "pending" has its id. */
+function givesUnits({ cells }: GridLine, kinds: Kind[]): boolean {
+  const isUnit = (cell: string, at: number): boolean =>
+    cell === "" || isTyped(kinds[at]) || /^(?:[[(].*[\])]|-|units?)$/i.test(cell);
+  return kinds.some(isTyped) && cells.every((cell, at) => !/\d/.test(cell) && isUnit(cell, at));
+}
+
+/** After a gap, words where the amounts and dates should be are the header of another table. */
+function opensAnotherTable(line: GridLine, kinds: Kind[]): boolean {
+  const filled = filledIn(line);
+  if (filled.length < 2 || filled.some((cell) => /\d/.test(cell))) return false;
+  return (
+    line.cells.length !== kinds.length ||
+    line.cells.some((cell, at) => isTyped(kinds[at]) && kindOf(cell) === "text")
+  );
+}
+
+/** Each line but the header and the empty ones, and whether it is a row. */
+function* sorted(
+  lines: Iterable<GridLine>,
+  { headerLine, header, kinds }: Layout,
+): Generator<[GridLine, boolean]> {
+  const headerText = header?.filter(Boolean).join();
+  let [hasRows, isAfterGap, isElsewhere] = [false, false, false];
+  for (const line of lines) {
+    if (isEmpty(line)) isAfterGap = hasRows;
+    else if (filledIn(line).join() === headerText) isElsewhere = false;
+    else {
+      isElsewhere ||= isAfterGap && opensAnotherTable(line, kinds);
+      const isAside: boolean =
+        isElsewhere || isRemark(line, kinds, isAfterGap) || (!hasRows && givesUnits(line, kinds));
+      const isRow: boolean = line.number > headerLine && !line.isApart && !isAside;
+      hasRows ||= isRow;
+      isAfterGap &&= !isRow;
+      yield [line, isRow];
+    }
+  }
+}
+
+/** Spare cells do no harm when they are empty, unless an amount such as 1,200.00 was split and has pushed the rest along. */
+function overflows(cells: string[], columns: number): boolean {
+  const isSplit = (cell: string, at: number): boolean =>
+    /^\d{3}\.\d+$|^\d\d$/.test(cell) && /^\D{0,2}\d{1,3}$/.test(cells[at - 1] ?? "");
+  return cells.length > columns && (cells.slice(columns).some(Boolean) || cells.some(isSplit));
+}
+
+export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet {
+  const names = namesOf(layout);
+  const used = new Set(names.keys().filter((at) => !layout.header || layout.header[at]));
+  let flaw: string | undefined;
+  let hasOutside = false;
+  for (const [{ number, cells, isTorn }, isRow] of sorted(lines(), layout)) {
+    hasOutside ||= !isRow;
+    const isTooLong = isRow && overflows(cells, names.length);
+    const fault = isTorn
+      ? "a quote that is not closed"
+      : isTooLong && `${cells.length} cells for ${names.length} columns`;
+    if (fault) flaw ??= `Line ${number} has ${fault}: ${JSON.stringify(clip(cells.join(" | "), 120))}.`;
+    if (isRow && used.size < names.length) for (const at of names.keys()) if (cells[at]) used.add(at);
+  }
+  const columns = [...names.entries()].filter(([at]) => used.has(at));
+  const those = (areRows: boolean): IteratorObject<GridLine> =>
+    sorted(lines(), layout).flatMap(([line, isRow]) => (isRow === areRows ? [line] : []));
+  return {
+    rows: largeList(() =>
+      those(true).map(({ cells }) =>
+        Object.fromEntries(columns.map(([at, name]) => [name, cells[at] ?? ""])),
+      ),
+    ),
+    outside: hasOutside ? largeList(() => those(false).map((line) => filledIn(line).join(" | "))) : [],
+    flaw,
+  };
+}

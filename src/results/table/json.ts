@@ -1,0 +1,89 @@
+// JSON and NDJSON. The scanner only finds where the members of a large container end, and JSON.parse reads
+// each of them. Malformed input throws a SyntaxError where it is met.
+import type { Json } from "../../core/json.ts";
+import { type Entry, Large, PARSED_CHARS, type Tree } from "./tree.ts";
+
+/** Deeper nesting would overflow the stack of whatever walks the tree. */
+export const MAX_DEPTH = 64;
+/** A longer string keeps its escapes, since undoing them would need a second copy of it. */
+const MAX_DECODED_CHARS = 8_000_000;
+const SCALAR = /[\w.+-]+/y;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+function malformed(at: number): never {
+  throw new SyntaxError(`Malformed JSON near character ${at}`);
+}
+
+function skipSpace(text: string, from: number): number {
+  let at = from;
+  while (text.charCodeAt(at) <= 0x20) at++;
+  return at;
+}
+
+function valueEnd(text: string, start: number): number {
+  SCALAR.lastIndex = start;
+  if (SCALAR.test(text)) return SCALAR.lastIndex;
+  for (let at = start, depth = 0; at < text.length && depth <= MAX_DEPTH; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) {
+        if (text.charCodeAt(at) === BACKSLASH) at++;
+      }
+    } else if (code === 0x5b || code === 0x7b) depth++;
+    else if (code === 0x5d || code === 0x7d) depth--;
+    if (depth <= 0 && at < text.length) return at + 1;
+  }
+  return malformed(start);
+}
+
+/** A number, unless that would change its digits: a long id is kept as a string. */
+export function exactNumber(source: string): number | string {
+  const value = Number(source);
+  const changed = !Number.isFinite(value) || (!Number.isSafeInteger(value) && /^-?\d+$/.test(source));
+  return changed ? source : value;
+}
+
+function parse(source: string): Json {
+  if (!/\d{16}|\d[eE]\+?\d{3}/.test(source)) return JSON.parse(source);
+  return JSON.parse(source, (_, value, context?: { source: string }) =>
+    typeof value === "number" && context ? exactNumber(context.source) : value,
+  );
+}
+
+/** The members between two offsets. Those of NDJSON have no commas between them. */
+function* members(text: string, from: number, to: number, opener: string): Generator<Entry> {
+  let at = skipSpace(text, from);
+  const pass = (mark: string): void => {
+    at = text[at] === mark ? skipSpace(text, at + 1) : malformed(at);
+  };
+  const next = (): Tree => {
+    const [start, end] = [at, valueEnd(text, at)];
+    at = skipSpace(text, end);
+    return valueAt(text, start, end);
+  };
+  for (let index = 0; at < to; index++) {
+    if (index > 0 && opener) pass(",");
+    if (opener === "{") {
+      const key = text[at] === '"' ? (next() as string) : malformed(at);
+      pass(":");
+      yield [key, next()];
+    } else yield [index, opener || "[{".includes(text.charAt(at)) ? next() : malformed(at)];
+  }
+}
+
+function valueAt(text: string, start: number, end: number): Tree {
+  const opener = text.charAt(start);
+  if (end - start > PARSED_CHARS && "[{".includes(opener))
+    return new Large(opener === "[", () => members(text, start + 1, end - 1, opener));
+  if (end - start > MAX_DECODED_CHARS && opener === '"') return text.slice(start + 1, end - 1);
+  return parse(text.slice(start, end));
+}
+
+/** One value, or a sequence of objects or arrays, which reads as a list. */
+export function readJson(text: string): Tree {
+  const start = skipSpace(text, 0);
+  const end = valueEnd(text, start);
+  if (skipSpace(text, end) >= text.length) return valueAt(text, start, end);
+  return new Large(true, () => members(text, start, text.length, ""));
+}

@@ -1,0 +1,387 @@
+// A figure about a result is right, or the answer names the cell or column that prevents it.
+import { describe, expect, it } from "vitest";
+import { contains } from "../../src/results/read/quote.ts";
+import { textSource } from "../../src/results/read/source.ts";
+import { ask, previewOf, read } from "./asking.ts";
+import { times } from "./documents.ts";
+
+const lines = (...all: string[]) => all.join("\n");
+const letter = (at: number) => "ABCDEFGH"[at];
+/** The same column of cells, in a CSV file and in JSON. */
+const tables = (name: string, cells: unknown[]) => [
+  lines(`id,${name}`, ...cells.map((cell, at) => `${letter(at)},"${cell}"`)),
+  cells.map((cell, at) => ({ id: letter(at), [name]: cell })),
+];
+
+describe("amounts", () => {
+  it.each([
+    [["$9.00", "$120.00", "$75.00"], 204, "B", 2],
+    [["900.00", "1,200.00"], 2_100, "B", 2],
+    [["9,50", "120,00"], 129.5, "B", 1],
+    [["9.50", "n/a", "120.00"], 129.5, "C", 1],
+    [["0.10", "0.20"], 0.3, "B", 0],
+    [[0.1, 0.2], 0.3, "B", 0],
+    [["1.200,50 €", "900 €", "1.300"], 3_400.5, "C", 3],
+    [["1 200,50", "1\u202f300,00", "−2,50"], 2_498, "B", 2],
+    [["CHF 1'200.50", "CHF 80.-"], 1_280.5, "A", 2],
+    [["₹1,20,000.00", "₹950.00"], 120_950, "A", 2],
+    [["(30.00)", "$100.00", "-$5.00", "$-5.00", "10.00-", "($1.00)"], 49, "B", 1],
+    [["$1,200", "$900"], 2_100, "A", 2],
+    [["1.250", "0.750"], 2, "A", 0],
+    [["1.2E+3", ".5", "+3"], 1_203.5, "A", 1],
+    [["USD 60", "7 USD", "$3"], 70, "A", 1],
+    [["１２０", "9"], 129, "A", 1],
+  ])("%j add up to %d", async (cells, sum, largest, above50) => {
+    for (const table of tables("amount", cells)) {
+      expect(await ask(table, "sum([].amount)")).toBe(sum);
+      expect(await ask(table, "max_by(@, &amount).id")).toBe(largest);
+      expect(await ask(table, "sort_by(@, &amount)[-1].id")).toBe(largest);
+      expect(await ask(table, "length([?amount > `50`])")).toBe(above50);
+      expect(await ask(table, "length([?to_number(amount) > 50])")).toBe(above50);
+    }
+    expect(previewOf(tables("amount", cells)[0]).totals.amount.sum).toBe(sum);
+  });
+
+  it.each([
+    [["1.200", "900"], /decimal mark is ambiguous in "1.200" in amount.*is 901.2.*is 2100/],
+    [["10.00", "12.5O"], /"12.5O" in amount is not a number/],
+    [["10.00", "#REF!"], /"#REF!" in amount is not a number/],
+    [["1.5k", "900"], /"1.5k" in amount is not a number/],
+    [["$10.00", "€20.00"], /USD and EUR cannot be added/],
+    [["10.00", "20.00 CR"], /no unit and CR cannot be added/],
+    [["red", "blue"], /"red" in amount is not a number/],
+  ])("%j have no sure sum, in a query or a preview", async (cells, why) => {
+    for (const table of tables("amount", cells))
+      await expect(ask(table, "sum([].amount)")).rejects.toThrow(why);
+    expect(previewOf(tables("amount", cells)[0])).not.toHaveProperty("totals");
+  });
+
+  it("takes the decimal mark from another column when its own cells do not tell", async () => {
+    expect(await ask(lines("net;fee", "1.200;0,50", "900;0,25"), "sum([].net)")).toBe(2_100);
+  });
+
+  it("names a word that it passed over", async () => {
+    expect(await read(tables("amount", ["5", "pending", "7"])[0], { query: "avg([].amount)" })).toMatchObject(
+      {
+        content: "6",
+        note: expect.stringContaining('"pending" in amount'),
+      },
+    );
+  });
+
+  it("does not let a sum across currencies pass for an amount", async () => {
+    const payments = lines("amount,currency", "10.50,EUR", "2000,JPY", "1.50,EUR");
+    expect(previewOf(payments)).not.toHaveProperty("totals");
+    expect((await read(payments, { query: "sum([].amount)" })).note).toMatch(/mixes currencies/);
+    expect(await read(payments, { query: "sum([?currency=='EUR'].amount)" })).toEqual({
+      content: "12",
+      next_cursor: null,
+    });
+  });
+
+  it("does exact arithmetic", async () => {
+    const order = lines("qty,price,paid", "3,$1.10,100.10", "1,$0.20,0.20");
+    expect(await ask(order, "sum(map(&qty * price, @))")).toBe(3.5);
+    expect(await ask(order, "[0].paid - 100")).toBe(0.1);
+  });
+
+  it("adds up no ids, codes or balances in a preview", () => {
+    const rows = times(
+      9,
+      (n) => `${1_000 + n * 7},0${1_100 + n * 3},${n * 2}.50,${100 + n * 9}.00,${1_790_000_000 + n * 99}`,
+    );
+    expect(previewOf(lines("Order ID,Area,Amount,Balance,Seen", ...rows)).totals).toEqual({
+      Amount: { min: 0.5, max: 16.5, sum: 76.5 },
+      Balance: { min: 100, max: 172 },
+    });
+  });
+});
+
+describe("an export's own totals", () => {
+  const html = (foot: string) =>
+    `<table><thead><tr><th>Order<th>Amount</thead><tr><td>A<td>10.00<tr><td>B<td>20.00${foot}</table>`;
+
+  it.each([
+    ["a total", lines("Order,Amount", "A,10.00", "B,20.00", "Total,30.00")],
+    ["a total above the rows", lines("Order,Amount", "Total,30.00", "A,10.00", "B,20.00")],
+    ["a total in German", lines("Order;Amount", "A;10,00", "B;20,00", "", "Summe:;30,00")],
+    ["a total with no label", lines("Order,Amount", "A,10.00", "B,20.00", ",30.00")],
+    ["a total with a count", lines("Order,Amount", "A,10.00", "B,20.00", "Total (2 orders),30.00")],
+    [
+      "subtotals",
+      lines("Order,Amount", "A,10.00", "Subtotal,10.00", "B,20.00", "Subtotal,20.00", "Grand total,30.00"),
+    ],
+    [
+      "tax below a subtotal",
+      lines("Order,Qty,Amount", "A,1,10.00", "B,1,20.00", "Subtotal,,30.00", "Tax,,3.00", "Total,,33.00"),
+    ],
+    [
+      "balances",
+      lines("Order,Amount", "Opening balance,5.00", "A,10.00", "B,20.00", "Closing balance,35.00"),
+    ],
+    ["the header again", lines("Order,Amount", "A,10.00", "B,20.00", "Order,Amount")],
+    ["a remark", lines("Order,Amount", "A,10.00", "B,20.00", "", "Made on 3 May 2026")],
+    ["a second table", lines("Order,Amount", "A,10.00", "B,20.00", "", "Fee,Charge", "Post,4.00")],
+    ["a tfoot", html("<tfoot><tr><td>All<td>30.00</tfoot>")],
+    ["a last row in HTML", html("<tr><td><b>Total</b><td>30.00")],
+    [
+      "a row of XML",
+      "<r><o><Order>A</Order><Amount>10</Amount></o><o><Order>B</Order><Amount>20</Amount></o><o><Order>Total</Order><Amount>30</Amount></o></r>",
+    ],
+  ])("%s is not counted", async (_, table) => {
+    expect(await ask(table, "[length(@), sum([].Amount), max([].Amount)]")).toEqual([2, 30, 20]);
+    expect(previewOf(table)).toMatchObject({ rows: 2, totals: { Amount: { sum: 30 } } });
+  });
+
+  it("says what it left out, which can still be found", async () => {
+    const table = lines("Order,Amount", "A,10.00", "B,20.00", "Total,30.00");
+    expect((await read(table, { query: "length(@)" })).note).toBe('Not counted as rows: "Total | 30.00".');
+    expect((await read(table, { search: "total" })).content).toContain("30.00");
+    expect(await ask(table, "outside[0].Amount")).toBe("30.00");
+  });
+
+  it("is left out of JSON only when it adds up", async () => {
+    const order = (last: number) => ({
+      lines: [
+        { name: "A", cents: 10 },
+        { name: "B", cents: 20 },
+        { name: "Total", cents: last },
+      ],
+    });
+    expect(await ask(order(30), "sum(lines[].cents)")).toBe(30);
+    expect(await read(order(45), { query: "sum(lines[].cents)" })).toMatchObject({
+      content: "75",
+      note: expect.stringContaining("Total | 45"),
+    });
+  });
+
+  it("is not a payment to Total, or a row that happens to add up", async () => {
+    const card = lines(
+      "Date,Payee,Amount",
+      "2026-01-02,Shell,10.00",
+      "2026-01-03,Total,45.00",
+      "2026-01-04,Total Wine,55.00",
+    );
+    expect(await ask(card, "sum([].Amount)")).toBe(110);
+    expect(await ask(lines("Order,Amount", "A,10", "B,20", "C,30"), "sum([].Amount)")).toBe(60);
+  });
+
+  it("gives no total in a preview when a row may be one", () => {
+    const preview = previewOf(lines("Order,Amount", "A,1.50", "B,2", "C,3", "D,4", "Yhteensä,10.50"));
+    expect(preview.problem).toContain("Yhteensä");
+    expect(preview).not.toHaveProperty("totals");
+  });
+});
+
+describe("a table", () => {
+  const clean = ["Order,Note,Amount", 'A,"wet, torn",10.00', "B,fine,20.00"];
+
+  it.each([
+    ["a title row", lines("Orders, May 2026", ...clean)],
+    ["a padded title", lines("Orders,,", ",,", ...clean, ",,")],
+    ["account lines", lines("Account:,12345", "Holder,Ada", "Period,2026-05-01,2026-05-31", "", ...clean)],
+    ["a summary above it", lines("Description,Summary", "Credits,30.00", "Debits,0.00", "", ...clean)],
+    ["comments", lines("# made by the shop", ...clean)],
+    ["a sep= line", lines("sep=;", "Order;Note;Amount", "A;wet, torn;10.00", "B;fine;20.00")],
+    ["a row of units", lines(clean[0], ",,EUR", ...clean.slice(1))],
+    ["a Markdown fence", lines("```csv", ...clean, "```")],
+    ["CR line ends", clean.join("\r")],
+    ["mixed line ends", `\ufeff${clean[0]}\r\n${clean[1]}\n\n${clean[2]}\r`],
+    ["a delimiter at the end of each row", lines(clean[0], `${clean[1]},`, `${clean[2]},`)],
+    ["spaces after its commas", lines("Order, Note, Amount", 'A, "wet, torn", 10.00', "B, fine, 20.00")],
+    [
+      "Markdown's bars",
+      lines(
+        "| Order | Note | Amount |",
+        "|---|---|--:|",
+        "| A | wet, torn | 10.00 |",
+        "| B | fine | 20.00 |",
+      ),
+    ],
+  ])("with %s reads as the clean one does", async (_, table) => {
+    expect(await ask(table, "@")).toEqual(await ask(lines(...clean), "@"));
+    expect(await ask(table, "sum([].Amount)")).toBe(30);
+  });
+
+  it.each([
+    ["a column named 2026", lines("Region,2025,2026", "North,1,10", "South,2,20"), 'sum([]."2026")'],
+    ["two columns of one name", lines("Order,Amount,Amount", "A,1,10", "B,2,20"), "sum([].Amount_3)"],
+    ["no header", lines("2026-01-02,10.00,Shell", "2026-01-03,20.00,Aldi"), "sum([].column2)"],
+    ["one column", lines("Betrag", "9,50", "20,50"), "sum([].Betrag)"],
+    ["names outside ASCII", lines("Bestellung;Gebühr", "A;10", "B;20"), "sum([].Gebühr)"],
+    [
+      "JSON around it",
+      { csv: lines("Order,Amount", ...times(60, (n) => `order-${n},0.50`)) },
+      "sum(csv[].Amount)",
+    ],
+  ])("with %s adds up", async (_, table, query) => expect(await ask(table, query)).toBe(30));
+
+  it.each([
+    [lines("Order,Amount", "A,10.00", "B,1,200.00", "C,5.00"), /Line 3 has 3 cells for 2 columns/],
+    [
+      lines("Order,Amount", "A,10.00", "B,5.00", '"C,5.00', "D,1.00"),
+      /Line 4 has a quote that is not closed/,
+    ],
+    ["<r><o><Amount>1</Amount></o><o><Amount>2</Amount></o><o><Amou", /cut off/],
+    ["<r><o Amount='1'200.00'/><o Amount='2'/></r>", /stray quote/],
+  ])("that is torn gives no figure (%#)", async (table, why) => {
+    await expect(ask(table, "sum([].Amount)")).rejects.toThrow(why);
+    expect(previewOf(table)).toMatchObject({ problem: expect.stringMatching(why) });
+    expect(Object.keys(previewOf(table))).not.toEqual(expect.arrayContaining(["rows"]));
+  });
+
+  it("is read whole when it is larger than one piece of parsing", async () => {
+    const table = lines("id,note,amount", ...times(12_000, (n) => `p${n},"one,\r\n""two""",0.10`));
+    expect(await ask(table, "[length(@), sum([].amount), [-1].note]")).toEqual([
+      12_000,
+      1_200,
+      'one,\r\n"two"',
+    ]);
+  });
+});
+
+describe("a path", () => {
+  const orders = [
+    { id: "A", status: "late", lines: [{ sku: "x", cents: 5 }] },
+    { id: "B", status: "sent", lines: [{ sku: "y", cents: 7 }], claim: "C-1" },
+  ];
+
+  it("finds a field in any case, and takes rows for the list itself", async () => {
+    expect(await ask(lines("Order,Net Amount", "A,10", "B,20"), "sum([].net_amount)")).toBe(30);
+    expect(await ask(lines("Order,Amount", "A,10", "B,20"), "sum([].amount)")).toBe(30);
+    expect(await ask(orders, "rows[?status=='late'].id")).toEqual(["A"]);
+    expect(await ask(orders, "length([?status=='Late' && claim])")).toBe(0);
+  });
+
+  it.each([
+    [
+      orders,
+      "sum([].cents)",
+      /no field "cents". Each row is an object with the fields id, status, lines, claim/,
+    ],
+    [orders, "orders[?status=='late']", /no field "orders".*a list of rows with the fields id/],
+    [orders, "length([?state=='late'])", /no field "state"/],
+    [orders, "[?lines.sku=='x']", /Reach into a list/],
+    [orders, "[?status=='late'][0]", /\[\?…\] \| \[0\]/],
+    [{ orders }, "length([?status=='late'])", /not a list, but an object with the fields orders/],
+    [orders, "[].{n: id} | [?id=='A']", /no field "id"/],
+  ])("that leads nowhere says what is there (%#)", async (document, query, message) => {
+    await expect(ask(document, query)).rejects.toThrow(message);
+  });
+
+  it("says what a column holds when a filter matches nothing", async () => {
+    expect((await read(orders, { query: "[?status=='delayed']" })).note).toBe(
+      'Nothing matched. status holds only "late", "sent".',
+    );
+  });
+
+  it("takes the word false for false, and an empty cell for null", async () => {
+    const table = lines("id,paid,note", "A,TRUE,", "B,FALSE,wet");
+    expect(await ask(table, "[[?paid].id, [?!paid].id, [?id && paid].id, [?note == null].id]")).toEqual([
+      ["A"],
+      ["B"],
+      ["A"],
+      ["A"],
+    ]);
+  });
+});
+
+describe("dates", () => {
+  it.each([
+    [["11/20/2026", "12/05/2026", "1/2/2027"]],
+    [["20/11/2026", "05/12/2026", "02/01/2027"]],
+    [["28.01.2026", "05.12.2026", "02.01.2027"]],
+    [["01.02.2026", "05.12.26", "02.01.2027"]],
+    [["23-Jan-15", "5-Dec-26", "02-JAN-27"]],
+    [["Nov 20, 2026", "December 5th, 2026 3:04 PM", "Sat, 02 Jan 2027 08:00:00 GMT"]],
+    [["3. März 2026", "5 déc. 2026", "2 de enero de 2027"]],
+    [["2026/1/28", "2026年12月5日", "2027-01-02"]],
+    [[1_795_000_000, 1_796_472_000, 1_798_900_000]],
+    [[1_795_000_000_000, 1_796_472_000_000, 1_798_900_000_000]],
+    [["20261120", "20261205", "20270102"]],
+    [["2026-11-30T23:59:59Z", "2026-12-05T23:30:00-08:00", "2027-01-01 00:00:00 +0100"]],
+  ])("%j are filtered and sorted by what they mean", async (cells) => {
+    for (const table of tables("on", cells)) {
+      expect(await ask(table, "[?on >= '2026-12-01' && on <= '2026-12-05'].id")).toEqual(["B"]);
+      expect(await ask(table, "[?on == '2026-12-05'].id")).toEqual(["B"]);
+      expect(await ask(table, "[?on > '2026-12-05'].id")).toEqual(["C"]);
+      expect(await ask(table, "[?starts_with(on, '2026-12')].id")).toEqual(["B"]);
+      expect(await ask(table, "sort_by(reverse(@), &on)[].id")).toEqual(["A", "B", "C"]);
+    }
+  });
+
+  it("with offsets compare as instants", async () => {
+    const [table] = tables("on", ["2026-11-01T23:30:00-05:00", "2026-11-02T01:00:00+02:00"]);
+    expect(await ask(table, "[[?on > '2026-11-02T00:00:00Z'].id, max_by(@, &on).id]")).toEqual([["A"], "A"]);
+  });
+
+  it("say that day and month are ambiguous, where that changes the answer", async () => {
+    const [table] = tables("on", ["11/02/2026", "12/05/2026"]);
+    await expect(ask(table, "length([?on >= '2026-11-01'])")).rejects.toThrow(
+      /day and month are ambiguous in "11\/02\/2026" in on.*day first, the answer is 0.*month first, the answer is 2/,
+    );
+    expect(await ask(table, "length([?on >= '2026-01-01'])")).toBe(2);
+  });
+
+  it.each([
+    [["2026-01-02", "31/31/2026"], "[?on > '2026-01-01']", /"31\/31\/2026" in on is not a date/],
+    [["Nov 20", "Dec 5"], "[?on > '2026-01-01']", /"Nov 20" in on is not a date/],
+    [["2026-01-02", "2026-01-03"], "[?on > 'yesterday']", /"yesterday" is not a date/],
+  ])("%j name the cell that cannot be read", async (cells, query, why) => {
+    await expect(ask(tables("on", cells)[0], query)).rejects.toThrow(why);
+  });
+});
+
+describe("XML", () => {
+  it("has as many rows as its repeated element, whatever else shares a name with their fields", async () => {
+    const scans = times(
+      200,
+      (n) =>
+        `<Scan><City>Leeds</City><No>S-${n}</No><State>${n === 137 ? "damaged" : "sorted"}</State></Scan>`,
+    );
+    const xml = `<Track><From><City>Cork</City></From><To><City>Graz</City></To><Scans>${scans.join("")}</Scans></Track>`;
+    expect(previewOf(xml)).toMatchObject({
+      rows: 200,
+      rare: { "[137]": { No: "S-137" } },
+      outside: { To: { City: "Graz" } },
+    });
+    expect(await ask(xml, "[[?State=='damaged'].No, outside.From.City]")).toEqual([["S-137"], "Cork"]);
+  });
+
+  it("keeps both prices of an order, single quotes and CDATA", async () => {
+    const orders = times(
+      60,
+      (n) =>
+        `<order id='o${n}' state='${n === 41 ? "lost" : "sent"}'><price>1.00</price><price>2.50</price><note><![CDATA[${n === 17 ? "<b>crushed</b> box" : "a fine box"}]]></note></order>`,
+    );
+    const xml = `<?xml version='1.0'?><orders>${orders.join("\n")}</orders>`;
+    const preview = previewOf(xml);
+    expect(preview.totals.price).toEqual({ min: 1, max: 2.5, sum: 210 });
+    expect(Object.keys(preview.rare).sort()).toEqual(["[17]", "[41]"]);
+    expect(await ask(xml, "sum([].price)")).toBe(210);
+  });
+});
+
+describe("a search", () => {
+  it.each([
+    ["Rückgabe", "<p>Die R&uuml;ckgabe ist frei.</p>"],
+    ["B&B", "<r><o>B&amp;B</o><o>Inn</o></r>"],
+    ["B&B", [{ name: "B&amp;B" }]],
+    ["Rückgabe", "Grund: R&#252;ckgabe"],
+    ["Rückgaben", [{ reason: "Rückgabe" }, { reason: "Umtausch" }]],
+    ["devoluciones", "Pido una devolución"],
+    ["1200", lines("id,amount", 'A,"$1,200.00"', "B,$5.00")],
+    ["2026-11-20", lines("id,on", "A,11/20/2026", "B,11/21/2026")],
+    ["refund", lines("id,refund,note", "A,0,refund asked", "B,0,fine")],
+    ["A,10", lines("id,amount", "A,10", "B,20")],
+  ])("for %s finds its one row (%#)", async (search, document) => {
+    expect((await read(document, { search })).matches).toBe(1);
+  });
+
+  it("gives a row of CSV with its names, which bears out a quote", async () => {
+    const table = lines("id,amount", "A,10", "B,20");
+    expect((await read(table, { search: "20" })).content).toBe('[1]: {"id":"B","amount":"20"}');
+    expect(await contains(textSource(table), '{"id":"B","amount":"20"}')).toBe(true);
+    expect(await contains(textSource(table), '{"id":"B","amount":"10"}')).toBe(false);
+  });
+});
