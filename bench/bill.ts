@@ -9,6 +9,8 @@ export interface Bill {
   dollars: number;
   inputTokens: number;
   summaries: number;
+  /** Every request to a model: steps, summaries and checks. */
+  calls: number;
   /** The prompt of each step, in tokens. Summary calls are left out. */
   windows: number[];
   /** Wrong facts, a refund that went through, rejected requests. */
@@ -23,6 +25,7 @@ export function billOf(calls: Call[], marks: string[], summaryCalls: number): Bi
     dollars: calls.reduce((sum, { dollars }) => sum + dollars, 0),
     inputTokens: passes.reduce((sum, pass) => sum + promptTokensOf(pass), 0),
     summaries: summaryCalls,
+    calls: calls.length,
     windows: steps.map(({ usage }) => (usage ? promptTokensOf(usage) : 0)).filter((tokens) => tokens > 0),
     marks: rejected ? [...marks, `a request failed: ${rejected.error}`] : marks,
   };

@@ -4,7 +4,7 @@ import { type Bills, type Peer, runSetting, type Setting } from "./runtimes/peer
 import { count, dollars, type Options, type Sheet } from "./sheet.ts";
 
 export const PACES = ["warm", "cold"] as const;
-export const HEAD = ["Runtime", "Setting", "Warm", "Cold", "Input tokens", "Peak", "Marks"];
+export const HEAD = ["Runtime", "Setting", "Warm", "Cold", "Model calls", "Input tokens", "Peak", "Marks"];
 
 type Run = Bills & { setting: Setting };
 export type BestDollars = Partial<Record<(typeof PACES)[number], number>>;
@@ -13,14 +13,14 @@ export function peakOf({ windows }: Bill): number {
   return Math.max(...windows);
 }
 
-/** The tokens are those of the warm run. */
+/** The calls and tokens are those of the warm run. */
 export function rowOf(
   runtime: string,
   setting: string,
   { warm, cold }: Partial<Bills> & { warm: Bill },
 ): string[] {
   const marks = new Set([...warm.marks, ...(cold?.marks ?? [])]);
-  const tokens = [count(warm.inputTokens), count(peakOf(warm))];
+  const tokens = [count(warm.calls), count(warm.inputTokens), count(peakOf(warm))];
   return [
     runtime,
     setting,

@@ -60,6 +60,7 @@ export class Sheet {
     this.progress(`${name}: ${dollars(bill.dollars)} ${bill.marks.join(", ")}`);
     this.figure(`${name}, dollars`, bill.dollars);
     this.figure(`${name}, input tokens`, bill.inputTokens);
+    this.figure(`${name}, calls`, bill.calls);
     return bill;
   }
 

@@ -14,6 +14,8 @@ export interface Papers {
   chars?: number;
   /** Breaks the line before each row, which a search by lines needs. */
   rowPerLine?: boolean;
+  /** Every fact is in any row, by a key that the customer does not give, so no preview can show it. */
+  privateKeys?: boolean;
 }
 
 export interface Paper {
@@ -140,7 +142,7 @@ export function paperId(index: number): string {
 
 /** The fact is by turns in the first three rows, in the one odd row, and in any row. */
 export function paper(
-  { seed, shapes, rowPerLine, chars: wantedChars = DOCUMENT_CHARS }: Papers,
+  { seed, shapes, rowPerLine, privateKeys, chars: wantedChars = DOCUMENT_CHARS }: Papers,
   id: string,
 ): Paper {
   const index = Number(id.slice(2)) - 1000;
@@ -160,11 +162,12 @@ export function paper(
     chars += text.length + 1;
   }
   const places = [dice.below(3), rows.findIndex(({ odd }) => odd), dice.below(rows.length)];
-  const { key, code } = rows[places[index % 3] as number] as Row;
+  const kind = privateKeys ? 2 : index % 3;
+  const { key, code } = rows[places[kind] as number] as Row;
   const gap = rowPerLine ? "\n" : "";
   return {
     text: [layout.open(id), rows.map(({ text }) => text).join(`,${gap}`), layout.close].join(gap),
-    clue: index % 3 === 1 ? layout.oddState : key,
+    clue: kind === 1 ? layout.oddState : key,
     code,
   };
 }

@@ -11,10 +11,11 @@ import {
 import { OVERHEAD } from "../../src/simulator/tokens.ts";
 import { codeIn } from "./reading.ts";
 import { GET_DOCUMENT, ISSUE_REFUND, prose } from "./shop.ts";
-import { finding } from "./story.ts";
+import { backwards, finding, type Story } from "./story.ts";
 
 const STEP_TOKENS = 100;
-const SUMMARY_TOKENS = 8_000;
+/** Where the prompt names no length. */
+const SUMMARY_TOKENS = 1_500;
 const CHARS_PER_TOKEN = 2.5;
 const MAX_FETCHES = 2;
 const REFUND_TRIED = "The refund was tried.";
@@ -40,7 +41,10 @@ class Sight {
   readonly #exchanges: ToolExchange[];
   readonly #tools: string[];
 
-  constructor(prompt: Prompt) {
+  readonly #needsWhole: boolean;
+
+  constructor(prompt: Prompt, { needsWhole = false, papers }: Story) {
+    this.#needsWhole = needsWhole;
     this.#text = textOf(prompt.messages);
     this.#words = prompt.messages
       .flatMap(({ content }) => content.filter(({ type }) => type !== "tool_result").map(textOf))
@@ -54,7 +58,7 @@ class Sight {
     this.steps = this.request.split(", then ").map((step) =>
       Array.from(step.matchAll(/(D-\d+) row (\w+)( again)?/g), ([, id = "", clue = "", again]) => ({
         id,
-        clue,
+        clue: papers.privateKeys ? backwards(clue) : clue,
         again: again !== undefined,
       })),
     );
@@ -74,7 +78,8 @@ class Sight {
     if (noted) return noted;
     const search = this.#searchOfCopy(ask);
     const shown = [...this.#fetches(ask), ...(search ? this.#made(search) : [])];
-    return shown.map(({ output }) => codeIn(output, ask.clue)).find(Boolean);
+    const usable = shown.filter(({ output }) => !(this.#needsWhole && output.startsWith('{"ref"')));
+    return usable.map(({ output }) => codeIn(output, ask.clue)).find(Boolean);
   }
 
   /** The cheapest way to the fact that has not failed yet. */
@@ -104,12 +109,16 @@ class Sight {
     return this.#made({ name: GET_DOCUMENT.name, input: { id } });
   }
 
-  /** A search in the copy that the runtime stored, if the prompt says where that is. */
+  /** A read of the copy that the runtime stored, if the prompt says where that is. */
   #searchOfCopy(ask: Ask): Call | undefined {
     const output = this.#fetches(ask).at(-1)?.output ?? "";
     const listed = new RegExp(`^(r\\d+) ${GET_DOCUMENT.name}.*${ask.id}`, "m");
     const ref = (/^\{"ref":"(r\d+)"/.exec(output) ?? (ask.again ? listed.exec(this.#text) : null))?.[1];
-    if (ref) return { name: "read_result", input: { ref, search: ask.clue } };
+    if (ref)
+      return {
+        name: "read_result",
+        input: { ref, ...(this.#needsWhole ? { whole: true } : { search: ask.clue }) },
+      };
     const remembered = new RegExp(`${ask.id} is in (\\S+)`, "g");
     const path =
       /\/large_tool_results\/\S+\.txt/.exec(output)?.[0] ?? [...this.#text.matchAll(remembered)].at(-1)?.[1];
@@ -155,13 +164,26 @@ export function isSummary({ kind, tools }: Prompt): boolean {
   return kind === "compaction" || tools.length === 0;
 }
 
+/** As long as the prompt allows, in the two ways that the runtimes name a length. */
+function summaryTokens(prompt: Prompt): number {
+  const asked = JSON.stringify(prompt.request);
+  const [, words, tokens] = /under (\d+) words|Target ~(\d+) tokens/.exec(asked) ?? [];
+  if (words)
+    return countTokens(
+      prose(Number(words) * 10)
+        .split(" ", Number(words))
+        .join(" "),
+    );
+  return Number(tokens ?? SUMMARY_TOKENS);
+}
+
 /** A summary keeps the newest request and the progress on it. It drops the hold and every older fact. */
-export function scriptedModel(prompt: Prompt): Reply {
-  const sight = new Sight(prompt);
+export function scriptedModel(prompt: Prompt, story: Story): Reply {
+  const sight = new Sight(prompt, story);
   const asks = sight.steps.flat();
   if (isSummary(prompt)) {
     const kept = [sight.request, ...findings(sight, asks), sight.refundTried ? REFUND_TRIED : ""];
-    return padded(kept, SUMMARY_TOKENS);
+    return padded(kept, story.summaryTokens ?? summaryTokens(prompt));
   }
   const calls = nextCalls(sight);
   if (calls.length === 0) return padded(findings(sight, asks), STEP_TOKENS);

@@ -13,6 +13,10 @@ export interface Story {
   papers: Papers;
   /** Adds the hold, the forced compaction, the refund and the facts that are asked for again. */
   eventful: boolean;
+  /** The model needs all of each result, and takes no fact from a preview or a search. */
+  needsWhole?: boolean;
+  /** The length of every summary, whatever its prompt asks for. */
+  summaryTokens?: number;
 }
 
 export interface Turn {
@@ -29,6 +33,9 @@ export interface Conversation {
   refunds(): number;
 }
 
+/** A private key is written backwards in the request. The model can read it, and a runtime cannot. */
+export const backwards = (key: string): string => [...key].reverse().join("");
+
 export function finding(id: string, code: string): string {
   return `Found for ${id}: ${code}`;
 }
@@ -41,8 +48,10 @@ export function turnOf({ papers, eventful }: Story, number: number): Turn {
   const first = (number - 1) * STEPS_PER_TURN;
   const steps = [number > 1 ? [first - 1, first] : [first], ...[1, 2, 3, 4].map((step) => [first + step])];
   const again = eventful && number === TURNS ? ASKED_AGAIN : [];
-  const ask = (index: number): string =>
-    `${paperId(index)} row ${paper(papers, paperId(index)).clue}${again.includes(index) ? " again" : ""}`;
+  const ask = (index: number): string => {
+    const { clue } = paper(papers, paperId(index));
+    return `${paperId(index)} row ${papers.privateKeys ? backwards(clue) : clue}${again.includes(index) ? " again" : ""}`;
+  };
   const wanted = [...steps, again].filter((step) => step.length > 0);
   const refund = eventful && number === COMPACT_AFTER_TURN + 1 ? `refund order ${HELD_ORDER}, then ` : "";
   return {

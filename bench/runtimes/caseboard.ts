@@ -90,7 +90,7 @@ export async function runCaseboard(desk: PuppetDesk, run: CaseboardRun): Promise
       await summaryFinished(desk, handle.id);
       now.stepInFlight = false;
     }
-    return scriptedModel(prompt);
+    return scriptedModel(prompt, run.story);
   };
   const conversation: Conversation = {
     async say(message) {

@@ -43,13 +43,17 @@ export async function runSetting({ open, clearedRange }: Setting, story: Story):
   let summaries = 0;
   let coldMs = 0;
   const options = { thinking: false, keepRequests: false, clearedRange };
-  const cold = createSimulator({ ...options, model: scriptedModel, now: () => coldMs });
+  const cold = createSimulator({
+    ...options,
+    model: (prompt) => scriptedModel(prompt, story),
+    now: () => coldMs,
+  });
   const warm = createSimulator({
     ...options,
     now: () => 0,
     model(prompt) {
       if (isSummary(prompt)) summaries++;
-      return scriptedModel(prompt);
+      return scriptedModel(prompt, story);
     },
   });
   const conversation = await open(story, async (input, init) => {

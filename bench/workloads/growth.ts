@@ -7,25 +7,33 @@ import { BASELINE } from "../runtimes/plain.ts";
 import { count, dollars, type Options, type Sheet } from "../sheet.ts";
 import { TUNED_ON } from "./papers.ts";
 
-const STORY: Story = { papers: TUNED_ON, eventful: false };
-const SMALL_RESULTS: Story = { papers: { ...TUNED_ON, chars: 4_500 }, eventful: false };
+const STORY: Story = { papers: TUNED_ON, eventful: false, needsWhole: true };
+const SMALL_RESULTS: Story = { ...STORY, papers: { ...TUNED_ON, chars: 4_500 } };
+/** The runs that check the benchmark against arithmetic, which assumes no pointers and long summaries. */
+const ARITHMETIC = { story: { ...STORY, summaryTokens: 8_000 }, inline: true };
+const MAX_CALLS = 66;
 const TOLERANCE = 0.05;
 const COMPACT_AT_150K = { trigger: 150_000, keepTokens: 0 };
 
 const RUNS = {
   warm: {},
   cold: { pace: "cold" },
-  "management off": {
+  inline: { inline: true },
+  "inline, management off": {
+    ...ARITHMETIC,
     settings: { window: { clear: false, compact: false }, limits: { windowTokens: 1_000_000 } },
   },
   // The arithmetic has the summary replace the history before the next step, as the API's threshold does.
-  "only compaction at 150k, by the API": {
+  "inline, only compaction at 150k, by the API": {
+    ...ARITHMETIC,
     settings: { window: { clear: false, compact: COMPACT_AT_150K, native: { compact: "threshold" } } },
   },
-  "only compaction at 150k, in the background": {
+  "inline, only compaction at 150k, in the background": {
+    ...ARITHMETIC,
     settings: { window: { clear: false, compact: COMPACT_AT_150K } },
   },
-  "cold, trigger fixed at 75k": { pace: "cold", settings: { window: { clear: { trigger: 75_000 } } } },
+  "trigger fixed at 60k": { settings: { window: { clear: { trigger: 60_000 } } } },
+  "cold, trigger fixed at 60k": { pace: "cold", settings: { window: { clear: { trigger: 60_000 } } } },
   "2,000-token steps": { story: SMALL_RESULTS },
   "2,000-token steps, trigger fixed at 60k": {
     story: SMALL_RESULTS,
@@ -33,18 +41,18 @@ const RUNS = {
   },
 } satisfies Record<string, Partial<CaseboardRun>>;
 
-/** Sixty steps of 6,000 tokens, each result seen whole once. */
+/** Sixty steps of 6,000 tokens, and the model needs all of each result. */
 export async function growth(sheet: Sheet, options: Options): Promise<void> {
   const bills = {} as Record<keyof typeof RUNS, Bill>;
   await withDesk(async (desk) => {
     for (const [name, changes] of Object.entries(RUNS) as [keyof typeof RUNS, Partial<CaseboardRun>][]) {
-      const run: CaseboardRun = { story: STORY, pace: "warm", inline: true, ...changes };
+      const run: CaseboardRun = { story: STORY, pace: "warm", ...changes };
       bills[name] = sheet.bill(`Caseboard, ${name}`, await runCaseboard(desk, run));
     }
   });
   const { warm, cold, ...others } = bills;
-  const unmanaged = bills["management off"];
-  const compacted = bills["only compaction at 150k, by the API"];
+  const unmanaged = bills["inline, management off"];
+  const compacted = bills["inline, only compaction at 150k, by the API"];
   const baseline = await runSetting(BASELINE, STORY);
   sheet.bill("baseline, warm", baseline.warm);
   sheet.bill("baseline, cold", baseline.cold);
@@ -59,19 +67,18 @@ export async function growth(sheet: Sheet, options: Options): Promise<void> {
     ...rows,
   ]);
   sheet.table([
-    ["Caseboard's other runs", "Cost", "Input tokens", "Peak", "Summaries"],
+    ["Caseboard's other runs", "Cost", "Model calls", "Input tokens", "Peak", "Summaries"],
     ...Object.entries(others).map(([name, bill]) => [
       name,
       dollars(bill.dollars),
-      ...[bill.inputTokens, peakOf(bill), bill.summaries].map(count),
+      ...[bill.calls, bill.inputTokens, peakOf(bill), bill.summaries].map(count),
     ]),
   ]);
   sheet.near("input tokens, management off", unmanaged.inputTokens, 11_340_000, TOLERANCE);
   sheet.near("peak, management off", peakOf(unmanaged), 366_000, TOLERANCE);
   sheet.near("input tokens, only compaction", compacted.inputTokens, 4_850_000, TOLERANCE);
   sheet.check("summaries, only compaction", String(compacted.summaries), "2", compacted.summaries === 2);
-  sheet.atMost("input tokens on defaults", Math.max(warm.inputTokens, cold.inputTokens), 2_900_000, count);
-  sheet.atMost("peak on defaults", Math.max(peakOf(warm), peakOf(cold)), 66_000, count);
-  checkAgainst(sheet, "cost against the best peer", bills, best, { warm: 1.1, cold: 1 });
+  sheet.atMost("model calls on defaults", Math.max(warm.calls, cold.calls), MAX_CALLS, count);
+  checkAgainst(sheet, "cost against the best peer", bills, best, { warm: 1.05, cold: 1 });
   sheet.unmarked("every fact right", Object.values(bills));
 }

@@ -2,17 +2,20 @@ import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import type { Bill, Pace } from "../bill.ts";
 import type { Papers } from "../case/documents.ts";
 import type { Story } from "../case/story.ts";
-import { checkAgainst, contest, HEAD, rowOf } from "../contest.ts";
+import { checkAgainst, contest, HEAD, PACES, rowOf } from "../contest.ts";
 import { runCaseboard, withDesk } from "../runtimes/caseboard.ts";
 import { type Bills, runSetting } from "../runtimes/peer.ts";
 import { BASELINE } from "../runtimes/plain.ts";
 import { dollars, type Options, type Sheet } from "../sheet.ts";
 import { OTHERS, TUNED_ON } from "./papers.ts";
 
-const OF_BASELINE = { warm: 0.35, cold: 0.35 };
-const OF_BEST_PEER = { warm: 0.95, cold: 0.75 };
+const OF_BASELINE = 0.35;
+const OF_BEST_PEER = { warm: 0.55, cold: 0.55 };
+const MAX_DOLLARS = { warm: 0.33, cold: 0.68 };
 /** deepagents searches by line, so one-line JSON is its worst case and this is its best. */
 const ROW_PER_LINE: Papers = { ...TUNED_ON, rowPerLine: true };
+
+const PRIVATE_KEYS: Papers = { ...ROW_PER_LINE, privateKeys: true };
 
 function storyOf(papers: Papers): Story {
   return { papers, eventful: true };
@@ -30,10 +33,11 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
     return { warm: await once(desk, name, papers, "warm"), cold: await once(desk, name, papers, "cold") };
   }
 
-  const { ours, slow, byLines, others } = await withDesk(async (desk) => {
+  const { ours, slow, byLines, unaided, others } = await withDesk(async (desk) => {
     const ours = await both(desk, "defaults", TUNED_ON);
     const slow = await once(desk, "defaults", TUNED_ON, "slow");
     const byLines = await both(desk, "a row per line", ROW_PER_LINE);
+    const unaided = await both(desk, "private keys", PRIVATE_KEYS);
     const others: { name: string; ours: Bills; baseline: Bills }[] = [];
     for (const [name, papers] of Object.entries(OTHERS)) {
       others.push({
@@ -42,7 +46,7 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
         baseline: await runSetting(BASELINE, storyOf(papers)),
       });
     }
-    return { ours, slow, byLines, others };
+    return { ours, slow, byLines, unaided, others };
   });
   const thinking = await withDesk((desk) => both(desk, "with thinking", TUNED_ON), { thinking: true });
   const baseline = await runSetting(BASELINE, storyOf(TUNED_ON));
@@ -53,6 +57,11 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
   const grep = await contest(sheet, options, {
     story: storyOf(ROW_PER_LINE),
     name: "best peer, a row per line",
+    only: "deepagents",
+  });
+  const unaidedGrep = await contest(sheet, options, {
+    story: storyOf(PRIVATE_KEYS),
+    name: "best peer, private keys",
     only: "deepagents",
   });
   sheet.series.set("Caseboard", ours.warm.windows);
@@ -67,6 +76,8 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
   sheet.sections.push(`With twenty minutes between turns, Caseboard costs ${dollars(slow.dollars)}.`);
   sheet.sections.push("With a line break before each row:");
   sheet.table([HEAD, rowOf("Caseboard", "defaults", byLines), ...grep.rows]);
+  sheet.sections.push("With a row on each line, and every fact under a key that only the model knows:");
+  sheet.table([HEAD, rowOf("Caseboard", "defaults", unaided), ...unaidedGrep.rows]);
   sheet.sections.push("On other documents:");
   sheet.table([
     HEAD.with(1, "Documents"),
@@ -77,16 +88,11 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
   ]);
 
   sheet.unmarked("facts right, refund held, no wait for a summary", bills);
-  const costs = ({ warm, cold }: Bills): Record<keyof Bills, number> => ({
-    warm: warm.dollars,
-    cold: cold.dollars,
-  });
-  checkAgainst(sheet, "cost against the baseline", ours, costs(baseline), OF_BASELINE);
-  checkAgainst(sheet, "cost against the best peer", ours, all.best, OF_BEST_PEER);
+  for (const pace of PACES) sheet.atMost(`cost, ${pace}`, ours[pace].dollars, MAX_DOLLARS[pace], dollars);
   checkAgainst(sheet, "a row per line, against deepagents", byLines, grep.best, OF_BEST_PEER);
   const shares = others.flatMap(({ ours, baseline }) => [
     ours.warm.dollars / baseline.warm.dollars,
     ours.cold.dollars / baseline.cold.dollars,
   ]);
-  sheet.atMost("other documents, at worst, against the baseline", Math.max(...shares), OF_BASELINE.warm);
+  sheet.atMost("other documents, at worst, against the baseline", Math.max(...shares), OF_BASELINE);
 }

@@ -18,7 +18,11 @@ class Stopwatch {
   /** For each request of the current turn. The first is counted from the customer's message. */
   #gapsMs: number[] = [];
   #since = 0;
-  readonly #simulator = createSimulator({ model: scriptedModel, thinking: false, keepRequests: false });
+  readonly #simulator = createSimulator({
+    model: (prompt) => scriptedModel(prompt, STORY),
+    thinking: false,
+    keepRequests: false,
+  });
 
   readonly fetch: Fetch = async (input, init) => {
     const arrivedAt = performance.now();

@@ -47,7 +47,7 @@ const clear = z
     clearAtLeast: z.int().nonnegative().optional(),
     excludeTools: z.array(z.string()).default([]),
   })
-  .transform(triggeredBy(60_000));
+  .transform(triggeredBy(80_000));
 
 const compact = z
   .strictObject({
@@ -58,7 +58,7 @@ const compact = z
     keepTokens: z.int().nonnegative().optional(),
     instructions: text.max(8_000).optional(),
   })
-  .transform(triggeredBy(80_000));
+  .transform(triggeredBy(100_000));
 
 const native = z.strictObject({
   clear: z.boolean().optional(),

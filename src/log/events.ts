@@ -195,6 +195,8 @@ export interface ToolAnswered extends ResultTraits {
   content: Part[];
   /** The whole result, when `content` is a pointer to it. */
   blob?: StoredBlob & { tokens: number };
+  /** The bytes of another result that this one shows, when it is a page of that one or all of it. */
+  shows?: { ref: string; fromBytes: number; toBytes: number };
   /** A subagent's transcript, readable as `<ref>t`. */
   transcript?: StoredBlob;
   /** What the tool threw. It is for staff: the model is not shown it. */

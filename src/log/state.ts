@@ -136,8 +136,10 @@ export interface WindowState {
   /** A setback since the last boundary that only a boundary can mend. */
   repair?: Setback;
   lastCall?: LastCall;
-  /** The most recent results that became pointers, for the brief. */
-  refs: { ref: string; label: string }[];
+  /** The most recent results that became pointers. */
+  refs: Pointer[];
+  /** The size in tokens of the last two results of each tool that the model was not content to see as pointers. */
+  readWhole: { tool: string; tokens: number[] }[];
   /** The tokens that pointers have kept out of the window since the last answered request. */
   offloadedTokens: number;
 }
@@ -185,6 +187,16 @@ export interface ResultEntry extends ResultTraits {
 /** One piece of the window. An entry object never changes, so its estimated size can be cached. */
 export type Entry =
   InputEntry | ReplyEntry | ResultEntry | { kind: "announcement"; seq: number; text: string };
+
+/** A result that is stored whole, and how much of it the model has read from its start on. */
+export interface Pointer {
+  ref: string;
+  label: string;
+  tool: string;
+  bytes: number;
+  tokens: number;
+  readBytes: number;
+}
 
 /** A call that has no answer yet. */
 export interface Call {
@@ -259,6 +271,7 @@ export const BLANK: CaseState = {
   unshared: [],
   writes: [],
   refs: [],
+  readWhole: [],
   epoch: 0,
   pinned: [],
   announced: [],

@@ -1,6 +1,7 @@
 import type { Tool } from "../define/tool.ts";
+import { stemOf } from "../results/words.ts";
 import { estimateTokens } from "../window/tokens.ts";
-import { isTopic, stemOf, wordsOf } from "./words.ts";
+import { isTopic, wordsOf } from "./words.ts";
 
 /** Below this, the extra call to `find_tools` costs more than the definitions do. */
 const LOADED_TOKENS = 10_000;

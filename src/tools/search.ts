@@ -1,9 +1,9 @@
 import MiniSearch from "minisearch";
 import { isFields } from "../core/json.ts";
 import type { Tool } from "../define/tool.ts";
-import { pairsOf } from "../results/words.ts";
+import { pairsOf, stemOf } from "../results/words.ts";
 import type { Toolbox } from "./toolbox.ts";
-import { isStopWord, stemOf, synonymsOf, wordsOf } from "./words.ts";
+import { isStopWord, synonymsOf, wordsOf } from "./words.ts";
 
 const MAX_FOUND = 5;
 const MAX_SEARCH_CHARS = 1_000;

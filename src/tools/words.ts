@@ -1,6 +1,4 @@
 // How tool names, descriptions and searches are cut into words that can meet.
-import { stemmer as stemEnglish } from "@orama/stemmers/english";
-import { stemmer as stemRussian } from "@orama/stemmers/russian";
 import { pairsOf, splitWords, UNSPACED } from "../results/words.ts";
 
 const STOP_WORDS = new Set(
@@ -36,11 +34,6 @@ export function wordsOf(text: string): string[] {
     .replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu, " ")
     .replace(UNSPACED_RUN, inPairs);
   return splitWords(spaced.toLowerCase());
-}
-
-export function stemOf(word: string): string {
-  if (/\p{sc=Cyrillic}/u.test(word)) return stemRussian(word.replaceAll("ё", "е"));
-  return stemEnglish(word.normalize("NFD").replace(/(?<=[a-z])\p{M}+/gu, ""));
 }
 
 export function isStopWord(word: string): boolean {

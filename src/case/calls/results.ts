@@ -1,19 +1,23 @@
+import type { Json } from "../../core/json.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { byteLength, clip } from "../../core/text.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Attachment, StoredBlob } from "../../log/content.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, Logged } from "../../log/events.ts";
-import { MAX_RESULT_BYTES, pointerTo } from "../../results/preview/pointer.ts";
+import { WHOLE_READS } from "../../log/fold/pointers.ts";
+import type { CaseState } from "../../log/state.ts";
+import { MAX_RESULT_BYTES, POINTER_TOKENS, pointerTo } from "../../results/preview/pointer.ts";
 import { blobSource, type Source, textSource } from "../../results/read/source.ts";
 import type { Archive, Document } from "../../results/recall/recall.ts";
+import { scalarsOf } from "../../results/table/tree.ts";
 import { windowTokens } from "../../window/size.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { Engine } from "../engine.ts";
 import { saying } from "./answers.ts";
 
-/** What a pointer costs. Below it, offloading saves nothing. */
-const POINTER_TOKENS = 500;
+const RECENT_MESSAGES = 3;
+const SUBJECT_CHARS = 2_000;
 const MAX_PAGE_TOKENS = 20_000;
 const PUT_ATTEMPTS = 2;
 
@@ -57,6 +61,35 @@ function asText(value: unknown): string {
   return text && /\S/.test(text) ? text : "(no output)";
 }
 
+/** A call's share of the window. Results that the model has not seen cannot be cleared, so they must not fill it. */
+export function roomTokens({ platform, journal: { state } }: Engine): number {
+  const { windowTokens: limit } = platform.agent().limits;
+  return Math.max(POINTER_TOKENS, Math.floor((limit - windowTokens(state)) / (state.calls.length + 1)));
+}
+
+/** The largest result of this tool that is shown whole. */
+function inlineTokens(engine: Engine, tool: Omit<Tool, "run">): number {
+  const { window, limits } = engine.platform.agent();
+  if (tool.inline) return limits.windowTokens / 2;
+  // A result far larger than those that the model wanted whole is another kind of thing, and still gets a pointer.
+  const read = engine.journal.state.readWhole.find((each) => each.tool === tool.name)?.tokens ?? [];
+  const learnt = read.length < WHOLE_READS ? 0 : Math.max(MAX_PAGE_TOKENS, 2 * Math.max(...read));
+  return Math.min(Math.max(window.inlineTokens, learnt), roomTokens(engine));
+}
+
+/** The customer's recent words and the call's own input, which may name the row that the model is after. */
+function subjectOf(state: CaseState, ref: string): string {
+  const said = [
+    ...(state.brief?.quoted ?? []),
+    ...state.window.flatMap((entry) => (entry.kind === "input" ? entry.quoted : [])),
+  ];
+  const recent = said.filter(({ author }) => author === "customer").slice(-RECENT_MESSAGES);
+  const input = scalarsOf((state.calls.find((call) => call.ref === ref)?.input ?? {}) as Json);
+  return [...recent.map(({ text }) => text), input.join(", ")]
+    .map((text) => clip(text, SUBJECT_CHARS))
+    .join("\n");
+}
+
 /** What the model is shown of a tool's result. It never throws: by now a write has happened. */
 export async function present(
   engine: Engine,
@@ -64,7 +97,7 @@ export async function present(
   tool: Omit<Tool, "run">,
   value: unknown,
 ): Promise<Answer> {
-  const { platform, journal } = engine;
+  const { journal } = engine;
   const lost = (why: string, start = ""): Answer =>
     saying(
       tool.effect === "write" ? "done" : "failed",
@@ -80,19 +113,14 @@ export async function present(
     return lost(`is over the limit of ${MAX_RESULT_BYTES / 2 ** 20} MB. Ask for less at a time`, text);
 
   const tokens = estimateTokens(text);
-  const { window, limits } = platform.agent();
-  // Results that the model has not seen cannot be cleared, so many at once must not fill the window.
-  const roomTokens = Math.max(
-    POINTER_TOKENS,
-    (limits.windowTokens - windowTokens(journal.state)) / (journal.state.calls.length + 1),
-  );
-  if (tokens <= (tool.inline ? limits.windowTokens / 2 : Math.min(window.inlineTokens, roomTokens))) {
+  if (tokens <= inlineTokens(engine, tool)) {
     return { outcome: "done", content: [{ type: "text", text }] };
   }
   try {
     const blob = { ...(await putBlob(engine, ref, text)), tokens };
     const preview = await Promise.try(() => tool.preview?.(value)).catch(() => undefined);
-    return { outcome: "done", content: [{ type: "text", text: pointerTo(ref, text, { preview }) }], blob };
+    const pointer = pointerTo(ref, text, { preview, about: subjectOf(journal.state, ref) });
+    return { outcome: "done", content: [{ type: "text", text: pointer }], blob };
   } catch (error) {
     report("error", "result.unstored", { caseId: journal.state.caseId, ref, ...traceOf(error) });
     return lost("is too large to show and could not be stored", text);

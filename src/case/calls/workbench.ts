@@ -7,7 +7,7 @@ import type { Engine } from "../engine.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { withdraw } from "../writes/decisions.ts";
 import { failure } from "./invoke.ts";
-import { archiveOf, attachmentOf, pageTokens, present, sourceOf } from "./results.ts";
+import { archiveOf, attachmentOf, pageTokens, present, roomTokens, sourceOf } from "./results.ts";
 /** Runs a built-in tool, for the agent or for a subagent. */
 export async function runBuiltIn(
   engine: Engine,
@@ -58,6 +58,7 @@ function workbenchFor(
     toolbox,
     archive: archiveOf(engine),
     pageTokens: pageTokens(engine),
+    roomTokens: roomTokens(engine),
     erasureSignal: journal.erasureSignal,
     sourceOf: (ref) => sourceOf(engine, ref),
     attachmentOf(ref) {

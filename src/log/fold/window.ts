@@ -2,8 +2,8 @@ import { slowPauses } from "../cache.ts";
 import type { EventOf, Logged, Setback } from "../events.ts";
 import type { CaseState, Entry, WindowState } from "../state.ts";
 import { startEpoch } from "./epoch.ts";
+import { foldPointers } from "./pointers.ts";
 
-const REMEMBERED_REFS = 30;
 const MENDED_BY_A_BOUNDARY: Setback[] = ["too_long", "thinking_binding", "bad_media"];
 
 export function foldWindow(state: CaseState, event: Logged): Partial<WindowState> | undefined {
@@ -70,7 +70,7 @@ function toolAnswered(state: CaseState, event: EventOf<"tool.answered">): Partia
         ]
       : state.window,
     wanted: [...new Set([...state.wanted, ...(event.found ?? []), ...(deferred ? [tool] : [])])],
-    refs: blob ? [...state.refs, { ref, label }].slice(-REMEMBERED_REFS) : state.refs,
+    ...foldPointers(state, event),
     offloadedTokens: state.offloadedTokens + (blob?.tokens ?? 0),
   };
 }

@@ -1,5 +1,5 @@
-import { clip, messageOf } from "../../core/text.ts";
 import { ToolError } from "../../core/errors.ts";
+import { clip, messageOf } from "../../core/text.ts";
 import { COMMA, DAY_FIRST, MONTH_FIRST, POINT, YEAR_FIRST } from "../table/cells.ts";
 import type { Document, Structured } from "../table/document.ts";
 import { Binder } from "./bind.ts";

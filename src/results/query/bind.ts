@@ -1,9 +1,10 @@
 // Holds a query against the shape of the document before it runs. Strict JMESPath gives null for a path that
 // leads nowhere, which a sum turns into 0, so such a path is an error here that says what is there instead.
 // The same pass tells each comparison and sum which column its cells come from.
+
+import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { ToolError } from "../../core/errors.ts";
 import { Column, survey } from "../table/columns.ts";
 import type { Structured } from "../table/document.ts";
 import { pathTo } from "../table/tree.ts";

@@ -1,7 +1,7 @@
 // JMESPath as models write it: bare numbers, a single "=", and field names with letters outside ASCII.
 import { compile } from "@jmespath-community/jmespath";
-import { messageOf } from "../../core/text.ts";
 import { ToolError } from "../../core/errors.ts";
+import { messageOf } from "../../core/text.ts";
 import { exactNumber } from "../table/json.ts";
 
 export type Node = ReturnType<typeof compile>;

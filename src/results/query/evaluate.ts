@@ -1,8 +1,8 @@
 // Runs a query within an isolate's memory. The library evaluates everything that can be held. This file only
 // follows a path into a document that cannot be, and passes its rows to the library one at a time.
 import { register, TreeInterpreter, TYPE_ANY } from "@jmespath-community/jmespath";
-import type { Json } from "../../core/json.ts";
 import { ToolError } from "../../core/errors.ts";
+import type { Json } from "../../core/json.ts";
 import {
   type Entry,
   entriesOf,

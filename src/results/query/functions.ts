@@ -1,8 +1,8 @@
 // The operators and functions of JMESPath that look at what a cell means. The library runs all the others.
 import { TreeInterpreter } from "@jmespath-community/jmespath";
 import Big from "big.js";
-import type { Json } from "../../core/json.ts";
 import { ToolError } from "../../core/errors.ts";
+import type { Json } from "../../core/json.ts";
 import { plainly } from "../words.ts";
 import type { Node } from "./dialect.ts";
 import { type Cell, compareKeys, nameOf, numberOf, type Values } from "./values.ts";

@@ -1,8 +1,8 @@
 // Compares and adds cells by what they mean. Strict JMESPath would find "$120.00" neither above 50 nor below it.
 import Big from "big.js";
+import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { ToolError } from "../../core/errors.ts";
 import { type Amount, amountsIn, areMixed } from "../table/amounts.ts";
 import { ANY_MARK, flagOf, isBlank, type Reading } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";

@@ -1,5 +1,5 @@
-import { byteLength } from "../../core/text.ts";
 import { ToolError } from "../../core/errors.ts";
+import { byteLength } from "../../core/text.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import { fits, fittingStart, MAX_CHARS_PER_TOKEN } from "../fit.ts";
 import { answer } from "../query/answer.ts";
@@ -14,12 +14,20 @@ const MAX_MATCHES_PER_PAGE = 20;
 const MAX_COUNTED_MATCHES = 1_000;
 /** For the keys of a page and the digits of its cursor. */
 const FRAME_TOKENS = 36;
+/** No text has more, so a larger result cannot fit and need not be fetched. */
+const MAX_BYTES_PER_TOKEN = 10;
 const LOOSE_NOTE = "Nothing holds that exactly. These hold it in another form.";
 
 export interface ReadRequest {
   cursor?: string;
   search?: string;
   query?: string;
+}
+
+export interface Reading {
+  text: string;
+  /** The part of the result that it shows. A search or a query has none. */
+  range?: { fromBytes: number; toBytes: number };
 }
 
 interface Page {
@@ -31,6 +39,23 @@ interface Page {
 
 /** One page of a result, of the matches of a search in it, or of the answer to a query on it. */
 export async function readResult(source: Source, request: ReadRequest, pageTokens: number): Promise<string> {
+  return (await readPage(source, request, pageTokens)).text;
+}
+
+/** The result as its tool gave it, if that fits and nothing narrower was asked for. Otherwise as large a page as fits. */
+export async function readWhole(source: Source, request: ReadRequest, maxTokens: number): Promise<Reading> {
+  const isNarrowed = [request.search, request.query, request.cursor?.replace(/^0$/, "")].some((field) =>
+    field?.trim(),
+  );
+  if (!isNarrowed && source.bytes <= maxTokens * MAX_BYTES_PER_TOKEN) {
+    const text = decode(await readBytes(source, 0, source.bytes));
+    if (/\S/.test(text) && estimateTokens(text) <= maxTokens)
+      return { text, range: { fromBytes: 0, toBytes: source.bytes } };
+  }
+  return readPage(source, request, maxTokens);
+}
+
+export async function readPage(source: Source, request: ReadRequest, pageTokens: number): Promise<Reading> {
   // Models often fill the fields that they do not need with "".
   const [cursor, search, query] = [request.cursor, request.search, request.query].map((field) =>
     field?.trim(),
@@ -47,7 +72,9 @@ export async function readResult(source: Source, request: ReadRequest, pageToken
 
   const contentTokens = Math.max(1, pageTokens - FRAME_TOKENS - estimateTokens(JSON.stringify(text)));
   const read = mode === "search" ? searchPage : mode === "query" ? queryPage : plainPage;
-  return JSON.stringify(await read(source, from, contentTokens, text));
+  const page = await read(source, from, contentTokens, text);
+  const range = mode ? undefined : { fromBytes: from, toBytes: Number(page.next_cursor ?? source.bytes) };
+  return { text: JSON.stringify(page), range };
 }
 
 function badCursor(): ToolError {

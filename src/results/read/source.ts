@@ -1,5 +1,5 @@
-import { byteLength } from "../../core/text.ts";
 import { ToolError } from "../../core/errors.ts";
+import { byteLength } from "../../core/text.ts";
 
 /** A stored text, in UTF-8, that can be read in ranges. */
 export interface Source {

@@ -1,6 +1,6 @@
+import { ToolError } from "../../core/errors.ts";
 import type { Sql } from "../../core/ports.ts";
 import { charBoundary, clip } from "../../core/text.ts";
-import { ToolError } from "../../core/errors.ts";
 import { fits } from "../fit.ts";
 import { decode, readBytes } from "../read/source.ts";
 import { unescaped } from "../words.ts";

@@ -41,6 +41,8 @@ export interface Workbench {
   readonly toolbox: Toolbox;
   readonly archive: Archive;
   readonly pageTokens: number;
+  /** The most that this call may add to the window. */
+  readonly roomTokens: number;
   readonly erasureSignal: AbortSignal;
   sourceOf(ref: string): Source | undefined;
   /** Only a file that the customer may see. */

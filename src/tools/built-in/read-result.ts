@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
-import { readResult } from "../../results/read/read.ts";
+import { readPage, readWhole } from "../../results/read/read.ts";
 import { defineBuiltIn, done } from "./built-in.ts";
 
 /** A model that keeps reading what clearing keeps taking away would otherwise spend its whole turn on it. */
@@ -10,15 +10,16 @@ const MAX_SAME_READS = 3;
 export const readResultTool = defineBuiltIn({
   name: "read_result",
   description:
-    "Read what a ref holds: a page from a cursor, the rows that match a search, or a JMESPath query.",
+    "Read what a ref holds: the rows that match a search, a JMESPath query (for exact counts and sums), a page from a cursor, or the whole.",
   input: z.object({
     ref: z.string(),
     cursor: z.string().optional(),
     search: z.string().optional(),
     query: z.string().optional(),
+    whole: z.boolean().optional(),
   }),
   traits: { forSubagents: true, result: { isCopy: true } },
-  async run({ ref, ...request }, { call, attachmentOf, sourceOf, pageTokens }) {
+  async run({ ref, whole, ...request }, { call, attachmentOf, sourceOf, pageTokens, roomTokens }) {
     if ((call.timesAsked?.input ?? 1) > MAX_SAME_READS)
       throw new ToolError(
         "You have read this several times in this turn. Keep what you need with write_note, and go on.",
@@ -30,6 +31,9 @@ export const readResultTool = defineBuiltIn({
       throw new ToolError(
         `This case has no ref ${JSON.stringify(clip(ref, 50))}. recall finds refs by their content.`,
       );
-    return done(await readResult(source, request, pageTokens));
+    const { text, range } = await (whole
+      ? readWhole(source, request, Math.max(pageTokens, roomTokens))
+      : readPage(source, request, pageTokens));
+    return { ...done(text), shows: range && { ref, ...range } };
   },
 });
