@@ -27,6 +27,7 @@ describe("amounts", () => {
     [["₹1,20,000.00", "₹950.00"], 120_950, "A", 2],
     [["(30.00)", "$100.00", "-$5.00", "$-5.00", "10.00-", "($1.00)"], 49, "B", 1],
     [["$1,200", "$900"], 2_100, "A", 2],
+    [["1,200", "900"], 2_100, "A", 2],
     [["1.250", "0.750"], 2, "A", 0],
     [["1.2E+3", ".5", "+3"], 1_203.5, "A", 1],
     [["USD 60", "7 USD", "$3"], 70, "A", 1],
@@ -79,6 +80,12 @@ describe("amounts", () => {
     });
   });
 
+  it("says when another column tells debits from credits", async () => {
+    const card = lines("amount,type", "10.00,debit", "4.00,credit");
+    expect((await read(card, { query: "sum([].amount)" })).note).toMatch(/type tells them apart/);
+    expect(await read(card, { query: "sum([?type=='debit'].amount)" })).not.toHaveProperty("note");
+  });
+
   it("does exact arithmetic", async () => {
     const order = lines("qty,price,paid", "3,$1.10,100.10", "1,$0.20,0.20");
     expect(await ask(order, "sum(map(&qty * price, @))")).toBe(3.5);
@@ -119,6 +126,22 @@ describe("an export's own totals", () => {
       "balances",
       lines("Order,Amount", "Opening balance,5.00", "A,10.00", "B,20.00", "Closing balance,35.00"),
     ],
+    [
+      "a dated total",
+      lines("Date,Order,Amount", "2026-01-02,A,10", "2026-01-03,B,20", "2026-01-31,Total for January,30"),
+    ],
+    [
+      "a dated balance",
+      lines(
+        "Date;Wert;Amount",
+        "02.01.2026;02.01.2026;10",
+        "03.01.2026;03.01.2026;20",
+        "Kontostand;31.01.2026;95",
+      ),
+    ],
+    ["a count and an average", lines("Order,Amount", "A,10", "B,20", "Number of orders,2", "Average,15")],
+    ["a total with fewer cells", lines("Order,Note,Amount", "A,x,10.00", "B,y,20.00", "Sum due,30.00")],
+    ["page numbers", lines("Order,Amount", "A,10", "Page 1 of 2,", "Order,Amount", "B,20", "Page 2 of 2,")],
     ["the header again", lines("Order,Amount", "A,10.00", "B,20.00", "Order,Amount")],
     ["a remark", lines("Order,Amount", "A,10.00", "B,20.00", "", "Made on 3 May 2026")],
     ["a second table", lines("Order,Amount", "A,10.00", "B,20.00", "", "Fee,Charge", "Post,4.00")],
@@ -207,6 +230,19 @@ describe("a table", () => {
     ["a column named 2026", lines("Region,2025,2026", "North,1,10", "South,2,20"), 'sum([]."2026")'],
     ["two columns of one name", lines("Order,Amount,Amount", "A,1,10", "B,2,20"), "sum([].Amount_3)"],
     ["no header", lines("2026-01-02,10.00,Shell", "2026-01-03,20.00,Aldi"), "sum([].column2)"],
+    ["an empty amount", lines("Name,Amount", "Ada,10", "Bo Li,", "Cy,20"), "length(@) * `10`"],
+    ["XML that uses HTML's names", "<r><o><p>10</p><body>x</body></o><o><p>20</p></o></r>", "sum([].p)"],
+    [
+      "lists for rows",
+      {
+        values: [
+          ["A", "10"],
+          ["B", "20"],
+          ["Total", "30"],
+        ],
+      },
+      "sum(values[*][1])",
+    ],
     ["one column", lines("Betrag", "9,50", "20,50"), "sum([].Betrag)"],
     ["names outside ASCII", lines("Bestellung;Gebühr", "A;10", "B;20"), "sum([].Gebühr)"],
     [
@@ -218,6 +254,10 @@ describe("a table", () => {
 
   it.each([
     [lines("Order,Amount", "A,10.00", "B,1,200.00", "C,5.00"), /Line 3 has 3 cells for 2 columns/],
+    [
+      lines("Order,Payee,Amount,Balance", "A,Shell,10.00,90.00", "B,20.00,70.00", "C,Aldi,5.00,65.00"),
+      /Line 3 has 3 cells for 4/,
+    ],
     [
       lines("Order,Amount", "A,10.00", "B,5.00", '"C,5.00', "D,1.00"),
       /Line 4 has a quote that is not closed/,

@@ -175,6 +175,11 @@ export class Binder {
     const column = key === undefined ? undefined : at.fields.get(key);
     if (key !== undefined && column) {
       this.named.add(column);
+      if (alike.length > 1)
+        this.#values.note(
+          "alike",
+          `The fields ${alike.join(" and ")} are spelt alike. Only ${key} was read.`,
+        );
       return [{ type: "Field", name: key }, column];
     }
     if (name === "outside" && at === this.#document.columns) {
@@ -298,6 +303,11 @@ export class Binder {
         ? `${nameOf(column)} holds only ${[...column.values].map((value) => JSON.stringify(value)).join(", ")}.`
         : [],
     );
-    return [...mixed, ...held];
+    const unsigned = [...this.summed].flatMap(({ direction, seen }) =>
+      direction && seen.amounts > 0 && !this.named.has(direction)
+        ? `This takes debits and credits as they are written. ${nameOf(direction)} tells them apart.`
+        : [],
+    );
+    return [...new Set([...mixed, ...unsigned, ...held])];
   }
 }

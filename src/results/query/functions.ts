@@ -3,7 +3,7 @@ import { TreeInterpreter } from "@jmespath-community/jmespath";
 import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
-import { plainly } from "../words.ts";
+import { plainly, unescaped } from "../words.ts";
 import type { Node } from "./dialect.ts";
 import { type Cell, compareKeys, nameOf, numberOf, type Values } from "./values.ts";
 
@@ -48,7 +48,7 @@ const unary =
 const textTest =
   (holds: (text: string, wanted: string) => boolean): Operation =>
   (values, cell, { value }) => {
-    const wanted = plainly(String(value));
+    const wanted = plainly(unescaped(String(value)));
     return values.spellings(cell, wanted).some((text) => holds(text, wanted));
   };
 

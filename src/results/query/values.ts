@@ -9,7 +9,7 @@ import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from "../table/dates.ts";
 import { exactNumber } from "../table/json.ts";
 import { isScalar, type Scalar } from "../table/tree.ts";
-import { plainly } from "../words.ts";
+import { plainly, unescaped } from "../words.ts";
 
 /** A value and where it stands. A value that the query itself gives has no column. */
 export interface Cell {
@@ -84,7 +84,7 @@ export class Values {
     const isWord = /^[^\d#]*$/.test(String(value)) && column && column.seen.amounts + column.seen.dates > 0;
     if (!isWord && !isEmpty(value))
       throw new ToolError(`${described(cell)} is not ${kind}, so the query has no sure answer.`);
-    this.note(column, `Cells that are not ${kind}, such as ${described(cell)}, were passed over.`);
+    this.note(column, `Cells with no value, such as ${described(cell)}, were passed over.`);
     return undefined;
   }
 
@@ -126,7 +126,7 @@ export class Values {
     }
     if (a || b) return this.#passOver(a ? right : left, "a number");
     this.#noteText(left.column ? left : right);
-    return collator.compare(String(left.value), String(right.value));
+    return compareKeys(String(left.value), String(right.value));
   }
 
   equals(left: Cell, right: Cell): boolean {
@@ -154,7 +154,8 @@ export class Values {
     const [p = "", q = ""] = [a, b].map((value) => String(value).trim());
     return (
       p === q ||
-      (!(/\d/.test(p) && /[a-z]/.test(p) && /[a-z]/.test(q) && !/\s/.test(p)) && plainly(p) === plainly(q))
+      (!(/\d/.test(p) && /[a-z]/.test(p) && /[a-z]/.test(q) && !/\s/.test(p)) &&
+        plainly(unescaped(p)) === plainly(unescaped(q)))
     );
   }
 
@@ -172,7 +173,7 @@ export class Values {
     const date = isIso
       ? (this.#date(cell) ?? (wanted.includes("-") ? dateOfNumber(written) : undefined))
       : undefined;
-    return [plainly(String(written)), ...(date ? [date.local] : [])];
+    return [plainly(unescaped(String(written))), ...(date ? [date.local] : [])];
   }
 
   /** The exact sum, and how many amounts went into it. */
@@ -220,8 +221,15 @@ export class Values {
   }
 }
 
+/** A time of day on its own is text, and sorts right only in 24 hours. */
+const on24Hours = (text: string): string =>
+  text.replace(
+    /^(\d\d?)([:\d]*)\s?([ap])m$/i,
+    (_, hour, rest, half) => `${(hour % 12) + (/p/i.test(half) ? 12 : 0)}${rest}`,
+  );
+
 export function compareKeys(a: number | string, b: number | string): number {
-  return typeof a === "number" ? a - Number(b) : collator.compare(a, String(b));
+  return typeof a === "number" ? a - Number(b) : collator.compare(on24Hours(a), on24Hours(String(b)));
 }
 
 function unitsIn(units: ReadonlySet<string>): string {

@@ -1,7 +1,7 @@
 // The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
 // "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
 import { amountsIn } from "./amounts.ts";
-import { ANY_MARK, ANY_ORDER, flagOf, isBlank, type Reading } from "./cells.ts";
+import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading } from "./cells.ts";
 import { datesIn } from "./dates.ts";
 import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
 
@@ -10,6 +10,8 @@ const MAX_FIELDS = 500;
 const MAX_LISTED = 12;
 const MAX_LISTED_CHARS = 60;
 const CURRENCY = /^(.*?)[\s_-]*(?:currency|ccy|währung|devise|moneda|divisa|valuta|валюта)(?:[\s_-]*code)?$/i;
+
+const DIRECTION = /^(?:debit|credit|dr|cr|dbit|crdt|d|c|soll|haben|s|h|af|bij)$/i;
 
 /** Everything that stands at one path, such as `orders[].total`. */
 export class Column {
@@ -24,6 +26,7 @@ export class Column {
   readonly seen = { lists: 0, maps: 0, records: 0, blanks: 0, amounts: 0, dates: 0, flags: 0, texts: 0 };
   /** The conventions that all of its cells allow. */
   conventions = ANY_MARK | ANY_ORDER;
+  readonly #forms = { hasInteger: false, hasPaddedComma: false };
   readonly units = new Set<string>();
   /** Its different values, as long as they are few and short. */
   values: Set<Scalar> | undefined = new Set();
@@ -55,6 +58,10 @@ export class Column {
     if (amounts[0]) {
       this.seen.amounts++;
       this.conventions &= allowed | ANY_ORDER;
+      // As decimals, "1,200" would have lost its zeros or "900" would have gained some. So that comma is for thousands.
+      this.#forms.hasInteger ||= typeof cell === "string" && /^\D*[1-9]\d{0,2}\D*$/.test(cell);
+      this.#forms.hasPaddedComma ||= amounts.length > 1 && /,\d\d0/.test(String(cell));
+      if (this.#forms.hasInteger && this.#forms.hasPaddedComma) this.conventions &= ~COMMA;
       if (this.units.size < MAX_LISTED) this.units.add(amounts[0].value.unit);
     } else if (dates[0]) {
       this.seen.dates++;
@@ -64,12 +71,25 @@ export class Column {
 
   /** A column beside this one, or beside a parent, that names more than one currency for it. */
   get mixedCurrency(): Column | undefined {
-    const beside = [...(this.parent?.fields.values() ?? [])].find(({ name, values }) => {
-      const subject = CURRENCY.exec(name)?.[1]?.toLowerCase();
-      const isMixed = !values || new Set([...values].map((code) => String(code).toUpperCase())).size > 1;
-      return subject !== undefined && this.name.toLowerCase().startsWith(subject) && isMixed;
-    });
-    return beside ?? this.parent?.mixedCurrency;
+    // "Converted Currency" speaks for "Converted Amount", and "Currency" for the rest.
+    const [nearest] = [...(this.parent?.fields.values() ?? [])]
+      .map((column) => ({ column, subject: CURRENCY.exec(column.name)?.[1]?.toLowerCase() }))
+      .filter(({ subject }) => subject !== undefined && this.name.toLowerCase().startsWith(subject))
+      .sort((a, b) => (b.subject?.length ?? 0) - (a.subject?.length ?? 0));
+    if (!nearest) return this.parent?.mixedCurrency;
+    const { values } = nearest.column;
+    return !values || new Set([...values].map((code) => String(code).toUpperCase())).size > 1
+      ? nearest.column
+      : undefined;
+  }
+
+  /** A column beside this one that says which rows are debits and which credits. */
+  get direction(): Column | undefined {
+    return this.parent?.fields
+      .values()
+      .find(
+        ({ values }) => values?.size === 2 && [...values].every((value) => DIRECTION.test(String(value))),
+      );
   }
 }
 

@@ -50,7 +50,9 @@ export type Document = Structured | Prose;
 
 /** An object, a list, or one string that is the whole text. A CSV file may open with a quote or a bracket too. */
 const JSON_START = /^(?:\{\s*["}]|\[\s*(?:[-\d[\]{"]|true|false|null)|"(?:[^"\\\r\n]|\\.?)*(?:"\s*)?$)/;
-const HTML = /<(?:!doctype html|html|body|div|p|h[1-6]|ul|br|td|th)[\s/>]/i;
+/** A page or a piece of one, told by its first tag. XML may have a <p> or a <body> further in. */
+const HTML =
+  /^(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:(?:!doctype html|html|head|body|main|article|section|div|span|p|h[1-6]|[ou]l|a|b|br|img|strong|center|font|style|meta)[\s/>]|table[\s>].*<tr[\s>])/is;
 const SNIFFED_CHARS = 2_000;
 /** A shorter string is just a value, and not a document inside the JSON. */
 const MIN_INNER_CHARS = 400;
@@ -76,7 +78,7 @@ function readFormat(whole: string): { format: Format; sheet: Sheet } | string {
     const sheet = readCsv(text);
     return sheet ? { format: "csv", sheet } : whole;
   }
-  const isXml = opening.startsWith("<?xml") ? !/<html[\s>]/i.test(opening) : !HTML.test(opening);
+  const isXml = !HTML.test(opening);
   const sheet = isXml ? readXml(text) : readHtml(text);
   return typeof sheet === "string" ? sheet : { format: isXml ? "xml" : "html", sheet };
 }

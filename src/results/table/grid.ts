@@ -22,6 +22,14 @@ function namesOf({ header = [], kinds }: Layout): string[] {
   return [...names];
 }
 
+/** A short line may only lack its last, empty cells. But an amount under a column of words shows that others are missing. */
+function isShifted(cells: string[], kinds: Kind[]): boolean {
+  return (
+    cells.length < kinds.length &&
+    cells.some((cell, at) => /\d[.,]\d\d/.test(cell) && kindOf(cell) === "amount" && kinds[at] !== "amount")
+  );
+}
+
 /** Whether a line below the header speaks about the table, such as "Made on 3 May" or "Rows:,12". */
 function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
   const filled = filledIn(line);
@@ -29,9 +37,16 @@ function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
   const isShort = line.cells.length < kinds.length;
   if (kinds.length === 1) return false;
   if ((filled.length <= 2 && first.endsWith(":")) || (isShort && /^#\D/.test(first))) return true;
-  // An id on its own is a row whose other cells are empty.
+  // An id or a name on its own is a row whose other cells are empty.
+  const words = first.split(" ").length;
   if (filled.length === 1 && kindOf(first) === "text")
-    return isAfterGap || /\s/.test(first) || !/\d/.test(first);
+    return (
+      isAfterGap ||
+      isTyped(kinds[0]) ||
+      words > 2 ||
+      ((isShort || kinds.length > 2) && (words > 1 || !/\d/.test(first)))
+    );
+  if (line.cells.length === 2 && isShifted(line.cells, kinds)) return true;
   const lacksItsStart = isTyped(kinds[0]) && kindOf(line.cells[0]) === "text";
   return isAfterGap && filled.length * 2 <= kinds.length && (isShort || lacksItsStart);
 }
@@ -89,10 +104,10 @@ export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet 
   let hasOutside = false;
   for (const [{ number, cells, isTorn }, isRow] of sorted(lines(), layout)) {
     hasOutside ||= !isRow;
-    const isTooLong = isRow && overflows(cells, names.length);
+    const isMisfit = isRow && (overflows(cells, names.length) || isShifted(cells, layout.kinds));
     const fault = isTorn
       ? "a quote that is not closed"
-      : isTooLong && `${cells.length} cells for ${names.length} columns`;
+      : isMisfit && `${cells.length} cells for ${names.length} columns`;
     if (fault) flaw ??= `Line ${number} has ${fault}: ${JSON.stringify(clip(cells.join(" | "), 120))}.`;
     if (isRow && used.size < names.length) for (const at of names.keys()) if (cells[at]) used.add(at);
   }

@@ -1,10 +1,9 @@
 // Exports mix their own totals in with the rows, and a sum that counted those would come out double. A label
 // alone does not settle it, since Total also sells petrol, so the row must also add up or lack what rows have.
-import { isFields } from "../../core/json.ts";
 import { amountsIn } from "./amounts.ts";
 import { COMMA, isBlank, POINT } from "./cells.ts";
 import { datesIn } from "./dates.ts";
-import { type Entry, entriesOf, isScalar, type Key, type Scalar, type Tree } from "./tree.ts";
+import { type Entry, entriesOf, isScalar, type Key, Large, type Scalar, type Tree } from "./tree.ts";
 
 const TOTAL =
   "(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux)|sum|summ[ae]|suma|gesamt(?:summe|betrag)?|(?:zwischen|end)summe|insgesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|小计|小計|합계";
@@ -12,12 +11,12 @@ const EXACT = new RegExp(
   `^[\\s*=#-]*(?:${TOTAL})(?: (?:amount|due|général|general))?(?: ?\\(.*\\))?[\\s:*=.-]*$`,
   "iu",
 );
-const LOOSE = new RegExp(
-  `^[\\s*=#-]*(?:${TOTAL})(?!\\p{L})|(?<!\\p{L})(?:${TOTAL})[\\s:*]*$|^(?:average|count|balance|saldo|solde):?$`,
-  "iu",
-);
+const LOOSE = new RegExp(`^[\\s*=#-]*(?:${TOTAL})(?!\\p{L})|(?<!\\p{L})(?:${TOTAL})[\\s:*]*$`, "iu");
 const BALANCE =
-  /^(?:(?:opening|closing|beginning|ending|starting|previous) balance|balance (?:brought|carried) forward|(?:anfangs|end|schluss)saldo|(?:alter|neuer) kontostand|saldo (?:inicial|final|anterior)|(?:ancien|nouveau) solde)\b/i;
+  /^(?:(?:opening|closing|beginning|ending|starting|previous) balance|balance (?:brought|carried) forward|(?:anfangs|end|schluss)saldo|(?:alter|neuer) kontostand|saldo (?:inicial|final|anterior)|(?:ancien|nouveau) solde)(?! (?!as of|on |at |per |vom |am |au |al )\p{L})/iu;
+/** These are figures about the table when they open a row. */
+const STATISTIC =
+  /^(?:(?:current |available |final )?balance|saldo|solde|kontostand|average|count|row count|number of \p{L}+|anzahl)[\s:]*$/iu;
 const MAX_LABEL_CHARS = 80;
 /** A cell that this share of the rows fill is one that a real row has. */
 const USUAL_SHARE = 0.95;
@@ -36,7 +35,7 @@ type Cell = [Key, Scalar];
 
 function cellsOf(row: Tree): Cell[] {
   const isFilled = (entry: Entry): entry is Cell => isScalar(entry[1]) && !isBlank(entry[1]);
-  return isFields(row) ? [...entriesOf(row).filter(isFilled)] : [];
+  return row instanceof Large ? [] : [...entriesOf(row).filter(isFilled)];
 }
 
 const says = (pattern: RegExp, cells: Cell[]): boolean =>
@@ -89,7 +88,7 @@ export function findSummaries(table: Tree, isReport: boolean): Summaries {
   let hasLabels = false;
   for (const [place, row] of entriesOf(table)) {
     const cells = cellsOf(row);
-    if (isReport && says(BALANCE, cells)) found.places.add(place);
+    if (isReport && (says(BALANCE, cells) || says(STATISTIC, cells.slice(0, 1)))) found.places.add(place);
     else if (isLabelled(cells)) hasLabels = true;
     else {
       const figures = figuresOf(cells);
@@ -105,7 +104,8 @@ export function findSummaries(table: Tree, isReport: boolean): Summaries {
 
   // The last row may be a total with no label, or with one in a language that is not listed here.
   const lastCells = isReport && all.rows > 2 ? cellsOf(last.row) : [];
-  if (lastCells.length > 0 && !isDated(lastCells)) {
+  if (last.addsUp && says(LOOSE, lastCells)) found.places.add(last.place);
+  else if (lastCells.length > 0 && !isDated(lastCells)) {
     const isDoubtful = last.addsUp
       ? all.rows > MIN_UNLABELLED_ROWS && !hasLabels
       : isSparse(lastCells) && !hasText(lastCells);
@@ -125,7 +125,7 @@ export function findSummaries(table: Tree, isReport: boolean): Summaries {
       else if (!found.places.has(place)) group.add(figures);
       continue;
     }
-    const leads = says(EXACT, cells.slice(0, 1));
+    const leads = says(EXACT, cells.slice(0, 1)) && figures.length > 0;
     const isAtFoot = Number(place) > last.place && all.rows > 0;
     const addsUp = [all, group].some((sums) => sums.rows > (leads ? 0 : 1) && sums.match(figures));
     const isSure = isSparse(cells)

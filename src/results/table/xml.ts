@@ -5,7 +5,7 @@ import { clip } from "../../core/text.ts";
 import type { Sheet } from "./grid.ts";
 import { MAX_DEPTH } from "./json.ts";
 import { squeezed, tokensOf } from "./markup.ts";
-import { largeList } from "./tree.ts";
+import { largeList, MIN_TABLE_ROWS } from "./tree.ts";
 
 const MAX_PATHS = 4_000;
 /** Of the elements that are built at once: one row, or everything outside the rows. */
@@ -15,11 +15,12 @@ const MAX_ELEMENTS = 100_000;
 interface Kind {
   children: Map<string, Kind>;
   repeats: boolean;
+  hasFields: boolean;
   /** How many elements stand at and below the path. */
   elements: number;
 }
 
-const newKind = (): Kind => ({ children: new Map(), repeats: false, elements: 0 });
+const newKind = (): Kind => ({ children: new Map(), repeats: false, hasFields: false, elements: 0 });
 const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 /** The first kind stands for the document. The parser forgives everything, so faults are looked for here. */
@@ -45,6 +46,8 @@ function kindsIn(text: string): { kinds: Kind[]; flaw?: string } {
       throw new SyntaxError("Too many kinds of element.");
     parent.kind.children.set(localName(token.name), kind);
     kind.repeats ||= parent.seen.has(kind);
+    kind.hasFields ||= Object.keys(token.attributes).length > 0;
+    parent.kind.hasFields = true;
     parent.seen.add(kind);
     open.push({ kind, seen: new Set() });
     for (const each of open) each.kind.elements++;
@@ -95,7 +98,9 @@ export function readXml(text: string): Sheet {
     flaw,
   } = kindsIn(text);
   // Parents come before their children, so of two that are as large the outer one is first.
-  const [largest] = kinds.filter(({ repeats }) => repeats).sort((a, b) => b.elements - a.elements);
+  const [largest] = kinds
+    .filter(({ repeats, hasFields, elements }) => repeats && (hasFields || elements >= MIN_TABLE_ROWS))
+    .sort((a, b) => b.elements - a.elements);
   const rowKind = largest && largest.elements * 4 >= top.elements ? largest : undefined;
   const building = build(text, top, rowKind);
   let step = building.next();
