@@ -78,5 +78,5 @@ export async function recorded(sheet: Sheet, { dataFolder }: Options): Promise<v
     row("Plain loop", plain),
   ]);
   sheet.unmarked("replayed as recorded", [ours, plain]);
-  sheet.atMost("cost against a plain cached loop", ours.dollars / plain.dollars, 1.1);
+  sheet.atMost("cost against a plain cached loop", ours.dollars / plain.dollars, 1.07);
 }

@@ -183,6 +183,16 @@ describe("the rows that the conversation names", () => {
       expect(pointer(layout(lines), { about }), about).toContain("SKU-10420");
   });
 
+  it("are shown with all their fields, however wide the table is", () => {
+    const row = (n: number) => ({
+      id: `K${1_000 + n}`,
+      ...Object.fromEntries(times(20, (f) => [`bay_${f}`, (n * f) % 97])),
+      last: `end-${n}`,
+    });
+    for (const n of [1, 60])
+      expect(pointer(times(90, row), { about: `K${1_000 + n}` })).toContain(`"end-${n}"`);
+  });
+
   it("are none when the words are in many rows or in none", () => {
     expect(pointer(lines, { about: "Hello, 2 of my 3 things were not delivered to Leeds" })).not.toContain(
       "mentioned",

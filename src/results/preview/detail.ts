@@ -6,6 +6,8 @@ export interface Detail {
   rareRows: number;
   /** Rows that the conversation names. */
   namedRows: number;
+  /** Of each such row. The model will want all of it, so these come before other rows. */
+  namedFields: number;
   /** Columns whose values are counted, and columns that are added up. */
   counted: number;
   summed: number;
@@ -24,6 +26,7 @@ export const LEAST_DETAIL: Detail = {
   firstRows: 0,
   rareRows: 0,
   namedRows: 0,
+  namedFields: 4,
   counted: 0,
   summed: 0,
   fields: 4,
@@ -38,12 +41,15 @@ export const LEAST_DETAIL: Detail = {
 export const MORE_DETAIL: readonly Partial<Detail>[] = [
   { namedRows: 1 },
   { rareRows: 1 },
+  { namedFields: 12 },
+  { namedFields: 24 },
   { firstRows: 1 },
   { fields: 8, stringChars: 40 },
   { fields: 12 },
   { depth: 1 },
   { namedRows: 2 },
   { namedRows: 3 },
+  { namedFields: 48 },
   { counted: 1 },
   { summed: 1 },
   { fields: 24, keyedRare: false },

@@ -50,11 +50,11 @@ export function outlineRows(
   }
   const asked = named.best();
   const rare = census.rareRows(MAX_RARE_ROWS);
-  const wanted = new Set([...Array(MAX_FIRST_ROWS).keys(), ...asked, ...rare.map(({ row }) => row)]);
+  const shownRows = new Set([...Array(MAX_FIRST_ROWS).keys(), ...asked, ...rare.map(({ row }) => row)]);
   const kept = new Map(
     entriesOf(table)
-      .take(Math.max(...wanted) + 1)
-      .flatMap((entry, at) => (wanted.has(at) ? [[at, entry] as const] : [])),
+      .take(Math.max(...shownRows) + 1)
+      .flatMap((entry, at) => (shownRows.has(at) ? [[at, entry] as const] : [])),
   );
   const counts = sure.totals ? countsOf(census, column, count) : [];
   const sums = sure.totals ? totals.told() : [];
@@ -99,10 +99,15 @@ export function outlineRows(
       ];
     };
     const odd = rare.slice(0, detail.rareRows);
-    // A row is told once.
-    const mentioned = namedRows
-      .slice(0, detail.namedRows)
-      .filter(({ row }) => row >= first.length && !odd.some((other) => other.row === row));
+    const wanted = namedRows.slice(0, detail.namedRows);
+    const fieldsOf = (row: number, usual: number): number =>
+      wanted.some((other) => other.row === row) ? Math.max(usual, detail.namedFields) : usual;
+    // A row is told once, unless the first rows show only part of it.
+    const isWholeAbove = (row: number): boolean =>
+      row < first.length && detail.fields >= Math.min(detail.namedFields, column.fields.size - omitted.size);
+    const mentioned = wanted.filter(
+      ({ row }) => !isWholeAbove(row) && !odd.some((other) => other.row === row),
+    );
     const same = constants
       .slice(0, detail.constants)
       .map(([key, value]): [string, Json] => [keyText(key), sketch(value, detail)]);
@@ -117,12 +122,16 @@ export function outlineRows(
       ...section(
         "rare",
         odd.map(({ row, focus }, at) =>
-          told(row, focus, at === 0 ? detail.fields : Math.min(detail.fields, detail.laterFields)),
+          told(
+            row,
+            focus,
+            fieldsOf(row, at === 0 ? detail.fields : Math.min(detail.fields, detail.laterFields)),
+          ),
         ),
       ),
       ...section(
         "mentioned",
-        mentioned.map(({ row, focus }) => told(row, focus, detail.fields)),
+        mentioned.map(({ row, focus }) => told(row, focus, fieldsOf(row, detail.fields))),
       ),
     };
   };
