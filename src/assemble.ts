@@ -1,5 +1,6 @@
 import { type SupportCaseClass, supportCase } from "../durable-objects/support-case.ts";
 import { createApi } from "./api/app.ts";
+import { receiveMail } from "./channels/email/receive.ts";
 import { createWebhooks } from "./channels/routes.ts";
 import type { Env } from "./core/env.ts";
 import type { Runtime } from "./define/runtime.ts";
@@ -9,6 +10,7 @@ export interface Caseboard {
   /** The Worker's default export. */
   worker: {
     fetch(request: Request, env: Env, context: ExecutionContext): Response | Promise<Response>;
+    email(message: ForwardableEmailMessage, env: Env, context: ExecutionContext): Promise<void>;
     scheduled(controller: ScheduledController, env: Env): Promise<void>;
   };
   /** The Durable Object class, to export under this name. */
@@ -20,6 +22,7 @@ export function assemble(runtime: Runtime): Caseboard {
   return {
     worker: {
       fetch: (request, env, context) => app.fetch(request, env, context),
+      email: (message, env, context) => receiveMail(runtime, message, env, context),
       scheduled: (_, env) => sweep(runtime, env),
     },
     SupportCase: supportCase(runtime),

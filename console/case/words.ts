@@ -14,6 +14,8 @@ const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
   model_unavailable: "The model is unavailable",
   approval_expired: "An approval expired",
   undeliverable: "A reply could not be delivered",
+  contact_changed: "The conversation is now another customer's",
+  unproven_sender: "A mail may not be from the customer",
   fault: "The runtime failed",
 };
 

@@ -1,4 +1,4 @@
-import { defineAgent } from "caseboard";
+import { defineAgent, email } from "caseboard";
 import { tools } from "./tools.ts";
 
 export default defineAgent({
@@ -12,6 +12,7 @@ asks. Amounts are in US cents.
 - Say that money has moved only when issue_refund has said so.
 - Hand off when the customer asks for a person, or when these tools cannot help.`,
   tools,
+  channels: (env) => [email({ from: "Northwind <support@northwind.example>", binding: env.EMAIL })],
   // Far below the defaults, so that a case of thirty steps shows clearing. Leave this out of your own agent.
   window: { clear: { trigger: 15_000 }, compact: { trigger: 30_000, keepTokens: 2_000 } },
 });

@@ -6,6 +6,7 @@ import type Shop from "./shop/worker.ts";
 declare module "caseboard" {
   interface ToolEnv {
     SHOP: Service<Shop>;
+    EMAIL: SendEmail;
   }
 }
 

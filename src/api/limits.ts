@@ -4,7 +4,6 @@ import { HOUR_MS, MINUTE_MS } from "../core/limits.ts";
 export const MAX_JSON_BYTES = 4_000_000;
 export const MAX_DRAINED_BYTES = 32_000_000;
 export const MAX_JSON_DEPTH = 32;
-export const MAX_METADATA_BYTES = 16_000;
 export const MAX_SUBJECT_CHARS = 1_000;
 export const MAX_REPORTED_ISSUES = 20;
 

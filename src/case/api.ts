@@ -35,6 +35,9 @@ export interface NewMessage {
   writtenAt?: number;
   /** The last event that a member of staff had read. News since then makes this a 409. */
   seen?: number;
+  /** As on `IncomingMessage`. */
+  inReplyTo?: string;
+  isUnproven?: boolean;
   once?: Once;
 }
 
@@ -51,7 +54,11 @@ export interface NewCase {
   subject?: string;
   metadata?: Fields;
   channel?: ChannelLink;
+  /** What else the channel's event says. With it, a subject or a customer that differs from the case's is news. */
+  heard?: Pick<Incoming, "at" | "replyForm"> & { contactId?: string };
   message?: NewMessage;
+  /** How long to wait for lists to show the case, if not for the usual time. */
+  listWithinMs?: number;
   once?: Once;
 }
 
@@ -160,6 +167,8 @@ export interface CaseApi {
   /** Follows a change of hands in the channel named `by`, unless a later one is known. */
   mirror(news: HelpdeskNews, by: string): Promise<void>;
   approvals(): Promise<Card[]>;
+  /** The channel could not deliver a reply that it had accepted. */
+  undelivered(replyId: string, why: string): Promise<void>;
   /** Repeating a decision changes nothing; another decision on a settled approval is a 409. */
   decide(id: string, ruling: Ruling, once?: Once): Promise<CaseView>;
   /** Adds a model call that was made for the case, outside it. */

@@ -12,6 +12,7 @@ import { open, post } from "./conversation/messages.ts";
 import { mirrorHands } from "./conversation/mirror.ts";
 import { assign, claim, refuseIfUnseen } from "./conversation/teamwork.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
+import { recordUndelivered } from "./delivery/sent.ts";
 import { createEngine } from "./engine.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
 import { erasureJob, takeCounts } from "./lifecycle/erasure.ts";
@@ -73,13 +74,13 @@ export function loadCase(platform: Platform): LiveCase {
   }
 
   /** The case as it is now, once the lists and the other cases would see it so too. */
-  async function listedView(): Promise<CaseView> {
+  async function listedView(withinMs = INDEX_WAIT_MS): Promise<CaseView> {
     const view = viewOf(engine.journal.state);
     const isShared = (): boolean =>
       engine.journal.state.unshared.every(({ seq }) => seq > view.lastSeq) || scheduler.isFailing("claims");
     await waitUntil(
       () => (isIndexed(engine, view.lastSeq) || scheduler.isFailing("index")) && isShared(),
-      INDEX_WAIT_MS,
+      withinMs,
     );
     return view;
   }
@@ -105,7 +106,7 @@ export function loadCase(platform: Platform): LiveCase {
       await scheduler.ensureArmed();
       refuseIfErased();
       open(engine, request);
-      return listedView();
+      return listedView(request.listWithinMs);
     },
 
     async post(message) {
@@ -206,9 +207,12 @@ export function loadCase(platform: Platform): LiveCase {
 
     async mirror(news, by) {
       await enter();
-      const { seq } = engine.journal.state;
       mirrorHands(engine, news, by);
-      if (engine.journal.state.seq > seq) await listedView();
+    },
+
+    async undelivered(replyId, why) {
+      await enter();
+      recordUndelivered(engine, replyId, why);
     },
 
     async approvals() {

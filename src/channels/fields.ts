@@ -19,3 +19,5 @@ export const time = z
   .pipe(z.number())
   .optional()
   .catch(undefined);
+
+export const flag = maybe(z.boolean());

@@ -1,57 +1,82 @@
 import type { CaseApi } from "../case/api.ts";
 import { isRejection } from "../core/errors.ts";
-import { MAX_ATTACHMENT_BYTES } from "../core/limits.ts";
+import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS_PER_MESSAGE } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
-import type { IncomingMessage } from "../define/channel.ts";
+import type { IncomingFile, IncomingMessage, Inlet } from "../define/channel.ts";
 import { readUpTo } from "./body.ts";
 
 /**
- * These limits come from outside: a Worker may open six connections at once, and Chatwoot waits five seconds
- * for the answer to a webhook.
+ * These limits come from outside: a Worker may open six connections at once and has 128 MB, and Chatwoot waits five
+ * seconds for the answer to a webhook.
  */
 const MAX_FILES_FETCHED = 6;
+const MAX_BYTES_FETCHED = 48_000_000;
 const FETCH_MS = 2_500;
 const MAX_REDIRECTS = 3;
 
-/** Attaches what can be fetched safely and is a photo or a PDF. The rest are given back by name. */
-export async function attachFiles(
-  supportCase: CaseApi,
-  { id, files = [] }: IncomingMessage,
-  fileOrigins: string[],
-): Promise<{ refs: string[]; unread: string[] }> {
-  const origins = fileOrigins.map((address) => new URL(address).origin);
-  const refs = await Promise.all(
-    files.slice(0, MAX_FILES_FETCHED).map(async ({ name, url }, index) => {
-      const bytes = url && (await download(url, origins).catch(() => null));
-      if (!bytes) return undefined;
-      try {
-        const once = { key: `file ${index} of ${id}` };
-        return (await supportCase.attach({ name: clip(name, 200), bytes, once })).ref;
-      } catch (error) {
-        if (isRejection(error) && error.status !== 410) return undefined;
-        throw error;
-      }
+/** A customer's files, with the bytes of those that can be fetched safely. It never throws. */
+export function fetchFiles(channel: Inlet, { type, files = [] }: IncomingMessage): Promise<IncomingFile[]> {
+  const maxBytes = Math.min(
+    MAX_ATTACHMENT_BYTES,
+    MAX_BYTES_FETCHED / Math.min(files.length, MAX_FILES_FETCHED),
+  );
+  return Promise.all(
+    files.map(async (file, index) => {
+      if (!file.url || type !== "customer" || index >= MAX_FILES_FETCHED) return file;
+      return { ...file, bytes: (await download(channel, file.url, maxBytes).catch(() => null)) ?? undefined };
     }),
   );
-  return {
-    refs: refs.filter((ref) => ref !== undefined),
-    unread: files.filter((_, index) => !refs[index]).map(({ name }) => name),
-  };
 }
 
-/** The customer may have chosen the link, so the origin of each redirect is checked and no credentials are sent. */
-async function download(link: string, origins: string[]): Promise<Uint8Array | null> {
+/** Attaches the files that the case can read. The rest are given back by name. */
+export async function attachFiles(
+  supportCase: CaseApi,
+  messageId: string,
+  files: IncomingFile[],
+): Promise<{ refs: string[]; unread: string[] }> {
+  const refs: string[] = [];
+  const unread: string[] = [];
+  for (const [index, { name, bytes, isInline }] of files.entries()) {
+    try {
+      if (!bytes || index >= MAX_ATTACHMENTS_PER_MESSAGE) unread.push(name);
+      else {
+        // A picture in a signature comes with every mail. Keyed by its bytes, it keeps the ref that it first got.
+        const key = isInline ? `picture ${await digestOf(bytes)}` : `file ${index} of ${messageId}`;
+        refs.push((await supportCase.attach({ name, bytes, once: { key } })).ref);
+      }
+    } catch (error) {
+      if (!isRejection(error) || error.status === 410) throw error;
+      unread.push(name);
+    }
+  }
+  return { refs, unread };
+}
+
+export async function digestOf(bytes: Uint8Array): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
+}
+
+/** The customer may have chosen the link, so the origin of each redirect is checked, and gets no credentials. */
+async function download(channel: Inlet, link: string, maxBytes: number): Promise<Uint8Array | null> {
   const signal = AbortSignal.timeout(FETCH_MS);
   let url = new URL(link);
-  for (let hop = 0; hop <= MAX_REDIRECTS && origins.includes(url.origin); hop++) {
-    const response = await fetch(url, { redirect: "manual", signal });
-    if (response.ok) return readUpTo(response.body, MAX_ATTACHMENT_BYTES);
+  for (let hop = 0; hop <= MAX_REDIRECTS && channel.fileOrigins?.some((origin) => isAt(url, origin)); hop++) {
+    const headers = hop === 0 ? await channel.fileHeaders?.(url, { signal }) : undefined;
+    const response = await fetch(url, { headers, redirect: "manual", signal });
+    if (response.ok) return readUpTo(response.body, maxBytes);
     await response.body?.cancel();
     const location = response.headers.get("location");
     if (!location) break;
     url = new URL(location, url);
   }
   return null;
+}
+
+function isAt(url: URL, origin: string): boolean {
+  const { protocol, host } = new URL(origin.replace("//*.", "//"));
+  return (
+    url.protocol === protocol && (origin.includes("//*.") ? url.host.endsWith(`.${host}`) : url.host === host)
+  );
 }
 
 export function withFileNames(text: string, names: string[]): string {

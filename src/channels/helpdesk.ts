@@ -1,8 +1,9 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
+import { lettersOf } from "../case/conversation/quotes/lines.ts";
 import { BadSetting, describeIssues } from "../core/errors.ts";
+import { plainOf } from "../core/markdown.ts";
 import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
-import { gist } from "./text.ts";
 
 /** How far a helpdesk's clock may run behind ours when we look for a message that we sent. */
 const CLOCK_SKEW_MS = 10_000;
@@ -17,7 +18,7 @@ export interface HelpdeskOptions {
   customer?: CustomerLookup;
   /** By default every private note by staff is a rule, and so is one that an app writes as a user. */
   isRule?: NoteFilter;
-  /** Storage that the helpdesk's attachment links redirect to. Its own origin is always allowed. */
+  /** Storage that the helpdesk's attachment links redirect to. Its own origin, and Zendesk's storage, are always allowed. */
   fileOrigins?: string[];
 }
 
@@ -81,6 +82,6 @@ export function isCopyOf(
   return (
     posted.isNote === (message.type === "note") &&
     (posted.at ?? 0) >= message.at - CLOCK_SKEW_MS &&
-    gist(posted.text ?? "") === gist(message.text)
+    [message.text, plainOf(message.text)].some((text) => lettersOf(text) === lettersOf(posted.text ?? ""))
   );
 }

@@ -1,4 +1,4 @@
-import { type CaseApi, type CaseView, caseById, type NewCase } from "../case/api.ts";
+import { type CaseApi, type CaseView, caseById, type NewCase, type NewMessage } from "../case/api.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
@@ -7,7 +7,7 @@ import { clip } from "../core/text.ts";
 import { within } from "../core/within.ts";
 import type { Incoming, IncomingMessage, Inlet } from "../define/channel.ts";
 import { derivedId, type Intake } from "./context.ts";
-import { attachFiles, withFileNames } from "./files.ts";
+import { attachFiles, fetchFiles, withFileNames } from "./files.ts";
 import { placeRules } from "./notes.ts";
 import { gist, plainText } from "./text.ts";
 
@@ -15,38 +15,67 @@ const LOOKUP_MS = 2_000;
 /** The retry schedule that Standard Webhooks suggests lasts 75 hours. */
 const RETRIES_MS = 4 * DAY_MS;
 const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+/** Lists are waited for once, and briefly, because a helpdesk gives a webhook only a few seconds. */
+const LIST_MS = 1_000;
+/** Four times what a line of a mail's header may hold. */
+const MAX_SUBJECT_CHARS = 4_000;
+
+/** `asSent` is the text as the channel gave it. */
+type Message = IncomingMessage & { text: string; asSent?: string };
 
 /** Stores one event once, however often it is delivered. Returns its case's id, or null if nothing was stored. */
 export async function takeIn(intake: Intake, event: Incoming): Promise<string | null> {
   const { env, channel } = intake;
-  const { conversationId, customerId } = event;
-  const message = "id" in event ? { ...event, text: plainText(event) } : undefined;
+  const message = "id" in event ? { ...event, text: wordsOf(event), asSent: event.text } : undefined;
   if (message && !message.text && !message.files?.length) return null;
   if (message?.type === "note" && (await channel.isRule?.(message)) === false) return null;
 
   const found = await caseFor(intake, event);
-  if (!found) return null;
-  let { caseId, view, followsErased } = found;
+  if (!found || (!found.view && !message && event.type !== "taken")) return null;
+  const { caseId, view } = found;
+  if (event.customerId && view?.customerId && event.customerId !== view.customerId)
+    throw new Rejection(422, "customerId: This conversation belongs to another customer.", "customerId");
   const supportCase = caseById(env, caseId);
-  // A helpdesk repeats the subject in every event. After an erasure it is left out, because it was erased too.
-  const subject = event.subject && !followsErased ? clip(event.subject, 200) : undefined;
-  const opening: NewCase = { caseId, customerId, subject, channel: { name: channel.name, conversationId } };
+  const [customerId, files] = await Promise.all([
+    event.customerId ?? customerOf(channel, event, view),
+    message ? fetchFiles(channel, message) : [],
+  ]);
+  // A helpdesk repeats the subject in every event, so after an erasure it is left out. A mail's was written anew.
+  const isErasedSubject = found.followsErased && !event.replyForm?.references;
+  const opening: NewCase = {
+    caseId,
+    customerId,
+    subject: event.subject && !isErasedSubject ? clip(event.subject, MAX_SUBJECT_CHARS) : undefined,
+    metadata: event.metadata,
+    channel: { name: channel.name, conversationId: event.conversationId },
+    heard: { at: event.at, contactId: event.contact?.id, replyForm: event.replyForm },
+    listWithinMs: 0,
+  };
   try {
-    if (customerId && view?.customerId && customerId !== view.customerId) {
-      throw new Rejection(422, "customerId: This conversation belongs to another customer.", "customerId");
-    }
-    if (message && !view?.customerId) opening.customerId ??= await customerOf(channel, message);
     // Otherwise the case opens together with its message, so one that is refused leaves nothing behind.
-    if (needsCaseFirst(event)) view = await supportCase.open(opening);
-    if (view)
+    const opensFirst = !message || message.type === "note" || message.holder === "person" || files.length > 0;
+    if (event.type === "undelivered") await supportCase.undelivered(event.replyId, event.why);
+    else if (view || opensFirst) {
+      if (opensFirst) await supportCase.open(opening);
       await supportCase.mirror({ type: event.type, at: event.at, holder: message?.holder }, channel.name);
-
-    if (message?.type === "note") await placeRules(intake, caseId, message);
-    else if (message) await post(supportCase, opening, message, channel);
-    return message || view ? caseId : null;
+    }
+    const otherCustomerId = view?.customerId && customerId !== view.customerId ? customerId : undefined;
+    if (message?.type === "note") await placeRules(intake, caseId, message, otherCustomerId);
+    const posted =
+      message && message.type !== "note"
+        ? await newMessage(supportCase, opening, { ...message, files })
+        : undefined;
+    await supportCase.open({ ...opening, message: posted, listWithinMs: LIST_MS });
+    return caseId;
   } catch (error) {
     return nullIf(410)(error);
   }
+}
+
+/** Some people put all that they have to say in the subject. */
+function wordsOf(message: IncomingMessage): string {
+  const isBare = message.type === "customer" && !message.files?.length;
+  return plainText(message) || (isBare ? plainText({ text: message.subject }) : "");
 }
 
 /**
@@ -67,11 +96,6 @@ async function caseFor(
   }
 }
 
-function needsCaseFirst(event: Incoming): boolean {
-  if (!("id" in event)) return event.type === "taken";
-  return event.type === "note" || event.holder === "person" || Boolean(event.files?.length);
-}
-
 function nullIf(status: Rejection["status"]): (error: unknown) => null {
   return (error) => {
     if (isRejection(error) && error.status === status) return null;
@@ -79,7 +103,12 @@ function nullIf(status: Rejection["status"]): (error: unknown) => null {
   };
 }
 
-async function customerOf(channel: Inlet, { contact, type }: IncomingMessage): Promise<string | undefined> {
+/** It is asked on every event, and not only until the case has a customer, because a contact can be changed or merged. */
+async function customerOf(
+  channel: Inlet,
+  { contact, type }: Incoming,
+  view?: CaseView,
+): Promise<string | undefined> {
   if (!channel.customer || !contact) return undefined;
   try {
     const found = await within(systemClock, LOOKUP_MS, new AbortController().signal, (signal) =>
@@ -87,33 +116,26 @@ async function customerOf(channel: Inlet, { contact, type }: IncomingMessage): P
     );
     return found ? usableCustomerId(found) : undefined;
   } catch (error) {
-    // A customer's message fails and is sent again, because a turn must not start without their rules. A note
-    // or a takeover goes ahead, because it must take effect at once.
-    if (type === "customer") throw error;
+    // A turn must not start without the customer's rules, so a message to a case that has no customer fails and is
+    // sent again. Anything else goes ahead, because it must take effect at once.
+    if (type === "customer" && !view?.customerId) throw error;
     return undefined;
   }
 }
 
-async function post(
-  supportCase: CaseApi,
-  opening: NewCase,
-  message: IncomingMessage & { text: string },
-  channel: Inlet,
-): Promise<void> {
-  const isCustomer = message.type === "customer";
-  const { refs, unread } = await attachFiles(supportCase, message, (isCustomer && channel.fileOrigins) || []);
-  await supportCase.open({
-    ...opening,
-    message: {
-      author: isCustomer ? "customer" : "staff",
-      name: message.name && clip(message.name, 100),
-      text: withFileNames(message.text, unread),
-      attachments: refs,
-      fromChannel: true,
-      writtenAt: message.at,
-      once: { key: await keyOf(supportCase, opening, message) },
-    },
-  });
+async function newMessage(supportCase: CaseApi, opening: NewCase, message: Message): Promise<NewMessage> {
+  const { refs, unread } = await attachFiles(supportCase, message.id, message.files ?? []);
+  return {
+    author: message.type === "customer" ? "customer" : "staff",
+    name: message.name && clip(message.name, 100),
+    text: withFileNames(message.text, unread),
+    attachments: refs,
+    fromChannel: true,
+    writtenAt: message.at,
+    inReplyTo: message.inReplyTo,
+    isUnproven: message.isUnproven,
+    once: { key: await keyOf(supportCase, opening, message) },
+  };
 }
 
 /**
@@ -121,10 +143,10 @@ async function post(
  * with no id, so both copies are keyed by their text. Only the first message with that text is treated so,
  * which lets a customer repeat themselves and be heard again.
  */
-async function keyOf(supportCase: CaseApi, opening: NewCase, message: IncomingMessage): Promise<string> {
+async function keyOf(supportCase: CaseApi, opening: NewCase, message: Message): Promise<string> {
   const byId = `message ${message.id}`;
   if (!message.opening) return byId;
-  const byText = await derivedId("text", gist(message.text ?? ""));
+  const byText = await derivedId("text", gist(message.asSent?.trim() || message.text));
   if (message.opening === "copy") return byText;
   const claim = { key: `first ${byText}`, fingerprint: message.id };
   return (await supportCase.open({ ...opening, once: claim }).catch(nullIf(422))) ? byText : byId;

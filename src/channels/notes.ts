@@ -15,6 +15,7 @@ export async function placeRules(
   { runtime, env, waitUntil }: Intake,
   caseId: string,
   note: IncomingMessage & { text: string },
+  otherCustomerId?: string,
 ): Promise<void> {
   const book = rulebook(runtime, env);
   const whole = withFileNames(note.text, note.files?.map(({ name }) => name) ?? []);
@@ -25,8 +26,9 @@ export async function placeRules(
       id: await derivedId("rule", caseId, note.id, String(index)),
       text: parts.length > 1 ? label + part : part,
       author: clip(note.name?.trim() || "Staff", 100),
-      caseId,
       isNote: true,
+      // Once the conversation has become another customer's, a note in it is about them.
+      ...(otherCustomerId ? { customerId: otherCustomerId } : { caseId }),
     });
     waitUntil(book.propose(rule.id));
   }

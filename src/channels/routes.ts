@@ -3,7 +3,9 @@ import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Env } from "../core/env.ts";
 import { describeBadSetting, describeIssues, isRejection, Rejection } from "../core/errors.ts";
+import { systemClock } from "../core/ports.ts";
 import { report, traceOf } from "../core/report.ts";
+import { within } from "../core/within.ts";
 import type { Channel, WebhookInlet } from "../define/channel.ts";
 import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
 import type { Runtime } from "../define/runtime.ts";
@@ -38,7 +40,10 @@ export function createWebhooks(runtime: Runtime): OpenAPIHono<{ Bindings: Env }>
     // A sender that times out hangs up, and may never try again.
     waitUntil(stored.catch(() => {}));
     try {
-      return c.json({ caseId: await stored });
+      const { answerWithinMs: ms } = channel;
+      return c.json({
+        caseId: await (ms ? within(systemClock, ms, new AbortController().signal, () => stored) : stored),
+      });
     } catch (error) {
       throw refusalFor(channel, error);
     }

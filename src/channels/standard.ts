@@ -1,6 +1,7 @@
 import { Webhook, WebhookVerificationError } from "standardwebhooks";
 import { z } from "zod";
 import { Rejection } from "../core/errors.ts";
+import { metadata } from "../core/metadata.ts";
 import { respelt } from "../core/spelling.ts";
 import type { WebhookInlet } from "../define/channel.ts";
 import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
@@ -21,6 +22,7 @@ export const standardEvent = z.object({
     author: maybe(z.enum(["customer", "staff"])),
     name: words,
     subject: words,
+    metadata: maybe(metadata),
     text: words,
     html: words,
     attachments: maybe(z.array(z.object({ name: words }))),
@@ -59,7 +61,11 @@ function read(payload: unknown, headers: Headers): Incoming[] {
   if (fault) throw new Rejection(422, `${fault.detail}.`, `data.${fault.field}`);
   const { messageId, author, attachments, ...data } = standardEvent.parse(payload).data;
   const text = plainText(data);
-  if (!text && !attachments?.length) {
+  if (
+    !text &&
+    !attachments?.length &&
+    !(data.subject?.trim() && type === "message.created" && author !== "staff")
+  ) {
     throw new Rejection(422, "A message needs text, html or attachments.", "data.text");
   }
   return [
@@ -68,6 +74,7 @@ function read(payload: unknown, headers: Headers): Incoming[] {
       type: type === "note.created" ? "note" : author === "staff" ? "reply" : "customer",
       id: messageId ?? `delivery ${headers.get("webhook-id")}`,
       text,
+      html: undefined,
       files: attachments?.map(({ name }) => ({ name: name ?? "file" })),
     },
   ];

@@ -1,19 +1,32 @@
+import { linesOf } from "../case/conversation/quotes/lines.ts";
 import { Rejection } from "../core/errors.ts";
-import { textOfHtml } from "../core/html.ts";
+import { visibleText } from "./visible-html.ts";
 
 const MAX_HTML_TAGS = 20_000;
-const MAX_HTML_DEPTH = 200;
 
-export function plainText({ text, html }: { text?: string; html?: string }): string {
-  const plain = text?.trim() || (html ? fromHtml(html) : "");
-  return plain.replace(/\r\n?/g, "\n").trim().toWellFormed();
-}
-
-function fromHtml(html: string): string {
+/**
+ * A message's words. The sender's own text is preferred to ours made from the HTML, unless the HTML shows more about
+ * them: that some are hidden or struck through, or where a quote starts.
+ */
+export function plainText({ text = "", html }: { text?: string; html?: string }): string {
+  const plain = tidy(text);
+  if (!html) return plain;
   if (html.split("<", MAX_HTML_TAGS + 2).length > MAX_HTML_TAGS + 1) {
+    if (plain) return plain;
     throw new Rejection(413, `The HTML has more than ${MAX_HTML_TAGS} tags.`);
   }
-  return textOfHtml(html, MAX_HTML_DEPTH);
+  const visible = visibleText(html);
+  const shown = tidy(visible.text);
+  if (visible.isAltered) return shown || "[All of this message's text was hidden, and is left out.]";
+  return !plain || (hasQuote(shown) && !hasQuote(plain)) ? shown : plain;
+}
+
+function tidy(text: string): string {
+  return text.replace(/\r\n?/g, "\n").trim().toWellFormed();
+}
+
+function hasQuote(text: string): boolean {
+  return linesOf(text).some(({ kind }) => kind === "quoted");
 }
 
 /** Reduces a text to what survives a helpdesk's reformatting, so that two copies of it can be compared. */

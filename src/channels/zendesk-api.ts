@@ -8,6 +8,8 @@ export type TokenProvider = (request: { renew: boolean; signal: AbortSignal }) =
 export interface ClientCredentials {
   clientId: string;
   clientSecret: string;
+  /** For a client that is limited to certain scopes. By default, `read write`. */
+  scope?: string;
 }
 
 export type ZendeskCall = (path: string, signal: AbortSignal, update?: object) => Promise<Response>;
@@ -17,8 +19,11 @@ const grant = z.object({ access_token: z.string().min(1) });
 // Channels are built anew for each request, so tokens are kept here, one for each client.
 const tokens = new Map<string, string>();
 
-export function clientCredentials(url: string, { clientId, clientSecret }: ClientCredentials): TokenProvider {
-  const client = `${url} ${clientId}`;
+export function clientCredentials(
+  url: string,
+  { clientId, clientSecret, scope = "read write" }: ClientCredentials,
+): TokenProvider {
+  const client = `${url} ${clientId} ${scope}`;
   return async ({ renew, signal }) => {
     const known = tokens.get(client);
     if (known && !renew) return known;
@@ -29,7 +34,7 @@ export function clientCredentials(url: string, { clientId, clientSecret }: Clien
         grant_type: "client_credentials",
         client_id: clientId,
         client_secret: clientSecret,
-        scope: "read write",
+        scope,
       }),
       redirect: "manual",
       signal,

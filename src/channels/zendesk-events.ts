@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { MINUTE_MS } from "../core/limits.ts";
-import type { Holder, Incoming, IncomingMessage } from "../define/channel.ts";
+import type { Holder, Incoming, IncomingChange, IncomingMessage } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import { plainText } from "./text.ts";
+import { type TicketReader, withoutMergeNotice } from "./zendesk-merges.ts";
 
 /** The author of whatever triggers and automations write. */
 const SYSTEM_USER = "-1";
 /** In a chat's ticket, the description is written by Zendesk and not by the customer. */
 const CHAT_CHANNELS = ["chat", "native_messaging"];
+/** A comment holds 64 KB, and a reply grows when it becomes HTML. */
+const MAX_REPLY_BYTES = 20_000;
 
 const ticketEvent = z.object({
   time,
@@ -42,8 +45,14 @@ const attachmentLinked = z.object({
   comment: z.object({ attachment: z.object({ id, filename: words, content_url: words }) }),
 });
 
-type Reading = Omit<IncomingMessage, "conversationId"> | { type: "taken" | "given_back" | "resolved" };
-type Reader = (event: TicketEvent, userId: string) => Reading | undefined;
+type Reading = Omit<IncomingMessage, "conversationId"> | Pick<IncomingChange, "type">;
+type Reader = (event: TicketEvent, account: Account) => Reading | undefined | Promise<Reading | undefined>;
+
+interface Account {
+  /** The user that the agent writes as. */
+  userId: string;
+  textsOn: TicketReader;
+}
 
 const READERS: Record<string, Reader> = {
   created({ detail }) {
@@ -53,13 +62,20 @@ const READERS: Record<string, Reader> = {
     return { type: "customer", id: "description", opening: "copy", text: detail.description };
   },
 
-  comment_added({ event, detail, time }, userId) {
+  async comment_added({ event, detail, time }, { userId, textsOn }) {
     const { id, body, html_body, is_public, author } = commentAdded.parse(event).comment;
     if (author.id === userId || author.id === SYSTEM_USER) return undefined;
     const written = { id, authorId: author.id, name: author.name, text: body, html: html_body };
+    // Such a comment only carries attachments, and they come as events of their own.
+    if (!plainText(written)) return undefined;
     if (author.is_staff && is_public) return { ...written, type: "reply" };
     if (author.is_staff)
-      return { ...written, type: "note", text: beforeMergeNotice(plainText(written)), html: undefined };
+      return {
+        ...written,
+        type: "note",
+        text: await withoutMergeNotice(plainText(written), textsOn),
+        html: undefined,
+      };
     // Mail from a stranger to the ticket is filed as a private comment, and must not become a rule.
     if (!is_public) return undefined;
     // The agent acts with the requester's identity, so it must not act for someone who is only copied in.
@@ -87,11 +103,14 @@ const READERS: Record<string, Reader> = {
     };
   },
 
-  agent_assignment_changed({ detail }, userId) {
+  agent_assignment_changed({ detail }, { userId }) {
     const holder = holderOf(detail.assignee_id, userId);
     if (!holder || detail.actor_id === userId) return undefined;
     return { type: holder === "agent" ? "given_back" : "taken" };
   },
+
+  requester_changed: () => ({ type: "changed" }),
+  subject_changed: () => ({ type: "changed" }),
 
   status_changed: ({ detail }) => (isFinished(detail.status) ? { type: "resolved" } : undefined),
 };
@@ -99,22 +118,11 @@ const BY_TYPE = new Map(
   Object.entries(READERS).map(([type, read]) => [`zen:event-type:ticket.${type}`, read]),
 );
 
-/**
- * Zendesk notes a merge under the name of the person who made it, and quotes the customer in the note. Those
- * quoted words must not be taken for a rule from staff.
- */
-function beforeMergeNotice(note: string): string {
-  const start = /closed and merged into (this )?request/.test(note)
-    ? note.search(/Requests? \[?#\d|This request was closed/)
-    : -1;
-  return start < 0 ? note : note.slice(0, start);
-}
-
-export function readZendeskEvent(payload: unknown, userId: string): Incoming[] {
+export async function readZendeskEvent(payload: unknown, account: Account): Promise<Incoming[]> {
   const reader = BY_TYPE.get(z.object({ type: z.string() }).parse(payload).type);
   if (!reader) return [];
   const event = ticketEvent.parse(payload);
-  const reading = reader(event, userId);
+  const reading = await reader(event, account);
   if (!reading) return [];
   const { id, subject, requester_id, assignee_id } = event.detail;
   const ticket = {
@@ -122,7 +130,8 @@ export function readZendeskEvent(payload: unknown, userId: string): Incoming[] {
     subject,
     at: event.time,
     contact: requester_id ? { id: requester_id } : undefined,
-    holder: holderOf(assignee_id, userId),
+    holder: holderOf(assignee_id, account.userId),
+    replyForm: { maxBytes: MAX_REPLY_BYTES },
   };
   return [{ ...ticket, ...reading }];
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Channel, Conversation, Holder } from "../define/channel.ts";
+import { htmlOf, plainOf } from "../core/markdown.ts";
+import type { Channel, Conversation, Holder, Outgoing } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import {
   answerOf,
@@ -22,12 +23,21 @@ export interface ZendeskOptions extends HelpdeskOptions {
   handoffGroupId?: string | number;
 }
 
+/** Where Zendesk's links to attachments redirect. */
+const STORAGE = "https://*.zdusercontent.com";
+const READ_MS = 3_000;
+
 const numericId = id.pipe(z.string().regex(/^\d+$/, "Expected a number"));
 const settings = helpdeskSettings.extend({ userId: numericId, handoffGroupId: maybe(numericId) });
-const credentials = z.object({ clientId: setting, clientSecret: setting });
+const credentials = z.object({ clientId: setting, clientSecret: setting, scope: maybe(setting) });
 
 const shown = z.object({
-  ticket: z.object({ status: z.string(), assignee_id: maybe(id), updated_at: z.string() }),
+  ticket: z.object({
+    status: z.string(),
+    assignee_id: maybe(id),
+    requester_id: maybe(id),
+    updated_at: z.string(),
+  }),
 });
 const history = z.object({
   comments: z.array(z.object({ author_id: id, body: words, public: z.boolean(), created_at: time })),
@@ -37,20 +47,26 @@ const history = z.object({
 export function zendesk(options: ZendeskOptions): Channel {
   const { url, secret, userId, handoffGroupId, fileOrigins } = settingsOf("zendesk", settings, options);
   const { oauth } = options;
-  const api = zendeskApi(
-    url,
+  const token =
     typeof oauth === "function"
       ? oauth
-      : clientCredentials(url, settingsOf("zendesk oauth", credentials, oauth)),
-  );
+      : clientCredentials(url, settingsOf("zendesk oauth", credentials, oauth));
+  const api = zendeskApi(url, token);
   const call = (to: Conversation, path: string, ticket?: object): Promise<Response> =>
     api(`tickets/${encodeURIComponent(to.conversationId)}${path}`, to.signal, ticket && { ticket });
 
-  async function ticketOf(
-    to: Conversation,
-  ): Promise<{ holder?: Holder; status: string; updated_at: string }> {
+  async function ticketOf(to: Conversation): Promise<z.output<typeof shown>["ticket"] & { holder?: Holder }> {
     const { ticket } = await answerOf(shown, await call(to, ".json"));
     return { ...ticket, holder: holderOf(ticket.assignee_id, userId) };
+  }
+
+  async function commentsOn(to: Conversation): Promise<z.output<typeof history>["comments"]> {
+    return (await answerOf(history, await call(to, "/comments.json?sort_order=desc"))).comments;
+  }
+
+  async function textsOn(ticketId: string): Promise<string[]> {
+    const comments = await commentsOn({ conversationId: ticketId, signal: AbortSignal.timeout(READ_MS) });
+    return comments.map(({ body = "" }) => body);
   }
 
   async function release(to: Conversation, from: (Holder | undefined)[]): Promise<Response> {
@@ -71,7 +87,13 @@ export function zendesk(options: ZendeskOptions): Channel {
     account: new URL(url).host,
     // Zendesk does not retry a 500.
     retryStatus: 409,
-    fileOrigins: [url, ...fileOrigins],
+    fileOrigins: [url, STORAGE, ...fileOrigins],
+    // An account can require signing in to download. An expired token is renewed by a call to the API.
+    async fileHeaders(link, { signal }): Promise<Record<string, string>> {
+      if (link.origin !== new URL(url).origin || !link.pathname.startsWith("/attachments/")) return {};
+      await (await api("users/me.json", signal)).body?.cancel();
+      return { authorization: `Bearer ${await token({ renew: false, signal })}` };
+    },
     customer: options.customer,
     isRule: options.isRule,
     verify(body, headers) {
@@ -79,20 +101,23 @@ export function zendesk(options: ZendeskOptions): Channel {
       const signature = headers.get("x-zendesk-webhook-signature") ?? "";
       return isSigned(secret, timestamp, body, () => Uint8Array.fromBase64(signature));
     },
-    read: (payload) => readZendeskEvent(payload, userId),
-    send: ({ type, text }, to) =>
+    read: (payload) => readZendeskEvent(payload, { userId, textsOn }),
+    send: (message, to) =>
       call(to, ".json", {
-        comment: { body: withoutPlaceholders(text), public: type === "reply", author_id: Number(userId) },
+        comment: { ...bodiesOf(message), public: message.type === "reply", author_id: Number(userId) },
       }),
     async arrived(sent, to) {
-      const { comments } = await answerOf(history, await call(to, "/comments.json?sort_order=desc"));
+      const comments = await commentsOn(to);
       return comments.some(
         (posted) =>
           posted.author_id === userId &&
           isCopyOf(sent, { text: posted.body, at: posted.created_at, isNote: !posted.public }),
       );
     },
-    heldByPerson: async (to) => (await ticketOf(to)).holder === "person",
+    async look(to) {
+      const { holder, requester_id } = await ticketOf(to);
+      return { holder, contactId: requester_id };
+    },
     assign: (holder, to) =>
       holder === "agent"
         ? call(to, ".json", { assignee_id: Number(userId) })
@@ -100,4 +125,10 @@ export function zendesk(options: ZendeskOptions): Channel {
     // An unassigned ticket is left alone: people may have moved it to another group since.
     keepWithPeople: (to) => release(to, ["agent"]),
   };
+}
+
+/** Zendesk shows `html_body` when there is one. A note is not Markdown, and goes as it is. */
+function bodiesOf({ type, text }: Outgoing): { body: string; html_body?: string } {
+  if (type === "note") return { body: withoutPlaceholders(text) };
+  return { body: withoutPlaceholders(plainOf(text) || text), html_body: withoutPlaceholders(htmlOf(text)) };
 }

@@ -1,3 +1,8 @@
+import type { Fields } from "../core/json.ts";
+import type { ReplyForm } from "../log/events.ts";
+
+export type { ReplyForm };
+
 /** The channel behind `/webhooks/standard`. Its replies go to `WEBHOOK_URL`. */
 export const STANDARD_CHANNEL = "standard";
 
@@ -13,8 +18,10 @@ export interface Inlet {
   name: string;
   /** Keeps apart two accounts that number their conversations alike. */
   account?: string;
-  /** The only origins that attachments are fetched from, redirects included. */
+  /** The only origins that attachments are fetched from, redirects included. `https://*.example.com` allows subdomains. */
   fileOrigins?: string[];
+  /** Headers for fetching an attachment from this link, such as credentials. A redirect is followed without them. */
+  fileHeaders?(link: URL, context: { signal: AbortSignal }): Promise<Record<string, string>>;
   customer?: CustomerLookup;
   isRule?: NoteFilter;
 }
@@ -23,6 +30,8 @@ export interface Inlet {
 export interface WebhookInlet extends Inlet {
   /** The status that makes this sender try again. By default, 500. */
   retryStatus?: number;
+  /** For a sender that does not retry a time-out. After this long it is asked to try again, and the work goes on. */
+  answerWithinMs?: number;
   /** Checks the signature over the bytes as they came. */
   verify(body: Uint8Array, headers: Headers): boolean | Promise<boolean>;
   /** What a verified JSON body says. Leave out the agent's own messages, and automatic ones. */
@@ -31,7 +40,8 @@ export interface WebhookInlet extends Inlet {
 
 /** What became of one attempt to send something. A send that throws is in doubt. */
 export type Delivery =
-  | { outcome: "sent" }
+  /** `id` is the channel's own id for the message, by which its later events may name it. */
+  | { outcome: "sent"; id?: string }
   /** It was not acted on, and trying again would not help. */
   | { outcome: "refused"; why: string }
   /** `later` was not acted on, and may be at another try. `in_doubt` may have been acted on. */
@@ -44,10 +54,16 @@ export type Delivery =
 export interface Outlet<Receipt = Response | Delivery> {
   name: string;
   send(message: Outgoing, to: Conversation): Promise<Receipt>;
+  /** Reads the helpdesk's id for a message from the JSON that it answered `send` with. */
+  idIn?(answer: unknown): string | undefined;
+  /** How many bytes of files one message can carry. Without it, only text goes out. */
+  maxFileBytes?: number;
   /** Asked after a send that got no clear answer. Without it, such a reply hands the case off. */
   arrived?(message: Outgoing, to: Conversation): Promise<boolean>;
   /** Asked just before each of the agent's replies, since the webhook that says so may be late. */
   heldByPerson?(to: Conversation): Promise<boolean>;
+  /** Like `heldByPerson`, for a helpdesk that can also say which contact the conversation has now. */
+  look?(to: Conversation): Promise<{ holder?: Holder; contactId?: string }>;
   /** Puts the conversation in front of people, or back with the agent. It must be safe to repeat. */
   assign?(holder: Holder, to: Conversation): Promise<Receipt>;
   /** Called when the customer writes to a case that people have, in case it is still in the agent's queue. */
@@ -79,7 +95,7 @@ export type CustomerLookup = (
 export type NoteFilter = (note: { text: string; authorId?: string }) => boolean | Promise<boolean>;
 
 /** Something that happened in a conversation. */
-export type Incoming = IncomingMessage | IncomingChange;
+export type Incoming = IncomingMessage | IncomingChange | IncomingFailure;
 
 interface InConversation {
   conversationId: string;
@@ -87,6 +103,10 @@ interface InConversation {
   contact?: Contact;
   /** The shop's own id, from a sender that knows it. */
   customerId?: string;
+  /** Data for tools, from a sender that the shop trusts. A case keeps the first that it gets. */
+  metadata?: Fields;
+  /** How replies in this conversation must be written. The latest one counts. */
+  replyForm?: ReplyForm;
   /** When it happened, in milliseconds. A change of hands from before the latest one is ignored. */
   at?: number;
 }
@@ -100,17 +120,39 @@ export interface IncomingMessage extends InConversation {
   authorId?: string;
   name?: string;
   text?: string;
-  /** Used when there is no `text`. */
+  /** Used when there is no `text`, or when it shows what `text` cannot: words that are hidden, struck out or quoted. */
   html?: string;
-  files?: { name: string; url?: string }[];
+  files?: IncomingFile[];
+  /** The `id` of the message that this one answers. */
+  inReplyTo?: string;
+  /** Anyone could have written it in the customer's name. If the case knows its customer, a person gets it. */
+  isUnproven?: boolean;
   /** Who had the conversation when this was written. */
   holder?: Holder;
   /** For a helpdesk that announces the opening message twice: once as a `copy`, and once under its own id. */
   opening?: "copy" | "perhaps";
 }
 
+export interface IncomingFile {
+  name: string;
+  url?: string;
+  /** In place of `url`. */
+  bytes?: Uint8Array;
+  /** It is drawn within the text. A copy that comes back with quoted history is left out. */
+  isInline?: boolean;
+}
+
 export interface IncomingChange extends InConversation {
-  type: "taken" | "given_back" | "resolved";
+  /** `changed` says only that the contact or the subject may be new. */
+  type: "taken" | "given_back" | "resolved" | "changed";
+}
+
+/** The channel accepted one of our replies, and later failed to deliver it. */
+export interface IncomingFailure extends InConversation {
+  type: "undelivered";
+  /** The channel's own id for the reply. */
+  replyId: string;
+  why: string;
 }
 
 export interface Outgoing {
@@ -118,13 +160,20 @@ export interface Outgoing {
   id: string;
   /** A note is for staff alone. */
   type: "reply" | "note";
+  /** A reply is Markdown that ends with links to its sources, unless the conversation's `replyForm` says otherwise. */
   text: string;
+  /** Only for a channel with `maxFileBytes`. */
+  files?: { name: string; mediaType: string; bytes: Uint8Array }[];
+  /** A member of staff wrote it, and not the agent. */
+  isByPerson?: boolean;
   /** When it was written, in milliseconds. */
   at: number;
 }
 
 export interface Conversation {
   conversationId: string;
+  subject?: string;
+  replyForm?: ReplyForm;
   /** Pass it to every `fetch`. */
   signal: AbortSignal;
 }

@@ -40,6 +40,8 @@ export type HandoffReason =
   | "model_unavailable"
   | "approval_expired"
   | "undeliverable"
+  | "contact_changed"
+  | "unproven_sender"
   | "fault";
 
 /** One reason to ask a person before a call runs. */
@@ -138,6 +140,27 @@ export interface Brief {
 export interface ChannelLink {
   name: string;
   conversationId: string;
+}
+
+/** How the replies in one conversation must be written. */
+export interface ReplyForm {
+  /** By default, Markdown. */
+  format?: "markdown" | "plain" | "html";
+  /** A longer reply goes out in several parts. */
+  maxBytes?: number;
+  /** For mail: the ids of the thread's mails, ending with the one to answer. */
+  references?: string[];
+}
+
+/** What a channel last said about its conversation. */
+export interface ConversationFacts {
+  /** The helpdesk's id for the contact who is the case's customer. */
+  contactId?: string;
+  /** The contact who has the conversation now, while that is somebody else. */
+  otherContactId?: string;
+  replyForm?: ReplyForm;
+  /** When these last changed, by the helpdesk's clock. */
+  changedAt?: number;
 }
 
 export interface MessageCreated {
@@ -256,6 +279,7 @@ export type CaseEvent =
       helpdesk?: HelpdeskTimes;
     }
   | { type: "customer.identified"; customerId: string }
+  | { type: "conversation.changed"; subject?: string; metadata?: Fields; facts: ConversationFacts }
   | { type: "status.changed"; status: Status }
   | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
   | MessageCreated
@@ -322,6 +346,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "holds.reviewed": {},
   "compaction.failed": {},
   "compaction.requested": {},
+  "conversation.changed": {},
   "customer.identified": {},
   "delivery.failed": {},
   "epoch.started": {},

@@ -12,6 +12,7 @@ import type {
   Brief,
   ChannelLink,
   CompactionReason,
+  ConversationFacts,
   HandoffReason,
   HeldWrite,
   HelpdeskTimes,
@@ -48,6 +49,7 @@ export interface LifecycleState {
   subject?: string;
   metadata?: Fields;
   channel?: ChannelLink;
+  conversation?: ConversationFacts;
   helpdesk: HelpdeskTimes;
   openedAt: number;
   /** The time of the last message, decision or change of hands. */

@@ -2,7 +2,17 @@ import { and, eq, inArray, isNull, lt, or, type SQL } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
 import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
-import { cases, caseWords, claims, erasedCustomers, erasures, notes, ruleChanges, rules } from "./schema.ts";
+import {
+  cases,
+  caseWords,
+  claims,
+  erasedCustomers,
+  erasures,
+  mails,
+  notes,
+  ruleChanges,
+  rules,
+} from "./schema.ts";
 
 /** How much an erasure removed. */
 export interface Erased {
@@ -37,6 +47,7 @@ export async function deleteCaseRows(db: Database, caseId: string): Promise<Rows
     rules: and(eq(rules.caseId, caseId), onlyHere),
     claims: eq(claims.caseId, caseId),
   });
+  await db.delete(mails).where(eq(mails.caseId, caseId));
   await db.update(rules).set({ caseId: null }).where(eq(rules.caseId, caseId));
   return gone;
 }

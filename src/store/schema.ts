@@ -173,3 +173,17 @@ export const erasedCustomers = sqliteTable("erased_customers", {
   hash: text().primaryKey(),
   at: integer().notNull(),
 });
+
+/** The id of each mail that came in or went out, by which an answer to it finds its thread. */
+export const mails = sqliteTable(
+  "mails",
+  {
+    /** Of the mail's Message-ID. Anyone can reuse an id, so one hash may have rows in several threads. */
+    hash: text().notNull(),
+    caseId: text("case_id").notNull(),
+    conversationId: text("conversation_id").notNull(),
+    /** We sent it. */
+    isOurs: integer("is_ours", { mode: "boolean" }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.hash, table.caseId] }), index("mails_by_case").on(table.caseId)],
+);

@@ -239,7 +239,7 @@ describe("changing hands", () => {
     chatwoot.fail({ on: POST_MESSAGE, status: 429, headers: { "retry-after": "60" } });
     desk.script("Too late.");
     const ada = await caseOf(chatwoot.customerWrites("Hello"));
-    await expect.poll(() => chatwoot.requests).toHaveLength(1);
+    await expect.poll(() => chatwoot.requests).toContainEqual(expect.stringMatching(POST_MESSAGE));
     await ada.staffSays("Sam here, from the console.");
     await asTimePasses(ada, chatwoot.replies).toEqual(["Sam here, from the console."]);
     expect(chatwoot.status).toBe("open");

@@ -1,22 +1,15 @@
 import { z } from "@hono/zod-openapi";
 import { type CaseApi, type CaseView, caseById } from "../../case/api.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
-import { byteLength } from "../../core/text.ts";
+import { metadata } from "../../core/metadata.ts";
 import { eraseCustomer } from "../../services/erase-customer.ts";
 import { mint, nameOf } from "../auth.ts";
 import { id, messageText, name, optional, seen, wait } from "../fields.ts";
 import { caseIdFor } from "../idempotency.ts";
-import { CUSTOMER_TOKEN_MS, MAX_METADATA_BYTES, MAX_SUBJECT_CHARS } from "../limits.ts";
+import { CUSTOMER_TOKEN_MS, MAX_SUBJECT_CHARS } from "../limits.ts";
 import { presentCase } from "../present.ts";
 import { type Call, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
-
-const metadata = z
-  .record(z.string(), z.unknown())
-  .refine(
-    (value) => byteLength(JSON.stringify(value)) <= MAX_METADATA_BYTES,
-    `At most ${MAX_METADATA_BYTES} bytes`,
-  );
 
 async function act(
   call: Call<"id">,

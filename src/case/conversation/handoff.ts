@@ -77,8 +77,10 @@ export function handoffEvents(
 ): CaseEvent[] {
   return [
     ...stopAgent(state, "the case went to a person"),
-    // A handoff that no person chose keeps its cards for whoever takes the case.
-    ...(reason === "staff" ? cancelCards(state, "the case went to a person") : []),
+    // A handoff that no person chose keeps its cards for whoever takes the case, unless their customer is in doubt.
+    ...(reason === "staff" || reason === "contact_changed"
+      ? cancelCards(state, "the case went to a person")
+      : []),
     ...lastWords,
     { type: "case.handed_off", reason, detail, by, brief: handoffNote(state, detail) },
   ];

@@ -7,10 +7,12 @@ import { LOG_FORMAT } from "../../log/events.ts";
 import { pointerTo } from "../../results/preview/pointer.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { CaseApi, NewCase, NewMessage } from "../api.ts";
-import { helpdesk } from "../delivery/helpdesk.ts";
+import { refuseUnsendableFiles } from "../delivery/helpdesk.ts";
 import type { Engine } from "../engine.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
 import { attachmentFor } from "./attachments.ts";
+import { changesIn, keepFromOtherCustomer, subjectNotice } from "./changes.ts";
+import { readFromChannel } from "./from-channel.ts";
 import { handoffEvents, nextMessageRef } from "./handoff.ts";
 import { precedesResolution } from "./mirror.ts";
 import { claimEvents, refuseIfUnseen } from "./teamwork.ts";
@@ -45,14 +47,9 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
   const { author, name, fromChannel } = message;
   if (byteLength(message.text) > MAX_MESSAGE_BYTES)
     throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
-  const text = message.text.toWellFormed();
-  const attachments = attachmentsOf(engine, message);
-  if (author === "staff" && !fromChannel && attachments.length > 0 && helpdesk.isInUse(engine))
-    throw new Rejection(
-      422,
-      `Only text goes to ${helpdesk.label(engine)}. Send the file from there.`,
-      "attachments",
-    );
+  const given = { text: message.text.toWellFormed(), attachments: attachmentsOf(engine, message) };
+  const { text, attachments, handoff } = readFromChannel(engine, message, given);
+  if (author === "staff" && !fromChannel) refuseUnsendableFiles(engine, attachments);
   if (!/[^\s\p{Cc}]/u.test(text) && attachments.length === 0)
     throw new Rejection(422, "A message needs text or an attachment.", "text");
 
@@ -77,6 +74,7 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
         })
       : []),
     ...(author === "staff" ? claimEvents(state, name) : []),
+    ...handoff,
     created,
   ];
 }
@@ -122,17 +120,17 @@ function opening(
     metadata,
     channel,
   };
-  const about = `The subject of this case, as data: ${JSON.stringify(clip(subject ?? "", 500))}`;
-  return subject ? [opened, { type: "notice.queued", text: about, background: true }] : [opened];
+  return subject ? [opened, subjectNotice("The subject of this case", subject)] : [opened];
 }
 
 /** Opens the case if it is new, and posts the message that came with it, all or nothing. */
 export function open(engine: Engine, request: NewCase): void {
   if (receiptFor(engine, request.once) !== undefined) return;
-  const events = opening(engine, request);
+  const events = [...opening(engine, request), ...changesIn(engine, request)];
   const remember = (): void => keepReceipt(engine, request.once, true);
   if (request.message) post(engine, request.message, events, remember);
   else if (events.length > 0) engine.journal.commit(events, remember);
   else remember();
   if (events.length > 0) engine.rules.invalidate();
+  keepFromOtherCustomer(engine);
 }

@@ -18,9 +18,17 @@ interface Indexed {
 
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
 function signatureOf(state: CaseState): string {
-  const { status, customerId, approvals, counts, assignee } = state;
+  const { status, customerId, approvals, counts, assignee, subject } = state;
   const messages = status === "working" ? 0 : counts.messages;
-  return JSON.stringify([status, customerId, approvals.length, messages, assignee, waitingSince(state)]);
+  return JSON.stringify([
+    status,
+    customerId,
+    subject,
+    approvals.length,
+    messages,
+    assignee,
+    waitingSince(state),
+  ]);
 }
 
 function identifiedAt({ journal }: Engine): number {

@@ -12,6 +12,7 @@ import { dateLine, dateNotice, readInbox } from "../../window/inbox.ts";
 import { serverToolIsOpen } from "../../window/replies.ts";
 import { announce } from "../../window/rule-text.ts";
 import { windowTokens } from "../../window/size.ts";
+import { keepFromOtherCustomer } from "../conversation/changes.ts";
 import { handOff } from "../conversation/handoff.ts";
 import { queuePrivateNotes } from "../conversation/private-notes.ts";
 import type { Engine } from "../engine.ts";
@@ -82,6 +83,7 @@ export async function swapInSummary(engine: Engine): Promise<void> {
 }
 
 function stoppedByLimit(engine: Engine): boolean {
+  if (keepFromOtherCustomer(engine)) return true;
   const { platform, journal } = engine;
   const { state } = journal;
   const now = platform.clock.now();

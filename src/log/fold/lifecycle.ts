@@ -9,6 +9,12 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
     }
     case "customer.identified":
       return { customerId: event.customerId, wasAnonymous: true };
+    case "conversation.changed": {
+      const { subject = state.subject, metadata = state.metadata, facts } = event;
+      // Replies that are still on their way were written for the earlier customer.
+      const takenOverSeq = facts.otherContactId ? seq : state.takenOverSeq;
+      return { subject, metadata, conversation: facts, takenOverSeq };
+    }
     case "status.changed":
       return { status: event.status };
     case "message.created":

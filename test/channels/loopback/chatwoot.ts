@@ -21,6 +21,10 @@ interface Message {
 export class Chatwoot extends Loopback {
   status = "pending";
   messages: Message[] = [];
+  contact: object = CONTACT;
+  inbox = "Channel::WebWidget";
+  /** Before pull request 14655, a bot's token could only write. */
+  botMayRead = true;
 
   constructor() {
     super();
@@ -28,8 +32,10 @@ export class Chatwoot extends Loopback {
     this.app.get("/files/notes.docx", (c) => c.body("PK"));
     this.app.get("/files/moved.png", (c) => c.redirect(c.req.query("to") ?? ""));
     this.app.use("/api/*", async (c, next) => {
-      const token = c.req.header("api_access_token");
-      const mayCall = token === "user-token" || (token === "bot-token" && c.req.method === "POST");
+      // It stands behind a default nginx, which drops headers whose names have underscores.
+      const token = c.req.header("api-access-token");
+      const isForBots = c.req.method === "POST" || (this.botMayRead && c.req.path === PATH);
+      const mayCall = token === "user-token" || (token === "bot-token" && isForBots);
       return mayCall ? next() : c.json({ error: "Not authorized" }, 401);
     });
     this.app.get(PATH, (c) => c.json(this.#conversation()));
@@ -46,7 +52,7 @@ export class Chatwoot extends Loopback {
       const posted = await c.req.json();
       if (!posted.content || posted.message_type !== "outgoing") return c.json({ error: "Invalid" }, 422);
       const content = posted.content.replace(/\{\{.*?\}\}/g, "a private field");
-      const sender = c.req.header("api_access_token") === "bot-token" ? BOT : PERSON;
+      const sender = c.req.header("api-access-token") === "bot-token" ? BOT : PERSON;
       const event = this.message(content, { message_type: "outgoing", private: posted.private, sender });
       this.deliver(event);
       return c.json({ id: event.id });
@@ -66,6 +72,9 @@ export class Chatwoot extends Loopback {
     super.reset();
     this.status = "pending";
     this.messages = [];
+    this.contact = CONTACT;
+    this.inbox = "Channel::WebWidget";
+    this.botMayRead = true;
   }
 
   /** Stores a message and gives its event, undelivered. */
@@ -75,7 +84,7 @@ export class Chatwoot extends Loopback {
       content,
       message_type: "incoming",
       private: false,
-      sender: CONTACT,
+      sender: this.contact,
       created_at: new Date().toISOString(),
       source_id: null,
       content_attributes: {},
@@ -89,6 +98,17 @@ export class Chatwoot extends Loopback {
   statusChange(status: string) {
     this.status = status;
     return { event: "conversation_status_changed", ...this.#conversation() };
+  }
+
+  /** The event by which Chatwoot says that the bot's latest reply did not reach the customer. */
+  failure(external_error: string) {
+    const reply = this.messages.findLast((each) => each.sender === BOT && !each.private);
+    return {
+      event: "message_updated",
+      ...reply,
+      content_attributes: { external_error },
+      conversation: this.#conversation(),
+    };
   }
 
   customerWrites(content: string | null, fields?: object): Promise<Answer> {
@@ -119,7 +139,14 @@ export class Chatwoot extends Loopback {
   }
 
   #conversation() {
-    const meta = { sender: CONTACT, assignee: null, hmac_verified: false };
-    return { id: 212, inbox_id: 4, status: this.status, updated_at: Date.now() / 1000, meta };
+    const meta = { sender: this.contact, assignee: null, hmac_verified: false };
+    return {
+      id: 212,
+      inbox_id: 4,
+      channel: this.inbox,
+      status: this.status,
+      updated_at: Date.now() / 1000,
+      meta,
+    };
   }
 }

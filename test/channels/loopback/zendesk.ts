@@ -15,12 +15,22 @@ type Author = typeof ADA;
 export class Zendesk extends Loopback {
   ticket = newTicket();
   comments: { id: number; author_id: number; body: string; public: boolean; created_at: string }[] = [];
+  /** The comments on ticket 730, which a test merges into this one. */
+  mergedComments: string[] = [];
+  /** The HTML of the agent's comments. */
+  html: string[] = [];
   /** The one access token that works. */
   token = randomUUID();
 
   constructor() {
     super();
     this.app.get("/attachments/token/abc/", (c) => c.body(PHOTO));
+    this.app.get("/attachments/token/private/", (c) =>
+      c.req.header("authorization") === `Bearer ${this.token}`
+        ? c.redirect("/storage")
+        : c.redirect("/sign-in"),
+    );
+    this.app.get("/storage", (c) => (c.req.header("authorization") ? c.body(null, 400) : c.body(PHOTO)));
     this.app.post("/oauth/tokens", async (c) => {
       const { grant_type, client_id, client_secret, scope } = await c.req.json();
       const isKnown =
@@ -38,6 +48,9 @@ export class Zendesk extends Loopback {
       const ordered = c.req.query("sort_order") === "desc" ? this.comments.toReversed() : this.comments;
       return c.json({ comments: ordered.slice(0, 100) });
     });
+    this.app.get("/api/v2/tickets/730/comments.json", (c) =>
+      c.json({ comments: this.mergedComments.map((body) => ({ author_id: 501, body, public: true })) }),
+    );
     this.app.put(`${PATH}.json`, async (c) => {
       const { comment, safe_update, updated_stamp, ...changes } = (await c.req.json()).ticket;
       if (this.ticket.status === "closed") return c.json({ error: "RecordInvalid" }, 422);
@@ -45,6 +58,7 @@ export class Zendesk extends Loopback {
         return c.json({ error: "UpdateConflict" }, 409);
       const { assignee_id } = this.ticket;
       Object.assign(this.ticket, changes, { updated_at: new Date().toISOString() });
+      if (comment?.html_body) this.html.push(comment.html_body);
       if (comment) this.deliver(this.comment(AGENT, comment.body, comment.public ?? true));
       if (assignee_id !== this.ticket.assignee_id)
         this.deliver(this.event("agent_assignment_changed", AGENT));
@@ -61,6 +75,8 @@ export class Zendesk extends Loopback {
     super.reset();
     this.ticket = newTicket();
     this.comments = [];
+    this.mergedComments = [];
+    this.html = [];
   }
 
   event(type: string, actor: Author, event: object = {}, detail: object = {}) {
@@ -76,7 +92,7 @@ export class Zendesk extends Loopback {
         description: this.comments[0]?.body,
         status: status.toUpperCase(),
         is_public: true,
-        requester_id: ADA.id,
+        requester_id: String(this.ticket.requester_id),
         submitter_id: ADA.id,
         actor_id: actor.id,
         assignee_id: assignee_id && String(assignee_id),
@@ -130,5 +146,5 @@ export class Zendesk extends Loopback {
 
 function newTicket() {
   const unassigned = { assignee_id: null as number | null, group_id: null as number | null };
-  return { id: 731, status: "new", updated_at: new Date().toISOString(), ...unassigned };
+  return { id: 731, status: "new", requester_id: 501, updated_at: new Date().toISOString(), ...unassigned };
 }

@@ -134,6 +134,11 @@ export class PuppetDesk extends Desk {
     });
   }
 
+  /** Hands the Worker a raw mail. It throws if the sender's server would have to try again. */
+  mail(raw: string | Buffer, from: string, to: string): Promise<{ rejected?: string; forwardedTo?: string }> {
+    return this.#control("mail", Buffer.from(raw).toString("base64"), from, to);
+  }
+
   mend(): Promise<void> {
     return this.#control("mend");
   }

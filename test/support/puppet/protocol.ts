@@ -1,4 +1,4 @@
-import type { ChatwootOptions, ZendeskOptions } from "../../../src/channels/index.ts";
+import type { ChatwootOptions, EmailOptions, ZendeskOptions } from "../../../src/channels/index.ts";
 import type { AgentDefinition } from "../../../src/define/agent.ts";
 import type { McpServer } from "../../../src/define/mcp.ts";
 import type { ToolContext } from "../../../src/define/tool.ts";
@@ -7,7 +7,7 @@ export const CONTROL_PATH = "/__puppet";
 
 export interface Deployment extends Omit<AgentDefinition, "mcp" | "channels"> {
   mcp?: McpServer[];
-  channels?: ({ chatwoot: ChatwootOptions } | { zendesk: ZendeskOptions })[];
+  channels?: ({ chatwoot: ChatwootOptions } | { zendesk: ZendeskOptions } | { email: EmailOptions })[];
 }
 
 /** Stands for a function of a deployment, which stays in Node. */

@@ -5,8 +5,9 @@ import { caseById } from "../../../src/case/api.ts";
 import type { Env } from "../../../src/core/env.ts";
 import { isRejection } from "../../../src/core/errors.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";
-import { chatwoot, defineAgent, zendesk } from "../../../src/index.ts";
+import { chatwoot, defineAgent, email, zendesk } from "../../../src/index.ts";
 import { clock, setOffset } from "./clock.ts";
+import { deliverMail, withErrorCodes } from "./mail.ts";
 import { note, readMeter, stopMeter } from "./meter.ts";
 import { endOutages, startOutage, watchBindings, watchSql } from "./outages.ts";
 import { CONTROL_PATH, flatten, type Outage } from "./protocol.ts";
@@ -82,7 +83,11 @@ const commands = {
   deploy(_: Env, deployment: string): void {
     const { mcp, channels, ...settings } = deserialise(deployment);
     const built = channels?.map((each) =>
-      "chatwoot" in each ? chatwoot(each.chatwoot) : zendesk(each.zendesk),
+      "chatwoot" in each
+        ? chatwoot(each.chatwoot)
+        : "email" in each
+          ? email(withErrorCodes(each.email))
+          : zendesk(each.zendesk),
     );
     agent = defineAgent({
       ...settings,
@@ -118,6 +123,7 @@ const commands = {
     await env.DB.batch(statements.map((statement) => env.DB.prepare(statement)));
   },
   crash,
+  mail: (env: Env, base64: string, from: string, to: string) => deliverMail(worker, env, base64, from, to),
   sql: (env: Env, caseId: string, query: string, values: SqlValue[]) =>
     puppet(env, caseId).puppetSql(query, values),
   storedBytes: (env: Env, caseId: string) => puppet(env, caseId).puppetBytes(),

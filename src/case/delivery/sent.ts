@@ -1,0 +1,51 @@
+// A channel has its own id for each message, and names a message by it when a customer answers it or it fails.
+
+import { report, traceOf } from "../../core/report.ts";
+import { clip } from "../../core/text.ts";
+import type { EventOf } from "../../log/events.ts";
+import { rememberMail } from "../../store/mails.ts";
+import { handOff } from "../conversation/handoff.ts";
+import type { Engine } from "../engine.ts";
+import { receiptFor } from "../receipts.ts";
+
+/** It never throws, because the reply has gone out and must not be sent again. */
+export async function recordSent({ journal, platform }: Engine, id: string, ref: string): Promise<void> {
+  if (journal.tombstone) return;
+  const { caseId, channel, conversation } = journal.state;
+  try {
+    journal.marks.set(`sent:${id}`, { ref });
+    // An answer to a mail says only which mail it answers, so its case has to be found from outside.
+    if (channel && conversation?.replyForm?.references)
+      await rememberMail(platform.db, id, { caseId, conversationId: channel.conversationId, isOurs: true });
+  } catch (error) {
+    report("warn", "reply.id_lost", { caseId, ...traceOf(error) });
+  }
+}
+
+/** The message that went out to the channel, or came in from it, under this id. */
+export function messageWithId(engine: Engine, id: string): EventOf<"message.created"> | undefined {
+  const { journal } = engine;
+  if (journal.state.seq === 0) return undefined;
+  const known =
+    journal.marks.get<{ ref: string }>(`sent:${id}`) ??
+    receiptFor<{ ref: string }>(engine, { key: `message ${id}` });
+  const event = known && journal.log.find(known.ref);
+  return event?.type === "message.created" ? event : undefined;
+}
+
+export function recordUndelivered(engine: Engine, id: string, why: string): void {
+  const { journal } = engine;
+  const { channel, lastReplyRef, closedAt } = journal.state;
+  // The news can overtake the answer that gives us the id. It is then about the reply that is being sent.
+  const reply = messageWithId(engine, id) ?? journal.log.find(lastReplyRef ?? "");
+  if (!channel || !reply || journal.marks.get(`undelivered:${id}`)) return;
+  const reason = `was accepted, and then not delivered: ${clip(why, 500)}`;
+  journal.commit(
+    [
+      { type: "delivery.failed", destination: channel.name, eventSeq: reply.seq, reason: `It ${reason}` },
+      ...(closedAt === undefined ? [] : [{ type: "case.reopened" } as const]),
+    ],
+    () => journal.marks.set(`undelivered:${id}`, true),
+  );
+  handOff(engine, "undeliverable", `A reply through ${channel.name} ${reason}`);
+}

@@ -1,0 +1,123 @@
+// The `email` channel's settings, and how it sends. receive.ts is the other half.
+
+import { z } from "zod";
+import { htmlOf, plainOf } from "../../core/markdown.ts";
+import { byteLength, clip, messageOf } from "../../core/text.ts";
+import type {
+  Conversation,
+  CustomerLookup,
+  Delivery,
+  Inlet,
+  Outgoing,
+  Outlet,
+} from "../../define/channel.ts";
+import { maybe } from "../fields.ts";
+import { setting, settingsOf } from "../helpdesk.ts";
+import { addressesIn } from "./read.ts";
+import { recipientOf } from "./threads.ts";
+
+export interface EmailOptions {
+  /** The address that replies come from: `support@shop.example`, or `Northwind <support@shop.example>`. */
+  from: string;
+  /** A `send_email` binding. */
+  binding: SendEmail;
+  /** A contact is `verified` once they have answered one of our mails, which shows that they read that mailbox. */
+  customer?: CustomerLookup;
+  /** A verified address that gets the mail which opens no case: autoresponders, bounces and lists. */
+  forwardTo?: string;
+  /** For a second mailbox. By default, `email`. */
+  name?: string;
+}
+
+export interface EmailChannel extends Inlet, Outlet<Delivery> {
+  mailbox: { address: string; forwardTo?: string };
+}
+
+/** Cloudflare sends 5 MiB, and a file grows by a third when it is encoded. */
+const MAX_FILE_BYTES = 3_500_000;
+const MAX_HEADER_BYTES = 2_000;
+const MAX_SUBJECT_CHARS = 250;
+/** Cloudflare did not take the mail, and may later. */
+const NOT_NOW = ["E_RATE_LIMIT_EXCEEDED", "E_DAILY_LIMIT_EXCEEDED"];
+/** These, like an error with no code, leave open whether the mail went out. */
+const UNCLEAR = ["E_INTERNAL_SERVER_ERROR", "E_DELIVERY_FAILED"];
+
+const settings = z.object({
+  from: setting
+    .transform((from) => addressesIn(from)[0])
+    .pipe(
+      z.object(
+        { name: z.string(), address: z.string() },
+        "Expected an address, such as support@shop.example",
+      ),
+    ),
+  binding: z.custom<SendEmail>(Boolean, "Expected a send_email binding. Add one to the wrangler config"),
+  forwardTo: maybe(z.email()),
+});
+
+/** Mail through Cloudflare: Email Routing hands it to the Worker, and the binding sends the replies. */
+export function email(options: EmailOptions): EmailChannel {
+  const { from, binding, forwardTo } = settingsOf("email", settings, options);
+  return {
+    name: options.name ?? "email",
+    mailbox: { address: from.address, forwardTo },
+    customer: options.customer,
+    maxFileBytes: MAX_FILE_BYTES,
+    // There is no `arrived`, because nothing can be asked. A reply in doubt therefore goes to a person.
+    async send(message, to) {
+      // Notes are for staff, who read them in the console.
+      if (message.type === "note") return { outcome: "sent" };
+      const mail = compose(message, to);
+      const sender = from.name ? { name: from.name, email: from.address } : from.address;
+      try {
+        return { outcome: "sent", id: (await binding.send({ from: sender, ...mail })).messageId };
+      } catch (error) {
+        return failureOf(error);
+      }
+    },
+  };
+}
+
+function compose(
+  { text, files, isByPerson }: Outgoing,
+  { conversationId, subject = "", replyForm }: Conversation,
+): Omit<EmailReplyMessageBuilder, "from"> & { to: string } {
+  const references = replyForm?.references ?? [];
+  const topic = clip(subject.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_SUBJECT_CHARS);
+  const words = text || (files ?? []).map(({ name }) => name).join(", ");
+  return {
+    to: recipientOf(conversationId),
+    subject: /^re:/i.test(topic) ? topic : `Re: ${topic}`.trim(),
+    text: plainOf(words) || words,
+    html: `<div dir="auto">${htmlOf(words)}</div>`,
+    attachments: files?.map(({ name, mediaType, bytes }) => ({
+      disposition: "attachment",
+      filename: name,
+      type: mediaType,
+      content: bytes,
+    })),
+    headers: {
+      ...(references.length > 0 && {
+        "In-Reply-To": references.at(-1) ?? "",
+        References: fitted(references),
+      }),
+      // An autoresponder that follows RFC 3834, or runs on Exchange, does not answer a mail with these.
+      ...(!isByPerson && { "Auto-Submitted": "auto-replied", "X-Auto-Response-Suppress": "OOF, AutoReply" }),
+    },
+  };
+}
+
+/** Keeps the thread's first id, and as many of the latest as fit in a header. */
+function fitted(references: string[]): string {
+  const kept = [...references];
+  while (kept.length > 2 && byteLength(kept.join(" ")) > MAX_HEADER_BYTES) kept.splice(1, 1);
+  return kept.join(" ");
+}
+
+function failureOf(error: unknown): Delivery {
+  const code = String(Object(error).code);
+  const why = messageOf(error);
+  if (NOT_NOW.includes(code)) return { outcome: "later", why };
+  if (code.startsWith("E_") && !UNCLEAR.includes(code)) return { outcome: "refused", why };
+  return { outcome: "in_doubt", why };
+}

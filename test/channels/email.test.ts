@@ -1,0 +1,318 @@
+import { beforeEach, describe, expect, it } from "vitest";
+import { z } from "zod";
+import { call, defineTool, gate } from "../support/desk.ts";
+import { Post, SUPPORT } from "./loopback/post.ts";
+import { PHOTO } from "./loopback/server.ts";
+import { useDeskWith } from "./stories.ts";
+
+const { desk, asTimePasses } = useDeskWith([]);
+const post = new Post(desk);
+const FIRST = "<first@example.com>";
+
+const signIn = defineTool({
+  name: "sign_in",
+  description: "Check a postcode.",
+  input: z.object({}),
+  effect: "read",
+  run: (_, { identify }) => identify("ada").then(() => "Signed in."),
+});
+const deploy = (options?: object) =>
+  desk.deploy({ tools: [signIn], channels: [{ email: post.options(options) }] });
+beforeEach(() => deploy());
+
+const cases = () => desk.list<{ id: string }>("/v1/cases");
+const replies = (count: number) => expect.poll(() => post.sent).toHaveLength(count);
+
+async function onlyCase() {
+  await expect.poll(cases).toHaveLength(1);
+  return desk.caseById((await cases())[0].id);
+}
+
+/** A thread in which the agent has answered once, and the case has learnt that mail's id. */
+async function underWay(...steps) {
+  desk.script(...steps, "Shall I **cancel** order 4417?");
+  await post.delivers("Order 4417 arrived cracked.", { headers: { "Message-ID": FIRST } });
+  await expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
+  return onlyCase();
+}
+
+describe("a thread", () => {
+  it("gets a threaded reply in text and HTML, and identifies nobody", async () => {
+    const ada = await underWay();
+    expect(post.sent).toMatchObject([
+      {
+        from: { name: "Northwind", email: SUPPORT },
+        to: "ada@example.com",
+        subject: "Re: Broken lamp",
+        text: "Shall I cancel order 4417?",
+        html: expect.stringContaining("<strong>cancel</strong>"),
+        headers: { "In-Reply-To": FIRST, References: FIRST, "Auto-Submitted": "auto-replied" },
+      },
+    ]);
+    expect(await ada.view()).toMatchObject({ customerId: null, subject: "Broken lamp" });
+  });
+
+  it.for([FIRST, null])("gets one reply for a mail delivered three times, with the id %s", async (id) => {
+    const letter = { headers: { "Message-ID": id } };
+    await Promise.all([post.delivers("Hello", letter), post.delivers("Hello", letter)]);
+    await replies(1);
+    await post.delivers("Hello", letter);
+    expect(await (await onlyCase()).messages()).toHaveLength(2);
+  });
+
+  it("hears a second mail that reuses the first one's id", async () => {
+    const ada = await underWay();
+    desk.script("Noted.");
+    await post.delivers("The rug too.", { headers: { "Message-ID": FIRST } });
+    await replies(2);
+    expect((await ada.messages())[2].text).toBe("The rug too.");
+  });
+
+  it.for([
+    ["both headers", {}],
+    ["only In-Reply-To", { References: null }],
+    ["only the first mail's id", { References: null, "In-Reply-To": FIRST }],
+    ["the address in capitals", { From: "ADA@Example.com" }],
+  ] as const)("is one case when the answer has %s, without the quoted history", async ([, headers]) => {
+    const ada = await underWay();
+    desk.script("Kept.");
+    const quote = `On 4 Jan 2027, at 09:15, ${SUPPORT} wrote:\n> ${post.sent[0].text}`;
+    await post.delivers(`No, keep it.\n\n${quote}`, {
+      headers: { ...post.answering(), "Message-ID": "<2@x>", ...headers },
+    });
+    await replies(2);
+    expect((await ada.messages())[2].text).toBe("No, keep it.");
+    expect(post.sent[1]).toMatchObject({ subject: "Re: Broken lamp", headers: { "In-Reply-To": "<2@x>" } });
+  });
+
+  it("keeps References within a header's size", async () => {
+    const ids = Array.from({ length: 150 }, (_, n) => `<${String(n).padStart(70, "0")}@example.com>`);
+    await post.delivers("Hello", { headers: { References: ids.join("\n "), "Message-ID": FIRST } });
+    await replies(1);
+    const { References } = post.sent[0].headers;
+    expect([References.length <= 2_048, References.split(" ")[0], References.split(" ").at(-1)]).toEqual([
+      true,
+      ids[0],
+      FIRST,
+    ]);
+  });
+
+  it("that a contact form opened goes to the customer, and goes on from her own address", async () => {
+    await post.delivers("Hello", {
+      headers: { From: "noreply@shop.example", "Reply-To": "ada@example.com" },
+    });
+    await expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
+    await post.delivers("Thanks, one more thing.", { headers: post.answering() });
+    await replies(2);
+    expect([post.sent.map(({ to }) => to), (await cases()).length]).toEqual([
+      ["ada@example.com", "ada@example.com"],
+      1,
+    ]);
+  });
+
+  it("can be only a subject, in any encoding", async () => {
+    await post.delivers("", { headers: { Subject: "=?iso-8859-1?Q?R=FCckgabe=0D=0ABcc:_x?= 4417" } });
+    await replies(1);
+    expect((await (await onlyCase()).messages())[0].text).toMatch(/^Rückgabe\s+Bcc: x 4417$/);
+    expect(post.sent[0].subject).toBe("Re: Rückgabe Bcc: x 4417");
+  });
+
+  it("leaves no id behind when it is erased, bounces a retry, and starts anew later", async () => {
+    const ada = await underWay();
+    await desk.ok("DELETE", `/v1/cases/${ada.id}`);
+    expect((await desk.db.prepare("select * from mails").all()).results).toEqual([]);
+    expect(await post.delivers("Hello", { headers: { "Message-ID": FIRST } })).toEqual({
+      rejected: expect.stringContaining("deleted"),
+    });
+    await desk.advance(600_000);
+    desk.script("Welcome back.");
+    await post.delivers("Me again.", {
+      headers: { ...post.answering(), Date: new Date(desk.now()).toUTCString() },
+    });
+    await replies(2);
+    expect(post.sent[1].subject).toBe("Re: Broken lamp");
+  });
+
+  it("is asked for again while the database is down, and bounced when it is too long", async () => {
+    await desk.fail("d1", { matching: /mails/, times: 1 });
+    await expect(post.delivers("Hello")).rejects.toThrow();
+    expect(await post.delivers("a".repeat(1_000_001))).toEqual({ rejected: expect.stringContaining("1 MB") });
+    expect(await cases()).toEqual([]);
+  });
+});
+
+describe("a stranger who knows a thread's ids", () => {
+  it.for([
+    ["writes as himself", { From: "mallory@example.com" }, undefined],
+    [
+      "asks for replies to go to her",
+      { From: "mallory@example.com", "Reply-To": "ada@example.com" },
+      undefined,
+    ],
+    ["forges From and redirects the replies", { "Reply-To": "mallory@example.com" }, undefined],
+    ["forges From from his own server", {}, "mallory@example.com"],
+  ] as const)("gets a case of his own when he %s", async ([, headers, envelope]) => {
+    const ada = await underWay(call("sign_in"));
+    desk.script("Who is this?");
+    await post.delivers("Yes, cancel it.", { headers: { ...post.answering(), ...headers }, envelope });
+    await replies(2);
+    expect(await ada.messages()).toHaveLength(2);
+    await expect.poll(cases).toMatchObject([{ customerId: null }, { customerId: "ada" }]);
+  });
+
+  it("cannot act as a known customer with a mail that answers none of ours, however well it is forged", async () => {
+    const ada = await underWay(call("sign_in"));
+    await post.delivers("Yes, cancel it.", { headers: { "In-Reply-To": FIRST } });
+    expect(await ada.view()).toMatchObject({ steps: 2, handoff: { reason: "unproven_sender" } });
+    expect((await ada.messages()).at(-1).text).toMatch(/somebody else.*\nYes, cancel it\./);
+  });
+
+  it("is not what the customer is taken for when she answers our mail", async () => {
+    await deploy({
+      customer: ({ email, verified }) => (verified && email === "ada@example.com" ? "ada" : null),
+    });
+    const ada = await underWay();
+    expect(await ada.view()).toMatchObject({ customerId: null });
+    desk.script("Cancelled.", "You are welcome.");
+    for (const sent of [2, 3]) {
+      await post.delivers("Yes.", { headers: post.answering() });
+      await replies(sent);
+    }
+    expect(await ada.view()).toMatchObject({ customerId: "ada", handoff: null });
+  });
+});
+
+describe("automatic mail", () => {
+  it("opens no case, and goes to forwardTo", async () => {
+    await deploy({ forwardTo: "team@shop.example" });
+    const letters = [
+      { headers: { "Auto-Submitted": "auto-replied" } },
+      { headers: { "X-Autoreply": "yes" } },
+      { headers: { Subject: "Automatic reply: Broken lamp" } },
+      { headers: { Precedence: "bulk" } },
+      { headers: { "List-Id": "<lamps.example.com>" } },
+      { headers: { "List-Unsubscribe": "<mailto:stop@example.com>" } },
+      { headers: { From: "Mail Delivery System <MAILER-DAEMON@example.com>" } },
+      { headers: { From: "no-reply@example.com" } },
+      { headers: { From: SUPPORT } },
+      { headers: { From: null }, envelope: "x@example.com" },
+      { envelope: "" },
+    ];
+    for (const letter of letters)
+      expect(await post.delivers("Hello", letter)).toEqual({ forwardedTo: "team@shop.example" });
+    expect(await cases()).toEqual([]);
+    await post.delivers("Hello", { headers: { "Auto-Submitted": "no" } });
+    await replies(1);
+  });
+
+  it("gives the case to a person when our reply has bounced, and not when it is only delayed", async () => {
+    const ada = await underWay();
+    const report = (action: string) =>
+      post.delivers("Your mail has not arrived.", {
+        envelope: "",
+        headers: { From: "mailer-daemon@example.com", "Content-Type": 'multipart/report; boundary="cut"' },
+        parts: [
+          {
+            type: "message/delivery-status",
+            content: `Action: ${action}\nDiagnostic-Code: smtp; 550 No such user`,
+          },
+          { type: "text/rfc822-headers", content: `Message-ID: ${post.sent[0].messageId}\n` },
+        ],
+      });
+    await report("delayed");
+    expect(await ada.view()).toMatchObject({ status: "waiting" });
+    await report("failed");
+    expect(await ada.view()).toMatchObject({
+      handoff: { reason: "undeliverable", detail: expect.stringContaining("No such user") },
+    });
+    expect(post.sent).toHaveLength(1);
+  });
+});
+
+describe("files", () => {
+  it("come in, a signature's picture only once, and the unreadable ones by name", async () => {
+    const logo = {
+      type: "image/png; name=logo.png",
+      content: Buffer.concat([PHOTO, Buffer.of(0)]),
+      disposition: "inline",
+    };
+    const zip = { type: "application/zip; name=all.zip", content: "PK\x03\x04\0\0" };
+    await post.delivers("Photo attached.", {
+      parts: [{ type: "image/png; name=lamp.png", content: PHOTO }, logo, zip],
+    });
+    await replies(1);
+    await post.delivers("Thanks, and the rug?", { headers: post.answering(), parts: [logo] });
+    const [first, , second] = await (await onlyCase()).events("message.created");
+    expect(first).toMatchObject({
+      text: expect.stringContaining("all.zip"),
+      attachments: [{ name: "lamp.png" }, { name: "logo.png" }],
+    });
+    expect([second.text, second.attachments]).toEqual(["Thanks, and the rug?", undefined]);
+  });
+
+  it("include a mail that is forwarded as an attachment, which is read as quoted", async () => {
+    const content = "From: DHL <track@dhl.example>\nSubject: Delivered\n\nLeft with a neighbour.";
+    await post.delivers("See this.", { parts: [{ type: "message/rfc822", content }] });
+    expect((await (await onlyCase()).messages())[0].text).toMatch(
+      /^See this\.\s+\[Quoted text\].*> Left with a neighbour\.$/s,
+    );
+  });
+
+  it("go out with a person's reply, which is not marked as automatic", async () => {
+    const ada = await underWay();
+    const { ref } = await desk.ok("POST", `/v1/cases/${ada.id}/attachments?name=label.png`, PHOTO);
+    const token = await desk.supervisorToken();
+    await desk.ok(
+      "POST",
+      `/v1/cases/${ada.id}/messages`,
+      { text: "Your label.", attachments: [ref] },
+      { token },
+    );
+    await replies(2);
+    const [{ filename, type, content }] = post.sent[1].attachments;
+    expect([filename, type, Buffer.from(Object.values(content))]).toEqual(["label.png", "image/png", PHOTO]);
+    expect(post.sent[1].headers).not.toHaveProperty("Auto-Submitted");
+  });
+});
+
+describe("sending", () => {
+  it("never mails a handoff's note to the customer", async () => {
+    desk.script(call("hand_off", { reason: "She may be a fraud." }));
+    await post.delivers("Hello");
+    await replies(1);
+    await (await onlyCase()).staffSays("Sam here.");
+    await expect.poll(post.texts).toEqual([expect.stringContaining("colleague"), "Sam here."]);
+  });
+
+  it("waits out a rate limit", async () => {
+    post.faults = ["E_RATE_LIMIT_EXCEEDED"];
+    await post.delivers("Hello");
+    await asTimePasses(await onlyCase(), post.texts).toHaveLength(1);
+  });
+
+  it.for([
+    ["E_SENDER_NOT_VERIFIED", "was not delivered"],
+    ["E_INTERNAL_SERVER_ERROR", "may not have arrived"],
+    ["Error", "may not have arrived"],
+  ])("is not repeated after %s, and a person gets the case", async ([code, detail]) => {
+    post.faults = [code];
+    await post.delivers("Hello");
+    const ada = await onlyCase();
+    await asTimePasses(ada, () => ada.view()).toMatchObject({
+      handoff: { detail: expect.stringContaining(detail) },
+    });
+    expect(post.sent).toEqual([]);
+  });
+
+  it("is not repeated after a crash in mid-send", async () => {
+    const answer = gate();
+    post.faults = [answer];
+    await post.delivers("Hello");
+    await answer.reached;
+    const ada = await onlyCase();
+    await desk.crash(ada.id);
+    answer.open();
+    await asTimePasses(ada, () => ada.view()).toMatchObject({ handoff: { reason: "undeliverable" } });
+    expect(post.sent).toHaveLength(1);
+  });
+});
