@@ -1,6 +1,7 @@
 import { Binding } from "./binding.ts";
 import type { Entry } from "./blocks.ts";
 import { checkBreakpoints } from "./breakpoints.ts";
+import { checkCitations } from "./citations.ts";
 import { checkGrammar } from "./grammar.ts";
 import { readHistory } from "./history.ts";
 import { checkMedia } from "./media.ts";
@@ -21,6 +22,7 @@ export function accept(submission: Submission, wasPaused: (last: Block) => boole
   const sent = readHistory(submission, wasPaused);
   const catalogue = checkTools(submission, sent);
   checkGrammar(submission.body);
+  checkCitations(submission.body, sent);
   checkMedia(sent, submission.spec);
   checkBreakpoints(submission.body, sent);
   const binding = new Binding(submission, catalogue);

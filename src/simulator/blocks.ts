@@ -25,6 +25,7 @@ export function asBlocks<T>(content: string | T[] | undefined): (T | BlockOf<"te
 /** The blocks nested in a result. */
 export function partsOf(block: Part): Part[] {
   if (block.type === "tool_result") return asBlocks(block.content);
+  if (block.type === "search_result") return block.content;
   if (block.type === "tool_search_tool_result" && "tool_references" in block.content) {
     return block.content.tool_references;
   }
@@ -63,6 +64,8 @@ export function fingerprint(block: Part): string {
       const failed = "is_error" in block && block.is_error === true;
       return `${block.type} ${block.tool_use_id} ${failed} [${partsOf(block).map(fingerprint)}]`;
     }
+    case "search_result":
+      return `${block.type} ${canonical([block.source, block.title])} [${block.content.map(fingerprint)}]`;
     case "thinking":
       return `thinking ${block.signature}`;
     default:

@@ -3,6 +3,7 @@ import { canonical } from "../core/json.ts";
 import type { Accepted } from "./accept.ts";
 import { fingerprint, markersOf, partsOf, toolFingerprint } from "./blocks.ts";
 import { type Ttl, takesMarker, ttlOf } from "./breakpoints.ts";
+import { citesAny } from "./citations.ts";
 import type { TokenUsage } from "./models.ts";
 import type { CacheControl } from "./schema.ts";
 import { thinkingOptionsOf, thinkingTypeOf } from "./settings.ts";
@@ -40,7 +41,7 @@ function prefixesOf(request: Accepted, view: View): Prefix[] {
   };
 
   for (const { tool, tokens } of view.tools) add(toolFingerprint(tool), tokens, tool.cache_control);
-  setting += canonical(body.output_config?.format ?? null);
+  setting += canonical([body.output_config?.format, citesAny(request.entries)]);
   for (const { block, tokens } of view.system) add(fingerprint(block), tokens, block.cache_control);
   setting += messageSettingsOf(request, view);
   tokens += view.settingsTokens;

@@ -1,6 +1,7 @@
 import { charBoundary } from "../core/text.ts";
 import type { Accepted } from "./accept.ts";
 import { isThinking } from "./blocks.ts";
+import { citationOf } from "./citations.ts";
 import { conforms } from "./grammar.ts";
 import type { Block } from "./schema.ts";
 import { searchTools } from "./search.ts";
@@ -65,9 +66,10 @@ function outputTokensOf(block: Block, { spec }: Accepted): number {
   return blockTokens(block, spec);
 }
 
-function blocksOf(reply: ReplyParts, { request: { body }, newId }: Composing): Block[] {
+function blocksOf(reply: ReplyParts, { request: { body, entries }, newId }: Composing): Block[] {
   const blocks = [...(reply.content ?? [])] as Block[];
-  if (reply.text) blocks.push({ type: "text", text: reply.text });
+  const citations = reply.cites?.map((source) => citationOf(entries, source));
+  if (reply.text) blocks.push({ type: "text", text: reply.text, ...(citations?.length && { citations }) });
   const choice = body.tool_choice;
   if (choice?.type === "none") return blocks.filter(({ type }) => type !== "tool_use");
   if (reply.search !== undefined)

@@ -5,7 +5,7 @@ import type { Block, BlockOf, MessagesRequest, Role } from "./schema.ts";
 import { checkEffort, editOf, requireBeta, type Submission } from "./settings.ts";
 
 const BLOCKS_BY_ROLE: Record<Role, Block["type"][]> = {
-  user: ["text", "image", "document", "tool_result", "compaction"],
+  user: ["text", "image", "document", "search_result", "tool_result", "compaction"],
   assistant: [
     "text",
     "thinking",
@@ -103,7 +103,7 @@ function checkBlocks({ role, entries }: Turn): void {
   }
 }
 
-function checkText(block: Part, where: string): void {
+export function checkText(block: Part, where: string): void {
   if (block.type !== "text") return;
   if (block.text === "") reject(`${where}: text content blocks must be non-empty`);
   if (!/\S/.test(block.text)) reject(`${where}: text content blocks must contain non-whitespace text`);

@@ -63,18 +63,29 @@ const document = only({
   citations: only({ enabled: is(false, "not modelled by the simulator").optional() }).nullish(),
   ...cacheable,
 });
+const searchResult = only({
+  type: is("search_result"),
+  source: z.string().min(1),
+  title: z.string().min(1),
+  content: z.array(text).min(1),
+  citations: only({ enabled: z.boolean().optional() }).optional(),
+  ...cacheable,
+});
 const toolReference = only({ type: is("tool_reference"), tool_name: z.string(), ...cacheable });
 const toolResult = only({
   type: is("tool_result"),
   tool_use_id: callId,
   content: z
-    .union([z.string(), z.array(z.discriminatedUnion("type", [text, image, document, toolReference]))])
+    .union([
+      z.string(),
+      z.array(z.discriminatedUnion("type", [text, image, document, searchResult, toolReference])),
+    ])
     .optional(),
   is_error: z.boolean().optional(),
   status: z.never("not modelled by the simulator").optional(),
   ...cacheable,
 });
-const searchResult = only({
+const toolSearchResult = only({
   type: is("tool_search_tool_result"),
   tool_use_id: serverCallId,
   content: z.discriminatedUnion("type", [
@@ -124,6 +135,7 @@ const block = z.discriminatedUnion("type", [
     ...cacheable,
   }),
   searchResult,
+  toolSearchResult,
   only({
     type: is("compaction"),
     content: z.string().min(1).nullish(),

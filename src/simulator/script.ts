@@ -28,6 +28,8 @@ export function textOf(source: Prompt | Message | Message[] | Part | undefined):
       return source.content ?? "";
     case "document":
       return source.source.type === "text" ? source.source.data : "";
+    case "search_result":
+      return lines([source.source, source.title, ...source.content.map(textOf)]);
     case "tool_reference":
       return source.tool_name;
     case "tool_use":

@@ -16,7 +16,13 @@ function chunksOf(text: string): string[] {
 function split(block: Block): [start: object, deltas: object[]] {
   switch (block.type) {
     case "text":
-      return [{ ...block, text: "" }, chunksOf(block.text).map((text) => ({ type: "text_delta", text }))];
+      return [
+        { ...block, text: "", ...(block.citations && { citations: [] }) },
+        [
+          ...(block.citations ?? []).map((citation) => ({ type: "citations_delta", citation })),
+          ...chunksOf(block.text).map((text) => ({ type: "text_delta", text })),
+        ],
+      ];
     case "thinking":
       return [
         { ...block, thinking: "", signature: "" },

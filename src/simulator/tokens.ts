@@ -3,7 +3,7 @@ import { imageTokens, pdfTokens } from "./media.ts";
 import { type ModelSpec, specOf } from "./models.ts";
 import type { Tool } from "./schema.ts";
 
-/** Framing, in tokens. Taken from recorded usage, except the memory tool's prompt, which is a guess. */
+/** Framing, in tokens. Taken from recorded usage, except the last three, which are guesses. */
 export const OVERHEAD = {
   reply: 3,
   message: 4,
@@ -16,6 +16,8 @@ export const OVERHEAD = {
   summary: 90,
   searchTool: 160,
   memoryTool: 1000,
+  searchResult: 20,
+  citableBlock: 4,
 };
 
 const NON_ASCII = /[^\0-\x7f]/;
@@ -66,6 +68,11 @@ export function blockTokens(block: Part, spec: ModelSpec): number {
     case "tool_result":
     case "tool_search_tool_result":
       return partsOf(block).reduce((sum, part) => sum + blockTokens(part, spec), OVERHEAD.toolResult);
+    case "search_result":
+      return block.content.reduce(
+        (sum, part) => sum + OVERHEAD.citableBlock + blockTokens(part, spec),
+        OVERHEAD.searchResult + countTokens(block.source + block.title, spec),
+      );
     case "compaction":
       return OVERHEAD.summary + countTokens(block.content ?? "", spec);
     default:

@@ -24,6 +24,8 @@ export interface Prompt {
 
 export interface ReplyParts {
   text?: string;
+  /** What `text` cites: the `source` of search results in the request. For an article, that is its id. */
+  cites?: string[];
   /** Not checked against the tools in view: a model can call anything. */
   calls?: { name: string; input: object; id?: string }[];
   /** Runs the request's server search tool, then asks the script again with the result in view. */
