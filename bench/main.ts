@@ -10,9 +10,9 @@ import { markdownTable, type Options, Sheet } from "./sheet.ts";
 
 const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--update]
        npm run bench:guard -- [--data DIR] [--update]
-  --only      growth, lookup, recorded, catalogue, overhead, load or subagents
+  --only      growth, lookup, recorded, catalogue, knowledge, library, overhead, load or subagents
   --no-peers  Compares with the peers' committed figures, and installs nothing
-  --data      The folder that holds support-trajectories and tool-schemas
+  --data      The folder that holds support-trajectories, tool-schemas and help-centre
   --update    Writes bench/figures.json and, after a run with the peers, docs/window-by-step.svg`;
 
 interface Workload {
@@ -27,6 +27,8 @@ const WORKLOADS: Record<string, Workload> = {
   lookup: {},
   recorded: { data: "support-trajectories" },
   catalogue: { data: "tool-schemas" },
+  knowledge: { data: "help-centre" },
+  library: { timed: true, data: "help-centre" },
   overhead: { timed: true },
   load: { timed: true },
   subagents: { timed: true },

@@ -7,6 +7,8 @@ import type { Env } from "../src/core/env.ts";
 import { isRejection, isTryLater } from "../src/core/errors.ts";
 import { withoutText } from "../src/core/report.ts";
 import type { Runtime } from "../src/define/runtime.ts";
+import { Library } from "../src/knowledge/library.ts";
+import type { LibraryHost } from "../src/knowledge/remote.ts";
 import type { Connection } from "../src/model/client.ts";
 import { connectionOf, modelOf } from "../src/model/connection.ts";
 import { type Relay, relayTo } from "../src/model/relay.ts";
@@ -66,8 +68,16 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
 
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
-  return class SupportCase extends DurableObject<Env> implements CaseStub {
-    readonly #case = loadCase(platformOf(runtime, this.ctx, this.env));
+  return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost {
+    readonly #platform = platformOf(runtime, this.ctx, this.env);
+    readonly #case = loadCase(this.#platform);
+    #library: Library | undefined;
+
+    /** Only the one object that holds the articles is asked this. It is never a case. */
+    library(method: keyof Library, args: unknown[]): unknown {
+      this.#library ??= new Library(this.#platform.sql);
+      return Reflect.apply(this.#library[method], this.#library, args);
+    }
 
     /** Every method of `CaseApi` comes through here. */
     async ask(method: Method, args: unknown[]): Promise<unknown> {

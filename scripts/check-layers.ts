@@ -9,6 +9,7 @@ const LAYERS = [
   ["src/define"],
   ["src/window", "src/rules"],
   ["src/model", "src/store", "src/results"],
+  ["src/knowledge"],
   ["src/tools", "src/subagent"],
   ["src/case"],
   ["src/services", "durable-objects"],
@@ -16,6 +17,7 @@ const LAYERS = [
   ["src/assemble.ts"],
   ["src/index.ts"],
   ["src/client", "src/simulator"],
+  ["src/sync"],
   ["src/testing"],
   ["src/cli"],
 ];

@@ -130,7 +130,7 @@ function Charts({ agent, step, last }: { agent: AgentSettings | undefined; step:
         </label>
         <dl>
           {KINDS.toReversed().map(({ kind, label }) => (
-            <Reading key={kind} swatch={kind} label={label} value={figure(read.byKind[kind])} />
+            <Reading key={kind} swatch={kind} label={label} value={figure(read.byKind[kind] ?? 0)} />
           ))}
         </dl>
         <dl>

@@ -8,6 +8,7 @@ export const KINDS: { kind: keyof Step["byKind"]; label: string }[] = [
   { kind: "brief", label: "Brief" },
   { kind: "conversation", label: "Conversation" },
   { kind: "toolResults", label: "Tool results" },
+  { kind: "articles", label: "Articles" },
 ];
 
 export function promptTokens({ usage }: Step): number {

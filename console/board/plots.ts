@@ -70,7 +70,7 @@ export const windowPlot: Plot = {
     // A rule is a few dozen tokens, and would otherwise be too thin to see.
     const thinnest = ceiling(scene) / THINNEST_BANDS_PER_PLOT;
     const topOf = ({ byKind, windowTokens }: Step, index: number): number => {
-      const bands = KINDS.slice(0, index + 1).map(({ kind }) => byKind[kind]);
+      const bands = KINDS.slice(0, index + 1).map(({ kind }) => byKind[kind] ?? 0);
       const own = bands.pop() ?? 0;
       return Math.min(
         windowTokens,

@@ -13,6 +13,7 @@ asks. Amounts are in US cents.
 - Hand off when the customer asks for a person, or when these tools cannot help.`,
   tools,
   channels: (env) => [email({ from: "Northwind <support@northwind.example>", binding: env.EMAIL })],
+  knowledge: true,
   // Far below the defaults, so that a case of thirty steps shows clearing. Leave this out of your own agent.
   window: { clear: { trigger: 15_000 }, compact: { trigger: 30_000, keepTokens: 2_000 } },
 });

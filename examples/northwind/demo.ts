@@ -13,13 +13,17 @@ const KINDS = [
   { kind: "brief", label: "brief", cell: "≡", colour: "magenta" },
   { kind: "conversation", label: "conversation", cell: "▓", colour: "green" },
   { kind: "toolResults", label: "tool results", cell: "█", colour: "yellow" },
+  { kind: "articles", label: "articles", cell: "¶", colour: "cyan" },
 ] as const;
 
 const figure = (tokens: number): string => Math.round(tokens).toLocaleString("en-US");
 
 function stepLine({ step, byKind, windowTokens, unmanagedTokens, content }: Step): string {
   // Rounded up, so that a rule of fifty tokens still shows.
-  const parts = KINDS.map((each) => ({ ...each, cells: Math.ceil(byKind[each.kind] / TOKENS_A_CELL) }));
+  const parts = KINDS.map((each) => ({
+    ...each,
+    cells: Math.ceil((byKind[each.kind] ?? 0) / TOKENS_A_CELL),
+  }));
   const bar = parts.map(({ colour, cell, cells }) => styleText(colour, cell.repeat(cells))).join("");
   const padding = " ".repeat(Math.max(0, BAR_CELLS - parts.reduce((sum, { cells }) => sum + cells, 0)));
   const calls = [...new Set(content.flatMap(({ name }) => name ?? []))].join(", ");

@@ -5,7 +5,10 @@ export interface Step {
   step: number;
   windowTokens: number;
   unmanagedTokens: number;
-  byKind: Record<"instructions" | "toolSchemas" | "rules" | "brief" | "conversation" | "toolResults", number>;
+  byKind: Record<
+    "instructions" | "toolSchemas" | "rules" | "brief" | "conversation" | "toolResults",
+    number
+  > & { articles?: number };
   content: { type: string; name?: string }[];
 }
 

@@ -7,6 +7,7 @@ import { MAX_DRAINED_BYTES } from "./limits.ts";
 import { answerError, problem } from "./problem.ts";
 import { type ApiEnv, gate, mount } from "./route.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
+import { articleRoutes } from "./routes/articles.ts";
 import { attachmentRoutes } from "./routes/attachments.ts";
 import { caseRoutes } from "./routes/cases.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
@@ -22,6 +23,7 @@ const ROUTES = {
   Conversation: [...conversationRoutes, ...attachmentRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
+  Articles: articleRoutes,
   Window: windowRoutes,
 };
 
@@ -48,7 +50,7 @@ export function createApi<Webhooks extends { Bindings: Env }>(
     "/v1/*",
     cors({
       origin: (origin) => (runtime.agent().allowedOrigins.includes(origin) ? origin : null),
-      allowMethods: ["GET", "POST", "PATCH", "DELETE"],
+      allowMethods: ["GET", "POST", "PUT", "PATCH", "DELETE"],
       exposeHeaders: ["Retry-After", "Content-Disposition"],
       maxAge: 7_200,
     }),

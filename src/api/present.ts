@@ -23,7 +23,7 @@ export function presentAttachment({ ref, name, mediaType, bytes }: Attachment): 
 }
 
 export function presentMessage(event: EventOf<"message.created">): shapes.Message {
-  const { seq, at, ref, author, name, text, purpose, attachments } = event;
+  const { seq, at, ref, author, name, text, purpose, attachments, sources } = event;
   return {
     seq,
     at: iso(at),
@@ -33,6 +33,7 @@ export function presentMessage(event: EventOf<"message.created">): shapes.Messag
     text,
     purpose,
     attachments: attachments?.map(presentAttachment),
+    sources,
   };
 }
 

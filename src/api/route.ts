@@ -37,7 +37,7 @@ export interface Route<
   Body extends z.ZodObject = z.ZodObject,
   Answer = unknown,
 > {
-  method: "get" | "post" | "patch" | "delete";
+  method: "get" | "post" | "put" | "patch" | "delete";
   path: Path;
   access: Access;
   summary: string;

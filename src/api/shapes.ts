@@ -85,6 +85,10 @@ export const attachment = z
   .object({ ref: z.string(), name: z.string(), mediaType: z.string(), bytes: z.int() })
   .openapi("Attachment");
 
+export const source = z
+  .object({ id: z.string(), title: z.string(), url: z.string().nullable() })
+  .openapi("Source", { description: "An article that the agent read and cited." });
+
 export const message = z
   .object({
     seq: z.int(),
@@ -98,6 +102,7 @@ export const message = z
       .optional()
       .openapi({ description: "Set on a notice that is not an answer, such as `handoff`." }),
     attachments: z.array(attachment).optional(),
+    sources: z.array(source).optional(),
   })
   .openapi("Message");
 
@@ -240,6 +245,7 @@ export const window = z
       brief: z.number(),
       conversation: z.number(),
       toolResults: z.number(),
+      articles: z.number().optional(),
     }),
     request: fields.openapi({ description: "The body of the request to the Messages API." }),
   })
@@ -269,6 +275,31 @@ export const compaction = z.object({
 
 export const erased = z.object({ events: z.int(), blobs: z.int(), notes: z.int(), rules: z.int() });
 
+const articleBasics = {
+  ...source.shape,
+  audience: z.enum(["customer", "staff"]),
+  file: z.string().nullable().openapi({ description: "The path that it was synced from, if it was." }),
+  version: z.string(),
+  updatedAt: time,
+  updatedBy: z.string(),
+};
+
+export const article = z.object({ ...articleBasics, body: z.string() }).openapi("Article");
+
+export const listedArticle = z
+  .object({ ...articleBasics, snippet: z.string().optional() })
+  .openapi("ListedArticle");
+
+export const articles = z.object({
+  items: z.array(listedArticle),
+  nextCursor: z.string().nullable(),
+  enabled: z.boolean().openapi({ description: "Whether the agent has `knowledge` on." }),
+});
+
+export const articleGap = z
+  .object({ search: z.string(), count: z.int(), lastAt: time, caseId: z.string() })
+  .openapi("ArticleGap");
+
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
@@ -283,6 +314,11 @@ export type Case = z.infer<typeof staffCase>;
 export type ListedCase = z.infer<typeof listedCase>;
 export type Attachment = z.infer<typeof attachment>;
 export type Message = z.infer<typeof message>;
+export type Source = z.infer<typeof source>;
+export type Article = z.infer<typeof article>;
+export type ListedArticle = z.infer<typeof listedArticle>;
+export type Articles = z.infer<typeof articles>;
+export type ArticleGap = z.infer<typeof articleGap>;
 export type Accepted = z.infer<typeof accepted>;
 export type Approval = z.infer<typeof approval>;
 export type Decided = z.infer<typeof decided>;

@@ -1,10 +1,11 @@
 import type { Claim } from "../core/claim.ts";
-import { isRejection, isTryLater } from "../core/errors.ts";
+import { isRejection, isTryLater, Rejection } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
 import { type PlacementEnv, placementOf } from "../core/placement.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
+import { LIBRARY_NAME } from "../knowledge/remote.ts";
 import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
 import type {
   Approval,
@@ -203,6 +204,7 @@ type Stub = CaseStub & Pick<CaseApi, "fetch">;
  * was opened, and a new case goes to the first.
  */
 async function stubFor(env: PlacementEnv, caseId: string): Promise<Stub> {
+  if (caseId === LIBRARY_NAME) throw new Rejection(404, "There is no such case.");
   const { homes, locationHint } = placementOf(env);
   const stubs = homes.map((home) => {
     const namespace = home ? env.CASES.jurisdiction(home) : env.CASES;

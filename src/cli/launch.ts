@@ -3,7 +3,9 @@ import { mkdir, rm } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { messageOf } from "../core/text.ts";
 import { createSimulator, serveSimulator } from "../simulator/index.ts";
+import { preload } from "../sync/sync.ts";
 import {
   ownDatabases,
   type Project,
@@ -106,8 +108,15 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
     });
     wrangler = serving;
     await serving.ready;
+    const url = `http://${HOST}:${port}`;
+    const problems = project.articles
+      ? await preload({ url, key }, resolve(project.root, project.articles)).catch((error) => [
+          messageOf(error),
+        ])
+      : [];
+    for (const problem of problems) options.onOutput?.(`Warning: ${problem}\n`);
     return {
-      url: `http://${HOST}:${port}`,
+      url,
       key,
       madeKey: !settings.CASEBOARD_KEY,
       scripted: simulator !== undefined,

@@ -11,6 +11,9 @@ const USAGE = `Usage: caseboard <command>
   deploy [--secrets-file FILE] [--dry-run]
                                  Deploy the Workers to Cloudflare and migrate D1. A dry run
                                  builds them and prints the steps, with no account.
+  knowledge sync DIR [--url URL] [--base-url URL] [--yes] [--dry-run]
+                                 Load a folder of Markdown or HTML articles into a running
+                                 desk. It sends only changes, and asks before it deletes.
   link-node                      On a Node too old for wrangler, link a newer one into
                                  node_modules/.bin. A project's prepare script runs it.`;
 
@@ -28,6 +31,7 @@ const commands = new Map<string, Command>([
   ["init", init],
   ["dev", onNewNode(async () => (await import("./dev.ts")).dev)],
   ["deploy", onNewNode(async () => (await import("./deploy.ts")).deploy)],
+  ["knowledge", onNewNode(async () => (await import("./knowledge.ts")).knowledge)],
   ["link-node", linkNode],
 ]);
 

@@ -18,6 +18,14 @@ const TEMPLATES = {
 };
 type Template = keyof typeof TEMPLATES;
 
+/** The sample help centre, and the test that answers from it. */
+const SAMPLE_ARTICLES = [
+  "articles/returns.md",
+  "articles/shipping.md",
+  "articles/staff/lost-parcels.md",
+  "test/policy.test.ts",
+];
+
 /** Worker and bucket names end at 63 characters, and the longest suffix is "-support-subagent". */
 const MAX_NAME_CHARS = 46;
 
@@ -63,9 +71,19 @@ export function scaffoldFor(root: string): Scaffold {
   // The sample test calls the sample agent's tools, so it would fail in a project that has another agent.
   const agent = join(root, paths["src/agent.ts"]);
   const hasSampleTools = !existsSync(agent) || /get_order.*issue_refund/s.test(readFileSync(agent, "utf8"));
+  // A folder of that name that is there already may hold anything, and must not be loaded.
+  const getsArticles = !existsSync(agent) && !existsSync(join(root, "articles"));
+  const samples = (getsArticles ? SAMPLE_ARTICLES : []).map((path) => ({
+    path,
+    text: readFileSync(join(PACKAGE_ROOT, "templates", path), "utf8"),
+  }));
+  const manifest = manifestFor(root, theirs, name, paths);
   return {
-    files: files.filter(({ path }) => hasSampleTools || !path.startsWith("test/")),
-    manifest: manifestFor(root, theirs, name, paths),
+    files: [...files.filter(({ path }) => hasSampleTools || !path.startsWith("test/")), ...samples],
+    manifest: {
+      ...manifest,
+      caseboard: { ...manifest.caseboard, ...(getsArticles && { articles: "articles" }) },
+    },
   };
 }
 

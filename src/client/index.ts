@@ -8,6 +8,8 @@ export type {
   Accepted,
   AgentSettings,
   Approval,
+  Article,
+  ArticleGap,
   Attachment,
   AuditedRule,
   Case,
@@ -15,6 +17,7 @@ export type {
   CaseWindow,
   Compaction,
   Decided,
+  ListedArticle,
   ListedCase,
   Message,
   Note,
@@ -25,6 +28,7 @@ export type {
   Rule,
   Session,
   Settled,
+  Source,
   Status,
   ToolField,
   WriteTool,
@@ -62,6 +66,9 @@ export interface RuleDraft {
 }
 
 export type RuleChange = Partial<Omit<RuleDraft, "scope">> & { confirm?: true; version?: number };
+
+export type ArticleDraft = Pick<api.Article, "title" | "body"> &
+  Partial<Pick<api.Article, "url" | "audience" | "file">>;
 
 export function createClient(options: ClientOptions): Client {
   return new Client(options);
@@ -128,6 +135,26 @@ export class Client {
 
   releaseRule(id: string, version?: number): Promise<api.Rule> {
     return this.request("DELETE", `/v1/rules/${encodeURIComponent(id)}`, { query: { version } });
+  }
+
+  articles(query?: Paging & { search?: string; audience?: api.Article["audience"] }): Promise<api.Articles> {
+    return this.request("GET", "/v1/articles", { query });
+  }
+
+  article(id: string): Promise<api.Article> {
+    return this.request("GET", `/v1/articles/${encodeURIComponent(id)}`);
+  }
+
+  putArticle(id: string, body: ArticleDraft): Promise<api.Article> {
+    return this.request("PUT", `/v1/articles/${encodeURIComponent(id)}`, { body });
+  }
+
+  deleteArticle(id: string): Promise<api.ListedArticle> {
+    return this.request("DELETE", `/v1/articles/${encodeURIComponent(id)}`);
+  }
+
+  articleGaps(query?: { since?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {
+    return this.request("GET", "/v1/article-gaps", { query });
   }
 
   agent(): Promise<api.AgentSettings> {

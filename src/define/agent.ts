@@ -3,6 +3,7 @@ import { describeIssues } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
+import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
 import type { Authenticate } from "./staff.ts";
@@ -21,6 +22,8 @@ const OPTIONAL_TOOLS = [
   "hand_off",
   "withdraw",
   "no_reply",
+  "search_articles",
+  "read_articles",
 ] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
@@ -116,6 +119,7 @@ const agent = z
     instructions: text,
     tools: z.array(z.custom<Tool>(isTool, "Expected a tool made by defineTool")).default([]),
     builtIns: z.partialRecord(z.enum(OPTIONAL_TOOLS), z.boolean()).default({}),
+    knowledge: knowledge.optional(),
     model: text.default("claude-sonnet-5-5"),
     helperModel: text.default("claude-haiku-5-5"),
     /** Takes over a turn while `model` is failing. */

@@ -1,5 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { JsonSchema } from "../core/json.ts";
+import type { Listed, Opened } from "./articles.ts";
 
 export type Block = Anthropic.Beta.BetaContentBlockParam;
 export type ModelRequest = Omit<Anthropic.Beta.Messages.MessageCreateParamsStreaming, "stream">;
@@ -17,7 +18,7 @@ export interface Attachment {
 
 /** A piece of a user message or a tool result. Media stays in R2 until a request is sent. */
 export type Part =
-  | { type: "text"; text: string }
+  | { type: "text"; text: string; listed?: Listed[]; opened?: Opened }
   | { type: "attachment"; attachment: Attachment }
   | { type: "tool_reference"; tool_name: string };
 
@@ -47,6 +48,8 @@ export interface Setup {
   toolReferences: boolean;
   toolSearch?: "bm25" | "regex";
   nativeCompaction?: "threshold" | "on_demand";
+  /** The text of a search result that keeps citations on in every request. */
+  citationsPrimer?: string;
   /** Real tokens of this model for each estimated one. */
   tokenScale: number;
 }
@@ -78,6 +81,8 @@ export interface TokensByKind {
   brief: number;
   conversation: number;
   toolResults: number;
+  /** Lists of articles, and their text. Absent while the window holds none. */
+  articles?: number;
 }
 
 export const NO_USAGE: Usage = {
@@ -100,4 +105,14 @@ export function addUsage(a: Usage, b: Usage): Usage {
 
 export function textOf(parts: readonly (Part | Block)[]): string {
   return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
+}
+
+/** The articles that these parts list. */
+export function listedIn(parts: readonly Part[]): Listed[] {
+  return parts.flatMap((part) => (part.type === "text" && part.listed) || []);
+}
+
+/** The articles whose text these parts hold. */
+export function openedIn(parts: readonly Part[]): Opened[] {
+  return parts.flatMap((part) => (part.type === "text" && part.opened) || []);
 }

@@ -1,6 +1,7 @@
 import type { BusinessKey, ClaimState } from "../core/claim.ts";
 import type { Fields } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
+import type { Source } from "./articles.ts";
 import type {
   Attachment,
   Block,
@@ -172,6 +173,8 @@ export interface MessageCreated {
   /** What the model is shown in place of a very long text. */
   excerpt?: string;
   attachments?: Attachment[];
+  /** The articles that the agent's reply cites. */
+  sources?: Source[];
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
   /** Why the runtime sent it, if the model did not. It goes out although the agent no longer has the case. */
@@ -285,9 +288,10 @@ export type CaseEvent =
   | MessageCreated
   | { type: "notice.queued"; text: string; needsReply?: boolean; background?: boolean; ruleId?: string }
   | { type: "notes.loaded"; customerId: string }
+  | { type: "articles.changed"; ids: string[] }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
-  | { type: "reply.proposed"; text: string }
+  | { type: "reply.proposed"; text: string; sources?: Source[] }
   | { type: "reply.withheld"; reason: string }
   | { type: "reply.skipped"; reason: string }
   | { type: "model.setback"; setback: Setback; windowTokens: number }
@@ -334,6 +338,7 @@ export type EventOf<Type extends CaseEvent["type"]> = Logged<Extract<CaseEvent, 
 export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "approval.decided": {},
   "approval.requested": { isOutbound: true },
+  "articles.changed": {},
   "attachment.stored": {},
   "case.assigned": {},
   "case.closed": { isOutbound: true },

@@ -1,6 +1,7 @@
 import { Rejection } from "../core/errors.ts";
 import type { Logged } from "./events.ts";
 import { EVENT_TYPES } from "./events.ts";
+import { foldArticles } from "./fold/articles.ts";
 import { foldConversation } from "./fold/conversation.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
 import { foldQueue } from "./fold/queue.ts";
@@ -23,6 +24,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldTurn(state, event),
     foldWrites(state, event),
     foldWindow(state, event),
+    foldArticles(state, event),
     foldTally(state, event),
   );
 }

@@ -4,6 +4,7 @@ import type { BusinessKey, Claim, WriteValues } from "../core/claim.ts";
 import type { Fields } from "../core/json.ts";
 import { canonical } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
+import type { Opened, Source } from "./articles.ts";
 import type { Attachment, Block, Part, Setup, Usage } from "./content.ts";
 import { NO_USAGE } from "./content.ts";
 import type {
@@ -32,6 +33,7 @@ export interface CaseState
     TurnState,
     WritesState,
     WindowState,
+    ArticlesState,
     TallyState {
   /** The last event that was folded in. */
   seq: number;
@@ -96,7 +98,7 @@ export interface TurnState {
   turnSteps: number;
   calls: Call[];
   /** What the model wants to tell the customer. It has not been sent. */
-  proposedReply?: { text: string };
+  proposedReply?: { text: string; sources?: Source[] };
   /** The setbacks since the last reply that was kept. */
   setbacks: Setback[];
   /** The size of the last request, if the API found it too long. */
@@ -144,6 +146,12 @@ export interface WindowState {
   readWhole: { tool: string; tokens: number[] }[];
   /** The tokens that pointers have kept out of the window since the last answered request. */
   offloadedTokens: number;
+}
+
+/** What the case knows of the help centre. */
+export interface ArticlesState {
+  /** What the model has read, in or out of the window, and has not been told is outdated. The newest is last. */
+  articlesRead?: Opened[];
 }
 
 /** How much the case has done and spent. The counts also number the next ref of each kind. */

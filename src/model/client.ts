@@ -30,6 +30,8 @@ export interface ModelCall {
 
 export interface ModelReply {
   content: Block[];
+  /** The `source` of each search result that the reply cites. */
+  cited?: string[];
   stopReason: Anthropic.Beta.BetaStopReason | null;
   /** The API's explanation of a refusal, if it gave one. */
   explanation: string | undefined;
@@ -67,7 +69,8 @@ export function createModel({ apiKey, baseUrl, headers: own, client, models, fet
       const explanation =
         (details?.type === "refusal" && (details.explanation ?? details.category)) || undefined;
       return {
-        content: content.map(sendable),
+        content: rejoined(content).map(sendable),
+        cited: content.flatMap(citedBy),
         stopReason,
         explanation,
         usage: billed(request.model, usage, models),
@@ -84,4 +87,23 @@ export function createModel({ apiKey, baseUrl, headers: own, client, models, fet
 /** The SDK adds `parsed_output` to text, which the API would reject on the way back. */
 function sendable(block: Anthropic.Beta.BetaContentBlock): Block {
   return block.type === "text" ? { type: "text", text: block.text } : ({ ...block } as Block);
+}
+
+function citedBy(block: Anthropic.Beta.BetaContentBlock): string[] {
+  const citations = (block.type === "text" && block.citations) || [];
+  return citations.flatMap((citation) =>
+    citation.type === "search_result_location" ? [citation.source] : [],
+  );
+}
+
+/** The API cuts a reply into a block for each cited stretch, even in the middle of a sentence. */
+function rejoined(content: Anthropic.Beta.BetaContentBlock[]): Anthropic.Beta.BetaContentBlock[] {
+  if (!content.some((block) => citedBy(block).length > 0)) return content;
+  const blocks: typeof content = [];
+  for (const block of content) {
+    const last = blocks.at(-1);
+    if (block.type === "text" && last?.type === "text") last.text += block.text;
+    else blocks.push({ ...block });
+  }
+  return blocks;
 }

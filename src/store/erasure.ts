@@ -3,6 +3,7 @@ import { sha256 } from "../core/json.ts";
 import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
 import {
+  articleGaps,
   cases,
   caseWords,
   claims,
@@ -47,7 +48,10 @@ export async function deleteCaseRows(db: Database, caseId: string): Promise<Rows
     rules: and(eq(rules.caseId, caseId), onlyHere),
     claims: eq(claims.caseId, caseId),
   });
-  await db.delete(mails).where(eq(mails.caseId, caseId));
+  await db.batch([
+    db.delete(mails).where(eq(mails.caseId, caseId)),
+    db.delete(articleGaps).where(eq(articleGaps.caseId, caseId)),
+  ]);
   await db.update(rules).set({ caseId: null }).where(eq(rules.caseId, caseId));
   return gone;
 }

@@ -187,3 +187,20 @@ export const mails = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.hash, table.caseId] }), index("mails_by_case").on(table.caseId)],
 );
+
+/** Searches for articles after which the case has read none of those that they offered. */
+export const articleGaps = sqliteTable(
+  "article_gaps",
+  {
+    caseId: text("case_id").notNull(),
+    /** The call's ref. */
+    ref: text().notNull(),
+    search: text().notNull(),
+    /** The same for searches that ask for the same thing. */
+    topic: text().notNull(),
+    /** The ids of the articles. */
+    offered: text({ mode: "json" }).$type<string[]>().notNull(),
+    at: integer().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.caseId, table.ref] }), index("article_gaps_by_time").on(table.at)],
+);

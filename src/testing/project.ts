@@ -14,6 +14,8 @@ const manifest = z.object({
       configs: z.tuple([z.string()], z.string()).default(["wrangler.toml", "wrangler.subagent.toml"]),
       /** A module whose default export plays the model when there is no Anthropic key. */
       scriptedModel: z.string().optional(),
+      /** A folder of articles, which `caseboard dev` and `startDesk` load. */
+      articles: z.string().optional(),
       /** The sample case in the curl line that `caseboard dev` prints. */
       try: z
         .strictObject({

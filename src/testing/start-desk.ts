@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
 import { type ScriptedModel, serveSimulator } from "../simulator/index.ts";
+import { preload } from "../sync/sync.ts";
 import { Desk } from "./desk.ts";
 import {
   ownDatabases,
@@ -54,6 +56,13 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
     await harness.getWorker().applyD1Migrations("DB");
     for (const { worker, binding } of await ownDatabases({ root: project.root, configs })) {
       await harness.getWorker(worker).applyD1Migrations(binding);
+    }
+    if (project.articles) {
+      const problems = await preload(
+        { url: url.origin, key: secrets.CASEBOARD_KEY },
+        resolve(project.root, project.articles),
+      );
+      if (problems.length > 0) throw new Error(problems.join("\n"));
     }
     const env = (worker?: string): Promise<unknown> => harness.getWorker(worker).getEnv();
     return new Desk({ url: url.origin, key: secrets.CASEBOARD_KEY, simulator, env, close });

@@ -1,7 +1,9 @@
 import type { Note } from "../core/note.ts";
 import { clip } from "../core/text.ts";
+import type { Opened } from "../log/articles.ts";
 import type { Brief, Quoted, Summary } from "../log/events.ts";
 import type { CaseState } from "../log/state.ts";
+import { nameOf } from "./articles.ts";
 import { fromRuntime } from "./runtime-tag.ts";
 import { estimateTokens } from "./tokens.ts";
 
@@ -27,6 +29,8 @@ export function section(title: string, lines: string[]): string[] {
 export function quotedLine({ ref, author, text }: Quoted): string {
   return `${ref} ${author}: ${quote(text)}`;
 }
+
+const articleLine = (article: Opened): string => quote(nameOf(article));
 
 export function writeLine({ ref, label, outcome }: CaseState["writes"][number]): string {
   return `${ref} ${label}: ${outcome.replaceAll("_", " ")}`;
@@ -76,6 +80,12 @@ export function writeBrief(
           state.approvals.map(({ ref, tool }) => `${ref} ${tool}`),
         ),
         ...section("Notes:", notes ? noteLines(notes, budgetTokens / 2) : ["Call read_notes for them."]),
+        ...section(
+          "Articles that you have read, which read_articles opens again:",
+          newestWithin(state.articlesRead ?? [], articleLine, Math.max(budgetTokens / 4, 500)).map(
+            articleLine,
+          ),
+        ),
         ...section("Stored results:", newestWithin(state.refs, refLine, budgetTokens / 4).map(refLine)),
       ].join("\n\n"),
     );

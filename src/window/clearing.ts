@@ -1,8 +1,10 @@
 import { WINDOW_MEDIA_BYTES, WINDOW_MEDIA_COUNT } from "../core/limits.ts";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
 import type { Attachment } from "../log/content.ts";
+import { openedIn } from "../log/content.ts";
 import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
-import { fromRuntime } from "./runtime-tag.ts";
+import { nameOf } from "./articles.ts";
+import { asData, fromRuntime } from "./runtime-tag.ts";
 import { entryTokens, isUnseen, sum } from "./size.ts";
 
 /** A result this small, such as a confirmation, says more than its stub would save. */
@@ -58,7 +60,14 @@ export function clearingPays(
 }
 
 export function stubsFor(results: ResultEntry[]): Record<string, string> {
-  return Object.fromEntries(results.map(({ ref }) => [ref, JSON.stringify({ ref, cleared: true })]));
+  const stub = ({ ref, parts }: ResultEntry): object => {
+    const read = openedIn(parts).map(nameOf);
+    // By id and not by ref, so that the model gets the current text, and can cite it.
+    return read.length > 0
+      ? { cleared: true, read, note: "read_articles opens them again." }
+      : { ref, cleared: true };
+  };
+  return Object.fromEntries(results.map((result) => [result.ref, asData(JSON.stringify(stub(result)))]));
 }
 
 /** An attachment in the window, and the ref it is cleared under: its own, or that of the result that reopened it. */

@@ -8,7 +8,9 @@ import type {
   StepOptions,
   ToolSchema,
 } from "../log/content.ts";
+import { openedIn } from "../log/content.ts";
 import type { CaseState, ResultEntry } from "../log/state.ts";
+import { citable, runtimeResult } from "./articles.ts";
 import { standingRules } from "./rule-text.ts";
 
 /** Base64 data, by an attachment's ref. */
@@ -95,10 +97,11 @@ function betasFor({ edits = [] }: StepOptions, carried: Block | undefined): stri
 }
 
 function place(state: Started, media: Media): Placed[] {
-  const { brief, window } = state;
+  const { setup, brief, window } = state;
   const placed: Placed[] = [];
   if (brief?.native) placed.push({ role: "assistant", block: brief.native.block });
   if (brief) placed.push({ role: "user", block: text(brief.native?.text ?? brief.text) });
+  if (setup.citationsPrimer) placed.push({ role: "user", block: runtimeResult(setup.citationsPrimer) });
 
   const results = new Map(
     window.flatMap((entry) => (entry.kind === "result" ? [[entry.toolUseId, entry]] : [])),
@@ -126,8 +129,11 @@ function answer(state: Started, result: ResultEntry, media: Media): Block {
   // A reference to a tool that a deploy removed would be a 400.
   const parts = result.parts.filter((part) => part.type !== "tool_reference" || loadable(part.tool_name));
   const [first = text("Use the tools that are loaded now, or search again.")] = parts;
+  const isCitable = openedIn(parts).length > 0;
   const content =
-    first.type === "text" && parts.length <= 1 ? first.text : parts.map((part) => shown(part, media));
+    first.type === "text" && parts.length <= 1 && !isCitable
+      ? first.text
+      : parts.map((part) => (isCitable && part.type === "text" ? citable(part) : shown(part, media)));
   return {
     type: "tool_result",
     tool_use_id: result.toolUseId,

@@ -50,6 +50,10 @@ function estimateByKind(state: CaseState): TokensByKind {
   const scale = setup?.tokenScale ?? 1;
   const entries = (...kinds: Entry["kind"][]): number =>
     sum(window, (entry) => (kinds.includes(entry.kind) ? entryTokens(state, entry) : 0));
+  const isArticles = (entry: Entry): boolean =>
+    entry.kind === "result" &&
+    entry.parts.some((part) => part.type === "text" && (part.listed || part.opened));
+  const articles = sum(window.filter(isArticles), (entry) => entryTokens(state, entry));
   const schemas = sum(setup?.tools ?? [], (tool) => (isDeferred(state, tool) ? 0 : schemaTokens(tool)));
   return {
     instructions: setup ? scale * remembered(setup, () => estimateTokens(setup.system)) : 0,
@@ -57,7 +61,8 @@ function estimateByKind(state: CaseState): TokensByKind {
     rules: (pinned.length > 0 ? scale * estimateTokens(standingRules(pinned)) : 0) + entries("announcement"),
     brief: brief ? scale * remembered(brief, () => estimateTokens(brief.text)) : 0,
     conversation: entries("input", "reply"),
-    toolResults: entries("result"),
+    toolResults: Math.max(0, entries("result") - articles),
+    ...(articles > 0 && { articles }),
   };
 }
 
@@ -80,7 +85,7 @@ export function tokensByKind(state: CaseState, totalTokens: number, announcement
   byKind.rules += estimateTokens(announcement);
   const scale = totalTokens / sum(Object.values(byKind), Number);
   for (const kind of Object.keys(byKind) as (keyof TokensByKind)[])
-    byKind[kind] = Math.floor(byKind[kind] * scale);
+    byKind[kind] = Math.floor((byKind[kind] ?? 0) * scale);
   byKind.conversation += totalTokens - sum(Object.values(byKind), Number);
   return byKind;
 }

@@ -30,6 +30,9 @@ const STAFF = [
   "get /v1/rules",
   "post /v1/rules",
   "get /v1/rules/{id}",
+  "get /v1/articles",
+  "get /v1/articles/{id}",
+  "get /v1/article-gaps",
   "get /v1/tools",
   "get /v1/agent",
   "get /v1/approvals",
@@ -38,6 +41,8 @@ const STAFF = [
 const SUPERVISOR = [
   "patch /v1/rules/{id}",
   "post /v1/rules/dismiss",
+  "put /v1/articles/{id}",
+  "delete /v1/articles/{id}",
   "delete /v1/rules/{id}",
   "delete /v1/staff/{name}/tokens",
 ];

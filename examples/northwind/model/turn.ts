@@ -11,6 +11,7 @@ import {
   listOrders,
 } from "./enquiries.ts";
 import { attempt, jsonIn, load, nextStep, type Plan, stop } from "./plan.ts";
+import { answerPolicy } from "./policy.ts";
 import { checkAddress, refund } from "./refund.ts";
 import { orderIdsIn, type Request, requestIn, type Topic } from "./request.ts";
 import { type Sight, sightOf } from "./sight.ts";
@@ -89,7 +90,9 @@ function* serve(sight: Sight, request: Request): Plan<string[]> {
   const isAction = wantsRefund || wantsAddressCheck;
   const topic = request.topic ?? (request.orderId ? "status" : undefined);
   if (topic === "policy")
-    return ["We refund damaged goods to the card that paid, once we have found them on the order."];
+    return [
+      yield* answerPolicy(sight, `I have found nothing on that in our help centre. ${OFFER_COLLEAGUE}`),
+    ];
   if (topic === "change") return [`I cannot change or replace an order myself. ${OFFER_COLLEAGUE}`];
   if (request.refund === "withdrawn")
     return ["Understood. I will not start a refund unless you ask for one."];

@@ -2,7 +2,7 @@ import { isFields } from "../../core/json.ts";
 import { within } from "../../core/within.ts";
 import type { Agent } from "../../define/agent.ts";
 import { type Tool, ToolError } from "../../define/tool.ts";
-import { textOf } from "../../log/content.ts";
+import { type Part, textOf } from "../../log/content.ts";
 import type { Answer } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
 import { contains } from "../../results/read/quote.ts";
@@ -40,6 +40,7 @@ function lineTo(engine: Engine, parent: Call, tools: (Tool | BuiltIn)[], signal:
   const { journal } = engine;
   // Refs are numbered from the log's length, so that a run after a crash does not reuse the first run's refs.
   let reads = journal.state.seq;
+  const seen: Part[] = [];
   return {
     mayCall: async () => !signal.aborted && !isOverBudget(engine),
     async spent(usage) {
@@ -53,10 +54,11 @@ function lineTo(engine: Engine, parent: Call, tools: (Tool | BuiltIn)[], signal:
       const call: Call = { ref: `${parent.ref}s${++reads}`, tool: name, input };
       const ended =
         "traits" in tool
-          ? await runBuiltIn(engine, call, tool, signal, noSubagents)
+          ? await runBuiltIn(engine, call, tool, signal, noSubagents, seen)
           : await runRead(engine, call, tool, signal);
       const answered =
         "outcome" in ended ? ended : refusal("it needs approval, which a subagent cannot ask for.");
+      seen.push(...answered.content);
       const shown = {
         text: textOf(answered.content) || "A subagent cannot open attachments.",
         isError: answered.outcome !== "done",

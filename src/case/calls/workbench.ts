@@ -1,28 +1,32 @@
 import { within } from "../../core/within.ts";
+import type { Part } from "../../log/content.ts";
 import type { Call } from "../../log/state.ts";
 import type { BuiltIn, BuiltInAnswer, Workbench } from "../../tools/built-in/built-in.ts";
-import type { Toolbox } from "../../tools/toolbox.ts";
+import { shownIn } from "../../window/articles.ts";
 import { attachmentFor } from "../conversation/attachments.ts";
 import type { Engine } from "../engine.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { withdraw } from "../writes/decisions.ts";
 import { failure } from "./invoke.ts";
 import { archiveOf, attachmentOf, pageTokens, present, roomTokens, sourceOf } from "./results.ts";
-/** Runs a built-in tool, for the agent or for a subagent. */
+
+/** Runs a built-in tool, for the agent or for a subagent. `shown` is what the caller has in its window. */
 export async function runBuiltIn(
   engine: Engine,
   call: Call,
   tool: BuiltIn,
   signal: AbortSignal,
   runSubagent: Workbench["runSubagent"],
+  shown: Part[] = shownIn(engine.journal.state),
 ): Promise<BuiltInAnswer> {
   const { traits, timeoutMs } = tool;
   try {
     const input = await tool.parse(call.input);
-    const workbench = workbenchFor(engine, call, tool, await toolboxOf(engine), runSubagent);
-    const run = (): Promise<BuiltInAnswer> => tool.run(input, workbench);
+    const toolbox = await toolboxOf(engine);
+    const run = (own: AbortSignal): Promise<BuiltInAnswer> =>
+      tool.run(input, workbenchFor(engine, tool, { call, toolbox, runSubagent, shown, signal: own }));
     const answer = await (traits.isSeenThrough
-      ? run()
+      ? run(signal)
       : within(engine.platform.clock, timeoutMs, signal, run));
     return { ...answer, ...traits.result };
   } catch (error) {
@@ -32,14 +36,13 @@ export async function runBuiltIn(
 
 function workbenchFor(
   engine: Engine,
-  call: Call,
   tool: BuiltIn,
-  toolbox: Toolbox,
-  runSubagent: Workbench["runSubagent"],
+  given: Pick<Workbench, "call" | "toolbox" | "runSubagent" | "shown" | "signal">,
 ): Workbench {
   const { platform, journal } = engine;
   const { env, db, sql } = platform;
   return {
+    ...given,
     agent: platform.agent(),
     env,
     db,
@@ -54,8 +57,6 @@ function workbenchFor(
       return journal.state;
     },
     now: platform.clock.now(),
-    call,
-    toolbox,
     archive: archiveOf(engine),
     pageTokens: pageTokens(engine),
     roomTokens: roomTokens(engine),
@@ -65,8 +66,7 @@ function workbenchFor(
       const named = attachmentOf(engine, ref);
       return named && attachmentFor(engine, named.ref, "customer");
     },
-    present: (value) => present(engine, call.ref, tool, value),
+    present: (value) => present(engine, given.call.ref, tool, value),
     withdraw: (ref) => withdraw(engine, ref),
-    runSubagent,
   };
 }

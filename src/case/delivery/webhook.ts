@@ -69,14 +69,14 @@ function postEvent({ platform, journal }: Engine, event: Logged, signal: AbortSi
 function detailsOf(caseId: string, event: Logged): object {
   switch (event.type) {
     case "message.created": {
-      const { ref, author, name, text } = event;
+      const { ref, author, name, text, sources } = event;
       const attachments = event.attachments?.map(({ ref, name, mediaType, bytes }) => ({
         ref,
         name,
         mediaType,
         bytes,
       }));
-      return { ref, author, name, text, attachments };
+      return { ref, author, name, text, attachments, sources };
     }
     case "approval.requested":
     case "write.unknown": {

@@ -1,6 +1,7 @@
 import { textOf } from "../../log/content.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import type { ModelReply } from "../../model/client.ts";
+import { sourcesOf } from "../../window/articles.ts";
 import { readStop, storable } from "../../window/replies.ts";
 import { tokensByKind, unmanagedTokens } from "../../window/size.ts";
 import { handOff } from "../conversation/handoff.ts";
@@ -59,6 +60,10 @@ function keepReply(
     unmanagedTokens: unmanagedTokens(state, reply.windowTokens),
   };
   // Words beside a tool call may promise what the call is then refused, so only a closing reply is proposed.
-  const proposed: CaseEvent = { type: "reply.proposed", text: textOf(content).trim() };
+  const proposed: CaseEvent = {
+    type: "reply.proposed",
+    text: textOf(content).trim(),
+    sources: sourcesOf(state, reply.cited ?? []),
+  };
   journal.commit(reading === "answer" ? [replied, proposed] : [replied]);
 }

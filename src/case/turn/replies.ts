@@ -6,6 +6,6 @@ import type { Engine } from "../engine.ts";
 export async function sendReply({ journal }: Engine): Promise<void> {
   const { state } = journal;
   if (!state.proposedReply) return;
-  const { text } = state.proposedReply;
-  journal.commit([{ type: "message.created", ref: nextMessageRef(state), author: "agent", text }]);
+  const { text, sources } = state.proposedReply;
+  journal.commit([{ type: "message.created", ref: nextMessageRef(state), author: "agent", text, sources }]);
 }

@@ -5,6 +5,7 @@ import type { Setup, ToolSchema } from "../../log/content.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { builtInsOf } from "../../tools/built-in/index.ts";
 import { loadToolbox, type Toolbox } from "../../tools/toolbox.ts";
+import { CITATIONS_PRIMER } from "../../window/articles.ts";
 import { groundRules } from "../../window/ground-rules.ts";
 import { apiEditsWindow } from "../../window/native.ts";
 import type { Engine } from "../engine.ts";
@@ -53,6 +54,7 @@ export async function setupOf(engine: Engine): Promise<Setup> {
       systemMessages: systemMessages && !apiEditsWindow(window),
       toolReferences,
       toolSearch,
+      citationsPrimer: builtIns.some(({ traits }) => traits.isCited) ? CITATIONS_PRIMER : undefined,
       nativeCompaction: nativeCompaction ? window.native.compact : undefined,
     },
     (text) => text.toWellFormed(),

@@ -19,6 +19,7 @@ import type { Engine } from "../engine.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { askModel } from "./asking.ts";
+import { queueChangedArticles } from "./changed-articles.ts";
 import { recordFailure } from "./failures.ts";
 import { recordReply } from "./recording.ts";
 import { setupOf } from "./setup.ts";
@@ -34,6 +35,7 @@ export async function takeStep(engine: Engine): Promise<void> {
   const signal = journal.agentSignal;
   const setup = await setupOf(engine);
   await queueCustomerNotes(engine);
+  await queueChangedArticles(engine);
   if (journal.state.inbox.length > 0) engine.rules.invalidate();
   await queuePrivateNotes(engine);
   const rules = await engine.rules.known();

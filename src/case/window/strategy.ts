@@ -35,7 +35,9 @@ export function strategyOf(agent: Agent, setup: Setup | undefined): Strategy {
     policy,
     watchesSize: setup?.nativeCompaction !== "threshold",
     edits(state) {
-      const stayingWhole = builtInsOf(agent).filter(({ traits }) => traits.result?.staysWhole);
+      const stayingWhole = builtInsOf(agent).filter(
+        ({ traits }) => traits.result?.staysWhole || (traits.tracksWindow && agent.knowledge),
+      );
       return nativeEdits(
         state,
         agent.window,

@@ -29,7 +29,7 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
         refusedTokens: event.setback === "too_long" ? event.windowTokens : state.refusedTokens,
       };
     case "reply.proposed":
-      return { proposedReply: { text: event.text } };
+      return { proposedReply: { text: event.text, sources: event.sources } };
     case "reply.withheld":
       return { proposedReply: undefined, owed: true };
     case "reply.skipped":

@@ -23,6 +23,10 @@ export interface Traits {
   isSeenThrough?: true;
   /** A subagent may call it too. */
   forSubagents?: true;
+  /** It leaves out what the window holds already, so the API must not clear its results behind the runtime's back. */
+  tracksWindow?: true;
+  /** The model cites its results. */
+  isCited?: true;
   /** Whether this deployment has a use for it. By default, it has. */
   isOffered?(deployment: { agent: Agent; needsToolSearch: boolean }): boolean;
   result?: ResultTraits;
@@ -43,6 +47,10 @@ export interface Workbench {
   readonly pageTokens: number;
   /** The most that this call may add to the window. */
   readonly roomTokens: number;
+  /** The results that the caller has in its window. A subagent has a window of its own. */
+  readonly shown: Part[];
+  /** Aborted when the call is given up. */
+  readonly signal: AbortSignal;
   readonly erasureSignal: AbortSignal;
   sourceOf(ref: string): Source | undefined;
   /** Only a file that the customer may see. */

@@ -4,9 +4,11 @@ import { delegateTool } from "./delegate.ts";
 import { findToolsTool } from "./find-tools.ts";
 import { handOffTool } from "./hand-off.ts";
 import { noReplyTool } from "./no-reply.ts";
+import { readArticlesTool } from "./read-articles.ts";
 import { readNotesTool } from "./read-notes.ts";
 import { readResultTool } from "./read-result.ts";
 import { recallTool } from "./recall.ts";
+import { searchArticlesTool } from "./search-articles.ts";
 import { withdrawTool } from "./withdraw.ts";
 import { writeNoteTool } from "./write-note.ts";
 
@@ -16,6 +18,8 @@ const BUILT_INS: BuiltIn[] = [
   recallTool,
   writeNoteTool,
   readNotesTool,
+  searchArticlesTool,
+  readArticlesTool,
   findToolsTool,
   delegateTool,
   handOffTool,

@@ -27,6 +27,7 @@ const CUSTOMERS_FIELDS = [
   "text",
   "purpose",
   "attachments",
+  "sources",
   "status",
 ];
 

@@ -1,0 +1,27 @@
+import { load, type Plan, stop } from "./plan.ts";
+import type { Sight } from "./sight.ts";
+
+/** The best match is either named as shown earlier, or is the first line that is not a procedure for staff. */
+const BEST_HIT = /^Best matches, shown earlier: ([^,\n]+)|^(\S+) \| (?!\[staff only\])/m;
+
+/** Ends the turn with the first paragraph of the best article, and cites it. */
+export function* answerPolicy(sight: Sight, otherwise: string): Plan {
+  const search = sight.asked.replace(/\bpolic(y|ies)\b/gi, "");
+  const [found] = yield* load(sight, {
+    name: "search_articles",
+    input: { search: search.trim() || "policy" },
+  });
+  const id = BEST_HIT.exec(found?.output ?? "")
+    ?.slice(1)
+    .find(Boolean);
+  if (!id) return otherwise;
+  yield* load(sight, { name: "read_articles", input: { ids: [id] } });
+  const article = sight.messages
+    .flatMap(({ content }) => content)
+    .flatMap((block) => (block.type === "tool_result" && Array.isArray(block.content) ? block.content : []))
+    .filter((block) => block.type === "search_result")
+    .findLast(({ source, title }) => source === id && !title.startsWith("[staff only]"));
+  return article
+    ? yield* stop({ text: article.content[0]?.text.replaceAll("\n", " "), cites: [id] })
+    : otherwise;
+}

@@ -1,0 +1,121 @@
+import { z } from "@hono/zod-openapi";
+import type { Env } from "../../core/env.ts";
+import { Rejection } from "../../core/errors.ts";
+import { DAY_MS } from "../../core/limits.ts";
+import { articleFields, articleId, audience, type Card } from "../../knowledge/article.ts";
+import { libraryOf, saveArticle } from "../../knowledge/remote.ts";
+import type { Audience } from "../../log/articles.ts";
+import { database } from "../../store/database.ts";
+import { listGaps } from "../../store/gaps.ts";
+import { nameOf } from "../auth.ts";
+import { time } from "../fields.ts";
+import { check } from "../input.ts";
+import { logPaging, pageOf, tablePaging } from "../paging.ts";
+import { iso } from "../present.ts";
+import { route } from "../route.ts";
+import * as shapes from "../shapes.ts";
+
+const GAPS_MS = 30 * DAY_MS;
+const MAX_SEARCH_CHARS = 500;
+
+const idIn = (params: { id: string }): string => check(z.object({ id: articleId }), params).id;
+
+function present<Found extends Card>(card: Found): Omit<Found, "updatedAt"> & { updatedAt: string } {
+  return { ...card, updatedAt: iso(card.updatedAt) };
+}
+
+function orNotFound<Found>(id: string, found: Found | undefined): Found {
+  if (!found) throw new Rejection(404, `There is no article ${id}.`);
+  return found;
+}
+
+/** What the agent's first search of a case would list, with each article once. */
+async function matching(
+  env: Env,
+  search: string,
+  only: Audience | undefined,
+): Promise<shapes.ListedArticle[]> {
+  const library = libraryOf(env);
+  const { hits } = await library.search(search, []);
+  const ids = [...new Set(hits.map(({ id }) => id))];
+  return (await library.cards(ids))
+    .filter((card) => card.audience === (only ?? card.audience))
+    .sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id))
+    .map((card) => ({ ...present(card), snippet: hits.find(({ id }) => id === card.id)?.passage }));
+}
+
+export const articleRoutes = [
+  route({
+    method: "get",
+    path: "/v1/articles",
+    access: "staff",
+    summary: "List or search the articles",
+    description:
+      "In the order of their ids. With `search`, one page of the best matches, each with a `snippet`.",
+    query: z.object({
+      search: z.string().trim().max(MAX_SEARCH_CHARS).optional(),
+      audience: audience.optional(),
+      cursor: z.string().optional(),
+      limit: logPaging.limit,
+    }),
+    returns: shapes.articles,
+    async handle({ env, runtime, query: { search, audience, cursor, limit } }) {
+      const enabled = Boolean(runtime.agent().knowledge);
+      if (search)
+        return { items: (await matching(env, search, audience)).slice(0, limit), nextCursor: null, enabled };
+      const cards = await libraryOf(env).list({ after: cursor, audience, limit: limit + 1 });
+      const items = cards.slice(0, limit).map(present);
+      return { items, nextCursor: (cards.length > limit && items.at(-1)?.id) || null, enabled };
+    },
+  }),
+  route({
+    method: "put",
+    path: "/v1/articles/{id}",
+    access: "supervisor",
+    summary: "Write an article, or replace it",
+    description:
+      "`body` is Markdown or plain text. The agent follows a `staff` article, and never shows it to a customer.",
+    body: articleFields,
+    example: {
+      title: "Returns",
+      body: "You can return anything within 30 days.",
+      url: "https://shop.example/returns",
+    },
+    returns: shapes.article,
+    async handle({ env, runtime, caller, params, body }) {
+      const change = { updatedAt: runtime.clock.now(), updatedBy: nameOf(caller) };
+      return { ...present(await saveArticle(libraryOf(env), idIn(params), body, change)), body: body.body };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/articles/{id}",
+    access: "staff",
+    summary: "Read an article",
+    returns: shapes.article,
+    handle: async ({ env, params }) => present(orNotFound(params.id, await libraryOf(env).get(idIn(params)))),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/articles/{id}",
+    access: "supervisor",
+    summary: "Delete an article",
+    returns: shapes.listedArticle,
+    handle: async ({ env, params }) =>
+      present(orNotFound(params.id, await libraryOf(env).delete(idIn(params)))),
+  }),
+  route({
+    method: "get",
+    path: "/v1/article-gaps",
+    access: "staff",
+    summary: "List the searches that led to no article being read",
+    description:
+      "The most asked first. `count` is the number of cases. By default, those of the last 30 days.",
+    query: z.object({ since: time.optional(), limit: tablePaging.limit }),
+    returns: pageOf(shapes.articleGap),
+    async handle({ env, runtime, query: { since = runtime.clock.now() - GAPS_MS, limit } }) {
+      const gaps = await listGaps(database(env.DB), since, limit);
+      return { items: gaps.map((gap) => ({ ...gap, lastAt: iso(gap.lastAt) })), nextCursor: null };
+    },
+  }),
+];

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { callable, type ToolContext } from "./tool.ts";
+
+/** An article that has been loaded needs only its `id`. With `title` and `body`, the hit is the article itself. */
+export interface ArticleHit {
+  id: string | number;
+  /** The passage that matched. Without it, Caseboard chooses one. */
+  snippet?: string | null;
+  title?: string;
+  body?: string;
+  url?: string | null;
+  audience?: "customer" | "staff";
+}
+
+export type SearchContext = Pick<ToolContext, "env" | "caseId" | "customerId" | "metadata" | "signal">;
+
+/** A project's own search. It returns the best hit first. */
+export type ArticleSearch = (text: string, context: SearchContext) => ArticleHit[] | Promise<ArticleHit[]>;
+
+export interface Knowledge {
+  search?: ArticleSearch;
+}
+
+/** Takes `true` and `false` too. It is not a union, whose errors would not name the field. */
+export const knowledge = z.preprocess(
+  (value: Knowledge | boolean | undefined) => (value === true ? {} : value || undefined),
+  z.strictObject({ search: (callable as z.ZodType<ArticleSearch, ArticleSearch>).optional() }).optional(),
+);

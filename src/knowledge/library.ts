@@ -1,0 +1,205 @@
+// The articles and their full-text index, in the SQLite of one Durable Object.
+// They are not in D1, because D1 cannot export a database that has a full-text table.
+import type { Sql } from "../core/ports.ts";
+import type { Audience } from "../log/articles.ts";
+import type { Article, Card } from "./article.ts";
+import { type Language, languageOf, wordsOf } from "./languages.ts";
+import { passageOf } from "./passage.ts";
+import { keyOf, parseKey, sectionsOf } from "./sections.ts";
+import { partsOf, type Query, queryOf, stemsOf } from "./terms.ts";
+
+const TABLES = [
+  `CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT,
+    version TEXT NOT NULL, updated_at INTEGER NOT NULL, updated_by TEXT NOT NULL, language TEXT NOT NULL, sections INTEGER NOT NULL)`,
+  "CREATE INDEX IF NOT EXISTS articles_by_language ON articles (language)",
+  `CREATE TABLE IF NOT EXISTS sections (row INTEGER PRIMARY KEY, id TEXT NOT NULL, section INTEGER NOT NULL,
+    heading TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (id, section))`,
+  // The words arrive split and stemmed, so the tokenizer has only to part them at spaces.
+  "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, extra, content='', contentless_delete=1, tokenize='ascii')",
+];
+
+const CARD = "id, title, url, audience, file, version, updated_at AS updatedAt, updated_by AS updatedBy";
+const PAGE = "id, title, url, audience, version, language, sections, section, heading, text";
+/**
+ * A word of the title counts four times. With weights under 1, a word that is repeated goes on adding to the score for
+ * longer. `extra` holds the words of the id, and the parts of compounds.
+ */
+const SCORE = "-bm25(terms, 2.0, 0.5, 0.5)";
+
+export const MAX_HITS = 22;
+/** A match that scores under this share of the best one has only a common word of the search. */
+const MIN_SHARE_OF_BEST = 0.15;
+/** One manual must not fill the list. */
+const MAX_SECTIONS_PER_ARTICLE = 3;
+/** The model is told when one of the first few matches is left out because it has been shown. */
+const LEADING_HITS = 3;
+const PASSAGE_CHARS = { leading: 200, other: 50 };
+const MAX_CONSIDERED = 1_000;
+
+/** One section of an article. */
+export interface Page extends Pick<Card, "id" | "title" | "url" | "audience" | "version"> {
+  /** From 1, of `sections`. */
+  section: number;
+  sections: number;
+  heading: string;
+  text: string;
+}
+
+export interface Hit extends Omit<Page, "text" | "url"> {
+  passage: string;
+}
+
+export interface Found {
+  hits: Hit[];
+  /** The keys of the best matches that are not among `hits`, because the caller has them already. */
+  repeated: string[];
+}
+
+/** The version of each section that the caller has been shown, by its key. */
+export type Known = [key: string, version: string][];
+
+type Row = Page & { language: Language };
+
+export class Library {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+    for (const table of TABLES) sql.all(table);
+  }
+
+  /** Saving an article as it already is changes nothing. */
+  put({ body, ...card }: Article): Card {
+    const { id, title, url, audience, file, version, updatedAt, updatedBy } = card;
+    const [stored] = this.cards([id]);
+    if (stored?.version === version && stored.file === file) return stored;
+    const sections = sectionsOf(body).map((section) => ({ ...section, words: wordsOf(section.text) }));
+    const language = languageOf([...wordsOf(title), ...sections.flatMap(({ words }) => words)]);
+    this.#sql.transaction(() => {
+      this.delete(id);
+      const values = [
+        id,
+        title,
+        url,
+        audience,
+        file,
+        version,
+        updatedAt,
+        updatedBy,
+        language,
+        sections.length,
+      ];
+      this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+      for (const [index, { heading, text, words }] of sections.entries()) {
+        const named = wordsOf(`${title} ${heading}`);
+        const extra = [...stemsOf(language, wordsOf(id)), ...partsOf(language, [...named, ...words])];
+        this.#sql.all("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?)", id, index + 1, heading, text);
+        this.#sql.all(
+          "INSERT INTO terms (rowid, title, body, extra) VALUES ((SELECT max(row) FROM sections), ?, ?, ?)",
+          ...[stemsOf(language, named), stemsOf(language, words), extra].map((stems) => stems.join(" ")),
+        );
+      }
+    });
+    return card;
+  }
+
+  delete(id: string): Card | undefined {
+    this.#sql.all("DELETE FROM terms WHERE rowid IN (SELECT row FROM sections WHERE id = ?)", id);
+    this.#sql.all("DELETE FROM sections WHERE id = ?", id);
+    return this.#sql.all<Card>(`DELETE FROM articles WHERE id = ? RETURNING ${CARD}`, id)[0];
+  }
+
+  get(id: string): Article | undefined {
+    const [card] = this.cards([id]);
+    const sections = this.#sql.all<Page>("SELECT text FROM sections WHERE id = ? ORDER BY section", id);
+    return card && { ...card, body: sections.map(({ text }) => text).join("") };
+  }
+
+  cards(ids: string[]): Card[] {
+    const query = `SELECT ${CARD} FROM articles WHERE id IN (SELECT value FROM json_each(?))`;
+    return this.#sql.all(query, JSON.stringify(ids));
+  }
+
+  /** In the order of their ids. */
+  list({ after = "", audience, limit }: { after?: string; audience?: Audience; limit: number }): Card[] {
+    const query = `SELECT ${CARD} FROM articles WHERE id > ? AND audience = coalesce(?, audience) ORDER BY id LIMIT ?`;
+    return this.#sql.all(query, after, audience ?? null, limit);
+  }
+
+  /** One entry for each key. An id alone gives the first section, and the headings of all if there are several. */
+  read(keys: string[]): ((Page & { contents?: string[] }) | undefined)[] {
+    return keys.map((key) => {
+      const { id, section } = parseKey(key);
+      const page = this.#page("id = ? AND section = ?", id, section ?? 1);
+      if (!page || page.sections === 1 || section !== undefined) return page;
+      const all = this.#sql.all<Page>("SELECT heading FROM sections WHERE id = ? ORDER BY section", id);
+      return { ...page, contents: all.map(({ heading }) => heading) };
+    });
+  }
+
+  /** The best matches by BM25 that the caller has not been shown. */
+  search(search: string, known: Known, limit = MAX_HITS): Found {
+    const query = this.#queryOf(search);
+    if (!query) return { hits: [], repeated: [] };
+    const ranked = this.#sql.all<{ row: number; score: number }>(
+      `SELECT rowid AS row, ${SCORE} AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT ?`,
+      query.match,
+      MAX_CONSIDERED,
+    );
+    const least = (ranked[0]?.score ?? 0) * MIN_SHARE_OF_BEST;
+    // In a small library a word that half of the articles hold scores nothing, so the first few always stay.
+    const good = ranked.filter(({ score }, rank) => score >= least || rank < 2 * LEADING_HITS);
+    const pages = good.values().map(({ row }) => this.#page("row = ?", row) as Row);
+    return choose(pages, query, known, limit);
+  }
+
+  /** As `search`, for articles that another search engine has ranked. */
+  describe(search: string, keys: string[], known: Known): Found {
+    const query = this.#queryOf(search);
+    const pages = keys.values().flatMap((key) => {
+      const { id, section } = parseKey(key);
+      const page = this.#page("id = ? AND section = ?", id, section ?? this.#bestSection(id, query));
+      return page ? [page] : [];
+    });
+    return choose(pages, query, known, MAX_HITS);
+  }
+
+  #bestSection(id: string, query: Query | undefined): number {
+    if (!query || !this.#page("id = ? AND section = 2", id)) return 1;
+    const best = `SELECT section FROM terms JOIN sections ON row = terms.rowid
+      WHERE terms MATCH ? AND id = ? ORDER BY ${SCORE} DESC LIMIT 1`;
+    return this.#sql.all<Page>(best, query.match, id)[0]?.section ?? 1;
+  }
+
+  #queryOf(search: string): Query | undefined {
+    const languages = this.#sql
+      .all<Row>("SELECT DISTINCT language FROM articles")
+      .map(({ language }) => language);
+    return queryOf(search, languages);
+  }
+
+  #page(where: string, ...values: (string | number)[]): Row | undefined {
+    return this.#sql.all<Row>(
+      `SELECT ${PAGE} FROM sections JOIN articles USING (id) WHERE ${where}`,
+      ...values,
+    )[0];
+  }
+}
+
+function choose(ranked: Iterable<Row>, query: Query | undefined, known: Known, limit: number): Found {
+  const versions = new Map(known);
+  const found: Found = { hits: [], repeated: [] };
+  let rank = 0;
+  for (const row of ranked) {
+    const { text: _, url: __, language: ___, ...hit } = row;
+    const leads = rank++ < LEADING_HITS;
+    if (versions.get(keyOf(hit)) === hit.version) {
+      if (leads) found.repeated.push(keyOf(hit));
+    } else if (found.hits.filter(({ id }) => id === hit.id).length < MAX_SECTIONS_PER_ARTICLE) {
+      const chars = leads ? PASSAGE_CHARS.leading : PASSAGE_CHARS.other;
+      found.hits.push({ ...hit, passage: passageOf(row, query?.stems ?? new Set(), chars) });
+      if (found.hits.length === limit) break;
+    }
+  }
+  return found;
+}

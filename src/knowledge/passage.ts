@@ -1,0 +1,56 @@
+// The few words of an article that show why it matched.
+import { charBoundary } from "../core/text.ts";
+import { type Language, wordsOf } from "./languages.ts";
+import { partsOf, stemsOf } from "./terms.ts";
+
+const SENTENCE_ENDS = /\n+|(?<=[.!?]) +(?=\p{Lu})|(?<=[。！？])/u;
+/** A passage that cannot hold its whole sentence starts this far before the first word that matched. */
+const LEAD_SHARE = 0.2;
+
+/** Drops Markdown's marks and the addresses of its links, which would use up the passage. */
+function plain(line: string): string {
+  return line
+    .replace(/^\s*(?:#+|[-*+>|]|\d+[.)]) +/, "")
+    .replace(/!?\[([^[\]]*)\]\([^()]*\)/g, "$1")
+    .replace(/\*\*|`/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+/** The sentence with the most of `stems`. A word that the title has too counts for less, since the title is shown. */
+export function passageOf(
+  { title, text, language }: { title: string; text: string; language: Language },
+  stems: Set<string>,
+  maxChars: number,
+): string {
+  const matching = (words: string[]): string[] =>
+    [...new Set([...stemsOf(language, words), ...partsOf(language, words)])].filter((stem) =>
+      stems.has(stem),
+    );
+  const inTitle = new Set(matching(wordsOf(title)));
+  const sentences = text.split(SENTENCE_ENDS).filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
+  const scores = sentences.map((sentence) => {
+    const score = matching(wordsOf(sentence)).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
+    // A heading names a subject, and a sentence says something about it.
+    return sentence.startsWith("#") ? score - 0.5 : score;
+  });
+  const best = scores.indexOf(Math.max(...scores));
+  const sentence = plain(sentences[best] ?? "");
+  // A heading or an item of a list has no full stop to part it from what follows.
+  const onward = sentences
+    .slice(best + 1, best + 3)
+    .reduce((soFar, next) => `${soFar}${/[.!?:。！？]$/.test(soFar) ? " " : "; "}${plain(next)}`, sentence);
+  const first = sentence
+    .matchAll(/\p{sc=Han}|[\p{L}\p{N}]+/gu)
+    .find(([word]) => matching(wordsOf(word)).length > 0);
+  const from = Math.min((first?.index ?? 0) - maxChars * LEAD_SHARE, sentence.length - maxChars);
+  return excerpt(onward, Math.max(0, Math.floor(from)), maxChars);
+}
+
+/** Cuts between words, where the text has spaces. */
+function excerpt(text: string, from: number, maxChars: number): string {
+  const end = charBoundary(text, from + maxChars);
+  let kept = text.slice(charBoundary(text, from), end);
+  if (from > 0) kept = `…${kept.replace(/^\S{0,10} /, "")}`;
+  return end < text.length ? `${kept.replace(/ \S{0,15}$/, "")}…` : kept;
+}

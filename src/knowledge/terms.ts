@@ -1,0 +1,67 @@
+// How text is spelled for the full-text index, and how a search becomes an FTS5 query.
+import { pairsOf, UNSPACED } from "../results/words.ts";
+import { isFiller, type Language, splitsOf, stemIn, wordsOf } from "./languages.ts";
+
+const MAX_WORDS = 32;
+/** Neighbours in a search count once more where they stand this near each other in an article. */
+const NEAR_WORDS = 10;
+const MIN_STEM_LETTERS = 4;
+
+export function stemsOf(language: Language, words: string[]): string[] {
+  const stems = new Map([...new Set(words)].map((word) => [word, stemIn(language, word)]));
+  return words.map((word) => stems.get(word) as string);
+}
+
+/** The stems of all that these words might be compounds of. Those that are not words match nothing, and do no harm. */
+export function partsOf(language: Language, words: string[]): string[] {
+  const parts = [...new Set(words)].flatMap((word) => splitsOf(language, word).flat());
+  return [...new Set(stemsOf(language, parts))].filter((stem) => stem.length >= MIN_STEM_LETTERS);
+}
+
+export interface Query {
+  /** Holds only letters and digits inside its quotes, so nothing in a search can act as an operator. */
+  match: string;
+  /** What to look for in a hit, to choose its passage. */
+  stems: Set<string>;
+}
+
+const isUnspaced = (word: string): boolean => word.search(UNSPACED) === 0;
+
+/** A run of Chinese is searched for as each of its pairs of characters. */
+function unspacedTerms(search: string): string[] {
+  const runs = search.normalize("NFKC").match(new RegExp(`(?:${UNSPACED.source}\\p{M}*)+`, "gu")) ?? [];
+  return runs.flatMap((run) => {
+    const characters = wordsOf(run);
+    return characters.length > 1 ? pairsOf(characters).map((pair) => pair.join(" ")) : characters;
+  });
+}
+
+/** A search is too short to tell its language, so it is stemmed in each language that the library holds. */
+export function queryOf(search: string, languages: Language[]): Query | undefined {
+  const all = wordsOf(search);
+  const spaced = all.filter((word) => !isUnspaced(word));
+  const telling = spaced.filter((word) => !isFiller(word, languages));
+  const words = (telling.length > 0 || all.some(isUnspaced) ? telling : spaced).slice(0, MAX_WORDS);
+  const terms = new Set(
+    unspacedTerms(search)
+      .slice(0, MAX_WORDS)
+      .map((term) => `"${term}"`),
+  );
+  const stems = new Set(all.filter(isUnspaced));
+  for (const language of languages) {
+    const own = stemsOf(language, words);
+    for (const stem of own) terms.add(`"${stem}"`);
+    for (const [one, next] of pairsOf(own)) terms.add(`NEAR("${one}" "${next}", ${NEAR_WORDS})`);
+    // Only whole words may match a part, or a compound would score again for each of its own parts.
+    const parts = partsOf(language, words);
+    for (const part of parts) terms.add(`{title body}: "${part}"`);
+    for (const stem of [...own, ...parts]) stems.add(stem);
+  }
+  return terms.size > 0 ? { match: [...terms].join(" OR "), stems } : undefined;
+}
+
+/** The same for searches that differ only in case, filler, English or Russian endings, and the order of their words. */
+export function topicOf(search: string): string {
+  const telling = wordsOf(search).filter((word) => !isFiller(word, ["english"]));
+  return [...new Set(stemsOf("english", telling))].sort().join(" ");
+}

@@ -1,0 +1,38 @@
+// Searches that have led to no article being read. A row is made by a search, and taken away by a read.
+import { and, desc, eq, gte, sql } from "drizzle-orm";
+import type { Database } from "./database.ts";
+import { articleGaps } from "./schema.ts";
+
+export interface Gap {
+  /** As it was last worded. */
+  search: string;
+  /** How many cases searched for it in vain. */
+  count: number;
+  lastAt: number;
+  /** The last of those cases. */
+  caseId: string;
+}
+
+export async function openGap(db: Database, gap: typeof articleGaps.$inferInsert): Promise<void> {
+  await db.insert(articleGaps).values(gap).onConflictDoNothing();
+}
+
+/** Takes away the case's searches that offered any of these articles. */
+export async function closeGaps(db: Database, caseId: string, readIds: string[]): Promise<void> {
+  const offeredOne = sql`exists (select 1 from json_each(${articleGaps.offered}) as offered
+    join json_each(${JSON.stringify(readIds)}) as opened using (value))`;
+  await db.delete(articleGaps).where(and(eq(articleGaps.caseId, caseId), offeredOne));
+}
+
+/** The most asked first. SQLite takes the bare columns from the row that has the `max`. */
+export function listGaps(db: Database, since: number, limit: number): Promise<Gap[]> {
+  const count = sql<number>`count(distinct ${articleGaps.caseId})`;
+  const lastAt = sql<number>`max(${articleGaps.at})`;
+  return db
+    .select({ search: articleGaps.search, count, lastAt, caseId: articleGaps.caseId })
+    .from(articleGaps)
+    .where(gte(articleGaps.at, since))
+    .groupBy(articleGaps.topic)
+    .orderBy(desc(count), desc(lastAt))
+    .limit(limit);
+}

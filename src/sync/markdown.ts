@@ -1,0 +1,44 @@
+// Markdown as site generators keep it: front matter, then text.
+import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
+import { type Fields, isFields } from "../core/json.ts";
+import { messageOf } from "../core/text.ts";
+
+/** What a file says of itself, and its text. */
+export interface Parsed {
+  about: Fields;
+  body: string;
+}
+
+const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$/ms;
+const CODE_OR_COMMENT = /(^```.*?^```|`[^`\n]+`)|<!--.*?-->|\{\/\*.*?\*\/\}/gms;
+
+function frontMatterOf(fence: string, text: string): Fields {
+  try {
+    // Every value is read as text, or the id 007 would be 7 and the title 1.10 would be 1.1.
+    const about: unknown =
+      fence === "+++" ? parseToml(text) : (parseYaml(text, { schema: "failsafe" }) ?? {});
+    if (isFields(about)) return about;
+    throw new Error("Expected lines such as title: Returns");
+  } catch (error) {
+    throw new Error(`Its front matter cannot be read. ${messageOf(error).split("\n")[0]?.replace(/:$/, "")}`);
+  }
+}
+
+export function parseMarkdown(text: string, isMdx: boolean): Parsed {
+  const start = text.trimStart();
+  const opens = /^(---|\+\+\+)[ \t]*\n/.test(start);
+  const found = opens ? FRONT_MATTER.exec(start) : null;
+  // It might have said that the article is for staff, so it is not passed over.
+  if (opens && found?.index !== 0) throw new Error("Its front matter is never closed.");
+  const [whole = "", fence = "", matter = ""] = found ?? [];
+  const body = start
+    .slice(whole.length)
+    // A comment is a note between writers, which no reader of the page sees.
+    .replace(CODE_OR_COMMENT, "$1")
+    .replace(/\]\(data:[^)]*\)/g, "]()");
+  return {
+    about: found ? frontMatterOf(fence, matter) : {},
+    body: isMdx ? body.replace(/^import .* from ["'].*\n/gm, "") : body,
+  };
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { report, traceOf } from "../../core/report.ts";
+import { clip } from "../../core/text.ts";
+import type { ToolEnv } from "../../define/tool.ts";
+import type { Found, Known } from "../../knowledge/library.ts";
+import { takeHits } from "../../knowledge/own-search.ts";
+import { libraryOf } from "../../knowledge/remote.ts";
+import { keyOf, parseKey } from "../../knowledge/sections.ts";
+import { topicOf } from "../../knowledge/terms.ts";
+import { listedIn, openedIn } from "../../log/content.ts";
+import { openGap } from "../../store/gaps.ts";
+import { nameOf } from "../../window/articles.ts";
+import { defineBuiltIn, done, type Traits, type Workbench } from "./built-in.ts";
+
+const MAX_SEARCH_CHARS = 500;
+const MAX_HEADING_CHARS = 80;
+
+/** Calls run one after another, so that each knows what the one before it showed. */
+export const ARTICLE_TRAITS: Traits = {
+  isOffered: ({ agent }) => agent.knowledge !== undefined,
+  atOnce: () => 1,
+  forSubagents: true,
+  tracksWindow: true,
+};
+
+async function find(search: string, { agent, env, state, shown, signal, now }: Workbench): Promise<Found> {
+  const library = libraryOf(env);
+  const known: Known = shown
+    .flatMap((part) => [...listedIn([part]), ...openedIn([part])])
+    .map(({ key, version }) => [key, version]);
+  if (!agent.knowledge?.search) return library.search(search, known);
+  const { caseId, customerId, metadata = {} } = state;
+  const context = { env: env as ToolEnv, caseId, customerId, metadata: structuredClone(metadata), signal };
+  return takeHits(library, { search, returned: await agent.knowledge.search(search, context), known, now });
+}
+
+/** The search counts as a gap until one of the articles that it offered is read. */
+async function recordGap(search: string, { hits, repeated }: Found, workbench: Workbench): Promise<void> {
+  const { db, state, call, shown, now, erasureSignal } = workbench;
+  if (openedIn(shown).some(({ key }) => repeated.includes(key))) return;
+  const { caseId } = state;
+  const offered = [...hits, ...repeated.map(parseKey)].map(({ id }) => id);
+  erasureSignal.throwIfAborted();
+  await openGap(db, { caseId, ref: call.ref, search, topic: topicOf(search), offered, at: now }).catch(
+    (error) => report("warn", "gap.unrecorded", { caseId, ...traceOf(error) }),
+  );
+}
+
+function listing({ hits, repeated }: Found): string {
+  const lines = hits.map((hit) => {
+    const title = hit.heading ? `${hit.title}: ${clip(hit.heading, MAX_HEADING_CHARS)}` : hit.title;
+    return `${nameOf({ ...hit, title, key: keyOf(hit) })} | ${hit.passage}`;
+  });
+  if (repeated.length === 0)
+    return (
+      lines.join("\n") ||
+      "No article matches. Try other words, in the language of the articles. Do not guess."
+    );
+  const others = lines.length > 0 ? ["New:", ...lines] : ["Nothing new matches."];
+  return [`Best matches, shown earlier: ${repeated.join(", ")}`, ...others].join("\n");
+}
+
+export const searchArticlesTool = defineBuiltIn({
+  name: "search_articles",
+  description:
+    "Search the help centre and staff procedures by keywords, before you answer about policy, products or how to " +
+    "do something. Lists id | title | passage, best first, without articles listed earlier. A passage is only a " +
+    "clue: read the article before you rely on it.",
+  input: z.object({ search: z.string().regex(/\S/, "Give a few words to search for") }),
+  traits: { ...ARTICLE_TRAITS, result: { isCopy: true } },
+  async run(input, workbench) {
+    const search = clip(input.search.trim(), MAX_SEARCH_CHARS);
+    const found = await find(search, workbench);
+    await recordGap(search, found, workbench);
+    const listed = found.hits.map((hit) => ({
+      key: keyOf(hit),
+      version: hit.version,
+      audience: hit.audience,
+    }));
+    return done([{ type: "text", text: listing(found), listed }]);
+  },
+});

@@ -1,0 +1,126 @@
+import { describe, expect, it } from "vitest";
+import { readFolder } from "../../src/sync/folder.ts";
+import { folderWith } from "../cli/folder.ts";
+
+const read = async (files: Record<string, string | Uint8Array>, baseUrl?: string) =>
+  readFolder(folderWith(files), baseUrl);
+const only = async (file: string, text: string, baseUrl?: string) => {
+  const { articles, bad, skipped } = await read({ [file]: text }, baseUrl);
+  return articles[0] ?? bad[0] ?? skipped[0];
+};
+
+describe("a Markdown file", () => {
+  it.each([
+    ["YAML front matter", "---\ntitle: Returns\ntags: [a, b]\n---\nThirty days.\n"],
+    ["TOML front matter", '+++\ntitle = "Returns"\ndraft = false\n+++\n\nThirty days.'],
+    ["a heading", "# Returns\n\nThirty days."],
+    ["an underlined heading", "Returns\n=======\nThirty days."],
+    ["the title twice", "---\nTitle: Returns\n---\n# Returns #\nThirty days."],
+    ["empty front matter", "---\n---\n# Returns\nThirty days."],
+    ["Windows' mark and line ends", "\uFEFF---\r\ntitle: Returns\r\n---\r\n\r\nThirty days.\r\n"],
+    ["a note between writers", "<!-- Finance wants\n14 -->\n# Returns\nThirty days."],
+    ["no title but its name", "Thirty days."],
+  ])("reads the same with %s", async (_, text) => {
+    expect(await only("help/Returns.md", text)).toEqual({
+      id: "help/Returns",
+      file: "help/Returns.md",
+      title: "Returns",
+      body: "Thirty days.",
+      url: null,
+      audience: "customer",
+    });
+  });
+
+  it("keeps its id and title as they are written, and a comment that is in code", async () => {
+    expect(await only("a.md", "---\nid: 007\ntitle: 1.10\n---\nPaste `<!-- chat -->`.")).toMatchObject({
+      id: "007",
+      title: "1.10",
+      body: "Paste `<!-- chat -->`.",
+    });
+  });
+
+  it.each([
+    ["a.md", "---\naudience: Staff\n---\nx", "staff"],
+    ["a.md", "---\nvisibility: internal\n---\nx", "staff"],
+    ["a.md", "---\nprivate: yes\n---\nx", "staff"],
+    ["help/Internal/a.md", "x", "staff"],
+    ["a.md", "# Internal: Refunds\nx", "staff"],
+    ["a.html", '<meta name="audience" content="staff"><p>x', "staff"],
+    ["a.md", "# Internal transfers\nx", "customer"],
+    ["staff/a.md", "---\naudience: customer\n---\nx", "customer"],
+  ])("%s holding %j is for %s", async (file, text, audience) => {
+    expect(await only(file, text)).toMatchObject({ audience });
+  });
+
+  it.each([
+    ["billing/my card.md", "x", "https://shop.example/help/billing/my%20card"],
+    ["billing/index.md", "x", "https://shop.example/help/billing/"],
+    ["a.md", "---\npermalink: /faq/a/\n---\nx", "https://shop.example/faq/a/"],
+    ["a.md", "---\nurl: https://other.example/a\n---\nx", "https://other.example/a"],
+  ])("%s gets its address", async (file, text, url) => {
+    expect(await only(file, text, "https://shop.example/help")).toMatchObject({ url });
+  });
+});
+
+describe("a web page", () => {
+  const text = `<h1>Returns &amp; refunds</h1><p>Thirty <b>days</b>.<p>See <a href="/terms">the terms</a> or
+    <a href="https://post.example">the post</a>.<h2 id="navigation">Fees</h2><ul><li>Lamps<li>Rugs</ul>
+    <table><tr><th>Size<th>Fee<tr><td><p>Small</p><td>4</table>`;
+  const body =
+    "Thirty days.\n\nSee the terms or the post (https://post.example).\n\n## Fees\n\n- Lamps\n- Rugs\n\n| Size | Fee |\n| Small | 4 |";
+
+  it.each([
+    ["a fragment", text],
+    [
+      "main",
+      `<header><h1>Shop</h1></header><main><nav>Home</nav>${text}<script>track()</script></main><p>© Shop`,
+    ],
+    [
+      "an article in main",
+      `<main><div class="breadcrumbs">Home</div><p>Sale!</p><article>${text}</article></main>`,
+    ],
+    [
+      "only class names",
+      `<body class="has-sidebar"><header>Shop</header><div class="navbar">Home</div><div class="has-sidebar">${text}</div><div id="footer">©</div>`,
+    ],
+  ])("gives its text alone from %s", async (_, html) => {
+    const head =
+      '<head><title>Returns | Shop</title><link rel="canonical" href="https://shop.example/r"></head>';
+    expect(await only("r.html", head + html)).toMatchObject({
+      title: "Returns & refunds",
+      body,
+      url: "https://shop.example/r",
+    });
+  });
+
+  it("keeps every question of a page that has several articles", async () => {
+    const page = "<title>FAQ</title><main><article>Why? Because.</article><article>How? So.</article></main>";
+    expect(await only("faq.htm", page)).toMatchObject({ title: "FAQ", body: "Why? Because.\nHow? So." });
+  });
+});
+
+it("names each bad file and why, and reads the rest", async () => {
+  const { articles, bad, skipped, others } = await read({
+    "good.md": "Fine.",
+    "good.html": "<p>Fine too.",
+    "broken.md": "---\ntitle: [oops\n---\nx",
+    "unclosed.md": "---\naudience: staff\n\nThe secret.",
+    "who.md": "---\naudience: stafff\n---\nx",
+    "link.md": "---\nurl: javascript:alert(1)\n---\nx",
+    "latin1.md": Uint8Array.of(0x52, 0xfc, 0x63, 0x6b),
+    "draft.md": "---\ndraft: true\n---\nx",
+    "empty.md": "# Soon\n",
+    "photo.png": "x",
+    ".git/notes.md": "x",
+  });
+  expect(articles.map(({ file }) => file)).toEqual(["good.html"]);
+  expect(Object.fromEntries(bad.map(({ file, why }) => [file, why]))).toEqual({
+    "broken.md": expect.stringContaining("front matter cannot be read"),
+    "good.md": "Its id, good, is also that of good.html.",
+    "latin1.md": expect.stringContaining("UTF-8"),
+    "link.md": expect.stringContaining("url: Expected an http"),
+    "unclosed.md": "Its front matter is never closed.",
+    "who.md": 'Its audience is "stafff". Write customer or staff.',
+  });
+  expect([skipped.map(({ file }) => file), others]).toEqual([["draft.md", "empty.md"], 1]);
+});

@@ -1,0 +1,90 @@
+import { execFile } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, it } from "vitest";
+import { syncFolder } from "../../src/cli/knowledge.ts";
+import { createClient } from "../../src/client/index.ts";
+import { readFolder } from "../../src/sync/folder.ts";
+import { folderWith } from "../cli/folder.ts";
+import { useDesk } from "../support/desk.ts";
+
+const desk = useDesk({ agent: { knowledge: true } });
+const FILES = {
+  "returns.md": "# Returns\nThirty days.",
+  "billing/cards & fees.html": "<h1>Cards</h1><p>Visa.",
+  "old.md": "Gone soon.",
+};
+const stored = async () => (await desk.list("/v1/articles")).map(({ id }) => id);
+
+async function sync(root: string, { agrees = false, dryRun = false } = {}) {
+  const run = { said: [], asked: [], sent: [] };
+  const watched = (url, init) => {
+    if (init.method !== "GET")
+      run.sent.push(`${init.method} ${decodeURIComponent(url.split("/articles/")[1])}`);
+    return fetch(url, init);
+  };
+  await syncFolder(createClient({ url: desk.url, token: desk.key, fetch: watched }), await readFolder(root), {
+    say: (line) => run.said.push(line),
+    confirm: async (question) => run.asked.push(question) > 0 && agrees,
+    dryRun,
+  });
+  return run;
+}
+
+it("sends only what has changed", async () => {
+  const root = folderWith(FILES);
+  expect((await sync(root)).said.slice(-2)).toEqual([
+    "Sent 3 of 3.",
+    "3 added, 0 changed, 0 unchanged, 0 deleted.",
+  ]);
+  writeFileSync(join(root, "old.md"), "\uFEFFGone soon.\r\n");
+  expect((await sync(root)).sent).toEqual([]);
+  writeFileSync(join(root, "returns.md"), "---\naudience: staff\n---\n# Returns\nThirty days.");
+  expect((await sync(root, { dryRun: true })).sent).toEqual([]);
+  expect((await sync(root)).sent).toEqual(["PUT returns"]);
+});
+
+it("asks before it deletes, and deletes neither a bad file's article nor one written by hand", async () => {
+  const root = folderWith(FILES);
+  await sync(root);
+  await desk.ok("PUT", "/v1/articles/by-hand", { title: "By hand", body: "Mine." });
+  rmSync(join(root, "old.md"));
+  writeFileSync(join(root, "returns.md"), "---\ntitle: [\n---\nx");
+  expect(await sync(root)).toMatchObject({ asked: ["Delete 1 article?"], sent: [] });
+  expect(await sync(root, { agrees: true, dryRun: true })).toMatchObject({ asked: [], sent: [] });
+  expect((await sync(root, { agrees: true })).sent).toEqual(["DELETE old"]);
+  expect(await stored()).toEqual(["billing/cards & fees", "by-hand", "returns"]);
+  await expect(sync(folderWith(), { agrees: true })).rejects.toThrow("holds no articles");
+});
+
+it("asks before it replaces an edit made in the console", async () => {
+  const root = folderWith(FILES);
+  await sync(root);
+  await desk.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "Sixty days over Christmas." });
+  expect(await sync(root)).toMatchObject({ asked: ["Replace 1 article?"], sent: [] });
+  expect((await sync(root, { agrees: true })).sent).toEqual(["PUT returns"]);
+});
+
+it("runs as a command, which names a bad file and agrees to nothing with no terminal", {
+  timeout: 60_000,
+}, async () => {
+  const root = folderWith(FILES);
+  const run = (key: string) =>
+    new Promise((done) => {
+      const args = [resolve("src/cli/main.ts"), "knowledge", "sync", ".", "--url", desk.url];
+      const options = { cwd: root, env: { ...process.env, CASEBOARD_KEY: key } };
+      execFile(process.execPath, args, options, (error, stdout, stderr) =>
+        done([error?.code ?? 0, stdout + stderr]),
+      );
+    });
+  await sync(root);
+  rmSync(join(root, "old.md"));
+  writeFileSync(join(root, "bad.md"), "---\naudience: all\n---\nx");
+  writeFileSync(join(root, "new.md"), "New.");
+  expect(await run("wrong")).toEqual([1, expect.stringContaining("answered 401")]);
+  expect(await run(desk.key)).toEqual([
+    1,
+    expect.stringMatching(/Could not load bad.md.*--yes.*1 added.*1 left as stored, 1 not loaded/s),
+  ]);
+  expect(await stored()).toEqual(["billing/cards & fees", "new", "old", "returns"]);
+});
