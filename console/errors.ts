@@ -1,4 +1,6 @@
 import { CaseboardError } from "caseboard/client";
+import { capitalised } from "./format.ts";
+import { fieldWords } from "./money.ts";
 import { TimedOut } from "./session.ts";
 
 /** What the forms call the parts of a request. The API names them by their path. */
@@ -13,10 +15,18 @@ const PARTS: [path: RegExp, words: string][] = [
 ];
 
 /** A validator's message, or one that tells a programmer what JSON to send. */
-const FOR_PROGRAMMERS = /^(Invalid|Expected|Must |Too |At most)|[{}]|\b(guard|until)\.\w/;
+const FOR_PROGRAMMERS = /^(Invalid|Expected|Must |Too |At most)|[{}]|\b(guard|until)\.\w|its own where/;
+const NAME_FROM_CODE = /\b[a-z]+(?:[_.][a-z]+|[A-Z][a-z]+)+\b/g;
 
 function faultWords({ field, detail }: CaseboardError["errors"][number]): string {
-  if (!FOR_PROGRAMMERS.test(detail)) return detail.replace(/[^.!?]$/, "$&.");
+  const sentences = detail.split(/(?<=\.) /).filter((sentence) => !FOR_PROGRAMMERS.test(sentence));
+  if (sentences.length > 0)
+    return capitalised(
+      sentences
+        .join(" ")
+        .replace(NAME_FROM_CODE, fieldWords)
+        .replace(/[^.!?]$/, "$&."),
+    );
   const part = PARTS.find(([path]) => path.test(field))?.[1] ?? "Something that you entered";
   if (/^(Too big|At most)/.test(detail)) return `${part} is too long.`;
   return /blank/.test(detail) ? `${part} is blank.` : `${part} cannot be used as it is. Please check it.`;

@@ -2,13 +2,16 @@ import type { VNode } from "preact";
 import { useCase } from "../case/context.ts";
 import { type EditItem, editWords } from "../case/log.ts";
 import { RefButton, Verbatim, WithRefs } from "../case/refs.tsx";
-import { count, figure } from "../format.ts";
+import { count, figure, plainly } from "../format.ts";
 import { boardLink } from "../route.ts";
 import { callWords, useTools } from "../tools.ts";
 import { Badge, Fold, Tail } from "../ui/parts.tsx";
 
 const ROWS_AT_ONCE = 100;
 const LABEL_CHARS = 200;
+const MESSAGE_CHARS = 1_000;
+/** Shorter words are in almost any text, so they say nothing about what was lost. */
+const TELLING_WORD = /(\p{L}{4,}|\p{N}[\p{N}.,]*\p{N})/u;
 
 /** A clearing or a compaction: what left the window, and what took its place. */
 export function EditDetail({ edit }: { edit: EditItem }): VNode {
@@ -60,6 +63,7 @@ function Compaction({ edit, brief }: { edit: EditItem; brief: Brief }): VNode {
   const opening = log.items.find((item) => item.kind === "message" && item.message.author === "customer");
   const isQuoted = (item: (typeof left)[number]): boolean =>
     item.kind === "message" && (item === opening || brief.quoted.some(({ ref }) => ref === item.message.ref));
+  const kept = plainly(`agent staff customer ${brief.text}`);
   const dropped = left.filter((item) => !isQuoted(item));
   const results = dropped.filter(({ kind }) => kind === "call").length;
   return (
@@ -69,6 +73,9 @@ function Compaction({ edit, brief }: { edit: EditItem; brief: Brief }): VNode {
         <p>
           It dropped {count(dropped.length - results, "message")} and {count(results, "result")}, which the
           agent can still look up. It kept {count(left.length - dropped.length, "message")} word for word.
+        </p>
+        <p class="hint">
+          <mark>Marked</mark> words are nowhere in the brief.
         </p>
         <Tail items={left} size={ROWS_AT_ONCE} class="refs">
           {(item) => {
@@ -80,7 +87,11 @@ function Compaction({ edit, brief }: { edit: EditItem; brief: Brief }): VNode {
               <li key={ref}>
                 <RefButton name={ref} />
                 <span class={item.kind === "call" ? "grow muted" : "grow"}>
-                  {label.slice(0, LABEL_CHARS)}
+                  {item.kind === "call" || isQuoted(item) ? (
+                    label.slice(0, LABEL_CHARS)
+                  ) : (
+                    <Lost text={label.slice(0, MESSAGE_CHARS)} kept={kept} />
+                  )}
                 </span>
                 {isQuoted(item) ? <Badge tone="good">Kept</Badge> : <Badge>Dropped</Badge>}
               </li>
@@ -106,5 +117,16 @@ function Compaction({ edit, brief }: { edit: EditItem; brief: Brief }): VNode {
         </Fold>
       </div>
     </div>
+  );
+}
+
+function Lost({ text, kept }: { text: string; kept: string }): VNode {
+  const pieces = text.split(TELLING_WORD);
+  return (
+    <>
+      {pieces.map((piece, at) =>
+        at % 2 === 1 && !kept.includes(plainly(piece)) ? <mark key={at}>{piece}</mark> : piece,
+      )}
+    </>
   );
 }

@@ -1,13 +1,15 @@
 import { type Approval, CaseboardError, type Decided } from "caseboard/client";
 import type { VNode } from "preact";
-import { useCase } from "../case/context.ts";
+import { useRef } from "preact/hooks";
 import type { CardState } from "../case/log.ts";
 import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
+import { useLoad } from "../hooks/load.ts";
 import { useDesk } from "../session.ts";
 import { Button } from "../ui/controls.tsx";
-import { Problem } from "../ui/loading.tsx";
+import { Await, Problem } from "../ui/loading.tsx";
 import { Time } from "../ui/parts.tsx";
+import { Background } from "./background.tsx";
 import { Fate } from "./fate.tsx";
 import { Write } from "./write.tsx";
 
@@ -25,34 +27,49 @@ const CHOICES: Record<Approval["kind"], Choice[]> = {
 };
 
 export function Card({ card, onDecided }: { card: CardState; onDecided(): void }): VNode {
-  const { seen } = useCase();
   const { isSupervisor } = useDesk();
   const { approval, decided } = card;
   const { id, kind, requestedAt, expiresAt } = approval;
+  // The log has the card as it was raised. Its rules, its history and the customer's words are read as they are now.
+  const waiting = useLoad(id, (client) => client.approvals({ caseId: approval.caseId }), {
+    live: decided ? undefined : "in view",
+  });
+  const lastRead = useRef<Approval>(undefined);
+  lastRead.current = waiting.data?.items.find((each) => each.id === id) ?? lastRead.current;
+  const now = lastRead.current;
   const action = useAction();
   const reason = useDraft(`reason ${id}`);
 
   async function decide(decision: Decided["decision"]): Promise<void> {
-    if (!(await action.run((client) => client.decide(id, decision, { reason: reason.value, seen })))) return;
+    if (
+      !(await action.run((client) =>
+        client.decide(id, decision, { reason: reason.value, seenSeq: now?.seq }),
+      ))
+    )
+      return;
     reason.set(undefined);
     onDecided();
   }
 
   return (
     <article class={decided ? "card stack" : "card stack approval"}>
-      <Write card={card} />
+      <Write approval={approval} isSettled={decided !== undefined} />
+      {now && <Background approval={now} />}
       {decided ? (
         <Fate
           card={card}
           cameTooLate={action.error instanceof CaseboardError && action.error.status === 409}
         />
+      ) : !now ? (
+        <Await loaded={{ ...waiting, data: undefined }}>{() => null}</Await>
       ) : (
         <>
           <label>
-            Reason (optional). The agent reads it, and tells the customer in its own words.
+            Reason (optional)
             <textarea
               rows={1}
               dir="auto"
+              placeholder="The agent passes it on, in its own words"
               maxLength={2_000}
               value={reason.value ?? ""}
               onInput={(event) => reason.set(event.currentTarget.value || undefined)}

@@ -35,7 +35,7 @@ export function Deck({
           {others.length > 0 ? (
             <strong>{count(others.length, "more card")} in this case</strong>
           ) : (
-            "No other card in this case"
+            "No other card is waiting in this case"
           )}
         </p>
         {goOn && (

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { shownText } from "../case/call.tsx";
+import { whyNot } from "../case/call.tsx";
 import type { Answer, CardState } from "../case/log.ts";
 import { DECISIONS } from "../case/words.ts";
 import { Time, type Tone } from "../ui/parts.tsx";
@@ -29,7 +29,7 @@ export function Fate({
     : call
       ? ["It is running…", "info"]
       : ["", "neutral"];
-  const why = answer && ["failed", "refused"].includes(answer.outcome) && shownText(answer);
+  const why = answer && ["failed", "refused"].includes(answer.outcome) && whyNot(answer);
   return (
     <div class={`fate ${cameTooLate ? "bad" : tone}`} role="status">
       {cameTooLate && <strong>Your decision came too late, and changed nothing.</strong>}
@@ -40,6 +40,11 @@ export function Fate({
         </strong>
         , <Time at={decided.at} />. {outcome}
       </p>
+      {decided.reason && (
+        <p class="prose" dir="auto">
+          “{decided.reason}”
+        </p>
+      )}
       {why && <p class="prose">{why}</p>}
     </div>
   );

@@ -1,18 +1,32 @@
+import type { Approval } from "caseboard/client";
 import type { VNode } from "preact";
 import { useCase } from "../case/context.ts";
-import type { CardState } from "../case/log.ts";
+import { capitalised } from "../format.ts";
+import { useLoad } from "../hooks/load.ts";
+import { fieldWords } from "../money.ts";
 import { fieldsOf, inCents, toolWords, useTools, valueWords } from "../tools.ts";
 import { Fields } from "../ui/fields.tsx";
 import { Badge } from "../ui/parts.tsx";
 
-/** The write on a card, and all that bears on deciding it. */
-export function Write({ card: { approval, decided } }: { card: CardState }): VNode {
+/** A reason names the case of an earlier write for a helpdesk's note. Here the history links to that case. */
+const CASE_ID = /\bcase case_\w+, /g;
+
+type Facts = Approval["facts"];
+
+/** The write on a card: what is asked, why it needs a person, and the facts as they are now. */
+export function Write({ approval, isSettled }: { approval: Approval; isSettled: boolean }): VNode {
   const { log } = useCase();
-  const { kind, tool, input, facts, reason, rules } = approval;
+  const { id, kind, tool, input, facts, reason, changes } = approval;
   const fields = fieldsOf(useTools(), tool);
   const currency = input.currency ?? facts.currency;
   const sums = Object.keys(input).filter((name) => inCents(fields, name) && typeof input[name] === "number");
   const sum = sums.length === 1 && sums.map((name) => valueWords(fields, name, input[name], currency));
+  const current = useLoad(id, async (client) =>
+    isSettled || Object.keys(facts).length === 0 ? facts : (await client.currentFacts(id)).facts,
+  );
+  const moved = (name: string, from: unknown, to: unknown): string =>
+    `${capitalised(fieldWords(name))}: ${valueWords(fields, name, from, currency)} → ${valueWords(fields, name, to, currency)}`;
+  const movedSince = differences(facts, current.data ?? facts).map((each) => moved(...each));
   return (
     <>
       <div class="row start unwrapped">
@@ -21,10 +35,10 @@ export function Write({ card: { approval, decided } }: { card: CardState }): VNo
           {sum && `: ${sum}`}
           <span class="muted">
             {" "}
-            for <bdi>{log.customerId ?? "a customer who is not signed in"}</bdi>
+            for <bdi>{log.customerId ?? "someone not signed in"}</bdi>
           </span>
         </h2>
-        {decided ? (
+        {isSettled ? (
           <Badge>Settled</Badge>
         ) : kind === "unknown" ? (
           <Badge tone="bad">Outcome unknown</Badge>
@@ -38,27 +52,57 @@ export function Write({ card: { approval, decided } }: { card: CardState }): VNo
           find.
         </p>
       )}
-      <p class={kind === "unknown" ? "prose muted" : "prose"}>{reason}</p>
+      <p class={kind === "unknown" ? "prose muted" : "prose"}>{reason.replace(CASE_ID, "")}</p>
       <div class="columns">
-        {Object.entries({ "What is asked": input, Facts: facts })
-          .filter(([, values]) => Object.keys(values).length > 0)
-          .map(([title, values]) => (
-            <div key={title}>
-              <h3>{title}</h3>
-              <Fields of={values} fields={fields} currency={currency} />
-            </div>
-          ))}
-      </div>
-      {rules.length > 0 && (
         <div>
-          <h3>Rules that bear on it</h3>
-          {rules.map((rule) => (
-            <p key={rule.id} class="prose">
-              <bdi>{rule.text}</bdi> <span class="muted">({rule.author})</span>
-            </p>
-          ))}
+          <h3>What is asked</h3>
+          <Fields of={input} fields={fields} currency={currency} />
         </div>
-      )}
+        {Object.keys(facts).length > 0 && (
+          <div>
+            <h3>{current.data && !isSettled ? "Facts, as they are now" : "Facts, when it was asked"}</h3>
+            <Fields of={current.data ?? facts} fields={fields} currency={currency} />
+          </div>
+        )}
+      </div>
+      <Moved
+        title="Changed since the last card for this was approved"
+        lines={changes.map(({ field, from, to }) =>
+          field === "definition"
+            ? "The tool itself was changed."
+            : moved(
+                field.startsWith("total.") ? "the total that a rule counts" : field.replace(/^facts\./, ""),
+                from,
+                to,
+              ),
+        )}
+      />
+      <Moved
+        title={
+          kind === "unknown"
+            ? "Changed since it was sent"
+            : "Changed since it was asked, so approving may raise a new card"
+        }
+        lines={movedSince}
+      />
     </>
+  );
+}
+
+function differences(before: Facts, now: Facts): [name: string, from: unknown, to: unknown][] {
+  return Object.keys({ ...before, ...now })
+    .filter((name) => JSON.stringify(before[name]) !== JSON.stringify(now[name]))
+    .map((name) => [name, before[name], now[name]]);
+}
+
+function Moved({ title, lines }: { title: string; lines: string[] }): VNode | null {
+  if (lines.length === 0) return null;
+  return (
+    <div class="fate warn">
+      <strong>{title}</strong>
+      {lines.map((line) => (
+        <p key={line}>{line}</p>
+      ))}
+    </div>
   );
 }

@@ -17,11 +17,17 @@ interface Report {
   note?: string;
 }
 
-export function shownText({ content }: Answer): string {
+function shownText({ content }: Answer): string {
   const lines = content.map((part) =>
     part.type === "text" ? part.text : part.type === "attachment" ? part.attachment.name : part.tool_name,
   );
   return lines.join("\n");
+}
+
+/** Why a call was refused or failed, for staff: with the rule's words, and without the advice to the model. */
+export function whyNot(answer: Answer): string {
+  const holds = answer.hold?.rules.map(({ author, text }) => `Held by ${author}'s rule: ${text}`);
+  return holds?.join("\n") ?? shownText(answer).replace(/\nNothing was done\. Do not tell[^\n]*$/, "");
 }
 
 /** A read that went well is the usual thing, and has no badge. */
@@ -47,7 +53,7 @@ export function Call({ call }: { call: CallItem }): VNode {
       <Fold summary={summary}>
         <CallDetail call={call} />
       </Fold>
-      {answer?.outcome === "refused" && <p class="refusal prose">{shownText(answer)}</p>}
+      {answer?.outcome === "refused" && <p class="refusal prose">{whyNot(answer)}</p>}
     </>
   );
 }

@@ -25,6 +25,7 @@ export function CardsLost({ by }: { by: Change }): VNode | null {
           <li key={id}>{callWords(tools, tool, input, facts.currency)}</li>
         ))}
       </ul>
+      {by === "close" && <p>The customer is told that it was cancelled.</p>}
     </>
   );
 }

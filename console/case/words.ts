@@ -42,8 +42,8 @@ export const DECISIONS: Record<EventOf<"approval.decided">["decision"], string> 
   deny: "Denied",
   happened: "Found to have happened",
   did_not_happen: "Found not to have happened",
-  withdrawn: "was withdrawn by the agent",
-  superseded: "no longer needed approval",
+  withdrawn: "Withdrawn by the agent",
+  superseded: "No longer needed approval",
   expired: "Not decided in time",
   cancelled: "Cancelled",
 };

@@ -1,6 +1,7 @@
 import type { Rule } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../format.ts";
 import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { useLoad } from "../hooks/load.ts";
@@ -10,6 +11,7 @@ import { toolWords, useTools } from "../tools.ts";
 import { Button, Confirm } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
 import { Badge, Fold, Time, type Tone } from "../ui/parts.tsx";
+import { isMereNote } from "./dismiss.tsx";
 import { RuleEditor } from "./editor.tsx";
 import type { Edit } from "./form.ts";
 import { ChangedSince, History } from "./history.tsx";
@@ -66,15 +68,25 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
         <p class="prose grow" dir="auto">
           <strong>{rule.text}</strong>
         </p>
-        <Badge tone={tone}>{label}</Badge>
+        <Badge tone={tone}>{isMereNote(rule) ? "Restricts nothing" : label}</Badge>
       </div>
       <Effect rule={rule} />
+      {rule.waitingCases.length > 0 && (
+        <p class="row hint">
+          It is holding a write in {count(rule.waitingCases.length, "case")}:
+          {rule.waitingCases.map((caseId, index) => (
+            <a key={caseId} href={caseLink(caseId)}>
+              case {index + 1}
+            </a>
+          ))}
+        </p>
+      )}
       <Byline rule={rule} linked={linked} />
       {isInForce(rule) && isSupervisor && (
         <div class="row">
           <Button onPress={() => draft.set({ base: rule, changes: {} })}>Edit</Button>
           <Button onPress={() => setReleasing(true)}>Release</Button>
-          {proposal?.state === "proposed" && (
+          {(proposal?.state === "proposed" || proposal?.state === "none") && (
             <Button
               class="primary"
               off={action.busy}
@@ -82,7 +94,11 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
                 action.run((client) => client.editRule(id, { confirm: true, version })).then(onChange)
               }
             >
-              Confirm guard
+              {proposal.state === "proposed"
+                ? "Confirm guard"
+                : isMereNote(rule)
+                  ? "Not a rule"
+                  : "Keep as guidance"}
             </Button>
           )}
         </div>
@@ -108,7 +124,7 @@ function Byline({ rule, linked }: { rule: Rule; linked: boolean }): VNode {
   const { author, createdAt, scope, customerId, caseId, expiresAt } = rule;
   return (
     <p class="hint">
-      In <bdi>{author}</bdi>'s words, for{" "}
+      {rule.isNote ? "A private note, in" : "In"} <bdi>{author}</bdi>'s words, for{" "}
       {scope === "customer" && customerId ? (
         <a href={linkTo("inbox", { customer: customerId })}>
           <bdi>{customerId}</bdi>
@@ -145,6 +161,11 @@ function Release({ rule, onClose }: { rule: Rule; onClose(): void }): VNode {
         <strong>{rule.text}</strong>
       </p>
       <Effect rule={rule} />
+      {rule.waitingCases.length > 0 && (
+        <p>
+          The agent then goes back to the writes that it held, in {count(rule.waitingCases.length, "case")}.
+        </p>
+      )}
       {isChanged && <ChangedSince rule={rule} version={version} onRead={() => setVersion(rule.version)} />}
     </Confirm>
   );
@@ -166,6 +187,9 @@ function Effect({ rule }: { rule: Rule }): VNode | null {
       )}
       {until && (guard || until.where) && <p>{untilWords(until, guard, tools)}</p>}
       {isOpen && proposal?.state === "pending" && <p class="loading">A model is proposing a guard…</p>}
+      {isOpen && proposal?.state === "none" && (
+        <p>A model found nothing in these words that restricts a write.</p>
+      )}
       {isOpen && proposal?.state === "failed" && <p>No guard was proposed. Edit the rule to write one.</p>}
       {isOpen && proposal?.state === "proposed" && (
         <>
@@ -186,6 +210,12 @@ function Effect({ rule }: { rule: Rule }): VNode | null {
       )}
       {[guard?.tool].flat().includes("*") && (
         <p class="muted">Covers: {rule.tools.map(toolWords).join(", ")}.</p>
+      )}
+      {rule.unreached.length > 0 && (
+        <p>
+          <strong>It cannot hold:</strong> {rule.unreached.map(toolWords).join(", ")}, which do not have the
+          fields that it names.
+        </p>
       )}
       {isOpen && <p class="muted">Until it is confirmed, any other write in its scope needs approval.</p>}
     </div>

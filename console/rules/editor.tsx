@@ -8,6 +8,7 @@ import { ConditionLines } from "./condition-lines.tsx";
 import { ANY_WRITE, changeOf, type Edit, formOf, guardOf, type RuleForm, touchesGuard } from "./form.ts";
 import { ChangedSince } from "./history.tsx";
 import { MAX_RULE_CHARS } from "./new-rule.tsx";
+import { TotalLimit } from "./total-limit.tsx";
 import { guardWords, untilWords } from "./words.ts";
 
 interface Part {
@@ -131,6 +132,11 @@ function Holds({ form, set }: Part): VNode {
         fields={fieldsOf(tools, form.tools)}
         lines={form.where}
         onChange={(where) => set({ where })}
+      />
+      <TotalLimit
+        total={form.total}
+        fields={fieldsOf(tools, form.tools)}
+        onChange={(total) => set({ total })}
       />
     </>
   );

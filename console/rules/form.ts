@@ -1,16 +1,20 @@
 // The rule editor's fields, from a rule and back to a change of it.
-import type { Guard, Rule, RuleChange, Until, WriteTool } from "caseboard/client";
+import type { Guard, Rule, RuleChange, ToolField, Until, WriteTool } from "caseboard/client";
 import { words } from "../format.ts";
 import { fieldsOf } from "../tools.ts";
-import { type Condition, conditionsOf, whereOf } from "./conditions.ts";
+import { type Condition, conditionsOf, typedNumber, whereOf } from "./conditions.ts";
 
 export const ANY_WRITE = "*";
+
+/** `field` is what is added up, and is blank to count calls. */
+export type TotalForm = Omit<Condition, "operator"> & Pick<NonNullable<Guard["total"]>, "per" | "hours">;
 
 export interface RuleForm {
   text: string;
   effect: "deny" | "approve" | "none";
   tools: string[];
   where: Condition[];
+  total: TotalForm | null;
   untilTool: string;
   /** Null takes the guard's values. An empty list is any call at all. */
   untilWhere: Condition[] | null;
@@ -35,17 +39,29 @@ function localTime(time: string | null): string {
 export function formOf({ base, changes }: Edit): RuleForm {
   const proposed = base.proposal?.state === "proposed" ? base.proposal : undefined;
   const guard = proposed?.guard ?? base.guard;
+  const total = guard?.total;
   const until = base.until ?? proposed?.until;
   return {
     text: base.text,
     effect: base.state === "guidance" ? "none" : (guard?.effect ?? "deny"),
     tools: guard ? [guard.tool].flat() : [],
     where: conditionsOf(guard?.where),
+    total: total ? { field: total.of ?? "", value: total.gt, per: total.per, hours: total.hours } : null,
     untilTool: until?.tool ?? "",
     untilWhere: until?.where ? conditionsOf(until.where) : null,
     untilResult: conditionsOf(until?.result),
     expiry: localTime(base.expiresAt),
     ...changes,
+  };
+}
+
+function totalOf({ field, value, typed, per, hours }: TotalForm, fields: ToolField[]): Guard["total"] {
+  if (typed?.trim() === "") throw new Error("Say how large the total may be.");
+  return {
+    of: field || undefined,
+    gt: typed === undefined ? Number(value) : typedNumber(typed, field, fields),
+    per,
+    hours,
   };
 }
 
@@ -58,6 +74,7 @@ export function guardOf(form: RuleForm, tools: WriteTool[]): { guard: Guard | nu
   const guard = {
     tool: form.tools.includes(ANY_WRITE) ? ANY_WRITE : form.tools,
     where: whereOf(form.where, fields),
+    total: form.total ? totalOf(form.total, fields) : undefined,
     effect,
   };
   if (!untilTool) return { guard, until: null };

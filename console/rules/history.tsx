@@ -45,6 +45,7 @@ const ACTIONS: Record<string, string> = {
   confirmed: "Confirmed",
   edited: "Edited",
   released: "Released",
+  dismissed: "Dismissed",
 };
 
 /** With `after`, only what has happened since that version. */
@@ -58,7 +59,7 @@ export function History({ rule, after = 0 }: { rule: Rule; after?: number }): VN
       {({ history }) => (
         <ol class="stack history">
           {replay(history, tools)
-            .filter(({ version, action }) => version > after || action === "released")
+            .filter(({ version, action }) => version > after || ["released", "dismissed"].includes(action))
             .map(({ action, by, at, moved }, index) => (
               <li key={index}>
                 <strong>

@@ -1,16 +1,17 @@
-import type { Client, Page, Rule } from "caseboard/client";
+import type { Client, Rule } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { plainly } from "../format.ts";
-import { readPages, useLoad, usePages, useSteady } from "../hooks/load.ts";
+import { useLoad, usePages, useSteady } from "../hooks/load.ts";
 import { linkTo } from "../route.ts";
+import { useDesk } from "../session.ts";
 import { Await, More } from "../ui/loading.tsx";
 import { Empty, Fold, Title } from "../ui/parts.tsx";
 import { RuleCard } from "./card.tsx";
+import { allInForce, DismissNotes, isMereNote } from "./dismiss.tsx";
 import { NewRule } from "./new-rule.tsx";
 
 const PAGE_RULES = 200;
-const SEARCHED_PAGES = 25;
 const FOUND_AT_ONCE = 50;
 
 type Filter = NonNullable<Parameters<Client["rules"]>[0]>;
@@ -88,11 +89,13 @@ export function CaseRules({ caseId }: { caseId: string }): VNode {
 }
 
 function RuleList({ title, filter }: { title?: string; filter: Filter }): VNode {
+  const { isSupervisor } = useDesk();
   const list = usePages("rules", (client, cursor) => client.rules({ ...filter, cursor }));
   const rules = useSteady(list.data?.items ?? []);
   return (
     <section class="stack" aria-label={title}>
       {title && <h2>{title}</h2>}
+      {isSupervisor && list.data?.items.some(isMereNote) && <DismissNotes />}
       <Await loaded={list}>
         {() =>
           rules.length === 0 ? (
@@ -109,12 +112,7 @@ function RuleList({ title, filter }: { title?: string; filter: Filter }): VNode 
 
 /** The rules in force are few enough to read once and search here, where any alphabet's letter case is known. */
 function Found({ search }: { search: string }): VNode {
-  const all = useLoad(
-    "all rules",
-    (client): Promise<Page<Rule>> =>
-      readPages((cursor) => client.rules({ inForce: true, limit: PAGE_RULES, cursor }), SEARCHED_PAGES),
-    { timeoutMs: 60_000 },
-  );
+  const all = useLoad("all rules", allInForce, { timeoutMs: 60_000 });
   const wanted = plainly(search).split(/\s+/);
   function matches({ text, author, customerId, caseId, guard, proposal }: Rule): boolean {
     const haystack = plainly([text, author, customerId, JSON.stringify([guard, proposal])].join(" "));

@@ -1,5 +1,5 @@
 import type { Guard, ToolField, Until, WriteTool } from "caseboard/client";
-import { words } from "../format.ts";
+import { count, words } from "../format.ts";
 import { fieldWords } from "../money.ts";
 import { fieldsOf } from "../tools.ts";
 import { conditionsOf, OPERATORS, shownValue, type Where } from "./conditions.ts";
@@ -19,10 +19,20 @@ function when(where: Where | undefined, fields: ToolField[]): string {
 
 const quoted = (tool: string): string => `“${words(tool)}”`;
 
-export function guardWords({ tool, where, effect }: Guard, tools: WriteTool[]): string {
+export const periodWords = (hours: number): string =>
+  hours > 24 && hours % 24 === 0 ? count(hours / 24, "day") : count(hours, "hour");
+
+function totalWords({ of, gt, per, hours }: NonNullable<Guard["total"]>, fields: ToolField[]): string {
+  const what = of ? `total ${fieldWords(of)}` : "number of such calls";
+  const limit = shownValue({ field: of ?? "", value: gt }, fields);
+  return `if it would take ${per === "shop" ? "the shop's" : "one customer's"} ${what} past ${limit} in ${periodWords(hours)}`;
+}
+
+export function guardWords({ tool, where, total, effect }: Guard, tools: WriteTool[]): string {
   const names = [tool].flat();
+  const fields = fieldsOf(tools, names);
   const which = names.includes("*") ? "any write" : names.map(quoted).join(" or ");
-  return `${effect === "approve" ? "Ask a person before" : "Refuse"} ${which}${when(where, fieldsOf(tools, names))}.`;
+  return `${effect === "approve" ? "Ask a person before" : "Refuse"} ${which}${when(where, fields)}${total ? `, ${totalWords(total, fields)}` : ""}.`;
 }
 
 /** Without conditions of its own, a release takes the guard's values. It does not take the guard's bounds. */

@@ -135,8 +135,9 @@ const idempotencyHeader = z.object({ [KEY_HEADER]: z.string().max(MAX_NAME_CHARS
 
 function describe(tag: string, declared: Route): RouteConfig {
   const { method, path, access, summary, description, query, body, upload, status, returns } = declared;
+  // The viewer at /docs ignores a lone `example`, and would make one up from the schema.
   const content = body
-    ? { "application/json": { schema: body, example: declared.example } }
+    ? { "application/json": { schema: body, examples: { example: { value: declared.example } } } }
     : upload?.content;
   return {
     method,

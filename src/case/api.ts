@@ -170,6 +170,8 @@ export interface CaseApi {
   approvals(): Promise<Card[]>;
   /** The channel could not deliver a reply that it had accepted. */
   undelivered(replyId: string, why: string): Promise<void>;
+  /** What a card's tool gives as its facts now. It is null if the tool fails. */
+  currentFacts(id: string): Promise<Fields | null>;
   /** Repeating a decision changes nothing; another decision on a settled approval is a 409. */
   decide(id: string, ruling: Ruling, once?: Once): Promise<CaseView>;
   /** Adds a model call that was made for the case, outside it. */

@@ -25,6 +25,7 @@ import { viewOf, windowAt } from "./views.ts";
 import { compactionJob } from "./window/compaction.ts";
 import { cardsOf } from "./writes/cards.ts";
 import { claimsJob } from "./writes/claims.ts";
+import { currentFacts } from "./writes/current-facts.ts";
 import { decide } from "./writes/decisions.ts";
 import { holdsJob, holdsMayHaveChanged } from "./writes/holds.ts";
 
@@ -218,6 +219,11 @@ export function loadCase(platform: Platform): LiveCase {
     async approvals() {
       await enter();
       return cardsOf(engine);
+    },
+
+    async currentFacts(id) {
+      await enter();
+      return currentFacts(engine, id);
     },
 
     async decide(id, ruling, once) {

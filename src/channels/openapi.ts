@@ -4,13 +4,14 @@ import { standardEvent } from "./standard.ts";
 interface Contract {
   headers?: string[];
   body?: z.ZodType;
+  example?: object;
   retryStatus?: number;
 }
 
 function described(
   name: string,
   summary: string,
-  { headers = [], body = z.looseObject({}), retryStatus = 500 }: Contract,
+  { headers = [], body = z.looseObject({}), example = {}, retryStatus = 500 }: Contract,
 ): RouteConfig {
   const schema = { $ref: "#/components/schemas/Problem" };
   const refusal = (description: string): RouteConfig["responses"][string] => ({
@@ -23,11 +24,15 @@ function described(
     operationId: `receive_${name.replace(/\W/g, "")}`,
     tags: ["Webhooks"],
     summary,
+    description: "Its sender signs it, so it cannot be tried from this page.",
     security: [],
     request: {
       params: name.startsWith("{") ? z.object({ channel: z.string() }) : undefined,
       headers: z.object(Object.fromEntries(headers.map((header) => [header, z.string()]))),
-      body: { required: true, content: { "application/json": { schema: body } } },
+      body: {
+        required: true,
+        content: { "application/json": { schema: body, examples: { example: { value: example } } } },
+      },
     },
     responses: {
       200: {
@@ -49,6 +54,16 @@ export const DESCRIPTIONS = [
   described("standard", "Receive a message signed as a Standard Webhook", {
     headers: ["webhook-id", "webhook-timestamp", "webhook-signature"],
     body: standardEvent,
+    example: {
+      type: "message.created",
+      data: {
+        conversationId: "1042",
+        messageId: "1",
+        customerId: "ada",
+        author: "customer",
+        text: "My lamp arrived broken.",
+      },
+    },
   }),
   described("chatwoot", "Receive an event for a Chatwoot agent bot", {
     headers: ["x-chatwoot-timestamp", "x-chatwoot-signature"],

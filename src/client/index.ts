@@ -106,12 +106,13 @@ export class Client {
   decide(
     id: string,
     decision: api.Decided["decision"],
-    { seen, ...more }: Seen & { reason?: string; text?: string } = {},
+    more?: { reason?: string; text?: string; seenSeq?: number },
   ): Promise<api.Decided> {
-    return this.request("POST", `/v1/approvals/${encodeURIComponent(id)}`, {
-      body: { decision, ...more },
-      query: { seen },
-    });
+    return this.request("POST", `/v1/approvals/${encodeURIComponent(id)}`, { body: { decision, ...more } });
+  }
+
+  currentFacts(id: string): Promise<{ facts: api.Approval["facts"] | null }> {
+    return this.request("GET", `/v1/approvals/${encodeURIComponent(id)}/facts`);
   }
 
   rules(query?: RuleFilter & { caseId?: string; customerId?: string }): Promise<api.Page<api.Rule>> {
@@ -155,6 +156,10 @@ export class Client {
 
   articleGaps(query?: { since?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {
     return this.request("GET", "/v1/article-gaps", { query });
+  }
+
+  dismissRules(ids: string[]): Promise<{ dismissed: string[] }> {
+    return this.request("POST", "/v1/rules/dismiss", { body: { ids } });
   }
 
   agent(): Promise<api.AgentSettings> {

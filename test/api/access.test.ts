@@ -36,6 +36,7 @@ const STAFF = [
   "get /v1/tools",
   "get /v1/agent",
   "get /v1/approvals",
+  "get /v1/approvals/{id}/facts",
   "post /v1/approvals/{id}",
 ];
 const SUPERVISOR = [

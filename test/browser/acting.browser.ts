@@ -77,7 +77,47 @@ it("shows the real outcome of an approval: declined by the shop, or refused by a
   await site.api("POST", `${ada.path}/rules`, { text: "Suspected fraud.", guard: { tool: "refund" } });
   approval.release();
   await sees(sam, "But it was refused, and nothing was done.");
+  await sees(sam.locator(".fate"), "Suspected fraud.");
   await inspect(sam, "card-refused");
+});
+
+it("does not approve past a customer's last word, and then shows it, an earlier denial and a newer rule", async () => {
+  const ada = await asks("ada", "Refund $150 on 7");
+  const sam = await site.at(ada.screen);
+  await sam.getByLabel("Reason").fill("It is past the return window.");
+  await button(sam, "Deny").click();
+  await sees(sam, "Waiting for the customer");
+  expect(await ada.events("approval.decided")).toMatchObject([{ reason: "It is past the return window." }]);
+  await ada.says("Refund $100 on 7");
+  await button(sam, "Next card").click();
+  const card = sam.getByRole("region", { name: "Cards" });
+  await sees(card, /Denied by Sam.*amount \$150\.00/);
+  await sees(card, "It is past the return window.");
+
+  const approval = await delayNext(sam, "POST", "**/v1/approvals/*");
+  await button(sam, "Approve").click();
+  await approval.reached;
+  await ada.says("No, stop!");
+  await site.api("POST", `${ada.path}/rules`, {
+    text: "Ring her first.",
+    guard: { tool: "refund", effect: "approve" },
+  });
+  approval.release();
+  await sees(card.getByRole("alert"), "The customer has written since");
+  await sees(card, "“No, stop!”");
+  await sees(card, "Ring her first.");
+  await inspect(sam, "card-background");
+  site.expectProblems(/status of 409/);
+  expect(await ada.paid()).toBe(0);
+});
+
+it("shows a card's facts as they are now, and marks what moved after an approval", async () => {
+  const sam = await site.at((await asks("ada", "Refund $60 on growing")).screen);
+  await sees(sam, "Total: $1.00 → $2.00");
+  await button(sam, "Approve").click();
+  await sees(sam, "It has a new card.");
+  await button(sam, "Next card").click();
+  await sees(sam, "Total: $1.00 → $3.00");
 });
 
 it("leaves a case with the first of two people who take it over, however close their clicks", async () => {

@@ -4,10 +4,12 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { Webhook } from "standardwebhooks";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { launch } from "../../src/cli/launch.ts";
 
 const SIZES = { desktop: { width: 1280, height: 860 }, phone: { width: 375, height: 740 } };
+const WEBHOOK_SECRET = btoa("a secret for these tests");
 const QUIET = [
   "--disable-background-networking",
   "--disable-component-update",
@@ -66,6 +68,18 @@ export function useSite(root) {
       return page;
     },
 
+    async webhook(type, data) {
+      const [id, now, body] = [crypto.randomUUID(), new Date(), JSON.stringify({ type, data })];
+      const headers = {
+        "webhook-id": id,
+        "webhook-timestamp": String(Math.floor(now.getTime() / 1_000)),
+        "webhook-signature": new Webhook(WEBHOOK_SECRET).sign(id, now, body),
+      };
+      const response = await fetch(`${site.url}/webhooks/standard`, { method: "POST", headers, body });
+      if (!response.ok) throw new Error(await response.text());
+      return response.json();
+    },
+
     /** Signs in, and goes straight to a screen. */
     async at(hash, name = "Sam", role = "supervisor") {
       const page = await site.signIn({ name, role });
@@ -96,7 +110,11 @@ export function useSite(root) {
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET });
     state = await mkdtemp(join(tmpdir(), "caseboard-browser-"));
-    server = await launch({ root, state, settings: { ANTHROPIC_API_KEY: "", WEBHOOK_URL: undefined } });
+    server = await launch({
+      root,
+      state,
+      settings: { ANTHROPIC_API_KEY: "", WEBHOOK_URL: undefined, WEBHOOK_SECRET },
+    });
     Object.assign(site, { url: server.url, key: server.key });
   });
   afterEach(async () => {

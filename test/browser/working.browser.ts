@@ -249,6 +249,89 @@ it("mends a typo without touching the guard or the release, and credits the word
   await sees(bob, "Still enforced: Refuse “refund” when order id is 4417, and amount is above 30.00.");
 });
 
+it("sets a limit on a total in money, and keeps it through another edit", async () => {
+  const { id } = await ruleBy("Alice", { text: "At most $200 a week.", guard: { tool: "refund" } });
+  const sam = await site.at("rules");
+  await button(sam, "Edit").click();
+  await sam.getByLabel("Only once a total is passed").check();
+  await sam.getByLabel("Allow at most").fill("$200");
+  await sam.getByLabel("In any").selectOption("7 days");
+  await inspect(sam, "rule-total");
+  await button(sam, "Save").click();
+  await sees(sam.locator(".rule"), "if it would take one customer's total amount past 200.00 in 7 days");
+  await button(sam, "Edit").click();
+  await sam.getByLabel("Effect").selectOption("approve");
+  await button(sam, "Save").click();
+  await sees(sam.locator(".rule"), "Ask a person before");
+  const total = { of: "amount_cents", gt: 20_000, per: "customer", hours: 168 };
+  expect((await site.api("GET", `/v1/rules/${id}`)).guard.total).toEqual(total);
+});
+
+it("says which writes a rule cannot hold, and which cases wait on it", async () => {
+  await ruleBy("Alice", { text: "Leave 4417 alone.", guard: { tool: "*", where: { order_id: "4417" } } });
+  await (await site.openCase({ subject: "Held" })).says("Refund $60 on 4417");
+  const sam = await site.at("rules");
+  await sees(sam, /It cannot hold:.*Ship/);
+  await link(sam, "case 1").click();
+  await sees(sam, "Held by Alice's rule: Leave 4417 alone.");
+});
+
+it("dismisses private notes that restrict nothing, on a card or many at once", async () => {
+  const note = (messageId) =>
+    site.webhook("note.created", {
+      conversationId: "notes",
+      customerId: "ada",
+      messageId,
+      text: `Rang ${messageId}, no answer.`,
+    });
+  const { caseId } = await note("once");
+  const sam = await site.at(`case?id=${caseId}`);
+  await site.api("POST", `/v1/cases/${caseId}/messages?wait=60`, { text: "Refund $60 on 1" });
+  const card = sam.getByRole("region", { name: "Cards" });
+  await button(card, "Not a rule").click();
+  await button(card, "Not a rule").waitFor({ state: "detached" });
+
+  await Promise.all([note("twice"), note("again")]);
+  await link(sam, "Rules").click();
+  await expect.poll(() => sam.getByText("Restricts nothing", { exact: true }).count()).toBe(2);
+  await button(sam, "Review them").click();
+  await inspect(sam, "notes");
+  await button(sam, "Dismiss 2 notes").click();
+  await expect.poll(async () => (await site.api("GET", "/v1/rules?inForce=true")).items).toEqual([]);
+});
+
+it("fills every form at /docs with an example that works", async () => {
+  const ada = await site.openCase({ customerId: "ada" });
+  const bo = await site.openCase();
+  await bo.says("Refund $60 on 1");
+  const ids = {
+    cases: ada.id,
+    approvals: `${bo.id}.p1`,
+    rules: (await ruleBy("Alice", { text: "Ask.", guard: null })).id,
+  };
+  const docs = await site.open("/docs");
+  await docs.locator("api-request textarea").first().waitFor();
+  const forms = await docs
+    .locator("api-request")
+    .evaluateAll((all) =>
+      all.map(({ method, path, shadowRoot }) => [
+        method,
+        path,
+        shadowRoot.querySelector("textarea.request-body-param-user-input")?.value,
+      ]),
+    );
+  const examples = forms.filter(([, path, body]) => body && path.startsWith("/v1/"));
+  expect(examples.length).toBeGreaterThan(9);
+  for (const [method, path, body] of examples) {
+    expect(body, path).not.toMatch(/"(A+|string|property1)"/i);
+    await site.api(
+      method.toUpperCase(),
+      path.replace("{id}", ids[path.split("/")[2]] ?? "example"),
+      JSON.parse(body),
+    );
+  }
+});
+
 it("briefs whoever takes a case in words, with no JSON", async () => {
   const ada = await site.openCase();
   await ada.says("Refund $60 on 4417");

@@ -23,6 +23,12 @@ function noneIfGone(error: unknown): never[] {
   throw error;
 }
 
+function partsOf(id: string): [caseId: string, inCase: string] {
+  const [, caseId, inCase] = id.match(/^(.+)\.([^.]+)$/) ?? [];
+  if (!caseId || !inCase) throw new Rejection(404, `There is no approval ${id}.`);
+  return [caseId, inCase];
+}
+
 export const approvalRoutes = [
   route({
     method: "get",
@@ -39,6 +45,18 @@ export const approvalRoutes = [
       );
       const pending = await Promise.all(page.items.map(({ id }) => pendingIn(env, id).catch(noneIfGone)));
       return { ...page, items: pending.flat() };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/approvals/{id}/facts",
+    access: "staff",
+    summary: "Ask a card's tool for its facts as they are now",
+    description: "The card keeps those that it was raised with. `facts` is null if the tool fails.",
+    returns: z.object({ facts: shapes.approval.shape.facts.nullable() }),
+    async handle({ env, params }) {
+      const [caseId, inCase] = partsOf(params.id);
+      return { facts: await caseById(env, caseId).currentFacts(inCase) };
     },
   }),
   route({
@@ -60,8 +78,7 @@ export const approvalRoutes = [
     returns: shapes.decided,
     async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq }, once }) {
       if (decision !== "deny") authorise(caller, "supervisor");
-      const [, caseId, inCase] = id.match(/^(.+)\.([^.]+)$/) ?? [];
-      if (!caseId || !inCase) throw new Rejection(404, `There is no approval ${id}.`);
+      const [caseId, inCase] = partsOf(id);
       const ruling = { decision, by: nameOf(caller), reason: reason?.toWellFormed() || undefined, seenSeq };
       const { status } = await caseById(env, caseId).decide(inCase, ruling, once);
       return { id, caseId, decision, status };

@@ -110,10 +110,7 @@ export const ruleRoutes = [
     summary: "Give the agent a rule from a case",
     description: "By default it covers every case of this case's customer.",
     body: newRule,
-    example: {
-      text: "Do not refund order 4417.",
-      guard: { tool: "issue_refund", where: { order_id: "4417" } },
-    },
+    example: { text: "Do not refund order 4417 until the address is checked." },
     status: 201,
     returns: shapes.rule,
     handle: (call) => place(call, { ...call.body, caseId: call.params.id }),
@@ -134,7 +131,11 @@ export const ruleRoutes = [
     summary: "Give the agent a rule",
     description: "With neither `customerId` nor `caseId`, it covers the whole shop.",
     body: addressedRule,
-    example: { text: "Ask before any refund.", guard: { tool: "issue_refund", effect: "approve" } },
+    example: {
+      text: "Ask before any change for Ada.",
+      customerId: "ada",
+      guard: { tool: "*", effect: "approve" },
+    },
     status: 201,
     returns: shapes.rule,
     async handle(call) {
@@ -190,7 +191,7 @@ export const ruleRoutes = [
         description: "Cannot be changed.",
       }),
     }),
-    example: { confirm: true },
+    example: { text: "Ask before any change for Ada, however small." },
     returns: shapes.rule,
     async handle(call) {
       const { version, confirm, ...edits } = call.body;

@@ -71,10 +71,9 @@ export function refuseIfUnseen(
   { journal }: Engine,
   seen: number | undefined,
   name: string | undefined,
-  types = NEWS,
 ): void {
   if (seen === undefined) return;
-  for (const event of journal.log.since(seen, types)) {
+  for (const event of journal.log.since(seen, NEWS)) {
     const [who, what] = newsOf(event) ?? [];
     if (!what || (who !== undefined && who === name)) continue;
     const news = who === undefined ? what : `${who} ${what}`;

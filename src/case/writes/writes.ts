@@ -110,7 +110,7 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
 }
 
 /** A value as the log and D1 will hold it, so that it is judged alike after a crash. */
-function asStored<Value>(value: Value): Value {
+export function asStored<Value>(value: Value): Value {
   return JSON.parse(
     JSON.stringify(value ?? null, (_, item) => (typeof item === "bigint" ? String(item) : item)),
   );

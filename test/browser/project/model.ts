@@ -41,10 +41,11 @@ export default byKind({
     lastUserText(prompt).includes("in vain")
       ? { text: "No.", stopReason: "refusal" }
       : { calls: [{ name: "report", input: { answer: markup("answer"), findings: [finding] } }] },
-  rule: JSON.stringify({
-    tools: ["cancel"],
-    conditions: [{ field: "id", operator: "equals", value: markup("proposal") }],
-    effect: "deny",
-    until: null,
-  }),
+  rule: (prompt) =>
+    JSON.stringify({
+      tools: lastUserText(prompt).includes("no answer") ? [] : ["cancel"],
+      conditions: [{ field: "id", operator: "equals", value: markup("proposal") }],
+      effect: "deny",
+      until: null,
+    }),
 });

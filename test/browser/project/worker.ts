@@ -7,6 +7,8 @@ const tool = (name, behaviour) =>
   defineTool({ name, description: markup("description"), input, effect: "read", ...behaviour });
 const rows = (length) => Array.from({ length }, (_, row) => `Row ${row}: ${markup("row")}`).join("\n");
 
+let looks = 0;
+
 const tools = [
   tool("look", { run: () => ({ text: markup("result"), rows: rows(20) }) }),
   tool("load", { run: () => rows(400) }),
@@ -26,8 +28,12 @@ const tools = [
       to: z.enum(["card", "voucher"]).optional(),
     }),
     guard: () => ask("This is above the agent's limit."),
+    key: ({ order_id }) => order_id,
     factNames: ["currency", "total_cents"],
-    facts: () => ({ currency: "usd", total_cents: 1_000_000 }),
+    facts: ({ order_id }) => ({
+      currency: "usd",
+      total_cents: order_id === "growing" ? ++looks * 100 : 1_000_000,
+    }),
     run({ order_id }) {
       if (order_id === "declined") throw new ToolError("The card has expired.");
       return "Refunded.";

@@ -1,0 +1,98 @@
+import type { Approval } from "caseboard/client";
+import type { VNode } from "preact";
+import { useCase } from "../case/context.ts";
+import { useAction } from "../hooks/action.ts";
+import { caseLink } from "../route.ts";
+import { useDesk } from "../session.ts";
+import { callWords, useTools } from "../tools.ts";
+import { Button } from "../ui/controls.tsx";
+import { Problem } from "../ui/loading.tsx";
+import { Time } from "../ui/parts.tsx";
+
+const EARLIER: Record<string, string> = {
+  denied: "Denied",
+  done: "Done",
+  waiting: "Waiting for approval",
+  withdrawn: "Withdrawn",
+  running: "Running",
+  unknown: "Sent, with an unknown outcome",
+};
+
+/** What else an approver should know: the rules, earlier tries at the same thing, and the customer's latest words. */
+export function Background({ approval: { rules, history, since, facts } }: { approval: Approval }): VNode {
+  const { id } = useCase();
+  const tools = useTools();
+  return (
+    <>
+      {rules.length > 0 && (
+        <div>
+          <h3>Rules that bear on it</h3>
+          {rules.map((rule) => (
+            <RuleLine key={rule.id} rule={rule} />
+          ))}
+        </div>
+      )}
+      {history.length > 0 && (
+        <div class="stack">
+          <h3>Earlier, for the same thing</h3>
+          {history.map(({ caseId, state, tool, input, at, by, reason }, index) => (
+            <div key={index} class={state === "denied" ? "fate bad" : "effect"}>
+              <p>
+                <strong>
+                  {EARLIER[state] ?? state}
+                  {by && state === "denied" && ` by ${by}`}
+                </strong>
+                , <Time at={at} />
+                {caseId && caseId !== id && (
+                  <>
+                    , in <a href={caseLink(caseId)}>another case</a>
+                  </>
+                )}
+                . {callWords(tools, tool, input, facts.currency)}
+              </p>
+              {reason && (
+                <p class="prose" dir="auto">
+                  “{reason}”
+                </p>
+              )}
+            </div>
+          ))}
+        </div>
+      )}
+      {since.length > 0 && (
+        <div class="fate warn">
+          <strong>The customer has written since</strong>
+          {since.map(({ ref, text }) => (
+            <p key={ref} class="prose" dir="auto">
+              “{text || "(a file)"}”
+            </p>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
+
+function RuleLine({ rule }: { rule: Approval["rules"][number] }): VNode {
+  const { isSupervisor } = useDesk();
+  const action = useAction();
+  return (
+    <>
+      <div class="row">
+        <p class="prose grow">
+          <bdi>{rule.text}</bdi>{" "}
+          <span class="muted">
+            (<bdi>{rule.author}</bdi>
+            {rule.restrictsNothing && "; it seems to restrict nothing"})
+          </span>
+        </p>
+        {rule.restrictsNothing && isSupervisor && (
+          <Button off={action.busy} onPress={() => action.run((client) => client.dismissRules([rule.id]))}>
+            Not a rule
+          </Button>
+        )}
+      </div>
+      <Problem error={action.error} />
+    </>
+  );
+}
