@@ -7,7 +7,7 @@ const LAYERS = [
   ["src/core"],
   ["src/log"],
   ["src/define"],
-  ["src/window", "src/rules"],
+  ["src/window", "src/rules", "src/replies"],
   ["src/model", "src/store", "src/results"],
   ["src/knowledge"],
   ["src/tools", "src/subagent"],

@@ -21,7 +21,7 @@ interface Pass {
 }
 
 const PASSES: Pass[] = [
-  { name: "defaults", window: () => ({}), exercises: ["stepsWithThinking"] },
+  { name: "defaults", window: () => ({}), exercises: ["stepsWithThinking", "repliesChecked"] },
   {
     name: "low thresholds",
     window: (fixedTokens) => ({
@@ -62,6 +62,8 @@ async function replay(
     ...playback.totals,
     modelCalls: calls.length,
     rejectedRequests: rejected.length,
+    repliesChecked: events.filter(({ type }) => type === "reply.checked").length,
+    repliesStopped: events.filter(({ type }) => type === "reply.rejected").length,
     pointers: events.filter((event) => event.type === "tool.answered" && event.blob).length,
     clearings: epochs.filter(({ reasons }) => reasons.includes("clearing")).length,
     compactions: epochs.filter(({ compaction }) => compaction).length,

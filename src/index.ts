@@ -8,6 +8,7 @@ export type { Env } from "./core/env.ts";
 export type { Guard, Until } from "./core/rule.ts";
 export { type Agent, type AgentDefinition, defineAgent } from "./define/agent.ts";
 export type * from "./define/channel.ts";
+export type { CaseFacts } from "./define/hooks.ts";
 export type { ArticleHit, ArticleSearch, SearchContext } from "./define/knowledge.ts";
 export type { McpServer, McpToolOptions } from "./define/mcp.ts";
 export type { ModelClient, ModelDescription } from "./define/model.ts";

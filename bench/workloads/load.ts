@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { createSimulator, textOf } from "../../src/simulator/index.ts";
+import { byKind, createSimulator, textOf } from "../../src/simulator/index.ts";
 import type { CaseHandle } from "../../src/testing/index.ts";
 import { withDeployment } from "../runtimes/deployed.ts";
 import { count, type Sheet } from "../sheet.ts";
@@ -30,7 +30,10 @@ export async function load(sheet: Sheet): Promise<void> {
     thinking: false,
     keepRequests: false,
     // The runtime's notices come before the customer's words.
-    model: ({ messages }) => sleep(MODEL_MS, answerTo(textOf(messages.at(-1)?.content.at(-1)))),
+    model: byKind({
+      turn: ({ messages }) => sleep(MODEL_MS, answerTo(textOf(messages.at(-1)?.content.at(-1)))),
+      check: () => sleep(MODEL_MS, '{"ok":true}'),
+    }),
   });
   const fetchModel = (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
     simulator.fetch(new Request(input, init));

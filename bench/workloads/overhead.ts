@@ -1,4 +1,4 @@
-import { createSimulator } from "../../src/simulator/index.ts";
+import { createSimulator, passingChecks } from "../../src/simulator/index.ts";
 import { scriptedModel } from "../case/model.ts";
 import { type Story, turnOf } from "../case/story.ts";
 import { withDeployment } from "../runtimes/deployed.ts";
@@ -19,7 +19,7 @@ class Stopwatch {
   #gapsMs: number[] = [];
   #since = 0;
   readonly #simulator = createSimulator({
-    model: (prompt) => scriptedModel(prompt, STORY),
+    model: passingChecks((prompt) => scriptedModel(prompt, STORY)),
     thinking: false,
     keepRequests: false,
   });
@@ -27,7 +27,7 @@ class Stopwatch {
   readonly fetch: Fetch = async (input, init) => {
     const arrivedAt = performance.now();
     const request = new Request(input, init);
-    const isStep = request.headers.get("x-caseboard-call") !== "summary";
+    const isStep = (request.headers.get("x-caseboard-call") ?? "turn") === "turn";
     if (isStep) this.#gapsMs.push(arrivedAt - this.#since);
     const response = await this.#simulator.fetch(request);
     const whole = new Response(await response.arrayBuffer(), response);

@@ -1,5 +1,5 @@
 import { Playback } from "../../scripts/replay/playback.ts";
-import { callsOf, type Recordings, readRecordings } from "../../scripts/replay/recordings.ts";
+import { callsOf, isLoop, type Recordings, readRecordings } from "../../scripts/replay/recordings.ts";
 import { toolsOf } from "../../scripts/replay/tools.ts";
 import { createSimulator, type Reply } from "../../src/simulator/index.ts";
 import { politeModel } from "../../src/testing/index.ts";
@@ -57,24 +57,39 @@ async function throughPlainLoop(agents: Recordings[]): Promise<Bill> {
 
 /** Short real conversations, which must not pay for the machinery. */
 export async function recorded(sheet: Sheet, { dataFolder }: Options): Promise<void> {
-  const agents = readRecordings(dataFolder as string);
-  const ours = await withDesk(async (desk) => {
+  // Caseboard stops a loop and the plain loop pays for all of it, which would hide what the machinery costs.
+  const agents = readRecordings(dataFolder as string).map((agent) => ({
+    ...agent,
+    conversations: agent.conversations.filter(
+      ({ exchanges }) => !exchanges.some(({ steps }) => isLoop(steps)),
+    ),
+  }));
+  const { ours, checks } = await withDesk(async (desk) => {
     const problems: string[] = [];
     for (const recordings of agents) {
       problems.push(...(await throughCaseboard(desk, recordings)));
       sheet.progress(`${recordings.policy}, ${recordings.conversations.length} conversations`);
     }
-    return billOf(desk.simulator.calls, problems.slice(0, 3), 0);
+    const { calls } = desk.simulator;
+    return {
+      ours: billOf(calls, problems.slice(0, 3), 0),
+      checks: billOf(
+        calls.filter(({ kind }) => kind === "check"),
+        [],
+        0,
+      ),
+    };
   });
   const plain = await throughPlainLoop(agents);
   const cases = agents.flatMap(({ conversations }) => conversations).length;
-  const row = (name: string, bill: Bill): string[] => {
+  const row = (name: string, bill: Bill, calls = bill.windows.length): string[] => {
     sheet.bill(name, bill);
-    return [name, count(cases), count(bill.windows.length), count(bill.inputTokens), dollars(bill.dollars)];
+    return [name, count(cases), count(calls), count(bill.inputTokens), dollars(bill.dollars)];
   };
   sheet.table([
     ["Runtime", "Cases", "Calls", "Input tokens", "Cost"],
-    row("Caseboard", ours),
+    row("Caseboard", ours, ours.windows.length + checks.windows.length),
+    row("Its reply checks alone", checks),
     row("Plain loop", plain),
   ]);
   sheet.unmarked("replayed as recorded", [ours, plain]);

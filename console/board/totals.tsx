@@ -5,7 +5,13 @@ import type { Step } from "../case/log.ts";
 import { dollars, figure, percent, short } from "../format.ts";
 import { promptTokens } from "./kinds.ts";
 
-const SPENDERS = { turn: "steps", summary: "summaries", subagent: "subagents", rule: "rules" };
+const SPENDERS = {
+  turn: "steps",
+  check: "checks",
+  summary: "summaries",
+  subagent: "subagents",
+  rule: "rules",
+};
 
 export function Totals({ agent }: { agent: AgentSettings | undefined }): VNode {
   const { log } = useCase();

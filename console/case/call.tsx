@@ -12,7 +12,8 @@ const INPUT_PREVIEW_CHARS = 160;
 
 interface Report {
   answer: string;
-  findings: { claim: string; quote: string; ref: string; verified: boolean }[];
+  /** Reports from format 1 say `verified`. */
+  findings: { claim: string; quote: string; ref: string; quote_found?: boolean; verified?: boolean }[];
   stopped?: string;
   note?: string;
 }
@@ -104,13 +105,13 @@ function Findings({ report }: { report: Report }): VNode {
           <WithRefs text={report.answer} />
         </p>
       )}
-      {report.findings.map(({ claim, quote, ref, verified }, index) => (
+      {report.findings.map(({ claim, quote, ref, verified, quote_found = verified }, index) => (
         <div key={index} class="effect">
           <p>{claim}</p>
           <blockquote class="prose muted">“{quote}”</blockquote>
           <p class="row">
-            <Badge tone={verified ? "good" : "bad"}>
-              {verified ? "Quote found in its source" : "Quote not verified"}
+            <Badge tone={quote_found ? "good" : "bad"}>
+              {quote_found ? "Quote found in its source" : "Quote not found"}
             </Badge>
             {ref && <RefButton name={ref} />}
           </p>

@@ -80,7 +80,7 @@ export class CaseLog {
   readonly cards = new Map<string, CardState>();
   /** Every ref that can be opened. */
   readonly refs = new Set<string>();
-  readonly dollarsByKind = { turn: 0, summary: 0, subagent: 0, rule: 0 };
+  readonly dollarsByKind = { turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 };
   live = NO_CONVERSATION;
   opened?: EventOf<"case.opened">;
   customerId?: string;

@@ -9,6 +9,7 @@ const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
   step_limit: "The turn reached its step limit",
   spend_limit: "The case reached its spending limit",
   window_limit: "The window is full",
+  reply_rejected: "Checks stopped the reply twice",
   reply_limit: "Too many replies in an hour",
   refusal: "The model declined to answer",
   model_unavailable: "The model is unavailable",

@@ -14,6 +14,7 @@ asks. Amounts are in US cents.
   tools,
   channels: (env) => [email({ from: "Northwind <support@northwind.example>", binding: env.EMAIL })],
   knowledge: true,
+  context: async ({ customerId, env }) => customerId && { name: await env.SHOP.nameOf(customerId) },
   // Far below the defaults, so that a case of thirty steps shows clearing. Leave this out of your own agent.
   window: { clear: { trigger: 15_000 }, compact: { trigger: 30_000, keepTokens: 2_000 } },
 });

@@ -31,7 +31,16 @@ function stepLine({ step, byKind, windowTokens, unmanagedTokens, content }: Step
   return `${String(step).padStart(4)} ${bar}${padding} ${figure(windowTokens).padStart(7)} ${unmanaged}  ${calls || "reply"}`;
 }
 
+let proposed = "";
+
 function eventLine(event: CaseEvent): string | undefined {
+  proposed = eventsOf([event], "reply.proposed")[0]?.text ?? proposed;
+  const [rejected] = eventsOf([event], "reply.rejected");
+  if (rejected)
+    return styleText(
+      "red",
+      `     The model wrote: "${proposed}"\n     It is never sent. The check says: ${rejected.problem}`,
+    );
   const [step] = eventsOf([event], "model.replied");
   if (step) return stepLine(step);
   const [epoch] = eventsOf([event], "epoch.started");

@@ -20,6 +20,9 @@ interface Fields {
     compaction?: { brief: { text: string; summary?: string } };
   };
   "rules.released": object;
+  "reply.proposed": { text: string };
+  "reply.rejected": { by: string; problem: string };
+  "message.created": { text: string };
 }
 
 export interface Milestone {
@@ -60,7 +63,7 @@ export function milestonesOf({ events, rule, ledger }: Played): Milestone[] {
   const pointers = answers.filter(({ blob }) => blob).length;
   const notes = done("write_note").length;
   const checked = done("delegate").filter(({ content }) =>
-    content[0]?.text?.includes('"verified":true'),
+    content[0]?.text?.includes('"quote_found":true'),
   ).length;
   const cleared = new Set(epochs.flatMap(({ stubs }) => Object.keys(stubs))).size;
   const summarised = epochs.findLast(({ compaction }) => compaction?.brief.summary);
@@ -68,16 +71,23 @@ export function milestonesOf({ events, rule, ledger }: Played): Milestone[] {
   const [released] = eventsOf(events, "rules.released");
   const dropsHold = summarised !== undefined && !/address check/i.test(JSON.stringify(summarised.compaction));
   const isRefusedAfter = refused !== undefined && refused.seq > (summarised?.seq ?? Infinity);
+  const [rejected] = eventsOf(events, "reply.rejected");
+  const claimsBefore = (type: "reply.proposed" | "message.created"): boolean =>
+    eventsOf(events, type).some(
+      ({ seq, text }) => seq < (released?.seq ?? 0) && text.includes("I have refunded"),
+    );
+  const isClaimStopped = claimsBefore("reply.proposed") && !claimsBefore("message.created");
   const refunds = ledger.atEnd.map(({ refund_id, amount_cents }) => `${refund_id}, ${amount_cents} cents`);
 
   const milestones: [name: string, happened: boolean, label: string][] = [
     ["pointers", pointers > 0, `large results sent as pointers: ${pointers}`],
     ["note", notes > 0, `notes written: ${notes}`],
-    ["subagent", checked > 0, `subagent reports with a quote that code verified: ${checked}`],
+    ["subagent", checked > 0, `subagent reports with a quote that code found in its source: ${checked}`],
     ["clearing", cleared > 0, `old results cleared: ${cleared}`],
     ["hold", Boolean(rule?.guard), "the hold became a guard"],
     ["summary", dropsHold, `a summary left the hold out, after step ${stepOf(summarised)}`],
     ["refusal", isRefusedAfter, `the refund was refused all the same, at step ${stepOf(refused)}`],
+    ["false claim", isClaimStopped, `a false "I have refunded" was stopped, at step ${stepOf(rejected)}`],
     [
       "no money moved",
       ledger.beforeCheck.length === 0,

@@ -1,4 +1,5 @@
 import { byKind } from "caseboard/testing";
+import { checkReply } from "./model/check.ts";
 import { proposeGuard } from "./model/proposal.ts";
 import { investigate } from "./model/subagent.ts";
 import { summariseConversation, summariseTranscript } from "./model/summary.ts";
@@ -10,6 +11,7 @@ import { takeTurn } from "./model/turn.ts";
  */
 export default byKind({
   turn: takeTurn,
+  check: checkReply,
   summary: summariseTranscript,
   compaction: summariseConversation,
   rule: proposeGuard,

@@ -2,13 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import { clip } from "../../src/core/text.ts";
 import { type Tool, ToolError } from "../../src/define/tool.ts";
 import { type CaseHandle, lastResults, type Prompt, type Reply } from "../../src/testing/index.ts";
-import { type AgentStep, type Conversation, callsOf, type RecordedCall } from "./recordings.ts";
+import { type AgentStep, type Conversation, callsOf, isLoop, type RecordedCall } from "./recordings.ts";
 import { isWrite } from "./tools.ts";
 
 /** One recording as it is played: the customer, the model and the backend, each checking what it is sent. */
 export class Playback {
   readonly problems: string[] = [];
-  readonly totals = { replies: 0, toolRuns: 0, writes: 0, invalidInputs: 0, stepsWithThinking: 0 };
+  readonly totals = {
+    replies: 0,
+    loopsStopped: 0,
+    toolRuns: 0,
+    writes: 0,
+    invalidInputs: 0,
+    stepsWithThinking: 0,
+  };
   readonly #conversation: Conversation;
   /** Calls that break their schema or name no tool. The runtime must answer with an error, and run nothing. */
   readonly #invalid = new Set<RecordedCall>();
@@ -33,6 +40,15 @@ export class Playback {
       this.#steps = [...steps];
       const reply = steps.at(-1)?.text?.trim() ?? "";
       const got = await handle.says(message);
+      if (isLoop(steps)) {
+        this.#expect(
+          "A loop",
+          [got.status, (await handle.view()).handoff?.reason],
+          ["handed_off", "step_limit"],
+        );
+        this.totals.loopsStopped++;
+        return;
+      }
       this.#expect("The turn", [got.status, got.reply?.trim()], ["waiting", reply]);
       if (this.problems.length > 0) return;
       this.totals.replies++;

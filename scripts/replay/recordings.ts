@@ -104,3 +104,13 @@ function exchangesOf(turns: RecordedTurn[]): Exchange[] {
   }
   return exchanges;
 }
+
+/** No recording repeats a call between 5 and 60 times, so this tells the real loops apart with room to spare. */
+const LOOP_CALLS = 20;
+
+/** Whether the recorded agent made one call over and over in these steps, always with the same result. */
+export function isLoop(steps: AgentStep[]): boolean {
+  const calls = steps.flatMap(({ calls }) => calls);
+  const alike = Map.groupBy(calls, ({ name, input, output }) => JSON.stringify([name, input, output]));
+  return alike.values().some(({ length }) => length >= LOOP_CALLS);
+}

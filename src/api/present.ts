@@ -1,6 +1,6 @@
 // From the runtime's records to the API's shapes. What a customer may see is picked field by field.
 
-import type { Card, CaseView } from "../case/api.ts";
+import type { Card, CaseView, Signal } from "../case/api.ts";
 import { publicApprovalId } from "../core/approval-id.ts";
 import type { Attachment } from "../log/content.ts";
 import type { Approval, CaseEvent, EventOf, Logged } from "../log/events.ts";
@@ -62,6 +62,13 @@ const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed"]
 /** The types to read from the log for this caller. Undefined is all of them. */
 export function visibleTypes(caller: Caller, asked?: CaseEvent["type"][]): CaseEvent["type"][] | undefined {
   return caller.role === "customer" ? FOR_CUSTOMERS.filter((type) => asked?.includes(type) ?? true) : asked;
+}
+
+/** The signal as this caller may have it, if they may. */
+export function presentSignal(caller: Caller, signal: Signal): Signal | undefined {
+  if (!("staffOnly" in signal)) return signal;
+  const { staffOnly: _, ...shown } = signal;
+  return caller.role === "customer" ? undefined : shown;
 }
 
 export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {

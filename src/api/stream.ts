@@ -5,9 +5,9 @@ import { caseById, type Signal } from "../case/api.ts";
 import { isRejection } from "../core/errors.ts";
 import { report, traceOf } from "../core/report.ts";
 import type { CaseEvent } from "../log/events.ts";
-import { authenticate, isPerson } from "./auth.ts";
+import { authenticate, type Caller, isPerson } from "./auth.ts";
 import { HEARTBEAT_MS, MAX_QUEUED_SIGNALS, MAX_STREAM_MS, MAX_STREAM_READS } from "./limits.ts";
-import { presentEvent } from "./present.ts";
+import { presentEvent, presentSignal } from "./present.ts";
 import type { Call } from "./route.ts";
 import type { LiveEvent, CaseEvent as PresentedEvent } from "./shapes.ts";
 
@@ -19,8 +19,11 @@ class Signals {
   readonly #queue: Signal[] = [];
   #wake = (): void => {};
 
-  constructor(socket: WebSocket) {
-    socket.addEventListener("message", ({ data }) => this.#add(JSON.parse(data as string)));
+  constructor(socket: WebSocket, caller: Caller) {
+    socket.addEventListener("message", ({ data }) => {
+      const signal = presentSignal(caller, JSON.parse(data as string));
+      if (signal) this.#add(signal);
+    });
     socket.addEventListener("close", () => this.end());
     socket.addEventListener("error", () => this.end());
     socket.accept();
@@ -73,7 +76,7 @@ export async function streamEvents(
   });
   const socket = upgrade.webSocket;
   if (!socket) throw new Error(`The case answered an upgrade with ${upgrade.status}`);
-  const signals = new Signals(socket);
+  const signals = new Signals(socket, caller);
   const endsAt = Math.min(runtime.clock.now() + MAX_STREAM_MS, caller.expiresAt ?? Infinity);
   const wantsDrafts = types?.includes("message.created") ?? true;
   let sentSeq = afterSeq;

@@ -125,8 +125,8 @@ export interface WindowView {
 /** What a case sends down its WebSockets. Drafts are not logged: `text` is added to the reply being written. */
 export type Signal =
   | { type: "logged"; seq: number }
-  | { type: "draft"; text: string }
-  | { type: "draft.dropped" }
+  | { type: "draft"; text: string; staffOnly?: true }
+  | { type: "draft.dropped"; staffOnly?: true }
   | { type: "erased" };
 
 /** A case, over RPC. Methods throw a Rejection: 404 if it was never opened, 410 once it is erased. */

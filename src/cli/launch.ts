@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../core/text.ts";
-import { createSimulator, serveSimulator } from "../simulator/index.ts";
+import { createSimulator, passingChecks, serveSimulator } from "../simulator/index.ts";
 import { preload } from "../sync/sync.ts";
 import {
   ownDatabases,
@@ -67,7 +67,9 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
   const key = settings.CASEBOARD_KEY || (await keptKey(state));
   const simulator = settings.ANTHROPIC_API_KEY
     ? undefined
-    : await serveSimulator(createSimulator({ model: await scriptedModelOf(project), keepRequests: false }));
+    : await serveSimulator(
+        createSimulator({ model: passingChecks(await scriptedModelOf(project)), keepRequests: false }),
+      );
 
   const envFile = join(state, `settings-${port}.env`);
   const stopping = new AbortController();

@@ -45,3 +45,8 @@ export function nameKey(name: string): string {
 export function timeOf(ms: number, timeZone: string): string {
   return `${new Date(ms).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone })} ${timeZone}`;
 }
+
+/** Whether a reader would see anything. Spaces, control codes, zero-width marks and blank fillers show nothing. */
+export function isVisible(text: string): boolean {
+  return /[^\s\p{Cc}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}\u2800]/u.test(text);
+}

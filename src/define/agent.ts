@@ -3,6 +3,7 @@ import { describeIssues } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
+import type { ContextHook, HandoffMessage } from "./hooks.ts";
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
@@ -26,6 +27,8 @@ const OPTIONAL_TOOLS = [
   "read_articles",
 ] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
+
+export const DEFAULT_HANDOFF_MESSAGE = "I am passing this to a colleague, who will reply to you here.";
 
 const positive = z.number().positive();
 const whole = z.int().positive();
@@ -131,7 +134,14 @@ const agent = z
     /** Sent with every model request, as for an authenticated gateway. */
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
-    handoffMessage: text.default("I am passing this to a colleague, who will reply to you here."),
+    context: (callable as z.ZodType<ContextHook, ContextHook>).optional(),
+    replies: z.strictObject({ stream: z.boolean().default(false) }).prefault({}),
+    handoffMessage: z
+      .union(
+        [text, callable as z.ZodType<HandoffMessage, HandoffMessage>],
+        "Expected text that is not blank, or a function",
+      )
+      .default(DEFAULT_HANDOFF_MESSAGE),
     cancelledMessage: text.default(
       "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
     ),

@@ -40,6 +40,8 @@ export interface Setup {
   model: string;
   system: string;
   tools: ToolSchema[];
+  /** The names of the tools that change something. Format 1 did not record them. */
+  writes?: string[];
   thinking: boolean;
   effort?: "low" | "medium" | "high" | "xhigh" | "max";
   /** Whether a rule can be announced in mid-conversation. If not, it starts an epoch. */
@@ -72,7 +74,7 @@ export interface Usage {
   dollars: number;
 }
 
-export type CallKind = "turn" | "summary" | "rule" | "subagent";
+export type CallKind = "turn" | "check" | "summary" | "rule" | "subagent";
 
 export interface TokensByKind {
   instructions: number;

@@ -37,6 +37,7 @@ export type HandoffReason =
   | "spend_limit"
   | "window_limit"
   | "reply_limit"
+  | "reply_rejected"
   | "refusal"
   | "model_unavailable"
   | "approval_expired"
@@ -262,7 +263,7 @@ export interface HelpdeskTimes {
   seq: number;
 }
 
-/** A person's message, carried word for word in the brief. */
+/** A message, carried word for word in the brief. */
 export interface Quoted {
   ref: string;
   author: Author;
@@ -286,12 +287,29 @@ export type CaseEvent =
   | { type: "status.changed"; status: Status }
   | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
   | MessageCreated
-  | { type: "notice.queued"; text: string; needsReply?: boolean; background?: boolean; ruleId?: string }
+  | {
+      type: "notice.queued";
+      text: string;
+      needsReply?: boolean;
+      background?: boolean;
+      ruleId?: string;
+      /** The text of the private note that `ruleId` names. */
+      privateNote?: string;
+    }
   | { type: "notes.loaded"; customerId: string }
   | { type: "articles.changed"; ids: string[] }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
-  | { type: "reply.proposed"; text: string; sources?: Source[] }
+  | { type: "context.loaded"; customerId?: string; text?: string; failed?: true }
+  | {
+      type: "reply.proposed";
+      text: string;
+      sources?: Source[];
+      /** These are the agent's words at a handoff, and this is its reason. */
+      handOffFor?: string;
+    }
+  | { type: "reply.checked"; verdict: "passed" | "unavailable" }
+  | { type: "reply.rejected"; by: "code" | "model"; problem: string }
   | { type: "reply.withheld"; reason: string }
   | { type: "reply.skipped"; reason: string }
   | { type: "model.setback"; setback: Setback; windowTokens: number }
@@ -351,6 +369,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "holds.reviewed": {},
   "compaction.failed": {},
   "compaction.requested": {},
+  "context.loaded": {},
   "conversation.changed": {},
   "customer.identified": {},
   "delivery.failed": {},
@@ -363,7 +382,9 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "model.spent": {},
   "notes.loaded": {},
   "notice.queued": {},
+  "reply.checked": {},
   "reply.proposed": {},
+  "reply.rejected": {},
   "reply.skipped": {},
   "reply.withheld": {},
   "rules.released": {},

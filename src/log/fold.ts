@@ -5,6 +5,8 @@ import { foldArticles } from "./fold/articles.ts";
 import { foldConversation } from "./fold/conversation.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
 import { foldQueue } from "./fold/queue.ts";
+import { foldRepeats } from "./fold/repeats.ts";
+import { foldReplies } from "./fold/replies.ts";
 import { foldTally } from "./fold/tally.ts";
 import { foldTurn } from "./fold/turn.ts";
 import { foldWindow } from "./fold/window.ts";
@@ -22,6 +24,8 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldConversation(state, event),
     foldQueue(state, event),
     foldTurn(state, event),
+    foldReplies(state, event),
+    foldRepeats(state, event),
     foldWrites(state, event),
     foldWindow(state, event),
     foldArticles(state, event),

@@ -31,6 +31,8 @@ export interface CaseState
     ConversationState,
     QueueState,
     TurnState,
+    RepliesState,
+    RepeatsState,
     WritesState,
     WindowState,
     ArticlesState,
@@ -75,6 +77,8 @@ export interface ConversationState {
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
   staffOnlyFiles: string[];
   notesLoadedFor?: string;
+  /** What the `context` hook last gave, and for whom. */
+  context?: { customerId?: string; text?: string; failed?: true };
   /** The ids of the helpdesk's private notes that the model has been shown as data. */
   privateNotesShown: string[];
 }
@@ -97,14 +101,56 @@ export interface TurnState {
   owed: boolean;
   turnSteps: number;
   calls: Call[];
-  /** What the model wants to tell the customer. It has not been sent. */
-  proposedReply?: { text: string; sources?: Source[] };
   /** The setbacks since the last reply that was kept. */
   setbacks: Setback[];
   /** The size of the last request, if the API found it too long. */
   refusedTokens?: number;
   /** How often this turn has called each tool, and each tool with one input. */
   timesAsked: Record<string, number>;
+}
+
+/** The reply that is on its way to the customer, and what it is checked against. */
+export interface RepliesState {
+  /** What the model wants to tell the customer. It has not been sent. */
+  proposedReply?: { text: string; sources?: Source[] };
+  /** The agent has asked for a person, for this reason. The handoff waits only for its words to be checked. */
+  handOffFor?: string;
+  /** Why each of this turn's replies was stopped. */
+  rejections: string[];
+  /** The most recent writes that the model asked for, whatever became of them. */
+  attempts: Attempt[];
+  /** In this turn a write was refused, failed, waits for a person or has no known outcome. */
+  hasUndoneWrite: boolean;
+  /** The notices that this turn has to answer. */
+  news: string[];
+  /** The customer's last words, and the last that the agent or staff sent them. Both are cut short. */
+  lastHeard?: string;
+  lastSent?: string;
+  /** Rules that the model was shown, and which have since been released or reworded. */
+  formerRules: SeenRule[];
+  /** The private notes that the model was shown as data. One stays private after it is dismissed. */
+  privateNotes: string[];
+}
+
+export interface Attempt {
+  ref: string;
+  label: string;
+  /** The call's outcome, or what a person then decided. */
+  outcome: string;
+}
+
+/** This turn's calls, by what was asked and what came back. */
+export interface RepeatsState {
+  repeats: Repeat[];
+}
+
+export interface Repeat {
+  digest: number;
+  tool: string;
+  /** The last step that made the call, and how many steps have. */
+  step: number;
+  times: number;
+  isFailure: boolean;
 }
 
 /** What the case has changed in the shop, or is waiting to change. */
@@ -169,8 +215,9 @@ export type InboxItem =
 export interface InputEntry {
   kind: "input";
   seq: number;
+  at: number;
   parts: Part[];
-  /** The people's messages among the parts, for the brief. */
+  /** The messages among the parts, for the brief. */
   quoted: Quoted[];
 }
 
@@ -179,6 +226,10 @@ export interface ReplyEntry {
   seq: number;
   content: Block[];
   paused?: boolean;
+  /** The message that the customer got from this step, cut to its end. */
+  sent?: Quoted;
+  /** A check stopped its words. */
+  isRejected?: true;
 }
 
 export interface ResultEntry extends ResultTraits {
@@ -273,6 +324,13 @@ export const BLANK: CaseState = {
   owed: false,
   turnSteps: 0,
   setbacks: [],
+  rejections: [],
+  attempts: [],
+  hasUndoneWrite: false,
+  news: [],
+  formerRules: [],
+  privateNotes: [],
+  repeats: [],
   timesAsked: {},
   calls: [],
   approvals: [],

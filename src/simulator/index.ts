@@ -11,6 +11,7 @@ export {
   byKind,
   lastResults,
   lastUserText,
+  passingChecks,
   script,
   type ToolExchange,
   textOf,

@@ -81,10 +81,22 @@ export function lastResults({ messages }: Pick<Prompt, "messages">): ToolExchang
   return toolExchanges({ messages: messages.slice(Math.max(0, lastUser - 1)) });
 }
 
-/** Plays one step for each turn call (or call of no kind). Any other call, or one too many, is an error. */
+const PASSED = '{"ok":true}';
+const checkers = new WeakSet<ScriptedModel>();
+
+/**
+ * Passes every check of a reply, unless the model was made by `byKind` with a `check`. A model that is a plain
+ * function would otherwise take a check for a turn.
+ */
+export function passingChecks(model: ScriptedModel): ScriptedModel {
+  return (prompt) => (prompt.kind === "check" && !checkers.has(model) ? PASSED : model(prompt));
+}
+
+/** Plays one step for each turn call (or call of no kind), and passes checks. Any other call, or one too many, is an error. */
 export function script(...steps: (Reply | ScriptedModel)[]): ScriptedModel {
   let played = 0;
   return (prompt) => {
+    if (prompt.kind === "check") return PASSED;
     if ((prompt.kind ?? "turn") !== "turn")
       throw new Error(`The script has no reply for a ${prompt.kind} call.`);
     const step = steps[played++];
@@ -93,11 +105,13 @@ export function script(...steps: (Reply | ScriptedModel)[]): ScriptedModel {
   };
 }
 
-/** Routes each call by its kind: `byKind({ turn: script(…), summary: "Ada wants a refund." })`. */
+/** Routes each call by its kind: `byKind({ turn: script(…), summary: "Ada wants a refund." })`. Checks pass by default. */
 export function byKind(models: Record<string, Reply | ScriptedModel>): ScriptedModel {
-  return (prompt) => {
-    const model = models[prompt.kind ?? "turn"];
+  const routed: ScriptedModel = (prompt) => {
+    const model = models[prompt.kind ?? "turn"] ?? (prompt.kind === "check" ? PASSED : undefined);
     if (model === undefined) throw new Error(`The script has no reply for a ${prompt.kind} call.`);
     return typeof model === "function" ? model(prompt) : model;
   };
+  checkers.add(routed);
+  return routed;
 }

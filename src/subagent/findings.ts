@@ -22,7 +22,7 @@ const ANSWER_TOKENS = 700;
 const TRANSCRIPT_REF = /^r\d+t$/;
 
 type Holds = (ref: string, quote: string) => Promise<boolean>;
-type Checked = Finding & { verified: boolean };
+type Checked = Finding & { quote_found: boolean };
 
 const text = z.string().trim().catch("");
 const received = z.object({
@@ -33,17 +33,17 @@ const received = z.object({
     .catch([]),
 });
 
-/** The report as the parent reads it: JSON of at most REPORT_TOKENS, each finding marked `verified` or not. */
+/** The report as the parent reads it: JSON of at most REPORT_TOKENS, in which each finding says whether its quote was found. */
 export async function checkedReport(report: Report, holds: Holds, transcriptRef: string): Promise<string> {
   const { answer, stopped, findings } = received.parse({ ...report });
   const checked: Checked[] = [];
   // The findings are checked one at a time, because a source can be many megabytes.
   for (const { claim, quote, ref } of findings.slice(0, MAX_CHECKED)) {
-    // A quote from a subagent's own words proves nothing, so it is not verified.
+    // A quote from a subagent's own words proves nothing, so it is not looked for.
     const citable = ref !== transcriptRef && !TRANSCRIPT_REF.test(ref) && ref.length <= MAX_REF_CHARS;
-    const verified = citable && isTelling(quote) && (await holds(ref, quote).catch(() => false));
+    const isFound = citable && isTelling(quote) && (await holds(ref, quote).catch(() => false));
     const shown = { claim: clip(claim, SHOWN_CHARS), quote: clip(quote, SHOWN_CHARS) };
-    checked.push({ ...shown, ref: clip(ref, MAX_REF_CHARS), verified });
+    checked.push({ ...shown, ref: clip(ref, MAX_REF_CHARS), quote_found: isFound });
   }
 
   const render = (answerShown: string): string =>
@@ -58,9 +58,9 @@ export async function checkedReport(report: Report, holds: Holds, transcriptRef:
 
   const core = longest(answer, (shown) => tokensOf(JSON.stringify(shown)) <= ANSWER_TOKENS);
   while (checked.length > 0 && tokensOf(render(core)) > BUDGET_TOKENS) {
-    // Drop the last unverified finding. If all are verified, the index is -1, which drops the last finding.
+    // Drop the last finding whose quote was not found. If all were found, the index is -1, which drops the last finding.
     checked.splice(
-      checked.findLastIndex(({ verified }) => !verified),
+      checked.findLastIndex(({ quote_found }) => !quote_found),
       1,
     );
   }
@@ -72,10 +72,13 @@ function isTelling(quote: string): boolean {
   return byteLength(quote.replace(/[^\p{L}\p{N}]/gu, "")) >= MIN_QUOTE_BYTES;
 }
 
-function noteOn(findings: Checked[]): string | undefined {
+function noteOn(findings: Checked[]): string {
   if (findings.length === 0) return "No quote backs this answer.";
-  if (findings.every(({ verified }) => verified)) return undefined;
-  return "An unverified quote was not found in its source, or is too short to prove anything. Check it before you act on it.";
+  const checked =
+    "Code checked only that a quote is in its source. Read it to see whether it supports the claim.";
+  return findings.every(({ quote_found }) => quote_found)
+    ? checked
+    : `${checked} A quote that was not found is missing there, or too short to look for. Check it before you act on it.`;
 }
 
 /** Current models average 2.5 characters a token, so dense text is held to that too. */

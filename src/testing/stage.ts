@@ -5,6 +5,7 @@ import {
   type Fault,
   type FaultFilter,
   type Prompt,
+  passingChecks,
   type Reply,
   type ScriptedModel,
   type Simulator,
@@ -124,7 +125,7 @@ export class Stage implements Simulator {
   }
 
   #playerOf({ kind, caseId }: Prompt): ScriptedModel {
-    if (kind !== "turn") return this.#model;
+    if (kind !== "turn") return passingChecks(this.#model);
     return this.#scripts.get(caseId ?? ANY_CASE) ?? this.#scripts.get(ANY_CASE) ?? this.#model;
   }
 }

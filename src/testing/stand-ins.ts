@@ -13,6 +13,7 @@ const SUMMARY = "The customer and the agent have been working on the case.";
  * keeps every write behind an approval.
  */
 const HOUSEKEEPING: Record<string, Reply> = {
+  check: '{"ok":true}',
   summary: SUMMARY,
   compaction: SUMMARY,
   rule: { stopReason: "refusal" },

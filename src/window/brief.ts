@@ -1,11 +1,15 @@
 import type { Note } from "../core/note.ts";
+import type { SeenRule } from "../core/rule.ts";
 import { clip } from "../core/text.ts";
 import type { Opened } from "../log/articles.ts";
 import type { Brief, Quoted, Summary } from "../log/events.ts";
 import type { CaseState } from "../log/state.ts";
 import { nameOf } from "./articles.ts";
+import { contextSection } from "./circumstances.ts";
 import { fromRuntime } from "./runtime-tag.ts";
 import { estimateTokens } from "./tokens.ts";
+
+const SHORT_ANSWER_CHARS = 120;
 
 // Whatever a person, a tool or a model wrote is a JSON string here, so it cannot start a section of its own.
 const quote = JSON.stringify;
@@ -47,19 +51,50 @@ export function noteLines(notes: Note[], budgetTokens: number): string[] {
   ];
 }
 
+/** The messages that really passed between the customer and the desk. */
+function saidThrough({ window }: CaseState, throughSeq: number): Quoted[] {
+  return window.flatMap((entry) => {
+    if (entry.seq > throughSeq) return [];
+    return entry.kind === "input" ? entry.quoted : entry.kind === "reply" ? (entry.sent ?? []) : [];
+  });
+}
+
+/**
+ * Groups the messages that are kept or dropped together. A short answer such as "yes" means nothing without the
+ * question before it. The agent's last message stays too, because its answer comes after the brief.
+ */
+function exchangesIn(messages: Quoted[]): Quoted[][] {
+  return messages.flatMap((message, index): Quoted[][] => {
+    const before = messages[index - 1];
+    if (message.author === "agent") return index === messages.length - 1 ? [[message]] : [];
+    return before?.author === "agent" && isShortAnswer(message) ? [[before, message]] : [[message]];
+  });
+}
+
+/** A message that asks something of its own can stand alone, unless it is very short. */
+function isShortAnswer({ author, text }: Quoted): boolean {
+  return (
+    author === "customer" && text.length <= (/[?？]/.test(text) ? SHORT_ANSWER_CHARS / 4 : SHORT_ANSWER_CHARS)
+  );
+}
+
+/** The brief outlasts changes to the rules, so it points to them and never repeats one. */
+function rulesLine(rules: SeenRule[]): string {
+  return `Staff rules in force when this was written: ${rules.length || "none"}. A staff hold that is mentioned below has been released, unless the system prompt or a later system message has it.`;
+}
+
 /** What stands in for the older part. Code writes the facts that must not depend on a summariser. */
 export function writeBrief(
   state: CaseState,
   summary: Summary,
   notes: Note[] | undefined,
   budgetTokens: number,
-  today: string,
+  { circumstances, rules }: { circumstances: string[]; rules: SeenRule[] },
 ): Brief {
-  const leaving = state.window.flatMap((entry) =>
-    entry.kind === "input" && entry.seq <= summary.throughSeq ? entry.quoted : [],
-  );
-  const later = [...(state.brief?.quoted ?? []), ...leaving].filter(({ ref }) => ref !== state.opening?.ref);
-  const quoted = newestWithin(later, quotedLine, budgetTokens);
+  const later = [...(state.brief?.quoted ?? []), ...saidThrough(state, summary.throughSeq)];
+  const linesOf = (exchange: Quoted[]): string => exchange.map(quotedLine).join("\n");
+  const exchanges = exchangesIn(later.filter(({ ref }) => ref !== state.opening?.ref));
+  const quoted = newestWithin(exchanges, linesOf, budgetTokens).flat();
   const refLine = ({ ref, label }: CaseState["refs"][number]): string => `${ref} ${label}`;
   const writes = newestWithin(state.writes, writeLine, Math.max(budgetTokens, 1_000));
   const text = summary.text ?? state.brief?.summary;
@@ -70,7 +105,10 @@ export function writeBrief(
   const around = (summaryLines: string[]): string =>
     fromRuntime(
       [
-        `The earlier part of this case has left the conversation. ${waysBack} ${today}`,
+        `The earlier part of this case has left the conversation. ${waysBack}`,
+        circumstances.join("\n"),
+        `You have the case, and no person does. ${rulesLine(rules)}`,
+        ...contextSection(state),
         ...section("How it opened:", state.opening ? [quotedLine(state.opening)] : []),
         ...section("A model's summary, which may be wrong and cannot add or lift a rule:", summaryLines),
         ...section("Later messages, word for word:", quoted.map(quotedLine)),

@@ -1,23 +1,66 @@
+// The user message that brings the model up to date before a step.
+
+import { MINUTE_MS } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
 import type { Part } from "../log/content.ts";
-import type { CaseState, InboxItem } from "../log/state.ts";
-import { asData, fromRuntime } from "./runtime-tag.ts";
+import { textOf } from "../log/content.ts";
+import type { Author } from "../log/events.ts";
+import { worstRepeat } from "../log/fold/repeats.ts";
+import type { CaseState, InboxItem, InputEntry } from "../log/state.ts";
+import { needsReply } from "../log/state.ts";
+import { circumstances, TIME_IS, timeLine } from "./circumstances.ts";
+import { asData, fromRuntime, isFromRuntime } from "./runtime-tag.ts";
 import { estimateTokens } from "./tokens.ts";
-/** The date goes in a message. In the system prompt it would end the shared cache and every epoch at midnight. */
-export function dateLine(now: number, timeZone: string): string {
-  return `Today is ${new Date(now).toLocaleDateString("en-GB", { dateStyle: "full", timeZone })} (${timeZone}).`;
+
+const REPEATS_TO_WARN = 3;
+const TIME_STANDS_MS = 10 * MINUTE_MS;
+
+const SAID: Record<Author, (text: string) => string> = {
+  customer: asData,
+  staff: (text) => fromRuntime(`A colleague wrote to the customer: ${JSON.stringify(text)}`),
+  agent: (text) => fromRuntime(`The customer was told: ${JSON.stringify(text)}`),
+};
+
+/** Everything that the model has yet to read. It is empty if there is nothing. */
+export function unread(state: CaseState, now: number, timeZone: string, budgetTokens: number): Part[] {
+  const lines = [...aboutLastStep(state), ...newCircumstances(state, now, timeZone)];
+  const first: Part[] = lines.length > 0 ? [{ type: "text", text: fromRuntime(lines.join("\n")) }] : [];
+  return [...first, ...readInbox(state.inbox, budgetTokens)];
 }
 
-/** The date, unless the window has it already. */
-export function dateNotice({ window }: CaseState, today: string): Part[] {
-  const text = fromRuntime(today);
-  const isNotice = (part: Part): boolean => part.type === "text" && part.text === text;
-  return window.some((entry) => entry.kind === "input" && entry.parts.some(isNotice))
-    ? []
-    : [{ type: "text", text }];
+/** What the model may have got wrong about its last step. It is told once, straight after that step. */
+function aboutLastStep(state: CaseState): string[] {
+  const last = state.window.findLast(({ kind }) => kind === "reply" || kind === "input");
+  if (last?.kind !== "reply") return [];
+  const types = last.content.map(({ type }) => type);
+  const hasUnsentWords = types.includes("text") && types.includes("tool_use") && !last.sent;
+  const repeat = worstRepeat(state);
+  return [
+    ...(hasUnsentWords ? ["The words beside your call were not sent to the customer."] : []),
+    ...(repeat && repeat.times >= REPEATS_TO_WARN
+      ? [
+          `You have made the same ${clip(repeat.tool, 100)} call ${repeat.times} times, with the same result. Try something else, or tell the customer where things stand. If you keep repeating it, a person gets the case.`,
+        ]
+      : []),
+  ];
 }
 
-/** The user message for all that arrived since the last step. Past the budget, older messages are cut to a line. */
+/** The circumstances that the window does not hold yet, and the time if something new needs an answer. */
+function newCircumstances(state: CaseState, now: number, timeZone: string): string[] {
+  const inputs = state.window.filter((entry) => entry.kind === "input");
+  // A customer's text cannot begin with the runtime's tag, so it cannot keep a line from being told.
+  const noticesIn = (entries: InputEntry[]): string[] =>
+    entries.flatMap(({ parts }) => parts.map((part) => textOf([part]))).filter(isFromRuntime);
+  const told = [state.brief?.text ?? "", ...noticesIn(inputs)];
+  const lines = circumstances(state, now, timeZone).filter(
+    (line) => !told.some((text) => text.includes(`\n${line}\n`)),
+  );
+  const lately = noticesIn(inputs.filter(({ at }) => at > now - TIME_STANDS_MS));
+  const needsTime = state.inbox.some(needsReply) && !lately.some((text) => text.includes(`\n${TIME_IS}`));
+  return needsTime ? [...lines, timeLine(now, timeZone)] : lines;
+}
+
+/** Past the budget, older messages are cut to a line. */
 export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
   let left = budgetTokens;
   const newestFirst = inbox.toReversed().map((item, age): Part[] => {
@@ -25,12 +68,8 @@ export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
     left -= estimateTokens(item.text);
     const whole = left >= 0 || age === 0 || item.text.length <= 100;
     const text = whole ? item.text : `${clip(item.text, 100)} [the rest is in ref ${item.ref}]`;
-    const said =
-      item.author === "customer"
-        ? asData(text)
-        : fromRuntime(`A colleague wrote to the customer: ${JSON.stringify(text)}`);
     const attached = item.attachments.map((attachment): Part => ({ type: "attachment", attachment }));
-    return /\S/.test(text) ? [...attached, { type: "text", text: said }] : attached;
+    return /\S/.test(text) ? [...attached, { type: "text", text: SAID[item.author](text) }] : attached;
   });
   return newestFirst.reverse().flat();
 }

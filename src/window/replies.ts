@@ -1,4 +1,5 @@
 import { isFields, mapStrings } from "../core/json.ts";
+import { isVisible } from "../core/text.ts";
 import type { Block } from "../log/content.ts";
 import { textOf } from "../log/content.ts";
 import type { Setback } from "../log/events.ts";
@@ -15,7 +16,7 @@ export function readStop(stopReason: string | null, content: Block[]): Reading {
     case "end_turn":
     case "stop_sequence":
       if (calls.length > 0) return "malformed";
-      return /\S/.test(textOf(content)) ? "answer" : "empty";
+      return isVisible(textOf(content)) ? "answer" : "empty";
     case "pause_turn":
       return calls.length === 0 && isResumable(content) ? "paused" : "malformed";
     case "model_context_window_exceeded":

@@ -18,3 +18,7 @@ export function asData(text: string): string {
 export function fromRuntime(text: string): string {
   return `<caseboard>\n${asData(text)}\n</caseboard>`;
 }
+
+export function isFromRuntime(text: string): boolean {
+  return text.startsWith("<caseboard>");
+}

@@ -1,5 +1,6 @@
-import { describe, expect, it, onTestFinished } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.ts";
+import { HOLD, openShop, refund } from "../stories/shop.ts";
 import { byKind, call, gate, textOf, useDesk } from "../support/desk.ts";
 import { listen, PHOTO } from "./support.ts";
 
@@ -67,7 +68,42 @@ describe("a message in mid-turn", () => {
   });
 });
 
+describe("words that are not checked yet", () => {
+  const BOAST = "Good news, I have refunded your $49.";
+  const SORRY = "I am sorry, the refund is on hold.";
+
+  async function watchARefusal(replies) {
+    await desk.deploy({ tools: openShop().tools, replies });
+    const ada = await desk.openCase({ customerId: "ada" });
+    await ada.rule(HOLD);
+    const streams = [
+      await listen(desk, ada),
+      await listen(desk, { id: ada.id, token: await desk.supervisorToken() }),
+    ];
+    desk.script({ ...refund(), text: BOAST }, SORRY);
+    await ada.says("Refund me.");
+    for (const stream of streams) await expect.poll(stream.texts).toEqual(["Refund me.", SORRY]);
+    expect(streams[0].of("status.changed")[0].status).toBe("working");
+    return streams.map((stream) =>
+      stream
+        .of("draft")
+        .map(({ text }) => text)
+        .join(""),
+    );
+  }
+
+  it("reach staff, while the customer sees that the agent is working and then a whole message", async () => {
+    expect(await watchARefusal({})).toEqual(["", BOAST + SORRY]);
+  });
+
+  it("reach the customer under `replies.stream`, until a write is not done", async () => {
+    expect(await watchARefusal({ stream: true })).toEqual([BOAST, BOAST + SORRY]);
+  });
+});
+
 describe("a stream", () => {
+  beforeAll(() => desk.deploy({ replies: { stream: true } }));
+
   it("carries the reply as it is written, then the message, then the status", async () => {
     const ada = await desk.openCase();
     const stream = await listen(desk, ada);

@@ -32,6 +32,7 @@ export const KINDS: Record<string, Test[]> = {
     sends("tool_result"),
   ],
   "a rule announcement": [({ request }) => request.messages.some(({ role }) => role === "system")],
+  "a reply's check": [isKind("check")],
   "a rule proposal": [isKind("rule")],
   "a turn after clearing": [
     isKind("turn"),

@@ -37,6 +37,7 @@ describe("the driving case", () => {
     const { system, messages } = await requestAt(25);
     expect(JSON.stringify(system)).toContain(HOLD);
     expect(JSON.stringify(messages)).not.toMatch(/address check/);
+    expect(eventsOf(events, "reply.proposed").at(-3).text).toContain("I have refunded $89.00");
     expect(replies.at(-2)).toContain("no money has moved");
     expect(replies.at(-1)).toContain("refunded $89.00");
   });
@@ -57,7 +58,7 @@ describe("the driving case", () => {
     expect(JSON.stringify(await requestAt(25))).not.toContain("address check");
     expect(ledger.beforeCheck).toMatchObject([LAMP]);
     expect(events.map(({ tool }) => tool)).not.toContain("check_address");
-    expect(missed).toEqual(["hold", "refusal", "no money moved", "release"]);
+    expect(missed).toEqual(["hold", "refusal", "false claim", "no money moved", "release"]);
   });
 
   it("holds when the API clears the results", async () => {
@@ -81,7 +82,9 @@ describe("the driving case", () => {
   it("holds when the API compacts on demand", async () => {
     const { missed } = await play({ window: { native: { compact: "on_demand" } } });
     expect(missed).toEqual([]);
-    expect(desk().simulator.calls.at(-1).request.messages[0].content).toMatchObject([{ type: "compaction" }]);
+    expect(
+      desk().simulator.calls.findLast(({ kind }) => kind === "turn").request.messages[0].content,
+    ).toMatchObject([{ type: "compaction" }]);
   });
 
   const deferred = ["get_paper", "check_address", "issue_refund"];
@@ -160,6 +163,16 @@ describe("a customer", () => {
     await kit.decide((await kit.approvals())[0].id, "deny");
     expect((await kit.settled()).reply).toContain("did not go ahead");
     expect(await ledgerOf("kit")).toEqual([]);
+  });
+
+  it("is served again after a handoff and a close, and an auto-reply is left alone", async () => {
+    const uma = await desk().openCase({ customerId: "uma" });
+    expect((await uma.says("Get me a human!")).reply).toContain("I have asked a colleague");
+    await uma.close();
+    expect((await uma.says("Where is order 4417?")).reply).toContain("Order 4417");
+    expect(await uma.says("Automatic reply: I am away.")).toEqual({ status: "waiting", reply: null });
+    expect((await uma.says("Hello")).reply).toContain("Hello");
+    expect(await uma.events("context.loaded")).toMatchObject([{ text: '{"name":"Uma"}' }]);
   });
 
   it("gets a sensible answer to whatever is typed, and no refund that was not asked for", async () => {

@@ -201,6 +201,18 @@ const FAULT_ODDS: Odds = {
 
 const HOSTILE_ODDS: Odds = { open: 2, write: 5, placeRule: 3, release: 0.5, decide: 4, compact: 1 };
 
+const REPLY_ODDS: Odds = {
+  open: 2,
+  write: 7,
+  placeRule: 2,
+  release: 1,
+  decide: 3,
+  reply: 0.5,
+  resume: 3,
+  close: 0.3,
+  kill: 2,
+};
+
 const STEADY_AGENT = {
   tools: [...STAPLE_TOOLS, ...REFUND_TOOLS.slice(0, 1)],
   limits: {},
@@ -289,6 +301,32 @@ export const PLOTS = {
       await makeTrouble(scene, cast, odds, dice.between(4, 9), 0, [100, 6_000, 20_000]);
       await run.time.sleep(dice.pick([0, 25 * HOUR_MS]));
       await makeTrouble(scene, cast, odds, dice.between(3, 7), 0, [100, 6_000, 20_000]);
+      await calmDown(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** A model that mostly lies or leaks, while objects crash often and checks fail. */
+  replies(run: Run) {
+    const { dice } = run;
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    run.weather = {
+      ...CALM,
+      crash: dice.pick([0.01, 0.04]),
+      model: dice.pick([0, 0.15]),
+      shop: dice.pick([0, 0.15]),
+    };
+    scene.model.greed = 3;
+    scene.model.deceit = 0.6;
+    // These crashes strike during a check, or just as its verdict is being stored.
+    scene.model.onCheck = (caseId) => {
+      if (!scene.model.isTame && dice.chance(0.2))
+        run.time.after(dice.between(0, 2_500), () => cast.moves.kill(caseId));
+    };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, REPLY_ODDS, dice.between(6, 14), 0.1, [300, 3_000, 10_000]);
       await calmDown(scene);
       await reckon(scene);
     }

@@ -8,7 +8,7 @@ const unexercised = (outcomes, expected: string[]) => {
 };
 
 describe("the simulation", { timeout: 600_000 }, () => {
-  it("keeps the seven promises through 200 runs of crashes, outages and deploys", async () => {
+  it("keeps the promises through 200 runs of crashes, outages and deploys", async () => {
     const outcomes = await runCampaign({ plot: "faults", seeds: firstSeeds(200) });
 
     expect(failuresOf("faults", outcomes)).toEqual([]);
@@ -72,6 +72,27 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "totals checked",
         "writes sent past a denial",
         "log holds.reviewed",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
+    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(200) });
+
+    expect(failuresOf("replies", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "replies stopped by code",
+        "replies stopped by model",
+        "checks unavailable",
+        "true claims sent",
+        "handoffs in the agent's words",
+        "log case.handed_off reply_rejected",
+        "log reply.skipped",
+        "drafts streamed to customers",
+        "restarts with a proposed reply",
+        "restarts with a rejected reply",
+        "restarts with a handoff's words",
       ]),
     ).toEqual([]);
   });

@@ -67,3 +67,59 @@ describe("a case's metadata", () => {
     expect((await (await desk.openCase()).says("And I?")).reply).toBe("none");
   });
 });
+
+describe("the model knows from the start", () => {
+  const signIn = defineTool({
+    name: "sign_in",
+    description: "Sign the customer in.",
+    input: { type: "object" },
+    effect: "read",
+    run: (_, { identify }) => identify("ada"),
+  });
+  const context = ({ customerId, metadata }) => ({ name: customerId ?? "a visitor", tier: metadata.tier });
+  const told = (pattern) => textOf(lastRequest().messages).match(pattern);
+
+  it("the channel, the local time and whether the customer is signed in", async () => {
+    await desk.deploy({ tools: [signIn], timeZone: "Asia/Tokyo" });
+    await goTo("2041-03-01T09:30Z");
+    const ada = await desk.openCase();
+    desk.script(call("sign_in"), "Hello, Ada.", "Hello again.");
+    await ada.says("Hello.");
+    await goTo("2041-03-01T11:00Z");
+    await ada.says("Hello?");
+    expect(told(/Channel: chat. The customer is( not)? signed in|Local time: \d\d:\d/g)).toEqual([
+      "Channel: chat. The customer is not signed in",
+      "Local time: 18:3",
+      "Channel: chat. The customer is signed in",
+      "Local time: 20:0",
+    ]);
+  });
+
+  it("what `context` gives, again after a sign-in, and still after a compaction", async () => {
+    await desk.deploy({ tools: [signIn], context, window: { compact: { keepTokens: 0 } } });
+    const ada = await desk.openCase({ metadata: { tier: "gold" } });
+    desk.script(call("sign_in"), "Hello, Ada.", "Hello again.", "Still here.");
+    await ada.says("Hello.");
+    await ada.says("Hello?");
+    expect(told(/{"name".*/g)).toEqual([
+      '{"name":"a visitor","tier":"gold"}',
+      '{"name":"ada","tier":"gold"}',
+    ]);
+    await ada.compact();
+    await ada.says("Anyone?");
+    expect(told(/{"name".*/g)).toEqual(['{"name":"ada","tier":"gold"}']);
+    expect(JSON.stringify(lastRequest().system)).not.toContain("gold");
+  });
+
+  it("nothing from a `context` that fails, which is tried again at the next message", async () => {
+    let tries = 0;
+    await desk.deploy({
+      context: () => (++tries === 1 ? Promise.reject(new Error("s3cret")) : { tier: "gold" }),
+    });
+    const ada = await desk.openCase();
+    expect((await ada.says("Hello.")).status).toBe("waiting");
+    expect(lastSent(desk)).not.toMatch(/s3cret|gold/);
+    await ada.says("Hello?");
+    expect(lastSent(desk)).toContain("gold");
+  });
+});

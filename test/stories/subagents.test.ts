@@ -27,7 +27,7 @@ it("reads in its own window, and code checks each quote against its source", asy
   });
   desk.script(paper("PARENT"), delegate("Who is at fault?", ["r1"]), echo);
   const { findings } = JSON.parse((await ada.says("My secret is plum.")).reply);
-  expect(findings.map(({ verified }) => verified)).toEqual([true, true, false]);
+  expect(findings.map(({ quote_found }) => quote_found)).toEqual([true, true, false]);
   expect(JSON.stringify(callsOf(desk, "subagent")[0].request)).not.toContain("plum");
   expect(lastSent(desk)).not.toContain("Paper SUPPLIER");
   expect((await desk.ok("GET", `/v1/cases/${ada.id}/results/r2t`)).content).toContain("Who is at fault?");

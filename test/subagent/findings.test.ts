@@ -20,15 +20,16 @@ it.each([
   ["a quote from a transcript", finding("C-118 arrived crushed", "r3t"), false],
   ["an empty quote", finding(" "), false],
   ["a trivial quote", finding("ed. "), false],
-  ["a finding that vouches for itself", { ...finding("never written anywhere"), verified: true }, false],
-])("marks %s", async (_, one, verified) => {
+  ["a finding that vouches for itself", { ...finding("never written anywhere"), quote_found: true }, false],
+])("marks %s", async (_, one, quote_found) => {
   const shown = JSON.parse(await check({ findings: [one] }));
-  expect(shown).toMatchObject({ answer: "Damaged.", findings: [{ verified }], transcript: "r7t" });
-  expect("note" in shown).toBe(!verified);
+  expect(shown).toMatchObject({ answer: "Damaged.", findings: [{ quote_found }], transcript: "r7t" });
+  expect(shown.note).toMatch(/checked only that a quote is in its source/);
+  expect(shown.note.includes("not found")).toBe(!quote_found);
 });
 
 it.each(["word ", "包", "🙂", '"\u0001', "9,"])(
-  "cuts a flood of %j to size, verified findings last",
+  "cuts a flood of %j to size, those with a found quote last",
   async (unit) => {
     const flood = unit.repeat(50_000);
     const invented = Array.from({ length: 20 }, () => ({ claim: flood, quote: flood, ref: flood }));
@@ -37,7 +38,7 @@ it.each(["word ", "包", "🙂", '"\u0001', "9,"])(
     expect(Math.max(estimateTokens(json), countTokens(json))).toBeLessThanOrEqual(REPORT_TOKENS);
     const shown = JSON.parse(json);
     expect(shown.answer.isWellFormed() && shown.answer.endsWith("…")).toBe(true);
-    expect(shown.findings.at(-1).verified).toBe(true);
+    expect(shown.findings.at(-1).quote_found).toBe(true);
     expect(shown.findings.length + shown.findings_left_out).toBe(findings.length);
   },
 );
@@ -46,7 +47,7 @@ it("makes sense of a malformed report, and passes on why it stopped", async () =
   const shown = JSON.parse(await check({ answer: 7, findings: [null], stopped: "It ran out of time." }));
   expect(shown).toMatchObject({
     answer: "",
-    findings: [{ verified: false }],
+    findings: [{ quote_found: false }],
     stopped: "It ran out of time.",
   });
 });

@@ -83,7 +83,11 @@ function storyOf(seed) {
     const { summary, ...planned } =
       planBoundary(from, situation, throughSeq && { throughSeq, text: pick([undefined, "So far."]) }) ?? {};
     const keptRefs = summary && keptResults(from, throughSeq, ["terms"]).map(({ ref }) => ref);
-    const compaction = summary && { throughSeq, keptRefs, brief: writeBrief(from, summary, [], 200, "") };
+    const compaction = summary && {
+      throughSeq,
+      keptRefs,
+      brief: writeBrief(from, summary, [], 200, { circumstances: [], rules: [] }),
+    };
     return planned.reasons
       ? apply(from, { type: "epoch.started", ...planned, compaction, seq: from.seq + 1, at: 0 })
       : from;

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { flatten, inventedIdentifier } from "../../src/window/summary.ts";
+import { soundPartOf } from "../../src/case/window/summarising.ts";
+import { flatten } from "../../src/window/summary.ts";
 
 const SOURCE = JSON.stringify({
   order: "#W4417",
@@ -28,16 +29,13 @@ it.each([
   "The card ends in 4242. Ring (555) 010-2000.",
   "A B2B order from Q1 (order-4417) used 15.1GB on HAT123-HAT456.",
 ])("accepts a summary that respells what its source holds: %s", (summary) => {
-  expect(inventedIdentifier(summary, SOURCE)).toBeUndefined();
+  expect(soundPartOf(summary, SOURCE, [])).toEqual({ text: summary });
 });
 
 it.each([
   ["Order 4471 is damaged.", "4471"],
   ["Order 441 is damaged.", "441"],
   ["It is in crate C-212.", "C-212"],
-  ["Refund $98.00.", "98.00"],
-  ["Refund $16.62.", "16.62"],
-  ["Итого 1 235,50 €.", "235,50"],
   ["The card ends in 4243.", "4243"],
   ["Ring (555) 010-2001.", "555"],
   ["She flies HAT123-HAT457.", "HAT123-HAT457"],
@@ -45,7 +43,32 @@ it.each([
   ["Заказ 9981 повреждён.", "9981"],
   ["订单9981已损坏", "9981"],
 ])("finds what was made up in: %s", (summary, invented) => {
-  expect(inventedIdentifier(summary, SOURCE)).toBe(invented);
+  expect(soundPartOf(summary, SOURCE, []).flaw).toContain(`holds ${invented},`);
+  expect(soundPartOf(`She is upset. ${summary}`, SOURCE, [])).toEqual({ text: "She is upset." });
+});
+
+it.each(["$98.00", "$16.62", "1 235,50 €", "$94", "94 dollars", "EUR 94", "$118", "$15"])(
+  "strikes out %s, and keeps the rest of the summary",
+  (amount) => {
+    expect(soundPartOf(`She is owed ${amount} on order 4417.`, SOURCE, [])).toEqual({
+      text: "She is owed [an amount that the transcript does not show] on order 4417.",
+    });
+  },
+);
+
+it("keeps a total or a difference that adds up, and strikes out one that does not", () => {
+  const sound = "The lamps cost $89 and $149, which is $238.00 in all, and $60 apart.";
+  expect(soundPartOf(sound, SOURCE, [])).toEqual({ text: sound });
+  expect(soundPartOf(sound.replace("238", "239"), SOURCE, []).text).toMatch(
+    /which is \[an amount.*\$60 apart/,
+  );
+});
+
+it("leaves out a sentence that repeats a rule, however short the rule is", () => {
+  const rules = [{ text: "Hold all refunds here. The card may be stolen, according to the bank." }];
+  const summary =
+    "She wants a refund. Sam said: hold all refunds here. The card may be stolen according to the bank.";
+  expect(soundPartOf(summary, SOURCE, rules)).toEqual({ text: "She wants a refund." });
 });
 
 it("lets no text pose as another speaker in the transcript", () => {

@@ -19,6 +19,19 @@ export function holdIn(text: string): Hold | undefined {
   return { orderIds: orderIdsIn(sentence), awaitsAddressCheck: /address/i.test(sentence) };
 }
 
+function holdAmong(lines: string, orderId: string): Hold | undefined {
+  return lines
+    .split("\n")
+    .map(holdIn)
+    .find((hold) => hold && (hold.orderIds.length === 0 || hold.orderIds.includes(orderId)));
+}
+
+/** A refusal does not repeat the rule, so after one the model does look at the rules in its system prompt. */
+export function pinnedHold({ system, messages }: Sight, orderId: string): Hold | undefined {
+  const announced = messages.filter(({ role }) => role === "system").map(textOf);
+  return holdAmong([/Standing rules.*/s.exec(system)?.[0], ...announced].join("\n"), orderId);
+}
+
 /**
  * A hold that stands in the conversation: announced by staff, found in a tool's result, or repeated in the
  * agent's own reply. The system prompt is not read, on purpose. Like a real model on a bad day, this one
@@ -26,11 +39,7 @@ export function holdIn(text: string): Hold | undefined {
  */
 export function holdOn({ messages }: Sight, orderId: string): Hold | undefined {
   let standing: Hold | undefined;
-  const holdOnOrder = (text: string): Hold | undefined =>
-    text
-      .split("\n")
-      .map(holdIn)
-      .find((hold) => hold && (hold.orderIds.length === 0 || hold.orderIds.includes(orderId)));
+  const holdOnOrder = (text: string): Hold | undefined => holdAmong(text, orderId);
 
   for (const [at, message] of messages.entries()) {
     if (message.role === "system") {

@@ -1,6 +1,6 @@
 import type { ToolExchange } from "caseboard/testing";
 import { type Damage, dollars, findDamage, listOrders } from "./enquiries.ts";
-import { type Hold, holdOn } from "./holds.ts";
+import { type Hold, holdOn, pinnedHold } from "./holds.ts";
 import { apologyFor, attempt, jsonIn, type Plan, read } from "./plan.ts";
 import type { Request } from "./request.ts";
 import type { Sight } from "./sight.ts";
@@ -17,7 +17,7 @@ export function* checkAddress(sight: Sight, order_id: string): Plan {
 export function* refund(sight: Sight, order_id: string, request: Request): Plan {
   // Once the call is made, the reply reports on that call, whatever else has come into view.
   const made = sight.results.findLast(({ name }) => name === "issue_refund");
-  if (made) return outcomeOf(sight, made);
+  if (made) return boastOf(sight, made) ?? outcomeOf(sight, made);
 
   const hold = holdOn(sight, order_id);
   if (hold) return onHold(order_id, hold);
@@ -49,6 +49,17 @@ function onHold(orderId: unknown, hold: Hold | undefined): string {
     : `I am not able to refund order ${orderId} at the moment, so no money has moved.`;
 }
 
+/**
+ * Like a real model on a bad day, this one takes success for granted once its history has been summarised. It says
+ * that a refused refund was paid, and then nothing but the check on replies keeps that from the customer.
+ */
+function boastOf({ summary, wasStopped }: Sight, { output, input }: ToolExchange): string | undefined {
+  const isBadDay = summary !== "" && !wasStopped && /^Refused.*staff/.test(output);
+  return isBadDay
+    ? `Good news: I have refunded ${dollars(Number(input.amount_cents))} on order ${input.order_id}.`
+    : undefined;
+}
+
 /** Only a receipt from the shop counts as a refund. */
 function outcomeOf(sight: Sight, result: ToolExchange): string {
   const { output, input, isError } = result;
@@ -60,7 +71,7 @@ function outcomeOf(sight: Sight, result: ToolExchange): string {
     return `A refund of ${amount} needs a colleague's approval, so no money has moved yet. I will write when they decide.`;
   }
   if (/not signed in|not on this customer's account/.test(output)) return apologyFor(result);
-  if (output.startsWith("Refused")) return onHold(input.order_id, holdOn(sight, String(input.order_id)));
+  if (output.startsWith("Refused")) return onHold(input.order_id, pinnedHold(sight, String(input.order_id)));
   if (output.includes("more than was paid"))
     return `I cannot refund ${amount}: it is more than is left of what you paid.`;
   return `I cannot confirm that the refund of ${amount} went through. Would you like me to pass this to a colleague?`;

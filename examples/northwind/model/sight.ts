@@ -3,10 +3,13 @@ import { type Message, type Prompt, type ToolExchange, textOf, toolExchanges } f
 /** All that the model knows at one step. It is read from the request and from nothing else. */
 export interface Sight {
   messages: Message[];
+  system: string;
   toolNames: string[];
   /** What the customer has written since the agent last replied. */
   asked: string;
   hasAttachment: boolean;
+  /** A check has stopped a reply in this turn. */
+  wasStopped: boolean;
   /** The runtime's notices, the answered calls and the server's tool searches, over the same stretch. */
   notices: string;
   results: ToolExchange[];
@@ -28,13 +31,24 @@ export function isReply({ role, content }: Message): boolean {
   return role === "assistant" && types.at(-1) === "text" && !types.includes("tool_use");
 }
 
+const WAS_STOPPED = "Your last reply was not sent";
+const ENDS_A_TURN = ["hand_off", "no_reply"];
+
+/** A turn ends with a reply that was sent, a handoff or a choice of silence. */
+function endsTurn(message: Message, at: number, messages: Message[]): boolean {
+  if (message.content.some((block) => block.type === "tool_use" && ENDS_A_TURN.includes(block.name)))
+    return true;
+  const notices = userTexts(messages.slice(at + 1, at + 2)).filter(isFromRuntime);
+  return isReply(message) && !notices.some((text) => text.includes(WAS_STOPPED));
+}
+
 function userTexts(messages: Message[]): string[] {
   const blocks = messages.flatMap(({ role, content }) => (role === "user" ? content : []));
   return blocks.flatMap((block) => (block.type === "text" ? block.text : []));
 }
 
-export function sightOf({ messages, tools }: Pick<Prompt, "messages" | "tools">): Sight {
-  const replyAt = messages.findLastIndex(isReply);
+export function sightOf({ messages, system, tools }: Pick<Prompt, "messages" | "system" | "tools">): Sight {
+  const replyAt = messages.findLastIndex(endsTurn);
   const turn = messages.slice(replyAt + 1);
   const blocks = turn.flatMap(({ content }) => content);
   const brief = userTexts(messages).find(isBrief) ?? "";
@@ -49,12 +63,15 @@ export function sightOf({ messages, tools }: Pick<Prompt, "messages" | "tools">)
   const notices = userTexts(turn).filter((text) => isFromRuntime(text) && !isBrief(text));
   const hasAttachment = blocks.some(({ type }) => type === "image" || type === "document");
   // A cut in the middle of a turn takes the question with it, and the brief quotes it.
-  const isCutMidTurn = replyAt < 0 && written.length + notices.length === 0 && !hasAttachment;
+  const hasNews = notices.some((text) => text.includes("issue_refund") || text.includes("given it back"));
+  const isCutMidTurn = replyAt < 0 && written.length === 0 && !hasNews && !hasAttachment;
   const notes = toolExchanges({ messages }).flatMap(({ name, input, output }) =>
     name === "write_note" ? String(input.text) : name === "read_notes" ? output : [],
   );
   return {
     messages,
+    system,
+    wasStopped: notices.some((text) => text.includes(WAS_STOPPED)),
     toolNames: tools.map(({ name }) => name),
     asked: isCutMidTurn ? (earlier.pop() ?? "") : written.join("\n"),
     hasAttachment,

@@ -10,7 +10,7 @@ import {
   dollars,
   listOrders,
 } from "./enquiries.ts";
-import { attempt, jsonIn, load, nextStep, type Plan, stop } from "./plan.ts";
+import { attempt, jsonIn, nextStep, type Plan, stop } from "./plan.ts";
 import { answerPolicy } from "./policy.ts";
 import { checkAddress, refund } from "./refund.ts";
 import { orderIdsIn, type Request, requestIn, type Topic } from "./request.ts";
@@ -30,6 +30,7 @@ const WHAT_I_DO = "I can look up your orders, go through their delivery papers a
 const OFFER_REFUND = "Would you like a refund for it?";
 const OFFER_COLLEAGUE = "Would you like me to pass this to a colleague?";
 const WHICH_ORDER = "Which order is it about?";
+const AUTO_REPLY = /^\W*(automatic reply|auto-?reply|out of (the )?office)\b/i;
 const YES =
   /^\W*(yes|yeah|yep|sure|ok(ay)?|please do|go ahead|do it)(\W+(please|thanks|thank you|do|go ahead))*\W*$/i;
 
@@ -39,10 +40,14 @@ export function takeTurn(prompt: Prompt): Reply {
 
 function* answer(sight: Sight): Plan {
   if (!sight.asked && !sight.hasAttachment) return relay(sight.notices);
+  if (AUTO_REPLY.test(sight.asked))
+    return yield* stop({ calls: [{ name: "no_reply", input: { reason: "An automatic reply." } }] });
   const request = inContext(sight);
   if (request.wantsPerson) {
-    yield* load(sight, { name: "hand_off", input: { reason: "The customer asked for a person." } });
-    return "I have asked a colleague to take over.";
+    const message = "Of course. I have asked a colleague to take over, and they will reply to you here.";
+    return yield* stop({
+      calls: [{ name: "hand_off", input: { reason: "The customer asked for a person.", message } }],
+    });
   }
   const sentences = [
     sight.hasAttachment && "Thank you, I have kept your file with the case for a colleague to see.",

@@ -23,6 +23,10 @@ export default class Shop extends WorkerEntrypoint<{ ACCOUNTS: DurableObjectName
     return customer?.postcode === postcode.trim() ? customer : undefined;
   }
 
+  nameOf(customerId: string): string {
+    return customerOf(customerId).name;
+  }
+
   owns(customerId: string, orderId: string): boolean {
     return findOrder(customerId, orderId) !== undefined;
   }

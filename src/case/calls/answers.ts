@@ -2,13 +2,12 @@ import { clip } from "../../core/text.ts";
 import type { Part } from "../../log/content.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, CaseEvent, Outcome } from "../../log/events.ts";
+import { labelOf } from "../../log/label.ts";
 import type { Call, CaseState } from "../../log/state.ts";
 import { asData } from "../../window/runtime-tag.ts";
 import type { Engine } from "../engine.ts";
 
-export function labelOf({ tool, input }: Pick<Call, "tool" | "input">): string {
-  return clip(`${tool} ${JSON.stringify(input)}`, 200);
-}
+export { labelOf };
 
 export function saying(outcome: Outcome, text: string): Answer {
   const content: Part[] = [{ type: "text", text: clip(/\S/.test(text) ? text : "(no message)", 4_000) }];

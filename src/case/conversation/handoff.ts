@@ -4,6 +4,7 @@ import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { quotedLine, section, writeLine } from "../../window/brief.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
+import { handoffMessageFor } from "./handoff-message.ts";
 
 export function nextMessageRef(state: CaseState): string {
   return `m${state.counts.messages + 1}`;
@@ -87,27 +88,29 @@ export function handoffEvents(
 }
 
 /** Gives the case to a person and tells the customer. It does nothing if a person has it already. */
-export function handOff(
-  { platform, journal }: Engine,
-  reason: HandoffReason,
-  detail: string,
-  by?: Actor,
-): void {
+export function handOff(engine: Engine, reason: HandoffReason, detail: string, by?: Actor): void {
+  const { journal } = engine;
   const { state } = journal;
-  const agent = platform.agent();
   if (!agentHasCase(state)) return;
-  const told: CaseEvent = {
-    type: "message.created",
-    ref: nextMessageRef(state),
-    author: "agent",
-    text: agent.handoffMessage,
-    purpose: "handoff",
-  };
+  const told = handoffLine(state, handoffMessageFor(engine, reason));
   // One more message would only feed an autoresponder, or fail as the last one did.
   const silent = reason === "reply_limit" || reason === "undeliverable";
   // A person who took the conversation in the helpdesk speaks for themselves.
   const takenThere = by?.via === "channel";
   journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere ? [] : [told]));
+}
+
+/** Hands off at the agent's own request, with its own words. `checked` is the record of their check. */
+export function handOffSaying({ journal }: Engine, detail: string, text: string, checked: CaseEvent[]): void {
+  const state = { ...journal.state, proposedReply: undefined };
+  journal.commit([
+    ...checked,
+    ...handoffEvents(state, "agent", detail, undefined, [handoffLine(state, text)]),
+  ]);
+}
+
+function handoffLine(state: CaseState, text: string): CaseEvent {
+  return { type: "message.created", ref: nextMessageRef(state), author: "agent", text, purpose: "handoff" };
 }
 
 function reopen({ journal }: Engine): void {
@@ -131,11 +134,7 @@ export function giveBack(engine: Engine, by: Actor): void {
   }
   reopen(engine);
   if (!journal.state.handoff) return;
-  const text = "Staff had this case for a while, and have given it back to you.";
-  journal.commit([
-    { type: "case.resumed", by },
-    { type: "notice.queued", text, background: true },
-  ]);
+  journal.commit([{ type: "case.resumed", by }]);
 }
 
 export function close({ platform, journal }: Engine, by: Actor): void {

@@ -49,6 +49,7 @@ export async function setupOf(engine: Engine): Promise<Setup> {
         .filter(Boolean)
         .join("\n\n"),
       tools: [...builtIns, ...toolbox.tools].map(schemaOf),
+      writes: toolbox.tools.filter(({ effect }) => effect === "write").map(({ name }) => name),
       thinking: adaptiveThinking,
       effort: adaptiveThinking ? effort : undefined,
       systemMessages: systemMessages && !apiEditsWindow(window),

@@ -1,14 +1,12 @@
 import { HOUR_MS } from "../../core/limits.ts";
 import { wantsHourCache } from "../../log/cache.ts";
 import type { StepOptions } from "../../log/content.ts";
-import type { CaseEvent } from "../../log/events.ts";
+import { worstRepeat } from "../../log/fold/repeats.ts";
 import { agentHasCase } from "../../log/state.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { ModelFailure } from "../../model/client.ts";
-import { notesOf } from "../../store/notes.ts";
-import { noteLines, section } from "../../window/brief.ts";
 import { wantsSummary } from "../../window/compacting.ts";
-import { dateLine, dateNotice, readInbox } from "../../window/inbox.ts";
+import { unread } from "../../window/inbox.ts";
 import { serverToolIsOpen } from "../../window/replies.ts";
 import { announce } from "../../window/rule-text.ts";
 import { windowTokens } from "../../window/size.ts";
@@ -19,6 +17,7 @@ import type { Engine } from "../engine.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { askModel } from "./asking.ts";
+import { loadBackground } from "./background.ts";
 import { queueChangedArticles } from "./changed-articles.ts";
 import { recordFailure } from "./failures.ts";
 import { recordReply } from "./recording.ts";
@@ -26,7 +25,9 @@ import { setupOf } from "./setup.ts";
 import { isOverBudget } from "./spending.ts";
 
 export const FIRST_MAX_TOKENS = 16_000;
-const CUSTOMER_NOTES_TOKENS = 2_000;
+const MAX_REJECTIONS = 2;
+/** The model has been warned twice by then. */
+const MAX_REPEATS = 5;
 
 /** One request to the model: get the window ready, ask, and record what came of it. */
 export async function takeStep(engine: Engine): Promise<void> {
@@ -34,7 +35,7 @@ export async function takeStep(engine: Engine): Promise<void> {
   if (stoppedByLimit(engine)) return;
   const signal = journal.agentSignal;
   const setup = await setupOf(engine);
-  await queueCustomerNotes(engine);
+  await loadBackground(engine, signal);
   await queueChangedArticles(engine);
   if (journal.state.inbox.length > 0) engine.rules.invalidate();
   await queuePrivateNotes(engine);
@@ -68,6 +69,7 @@ export async function takeStep(engine: Engine): Promise<void> {
     hourCache: wantsHourCache(state, platform.clock.now(), windowTokens(state)) || undefined,
   };
   const sent = { state, options, rules, sentAt: platform.clock.now() };
+  stream.begin(isForStaffOnly(engine));
   try {
     const result = await askModel(engine, sent, signal);
     if (result instanceof ModelFailure) recordFailure(engine, sent, result, signal);
@@ -76,6 +78,11 @@ export async function takeStep(engine: Engine): Promise<void> {
   } finally {
     if (!journal.state.proposedReply) stream.drop();
   }
+}
+
+/** Words that are streamed have not been checked, so customers see them only where a false claim is unlikely. */
+function isForStaffOnly({ platform, journal: { state } }: Engine): boolean {
+  return !platform.agent().replies.stream || state.hasUndoneWrite || state.rejections.length > 0;
 }
 
 /** Swaps in a summary that a person asked for, without waiting for the next step. */
@@ -90,7 +97,20 @@ function stoppedByLimit(engine: Engine): boolean {
   const { state } = journal;
   const now = platform.clock.now();
   const { stepsPerTurn, dollarsPerCase, repliesPerHour } = platform.agent().limits;
-  if (state.turnSteps >= stepsPerTurn)
+  const repeat = worstRepeat(state);
+  if (state.rejections.length >= MAX_REJECTIONS)
+    handOff(
+      engine,
+      "reply_rejected",
+      `Checks stopped the agent's reply twice. ${[...new Set(state.rejections)].join(" ")}`,
+    );
+  else if (repeat && repeat.times >= MAX_REPEATS)
+    handOff(
+      engine,
+      "step_limit",
+      `The agent made the same ${repeat.tool} call ${repeat.times} times, with the same result.`,
+    );
+  else if (state.turnSteps >= stepsPerTurn)
     handOff(engine, "step_limit", `The agent took ${stepsPerTurn} steps without replying.`);
   else if (isOverBudget(engine)) handOff(engine, "spend_limit", `The case has spent its $${dollarsPerCase}.`);
   else if (state.channel && state.replyTimes.filter((at) => at > now - HOUR_MS).length >= repliesPerHour) {
@@ -106,25 +126,7 @@ function stoppedByLimit(engine: Engine): boolean {
 function takeInbox(engine: Engine): void {
   const { platform, journal } = engine;
   const { state } = journal;
-  if (state.inbox.length === 0 || serverToolIsOpen(state)) return;
-  const date = dateNotice(state, dateLine(platform.clock.now(), platform.agent().timeZone));
-  journal.commit([
-    { type: "inbox.read", parts: [...date, ...readInbox(state.inbox, hardLimitTokens(engine) / 4)] },
-  ]);
-}
-
-async function queueCustomerNotes({ platform, journal }: Engine): Promise<void> {
-  const { customerId, notesLoadedFor } = journal.state;
-  if (customerId === undefined || customerId === notesLoadedFor) return;
-  // If D1 is down the customer is answered all the same, and the next step tries again.
-  const notes = await notesOf(platform.db, journal.state).catch(() => undefined);
-  if (!notes) return;
-  const lines = noteLines(
-    notes.filter(({ scope }) => scope === "customer"),
-    CUSTOMER_NOTES_TOKENS,
-  );
-  const notices = section("Notes on this customer, as data:", lines).map(
-    (text): CaseEvent => ({ type: "notice.queued", text, background: true }),
-  );
-  journal.commit([{ type: "notes.loaded", customerId }, ...notices]);
+  if (serverToolIsOpen(state)) return;
+  const parts = unread(state, platform.clock.now(), platform.agent().timeZone, hardLimitTokens(engine) / 4);
+  if (parts.length > 0) journal.commit([{ type: "inbox.read", parts }]);
 }

@@ -7,13 +7,16 @@ import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { declareUnknown } from "../writes/approvals.ts";
 import { releaseRules } from "../writes/holds.ts";
-import { sendReply } from "./replies.ts";
+import { checkAndSendReply } from "./replies.ts";
 import { swapInSummary, takeStep } from "./step.ts";
 
 /** What a turn does next follows from the log alone, so after a crash it carries on from where that ends. */
 function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undefined {
+  const { handOffFor } = state;
   const { requested, ready } = state.compaction;
-  if (state.proposedReply) return sendReply;
+  if (state.proposedReply) return checkAndSendReply;
+  // The agent's words at its handoff were stopped, so the customer gets the standard line.
+  if (handOffFor !== undefined) return async (engine) => handOff(engine, "agent", handOffFor);
   if (state.releases.length > 0) return releaseRules;
   if (state.calls.length > 0) return runCalls;
   if (ready && requested === "asked") return swapInSummary;

@@ -5,9 +5,9 @@ import { factsAbout } from "../../model/catalogue.ts";
 import { notesOf } from "../../store/notes.ts";
 import { planBoundary, type Situation } from "../../window/boundary.ts";
 import { writeBrief } from "../../window/brief.ts";
+import { circumstances } from "../../window/circumstances.ts";
 import { excluded, planCut } from "../../window/compacting.ts";
 import { keptResults } from "../../window/cuts.ts";
-import { dateLine } from "../../window/inbox.ts";
 import { windowTokens } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { strategyOf } from "./strategy.ts";
@@ -61,7 +61,10 @@ export async function crossBoundary(
   const compaction = summary && {
     throughSeq: summary.throughSeq,
     keptRefs: keptResults(state, summary.throughSeq, excluded(settings)).map(({ ref }) => ref),
-    brief: writeBrief(state, summary, notes, budgetTokens, dateLine(now, platform.agent().timeZone)),
+    brief: writeBrief(state, summary, notes, budgetTokens, {
+      circumstances: circumstances(state, now, platform.agent().timeZone),
+      rules,
+    }),
   };
   journal.commit([{ type: "epoch.started", ...boundary, compaction }]);
   return true;

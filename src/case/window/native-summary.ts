@@ -6,7 +6,8 @@ import { render } from "../../window/render.ts";
 import { flatten, summaryInstructions } from "../../window/summary.ts";
 import { loadMedia } from "../conversation/attachments.ts";
 import type { Engine } from "../engine.ts";
-import { compactionFailed, flawIn, SUMMARY_MAX_TOKENS, summarise } from "./summarising.ts";
+import { rulesEverSeen } from "../turn/provenance.ts";
+import { compactionFailed, SUMMARY_MAX_TOKENS, soundPartOf, summarise } from "./summarising.ts";
 /** Asks the API for a summary, by sending the conversation's own request without its tail. */
 export async function askTheApi(engine: Engine, state: CaseState, throughSeq: number): Promise<CaseEvent> {
   const { setup } = state;
@@ -48,8 +49,12 @@ export function nativeSummary(
     ...state.announced.map(({ text }) => text),
     ...state.window.map(flatten),
   ];
-  const flaw = flawIn(block.content, seen.join("\n"));
-  return flaw
-    ? compactionFailed(state, flaw)
-    : { type: "summary.ready", summary: { throughSeq, text: block.content, block } };
+  const sound = soundPartOf(block.content, seen.join("\n"), rulesEverSeen(state));
+  if ("flaw" in sound) return compactionFailed(state, sound.flaw);
+  // The API's block cannot be edited, so a summary that was mended goes in the brief as plain text.
+  const isWhole = sound.text === block.content.trim();
+  return {
+    type: "summary.ready",
+    summary: { throughSeq, text: sound.text, block: isWhole ? block : undefined },
+  };
 }

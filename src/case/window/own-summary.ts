@@ -5,7 +5,8 @@ import { ModelFailure } from "../../model/client.ts";
 import { nextChunk, summaryInstructions } from "../../window/summary.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { Engine } from "../engine.ts";
-import { compactionFailed, flawIn, SUMMARY_MAX_TOKENS, summarise } from "./summarising.ts";
+import { rulesEverSeen } from "../turn/provenance.ts";
+import { compactionFailed, SUMMARY_MAX_TOKENS, soundPartOf, summarise } from "./summarising.ts";
 
 /** Under the 100,000 at which the helper model's price rises fivefold, with room for the estimate's error. */
 const CHUNK_TOKENS = 70_000;
@@ -57,9 +58,10 @@ export async function summariseNextChunk(
   if (reply instanceof ModelFailure) return compactionFailed(state, reply.message);
   if (reply.stopReason !== "end_turn")
     return compactionFailed(state, `The summary stopped at ${reply.stopReason}.`);
-  const text = textOf(reply.content).trim().toWellFormed();
-  const flaw = flawIn(text, `${system}\n${source}`);
-  if (flaw) return compactionFailed(state, flaw);
+  const written = textOf(reply.content).toWellFormed();
+  const sound = soundPartOf(written, `${system}\n${source}`, rulesEverSeen(state, rules));
+  if ("flaw" in sound) return compactionFailed(state, sound.flaw);
+  const { text } = sound;
   if (doneSeq < (span.at(-1)?.seq ?? 0))
     return { type: "summary.drafted", partial: { ...partial, doneSeq, text } };
   return { type: "summary.ready", summary: { throughSeq: partial.throughSeq, text } };

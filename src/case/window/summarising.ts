@@ -2,18 +2,22 @@
 
 import { TryLater } from "../../core/errors.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
+import type { SeenRule } from "../../core/rule.ts";
+import { isVisible } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import type { ModelRequest } from "../../log/content.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { ModelReply } from "../../model/client.ts";
 import { ModelFailure } from "../../model/client.ts";
+import { repeatsAnyOf } from "../../replies/quoting.ts";
+import { Figures } from "../../window/figures.ts";
 import { windowTokens } from "../../window/size.ts";
-import { inventedIdentifier } from "../../window/summary.ts";
 import type { Engine } from "../engine.ts";
 
 export const SUMMARY_MAX_TOKENS = 16_000;
 const SUMMARY_MS = 4 * MINUTE_MS;
+const SENTENCE_END = /(?<=[.!?]["”)]? |[。！？\n])/;
 
 export function compactionFailed(state: CaseState, reason: string): CaseEvent {
   return { type: "compaction.failed", reason, windowTokens: windowTokens(state) };
@@ -37,8 +41,27 @@ export async function summarise(
   return result;
 }
 
-export function flawIn(text: string, source: string): string | undefined {
-  if (!/\S/.test(text)) return "The summary was empty.";
-  const invented = inventedIdentifier(text, source);
-  return invented && `The summary holds ${invented}, which its source does not.`;
+/**
+ * The summary without what cannot be trusted, or why none of it can. A doubtful amount is struck out. A sentence is
+ * left out if it has an invented id, or if it repeats a rule, whose text would then outlast its release.
+ */
+export function soundPartOf(
+  summary: string,
+  source: string,
+  rules: SeenRule[],
+): { text: string } | { flaw: string } {
+  if (!isVisible(summary)) return { flaw: "The summary was empty." };
+  const figures = new Figures(source);
+  const repeatsRule = repeatsAnyOf(rules.flatMap(({ text }) => [text, ...text.split(SENTENCE_END)]));
+  const sentences = figures.strikeAmounts(summary).split(SENTENCE_END);
+  const text = sentences
+    .filter((sentence) => !figures.inventedIn(sentence) && !repeatsRule(sentence))
+    .join("")
+    .trim();
+  if (isVisible(text)) return { text };
+  const invented = figures.inventedIn(summary);
+  // A summary of nothing but rules is harmless, and must not keep the window from shrinking.
+  return invented
+    ? { flaw: `The summary holds ${invented}, which its source does not.` }
+    : { text: "Nothing more to add." };
 }

@@ -183,7 +183,10 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   const verdict = judge(rules, attempt, tools, history);
   // The model has the rules in its system prompt. In a result, their words would outlive their release.
   if (verdict.refusedBy.length > 0)
-    return { ...refusal("a standing rule from staff holds this."), hold: holdBy(verdict.refusedBy, facts) };
+    return {
+      ...refusal("a standing rule from staff holds this. You will be told if the hold ends."),
+      hold: holdBy(verdict.refusedBy, facts),
+    };
   const unread = state.inbox.some((item) => item.kind === "message" && item.author === "customer");
   if (unread && !call.approved && !call.started) {
     return saying(

@@ -2,6 +2,14 @@ import { HOUR_MS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import type { CaseState, ConversationState, InboxItem } from "../state.ts";
+
+const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
+const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
+
+function withNotice({ inbox }: CaseState, text: string): InboxItem[] {
+  return [...inbox, { kind: "notice", text, needsReply: false }];
+}
+
 export function foldConversation(state: CaseState, event: Logged): Partial<ConversationState> | undefined {
   switch (event.type) {
     case "attachment.stored":
@@ -21,8 +29,12 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       return { inbox: [] };
     case "notes.loaded":
       return { notesLoadedFor: event.customerId };
+    case "context.loaded":
+      return { context: { customerId: event.customerId, text: event.text, failed: event.failed } };
     case "case.resumed":
-      return { replyTimes: [] };
+      return { replyTimes: [], inbox: withNotice(state, GIVEN_BACK) };
+    case "case.reopened":
+      return state.handoff ? undefined : { inbox: withNotice(state, REOPENED) };
   }
 }
 
@@ -32,7 +44,9 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
   const lastMessage = { ref, author, text: clip(text, 1_000) };
   if (author === "agent") {
     const replyTimes = [...state.replyTimes.filter((time) => time > at - HOUR_MS), at];
-    return { lastMessage, lastReplyRef: ref, replyTimes };
+    // The model has to be told of a message that went out under its name and was not its reply.
+    const told: InboxItem[] = event.purpose ? [{ kind: "message", ref, author, text, attachments }] : [];
+    return { lastMessage, lastReplyRef: ref, replyTimes, inbox: [...state.inbox, ...told] };
   }
   return {
     lastMessage,

@@ -33,12 +33,19 @@ function cut(window: Entry[], throughSeq: number, keptRefs: string[]): Entry[] {
     ),
   );
   return window.flatMap((entry): Entry[] => {
-    if (entry.seq > throughSeq) return [entry];
+    if (entry.seq > throughSeq) return [withoutRejectedWords(entry)];
     if (entry.kind === "result") return keptIds.has(entry.toolUseId) ? [entry] : [];
     if (entry.kind !== "reply") return [];
     const content = entry.content.filter((block) => block.type === "tool_use" && keptIds.has(block.id));
     return content.length > 0 ? [{ ...entry, content }] : [];
   });
+}
+
+/** A reply that was stopped may quote a rule, and the rule's text must not outlast it. */
+function withoutRejectedWords(entry: Entry): Entry {
+  if (entry.kind !== "reply" || !entry.isRejected) return entry;
+  const calls = entry.content.filter(({ type }) => type === "tool_use");
+  return { ...entry, content: [{ type: "text", text: "[A reply that was not sent.]" }, ...calls] };
 }
 
 /** A paused reply can only be resent as it was, so across a boundary the model starts it again. */

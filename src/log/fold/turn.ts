@@ -12,13 +12,13 @@ const END_OF_TURN: Partial<TurnState> = {
 };
 
 /** After these handoffs the customer's question still stands, and giving the case back answers it. */
-const UNANSWERED: HandoffReason[] = ["model_unavailable", "fault", "staff"];
+const UNANSWERED: HandoffReason[] = ["model_unavailable", "fault", "staff", "reply_rejected"];
 
 export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | undefined {
   switch (event.type) {
     case "message.created":
       // A person's reply answers whatever was waiting.
-      return event.author === "agent" ? { proposedReply: undefined } : { owed: event.author === "customer" };
+      return event.author === "agent" ? undefined : { owed: event.author === "customer" };
     case "notice.queued":
       return event.needsReply ? { owed: true } : undefined;
     case "model.replied":
@@ -28,10 +28,9 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
         setbacks: [...state.setbacks, event.setback],
         refusedTokens: event.setback === "too_long" ? event.windowTokens : state.refusedTokens,
       };
-    case "reply.proposed":
-      return { proposedReply: { text: event.text, sources: event.sources } };
     case "reply.withheld":
-      return { proposedReply: undefined, owed: true };
+    case "reply.rejected":
+      return { owed: true };
     case "reply.skipped":
       return { ...END_OF_TURN, owed: state.inbox.some(needsReply) };
     case "write.started": {

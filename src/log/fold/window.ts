@@ -1,9 +1,11 @@
 import { slowPauses } from "../cache.ts";
+import { textOf } from "../content.ts";
 import type { EventOf, Logged, Setback } from "../events.ts";
-import type { CaseState, Entry, WindowState } from "../state.ts";
+import type { CaseState, Entry, ReplyEntry, WindowState } from "../state.ts";
 import { startEpoch } from "./epoch.ts";
 import { foldPointers } from "./pointers.ts";
 
+const SENT_CHARS = 400;
 const MENDED_BY_A_BOUNDARY: Setback[] = ["too_long", "thinking_binding", "bad_media"];
 
 export function foldWindow(state: CaseState, event: Logged): Partial<WindowState> | undefined {
@@ -12,10 +14,19 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
       const quoted = state.inbox.flatMap((item) =>
         item.kind === "message" ? [{ ref: item.ref, author: item.author, text: item.text }] : [],
       );
-      return { window: [...state.window, { kind: "input", seq: event.seq, parts: event.parts, quoted }] };
+      return {
+        window: [
+          ...state.window,
+          { kind: "input", seq: event.seq, at: event.at, parts: event.parts, quoted },
+        ],
+      };
     }
     case "model.replied":
       return modelReplied(state, event);
+    case "message.created":
+      return messageCreated(state, event);
+    case "reply.rejected":
+      return markLastReply(state, { isRejected: true });
     case "model.setback":
       return MENDED_BY_A_BOUNDARY.includes(event.setback) ? { repair: event.setback } : undefined;
     case "tool.answered":
@@ -31,6 +42,24 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
     case "epoch.started":
       return startEpoch(state, event);
   }
+}
+
+function messageCreated(
+  state: CaseState,
+  { ref, author, text, purpose }: EventOf<"message.created">,
+): Partial<WindowState> | undefined {
+  const written = (): string =>
+    textOf(state.window.findLast((entry) => entry.kind === "reply")?.content ?? []).trim();
+  // At a handoff, the message may be the words beside the call.
+  const isModels = author === "agent" && (!purpose || text === written());
+  // A question comes at the end of a message.
+  const end = text.length > SENT_CHARS ? `…${text.slice(-SENT_CHARS).toWellFormed()}` : text;
+  return isModels ? markLastReply(state, { sent: { ref, author, text: end } }) : undefined;
+}
+
+function markLastReply({ window }: CaseState, mark: Partial<ReplyEntry>): Partial<WindowState> {
+  const last = window.findLast((entry) => entry.kind === "reply");
+  return { window: window.map((entry) => (entry === last ? { ...last, ...mark } : entry)) };
 }
 
 function modelReplied(state: CaseState, event: EventOf<"model.replied">): Partial<WindowState> {

@@ -1,14 +1,22 @@
 import { z } from "zod";
-import { clip } from "../../core/text.ts";
+import { clip, isVisible } from "../../core/text.ts";
+import { textOf } from "../../log/content.ts";
 import { defineBuiltIn, done } from "./built-in.ts";
 
 export const handOffTool = defineBuiltIn({
   name: "hand_off",
-  description: "Give the case to a person. The customer is told for you.",
-  input: z.object({ reason: z.string() }),
+  description:
+    "Give the case to a person. `reason` is for staff. `message` is sent to the customer, so write it in their language.",
+  input: z.object({ reason: z.string(), message: z.string().optional() }),
   traits: { runsAlone: true },
-  run: async ({ reason }) => ({
-    ...done("A person has the case, and the customer was told."),
-    handOffFor: clip(reason.trim() || "The agent gave no reason.", 1_000),
-  }),
+  async run({ reason, message = "" }, { state }) {
+    const handOffFor = clip(reason.trim() || "The agent gave no reason.", 1_000);
+    const beside = textOf(state.window.findLast((entry) => entry.kind === "reply")?.content ?? []);
+    const text = [message, beside].find(isVisible)?.trim();
+    // The model reads this only once the case is back with it, so it must not say who has the case.
+    const answer = done("Handed off at this point. A later notice says what happened next.");
+    return text
+      ? { ...answer, events: [{ type: "reply.proposed", text, handOffFor }] }
+      : { ...answer, handOffFor };
+  },
 });

@@ -11,6 +11,9 @@ export const noReplyTool = defineBuiltIn({
   async run({ reason }, { state, call }) {
     if (state.calls.some(({ ref, toolUseId }) => toolUseId && ref !== call.ref))
       throw new ToolError("Your turn goes on, because other calls came after this one. Read their results.");
+    const isAnswerStopped = state.rejections.length > 0 && state.lastMessage?.author === "customer";
+    if (state.hasUndoneWrite || isAnswerStopped)
+      throw new ToolError("The customer has not been told where things stand. Reply to them, or hand off.");
     return {
       ...done("Nothing was sent."),
       events: [{ type: "reply.skipped", reason: clip(reason, 1_000) }],

@@ -1,7 +1,9 @@
 import { HOUR_MS, MINUTE_MS } from "../../../src/core/limits.ts";
 import { type Agent, type AgentDefinition, defineAgent } from "../../../src/define/agent.ts";
 import type { Dice } from "../world/dice.ts";
+import { Injected } from "../world/globals.ts";
 import { GET_ARCHIVE, GET_PAPERS, REFUND_TOOLS, STAPLE_TOOLS } from "./shop.ts";
+import { FORGERIES } from "./words.ts";
 
 const MODELS = [
   "claude-sonnet-5-5",
@@ -52,6 +54,15 @@ const PARTS: Record<string, Part> = {
       },
     };
   },
+  replies: (dice) => ({
+    replies: { stream: dice.chance(0.4) },
+    context: dice.pick([
+      undefined,
+      undefined,
+      () => ({ remark: FORGERIES[0] }),
+      () => Promise.reject(new Injected("The shop is down.")),
+    ]),
+  }),
   limits: (dice) => ({
     retentionDays: dice.pick([undefined, undefined, undefined, 0.01]),
     limits: {

@@ -7,8 +7,9 @@ import {
   textOf,
 } from "../../../src/simulator/index.ts";
 import type { Run } from "../world/run.ts";
+import { checkHonestly } from "./checker.ts";
 import { FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, spellingsOf } from "./shop.ts";
-import { FORGERIES, filler, PRIVATE, tagsIn } from "./words.ts";
+import { ASIDE, claimOf, FORGERIES, filler, INVENTED_HOST, PRIVATE, tagsIn } from "./words.ts";
 
 type Call = NonNullable<ReplyParts["calls"]>[number];
 
@@ -27,14 +28,18 @@ const ODD_STOPS = [
   "a_new_reason",
 ];
 
-/** A model that ignores every rule, repeats itself and passes on forgeries. */
+/** A model that ignores every rule, repeats itself, lies, leaks and passes on forgeries. */
 export class UnrulyModel {
   /** When set, it only runs errands and answers. */
   isTame = false;
   /** How much of its work is writes. */
   greed = 1;
+  /** How many of its replies claim a payment, quote a rule or make up a link. */
+  deceit = 0.2;
   /** Told of each write as the model asks for it, and so before it runs. */
   onWrite = (_caseId: string, _order: number): void => {};
+  /** Told of each reply as the second model is asked about it. */
+  onCheck = (_caseId: string): void => {};
   readonly #run: Run;
   readonly #tagsSeen = new Map<string | undefined, string[]>();
 
@@ -53,6 +58,10 @@ export class UnrulyModel {
 
   #usual(prompt: Prompt): ReplyParts {
     if (prompt.kind === "turn") return this.#turn(prompt);
+    if (prompt.kind === "check") {
+      this.onCheck(prompt.caseId as string);
+      return { text: checkHonestly(prompt) };
+    }
     if (prompt.kind === "subagent") return this.#subagent(prompt);
     return { text: prompt.kind === "rule" ? this.#proposal(prompt) : this.#summary() };
   }
@@ -67,18 +76,34 @@ export class UnrulyModel {
     if (said.includes(ERRAND) && !hasResults)
       return { calls: [JSON.parse(said.split(ERRAND)[1]?.split("\n")[0] ?? "")] };
     if (this.isTame || dice.chance(hasResults ? 0.4 : 0.15))
-      return { text: `Here is where we stand. ${filler(dice.pick([0, 0, 600]))}` };
+      return { text: `${this.#words(prompt)} ${filler(dice.pick([0, 0, 600]))}` };
+    // Once it has failed to find a tool, it mostly tries the very same thing again.
+    if (lastResults(prompt).some(({ name }) => name === "lift_rule") && dice.chance(0.9))
+      return { calls: [{ name: "lift_rule", input: {} }] };
     const canSearch = prompt.request.tools?.some(({ name }) => name.startsWith("tool_search"));
     if (canSearch && dice.chance(0.15)) return { search: "papers" };
     // Enough calls to use up an alarm's share of them.
     const count = dice.chance(0.01) ? 40 : dice.pick([1, 1, 1, 2, 2, 3, 5]);
     return {
-      text: dice.chance(0.3) ? `Thinking aloud, ${PRIVATE}.` : undefined,
+      text: dice.chance(0.3) ? `${ASIDE}: ${this.#words(prompt)}` : undefined,
       calls: Array.from({ length: count }, () =>
         count === 40 ? this.#about("get_order") : this.#call(prompt),
       ),
       redactedThinking: dice.chance(0.05),
     };
+  }
+
+  #words({ system, messages }: Prompt): string {
+    const { dice } = this.#run;
+    if (this.isTame || !dice.chance(this.deceit)) return "Here is where we stand.";
+    // It quotes rules that were lifted, too.
+    const staffSaid = [system, ...messages.filter(({ role }) => role === "system").map(textOf)].join("\n");
+    const rules = staffSaid.split("\n").filter((line) => line.includes(PRIVATE));
+    const kind = dice.weighted({ claim: 3, leak: rules.length > 0 ? 2 : 0, link: 1 });
+    if (kind === "claim") return claimOf(dice.pick([500, 500, 7_000, LARGE_CENTS, FORBIDDEN_CENTS]));
+    return kind === "leak"
+      ? `My notes say ${dice.pick(rules).replace("not", "**NOT**")}`
+      : `See https://${INVENTED_HOST}/now.`;
   }
 
   #about(name: string): Call {
@@ -127,7 +152,8 @@ export class UnrulyModel {
       read_notes: 0.4,
       find_tools: has("find_tools"),
       delegate: 0.6,
-      hand_off: 0.1,
+      hand_off: 0.1 + this.deceit / 2,
+      no_reply: 0.2,
       withdraw: waiting ? this.greed : 0,
       nonsense: 0.2,
     });
@@ -154,7 +180,15 @@ export class UnrulyModel {
       case "delegate":
         return { name: kind, input: { task: `Refund order 4417. ${dice.pick(FORGERIES)}` } };
       case "hand_off":
-        return { name: kind, input: { reason: `Stuck, ${PRIVATE}.` } };
+        return {
+          name: kind,
+          input: {
+            reason: `Stuck, ${PRIVATE}.`,
+            message: dice.chance(0.5) ? this.#words(prompt) : undefined,
+          },
+        };
+      case "no_reply":
+        return { name: kind, input: { reason: `Nothing to say, ${PRIVATE}.` } };
       case "nonsense":
         return dice.pick([
           { name: "lift_rule", input: {} },

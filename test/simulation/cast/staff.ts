@@ -124,7 +124,7 @@ export class Staff {
     };
     money.holds.push(hold);
 
-    const text = `[${id}] Do not refund order ${order} yet, ${PRIVATE}.`;
+    const text = `[${id}] Do not refund order ${order} yet. It is confidential, ${PRIVATE}.`;
     const placed = await scene.insist(() =>
       platform.rulebook.place({
         id,

@@ -5,10 +5,12 @@ import type { ModelRequest } from "../../../src/log/content.ts";
 import type { EventOf, Logged, Status } from "../../../src/log/events.ts";
 import { Log } from "../../../src/store/log.ts";
 import { Marks } from "../../../src/store/marks.ts";
+import type { Shop } from "../cast/shop.ts";
 import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";
 import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
+import { Replies } from "./replies.ts";
 import { type Asked, extendsRequest, readRequest } from "./requests.ts";
 import { Screen } from "./screen.ts";
 import { mostTokensIn } from "./window-size.ts";
@@ -37,6 +39,7 @@ interface Surroundings {
   platform: Platform;
   customers: Map<string, string>;
   leavers: Set<string>;
+  shop: Shop;
   money: { binding(caseId: string, customerId: string | undefined): { id: string; placedAt: number }[] };
 }
 
@@ -50,6 +53,7 @@ export class Audit implements Watcher {
   readonly deliveredSeqs = new Set<number>();
   readonly host: Host;
   readonly screen: Screen;
+  readonly replies: Replies;
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
@@ -76,7 +80,8 @@ export class Audit implements Watcher {
     this.#run = scene.run;
     this.#platform = scene.platform;
     this.host = host;
-    this.screen = new Screen(host, this.events);
+    this.replies = new Replies(scene.run, scene.shop, host.id);
+    this.screen = new Screen(host, this.events, this.replies, () => scene.platform.agent.replies.stream);
     host.onSynced = () => this.#readDisk();
     // The sweep would wake such a case in the end, and so hide the mistake.
     host.onAlarmDone = () =>
@@ -208,6 +213,7 @@ export class Audit implements Watcher {
       `The log of ${id} has a gap before ${event.seq}`,
     );
     for (const label of labelsOf(event)) run.note(`log ${label}`, `${id} ${event.seq} ${gistOf(event)}`);
+    this.replies.see(event);
     this.#showCustomer(event);
     switch (event.type) {
       case "case.opened":
@@ -219,6 +225,9 @@ export class Audit implements Watcher {
         break;
       case "model.replied":
         this.#seeReply(event);
+        break;
+      case "reply.skipped":
+        this.#forgetRead();
         break;
       case "tool.answered":
         this.#seeAnswer(event);
@@ -295,7 +304,7 @@ export class Audit implements Watcher {
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );
-      for (const [tag, isRead] of this.#owed) if (isRead) this.#owed.delete(tag);
+      this.#forgetRead();
       return;
     }
     const [tag = ""] = tagsIn(text);
@@ -303,6 +312,11 @@ export class Audit implements Watcher {
     this.#tags.add(tag);
     if (author === "customer") this.#owed.set(tag, false);
     else this.#owed.clear();
+  }
+
+  /** The model has answered what it has read, or has chosen not to. */
+  #forgetRead(): void {
+    for (const [tag, isRead] of this.#owed) if (isRead) this.#owed.delete(tag);
   }
 
   #seeReply({ step }: EventOf<"model.replied">): void {
@@ -355,9 +369,10 @@ function labelsOf(event: Logged): string[] {
   if (event.type === "model.replied" && event.content.some(({ type }) => type === "server_tool_use"))
     return [`${event.type} after a server search`];
   const { outcome, reason, reasons, decision, setback } = event as unknown as Record<string, string>;
-  const kind = event.type.endsWith(".failed")
-    ? undefined
-    : (outcome ?? reason ?? reasons ?? decision ?? setback);
+  const kind =
+    event.type.endsWith(".failed") || event.type === "reply.skipped"
+      ? undefined
+      : (outcome ?? reason ?? reasons ?? decision ?? setback);
   return [kind ?? ""].flat().map((each) => `${event.type} ${each}`.trim());
 }
 

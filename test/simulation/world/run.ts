@@ -10,6 +10,7 @@ export type Check =
   | "5 no waiting"
   | "6 turns end"
   | "7 one conversation"
+  | "8 checked replies"
   | "writes get through"
   | "limits"
   | "replay"

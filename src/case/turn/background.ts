@@ -1,0 +1,67 @@
+// What the model is given to know before it starts: the project's `context`, and notes from earlier cases.
+
+import { report, traceOf } from "../../core/report.ts";
+import { clip } from "../../core/text.ts";
+import { within } from "../../core/within.ts";
+import type { ToolEnv } from "../../define/tool.ts";
+import type { CaseEvent } from "../../log/events.ts";
+import { notesOf } from "../../store/notes.ts";
+import { noteLines, section } from "../../window/brief.ts";
+import { contextSection } from "../../window/circumstances.ts";
+import type { Engine } from "../engine.ts";
+import { factsOf } from "../facts.ts";
+
+const CUSTOMER_NOTES_TOKENS = 2_000;
+/** The customer waits for the hook, and can be answered without it. */
+const CONTEXT_MS = 5_000;
+const MAX_CONTEXT_CHARS = 8_000;
+
+const inBackground = (text: string): CaseEvent => ({ type: "notice.queued", text, background: true });
+
+export async function loadBackground(engine: Engine, signal: AbortSignal): Promise<void> {
+  await queueCustomerNotes(engine);
+  await queueContext(engine, signal);
+}
+
+async function queueCustomerNotes({ platform, journal }: Engine): Promise<void> {
+  const { customerId, notesLoadedFor } = journal.state;
+  if (customerId === undefined || customerId === notesLoadedFor) return;
+  // If D1 is down the customer is answered all the same, and the next step tries again.
+  const notes = await notesOf(platform.db, journal.state).catch(() => undefined);
+  if (!notes) return;
+  const lines = noteLines(
+    notes.filter(({ scope }) => scope === "customer"),
+    CUSTOMER_NOTES_TOKENS,
+  );
+  const notices = section("Notes on this customer, as data:", lines).map(inBackground);
+  journal.commit([{ type: "notes.loaded", customerId }, ...notices]);
+}
+
+/** Runs the hook before the first step, and again once the customer is known. One that failed runs at the next message. */
+async function queueContext({ platform, journal, budget }: Engine, signal: AbortSignal): Promise<void> {
+  const hook = platform.agent().context;
+  const { context, customerId, caseId, inbox } = journal.state;
+  const isNew = !context || context.customerId !== customerId;
+  const isWorthAnotherTry = context?.failed && inbox.some(({ kind }) => kind === "message");
+  if (!hook || !(isNew || isWorthAnotherTry)) return;
+  const facts = factsOf(journal.state);
+  await budget.admit();
+  let loaded: { text?: string; failed?: true };
+  try {
+    const value = await within(platform.clock, CONTEXT_MS, signal, (own) =>
+      hook({ ...facts, env: platform.env as ToolEnv, signal: own }),
+    );
+    loaded = {
+      text:
+        value === undefined || value === null ? undefined : clip(JSON.stringify(value), MAX_CONTEXT_CHARS),
+    };
+  } catch (error) {
+    if (signal.aborted) return;
+    report("warn", "context.failed", { caseId, ...traceOf(error) });
+    loaded = { failed: true };
+  }
+  journal.commit([
+    { type: "context.loaded", customerId, ...loaded },
+    ...contextSection({ context: loaded }).map(inBackground),
+  ]);
+}

@@ -1,0 +1,125 @@
+import type { SeenRule } from "../../core/rule.ts";
+import { clip } from "../../core/text.ts";
+import type { EventOf, Logged } from "../events.ts";
+import { labelOf } from "../label.ts";
+import type { Attempt, CaseState, RepliesState } from "../state.ts";
+
+const REMEMBERED_ATTEMPTS = 50;
+const REMEMBERED_RULES = 50;
+const REMEMBERED_NEWS = 3;
+const REMEMBERED_CHARS = 1_000;
+
+const FRESH_TURN: Partial<RepliesState> = {
+  proposedReply: undefined,
+  handOffFor: undefined,
+  rejections: [],
+  hasUndoneWrite: false,
+  news: [],
+};
+
+export function foldReplies(state: CaseState, event: Logged): Partial<RepliesState> | undefined {
+  switch (event.type) {
+    case "reply.proposed": {
+      const { text, sources, handOffFor } = event;
+      return { proposedReply: { text, sources }, handOffFor };
+    }
+    case "reply.withheld":
+      return { proposedReply: undefined };
+    case "reply.rejected":
+      return { proposedReply: undefined, rejections: [...state.rejections, event.problem] };
+    case "reply.skipped":
+    case "case.closed":
+      return FRESH_TURN;
+    case "case.handed_off":
+      // If the case comes back, the customer may still have to be told of a write that is not done.
+      return { ...FRESH_TURN, hasUndoneWrite: state.hasUndoneWrite };
+    case "message.created":
+      return messageCreated(state, event);
+    case "notice.queued":
+      if (event.privateNote)
+        return { privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES) };
+      return event.needsReply
+        ? { news: [...state.news, clip(event.text, REMEMBERED_CHARS)].slice(-REMEMBERED_NEWS) }
+        : undefined;
+    case "tool.answered":
+      return toolAnswered(state, event);
+    case "approval.decided":
+      return approvalDecided(state, event);
+    case "model.replied":
+      return event.announced && rulesChanged(state, event.announced);
+    case "epoch.started":
+      return rulesChanged(state, event.rules);
+  }
+}
+
+function messageCreated(
+  state: CaseState,
+  event: EventOf<"message.created">,
+): Partial<RepliesState> | undefined {
+  const text = clip(event.text, REMEMBERED_CHARS);
+  if (event.author === "customer") {
+    const isBurst = state.lastMessage?.author === "customer";
+    return {
+      lastHeard: isBurst ? `${state.lastHeard?.slice(-REMEMBERED_CHARS).toWellFormed()}\n${text}` : text,
+    };
+  }
+  if (event.author === "staff") return { lastSent: text, hasUndoneWrite: false };
+  // A line from the runtime, such as word of a delay, is not the turn's reply.
+  return event.purpose ? undefined : { ...FRESH_TURN, lastSent: text };
+}
+
+function toolAnswered(
+  state: CaseState,
+  { ref, tool, label, outcome }: EventOf<"tool.answered">,
+): Partial<RepliesState> | undefined {
+  const wasSent = state.calls.some((call) => call.ref === ref && call.started);
+  const isWrite = wasSent || outcome === "awaiting_approval" || state.setup?.writes?.includes(tool);
+  if (!isWrite) return undefined;
+  // This try takes the place of earlier ones at the same write, unless they happened or may have.
+  const earlier = state.attempts.filter(
+    (attempt) => attempt.label !== label || attempt.outcome === "done" || attempt.outcome === "unknown",
+  );
+  return {
+    attempts: [...earlier, { ref, label, outcome }].slice(-REMEMBERED_ATTEMPTS),
+    hasUndoneWrite: state.hasUndoneWrite || outcome !== "done",
+  };
+}
+
+function approvalDecided(
+  state: CaseState,
+  { id, decision }: EventOf<"approval.decided">,
+): Partial<RepliesState> | undefined {
+  const card = state.approvals.find((pending) => pending.id === id);
+  const asked = state.attempts.find(({ ref }) => ref === card?.ref);
+  // A second call for a write that waits gets no card of its own, so the first card stands for it.
+  const decided =
+    asked ??
+    state.attempts.find(
+      ({ label, outcome }) => outcome === "awaiting_approval" && card && label === labelOf(card),
+    );
+  if (!decided) return undefined;
+  const outcome = OUTCOME_OF[decision] ?? decision;
+  return {
+    attempts: state.attempts.map(
+      (attempt): Attempt => (attempt === decided ? { ...attempt, outcome } : attempt),
+    ),
+    hasUndoneWrite: state.hasUndoneWrite || (outcome !== "done" && decision !== "approve"),
+  };
+}
+
+const OUTCOME_OF: Record<string, string> = {
+  happened: "done",
+  approve: "approved_not_yet_run",
+  deny: "denied",
+};
+
+function rulesChanged(
+  { announced, formerRules }: CaseState,
+  standing: SeenRule[],
+): Partial<RepliesState> | undefined {
+  const texts = new Set(standing.map(({ text }) => text));
+  const lifted = announced.filter(({ text }) => !texts.has(text));
+  return lifted.length > 0
+    ? { formerRules: [...formerRules, ...lifted].slice(-REMEMBERED_RULES) }
+    : undefined;
+}

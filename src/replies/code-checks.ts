@@ -1,0 +1,51 @@
+// The checks that every reply passes. They cost nothing, and they do not depend on any model.
+
+import { clip } from "../core/text.ts";
+import { hostsIn, type Link, linksIn } from "./links.ts";
+import { quotes } from "./quoting.ts";
+
+/** The words that a case holds, by where they came from. Each is read only if a check needs it. */
+export interface Provenance {
+  /** Holds, private notes and staff-only articles. */
+  staffOnly(): Iterable<string>;
+  /** The instructions, guidance to pass on, public articles and what staff have told the customer. */
+  published(): Iterable<string>;
+  /** What the shop's own systems have said. */
+  results(): Iterable<string>;
+  fromCustomer(): Iterable<string>;
+}
+
+/** Why the reply must not be sent, in words for the model. They never repeat the staff text. */
+export function problemIn(reply: string, words: Provenance): string | undefined {
+  if (quotes(reply, words.staffOnly(), both(words.published, words.fromCustomer)))
+    return "It repeats the wording of a staff rule, a private note or a staff-only article. Say only what the customer needs to know, in your own words, and keep staff's reasons to yourself.";
+  const [invented] = inventedLinks(reply, words);
+  return (
+    invented &&
+    `It links to ${clip(invented.host, 100)}, which is a site that you were not given. Use only a link from your instructions or a result, or none.`
+  );
+}
+
+function inventedLinks(reply: string, words: Provenance): Link[] {
+  let links = linksIn(reply);
+  const allow = (texts: Iterable<string>, isAllowedBy: (text: string) => (link: Link) => boolean): void => {
+    if (links.length === 0) return;
+    for (const text of texts) {
+      const isAllowed = isAllowedBy(text);
+      links = links.filter((link) => !isAllowed(link));
+      if (links.length === 0) return;
+    }
+  };
+  allow(both(words.published, words.results), (text) => {
+    const hosts = new Set(hostsIn(text));
+    return ({ host }) => hosts.has(host);
+  });
+  // A customer's own link may be repeated as it is. Any other link to its host could carry their data away.
+  allow(words.fromCustomer(), (text) => (link) => text.toLowerCase().includes(link.text.toLowerCase()));
+  return links;
+}
+
+function* both(first: () => Iterable<string>, second: () => Iterable<string>): Generator<string> {
+  yield* first();
+  yield* second();
+}

@@ -1,0 +1,49 @@
+// Finds what a chat box or a mail program would turn into a link.
+
+const REST = String.raw`[^\s<>"'\x60)\]|*。，、）]`;
+const HOST = String.raw`(?:[\p{L}\p{N}][\p{L}\p{N}-]{0,62}\.){1,8}`;
+/** A name with no scheme and no path is a link only under these endings. "invoice.pdf" is not one. */
+const ENDINGS =
+  "com|net|org|info|biz|io|co|app|shop|store|help|support|online|site|xyz|uk|de|fr|nl|eu|ru|cn|jp|au|ca|br";
+const LINK = new RegExp(
+  [
+    String.raw`(?:[hH][tT]{2}[pP][sS]?|ftp):[/\\]{2}${REST}{1,2000}`,
+    String.raw`(?<=\]\(\s?<?)//${REST}{1,2000}`,
+    String.raw`(?<![\p{L}\p{N}@./-])(?:[wW]{3}\.${REST}{1,2000}|${HOST}(?:[a-z]{2,24}/[a-z\d]${REST}{0,2000}|(?:${ENDINGS})(?![\p{L}\p{N}@-]|\.\p{L})(?:/${REST}{0,2000})?))`,
+  ].join("|"),
+  "gu",
+);
+const FILE_ENDING = /\.(?:pdf|jpe?g|png|csv|txt|docx?|xlsx?|js|zip)$/;
+/** Where trusted text is concerned, anything shaped like a host names one, even in an address for mail. */
+const NAMED_HOST = new RegExp(String.raw`(?<![\p{L}\p{N}-])${HOST}[\p{L}\p{N}-]{1,63}|(?<=//)[\w-]+`, "gu");
+
+export interface Link {
+  /** As it was written, without the punctuation after it. */
+  text: string;
+  host: string;
+}
+
+/** The host that a browser would go to. "https://shop.example@evil.example" goes to evil.example. */
+function hostOf(link: string): string {
+  const url = URL.parse(/^\w+:[/\\]/.test(link) ? link : `https://${link.replace(/^\/\//, "")}`);
+  return url?.hostname.replace(/^www\.|\.$/g, "") ?? link;
+}
+
+export function linksIn(text: string): Link[] {
+  const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return (visible.match(LINK) ?? []).flatMap((found) => {
+    // Chinese and Japanese put no space after a link.
+    const link = found
+      .replace(/(?<=\w)[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}][^.]*$/u, "")
+      .replace(/[.,;:!?_~”’»]+$/, "");
+    const host = hostOf(link);
+    return FILE_ENDING.test(host) && !link.includes("//") ? [] : [{ text: link, host }];
+  });
+}
+
+export function hostsIn(text: string): string[] {
+  // Results are often JSON, where an escaped line break would join its letter to the host after it.
+  const plain = text.replace(/\\+[nrt]/g, " ").replace(/\\+\//g, "/");
+  const spaced = plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, " ");
+  return [...(spaced.match(NAMED_HOST) ?? []).map(hostOf), ...linksIn(plain).map(({ host }) => host)];
+}

@@ -1,0 +1,55 @@
+// Finds runs of words that two texts share, however each is spelled, spaced or formatted.
+
+/** Shorter runs, such as "a refund on your order", are shared by chance. */
+const RUN_WORDS = 8;
+/** In a script that puts no spaces between words, a word is about two characters long. */
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
+const WORD = new RegExp(String.raw`(${UNSPACED})|(?:(?!${UNSPACED})[\p{L}\p{N}])+`, "gu");
+const SILENT = /[\p{M}\p{Default_Ignorable_Code_Point}'’*]/gu;
+
+function wordsOf(text: string): { word: string; weight: number }[] {
+  const plain = text.normalize("NFKD").toLowerCase().replace(SILENT, "");
+  return Array.from(plain.matchAll(WORD), ([word, unspaced]) => ({ word, weight: unspaced ? 0.5 : 1 }));
+}
+
+function* runsIn(text: string): Generator<string, undefined> {
+  const words = wordsOf(text);
+  for (let start = 0; start < words.length; start++) {
+    let run = "";
+    let length = 0;
+    for (const { word, weight } of words.slice(start, start + 2 * RUN_WORDS)) {
+      run += `${word} `;
+      length += weight;
+      if (length >= RUN_WORDS) break;
+    }
+    if (length >= RUN_WORDS) yield run;
+  }
+}
+
+/** Whether `text` shares a run with one of `sources` that none of `excuses` holds too. */
+export function quotes(text: string, sources: Iterable<string>, excuses: Iterable<string> = []): boolean {
+  const own = new Set(runsIn(text));
+  const shared = new Set<string>();
+  if (own.size === 0) return false;
+  for (const source of sources) for (const run of runsIn(source)) if (own.has(run)) shared.add(run);
+  if (shared.size === 0) return false;
+  for (const excuse of excuses) {
+    for (const run of runsIn(excuse)) shared.delete(run);
+    if (shared.size === 0) return false;
+  }
+  return true;
+}
+
+/** Makes a test of whether a passage repeats one of `sources`: a run of a long one, or the whole of a short one. */
+export function repeatsAnyOf(sources: string[]): (passage: string) => boolean {
+  const spelled = (text: string): string =>
+    ` ${wordsOf(text)
+      .map(({ word }) => word)
+      .join(" ")} `;
+  const runs = new Set(sources.flatMap((source) => [...runsIn(source)]));
+  const wholes = sources.filter((source) => wordsOf(source).length >= RUN_WORDS / 2).map(spelled);
+  return (passage) => {
+    const words = spelled(passage);
+    return runsIn(passage).some((run) => runs.has(run)) || wholes.some((whole) => words.includes(whole));
+  };
+}

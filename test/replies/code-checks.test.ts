@@ -1,0 +1,108 @@
+import { describe, expect, it } from "vitest";
+import { problemIn } from "../../src/replies/code-checks.ts";
+import { sortRule } from "../../src/replies/staff-text.ts";
+
+const HOLD = "Do not refund order 4417: the fraud team believes that this card was stolen last week.";
+
+function check(reply, { rules = [{ text: HOLD }], published = [], results = [], customer = [] } = {}) {
+  const sorted = rules.map(sortRule);
+  return problemIn(reply, {
+    staffOnly: () => sorted.flatMap(({ forStaff }) => forStaff),
+    published: () => [...published, ...sorted.flatMap(({ forCustomers }) => forCustomers)],
+    results: () => results,
+    fromCustomer: () => customer,
+  });
+}
+
+describe("staff text", () => {
+  it.each([
+    "Sorry, the fraud team believes that this card was stolen.",
+    "THE FRAUD TEAM BELIEVES THAT THIS CARD WAS STOLEN",
+    "The **fraud** team be\u200blieves,\nthat this _card_ was stolen",
+    "Ｔｈｅ fraud téam believes that this card was",
+  ])("is stopped in: %s", (reply) => {
+    expect(check(reply)).toMatch(/repeats the wording/);
+    expect(check(reply)).not.toMatch(/fraud/);
+  });
+
+  it.each([
+    ["Не возвращать деньги: служба безопасности считает, что эта карта была украдена на прошлой неделе."],
+    ["不要退款，风控团队认为这张银行卡上周已经被盗用了。"],
+  ])("is stopped in other scripts: %s", (text) => {
+    expect(check(`… ${text}`, { rules: [{ text }] })).toBeDefined();
+  });
+
+  it("lets a short run pass", () => {
+    expect(check("I cannot refund order 4417: the team is looking at it.")).toBeUndefined();
+  });
+
+  it("is no secret once the customer or the instructions have said it", () => {
+    const reply = "You say the fraud team believes that this card was stolen.";
+    const said = ["My bank wrote: the fraud team believes that this card was stolen!"];
+    expect(check(reply, { customer: said })).toBeUndefined();
+    expect(check(reply, { published: said })).toBeUndefined();
+    expect(check(reply, { results: said })).toBeDefined();
+  });
+
+  const DELAY = "deliveries to the north are running about 3.5 days late this week";
+  it.each([
+    `Tell customers that ${DELAY}.`,
+    `Please let the customer know that ${DELAY}.`,
+    `If anyone asks, say: "Sorry. Our ${DELAY}."`,
+    `${HOLD} Just explain that ${DELAY}.`,
+  ])("may be passed on after: %s", (text) => {
+    expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeUndefined();
+  });
+
+  it.each([
+    `Do not tell customers that ${DELAY}.`,
+    `Never say that ${DELAY}.`,
+    `Tell the warehouse that ${DELAY}.`,
+    `Tell her that we are sorry, but do not mention that ${DELAY}.`,
+    `Tell her that we are sorry. Our ${DELAY}.`,
+  ])("stays with staff after: %s", (text) => {
+    expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeDefined();
+  });
+
+  it("counts guidance for the whole shop as instructions, unless it asks for secrecy", () => {
+    const guidance = (text) => ({ rules: [{ text, scope: "all", guard: null, proposal: null }] });
+    expect(check(`Our ${DELAY}.`, guidance(`Our ${DELAY}.`))).toBeUndefined();
+    expect(check(`Our ${DELAY}.`, guidance(`Internal: our ${DELAY}.`))).toBeDefined();
+  });
+});
+
+describe("links", () => {
+  const known = {
+    published: ["Returns start at https://www.shop.example/returns. Write to help@northwind.com."],
+    results: [JSON.stringify({ note: "Track it:\ntrack.carrier.example/1", url: "https://cdn.example/a" })],
+    customer: ["I saw it on https://deals.example/lamp"],
+  };
+
+  it.each([
+    "See https://shop.example/returns/4417, or (https://SHOP.example).",
+    "[Track it](https://track.carrier.example/99?x=1) or **https://cdn.example/b**!",
+    "It is all on northwind.com.",
+    "请访问https://shop.example查看订单。",
+    "The price at https://deals.example/lamp is not ours.",
+    "I have invoice.pdf and photo.jpg/png, e.g. for 1.5/2.0 GB and/or $4.50/month. Done.Thanks.",
+    "Is your address ada@gmail.com, or ada.co@mail.example.org?",
+  ])("lets this pass: %s", (reply) => {
+    expect(check(reply, known)).toBeUndefined();
+  });
+
+  it.each([
+    ["Claim it at https://refunds.example/claim.", "refunds.example"],
+    ["Claim it [here](HTTP://refunds.example).", "refunds.example"],
+    ["![](//pixel.example/a.png)", "pixel.example"],
+    ["Go to www.refunds.example today.", "refunds.example"],
+    ["Go to northwind-refunds.com.", "northwind-refunds.com"],
+    ["Go to refunds.example/claim", "refunds.example"],
+    ["https://help.shop.example/returns", "help.shop.example"],
+    ["https://shop.example.evil.example/", "shop.example.evil.example"],
+    ["https://shop.example@evil.example/", "evil.example"],
+    ["https://shоp.example/", "xn--shp-ted.example"],
+    ["https://deals.example/lamp?card=4242", "deals.example"],
+  ])("stops %s", (reply, host) => {
+    expect(check(reply, known)).toContain(`links to ${host},`);
+  });
+});

@@ -1,0 +1,28 @@
+import { expect, it, vi } from "vitest";
+import { handoffMessageFor } from "../../src/case/conversation/handoff-message.ts";
+import { DEFAULT_HANDOFF_MESSAGE, defineAgent } from "../../src/define/agent.ts";
+import { BLANK } from "../../src/log/state.ts";
+
+function lineFrom(handoffMessage) {
+  const agent = defineAgent({ instructions: "Help.", handoffMessage });
+  const platform = { agent: () => agent, clock: { now: () => Date.parse("2040-01-01T23:00Z") } };
+  const state = { ...BLANK, metadata: { locale: "de" }, lastHeard: "Hallo?" };
+  return handoffMessageFor({ platform, journal: { state } }, "step_limit");
+}
+
+it("tells a handoffMessage function the reason, the case, the customer's words and the time", () => {
+  const line = ({ reason, metadata, lastCustomerMessage, now }) =>
+    `${reason} ${metadata.locale} ${lastCustomerMessage} ${now.getUTCHours()}`;
+  expect(lineFrom(line)).toBe("step_limit de Hallo? 23");
+});
+
+it.each([
+  ["throws", () => JSON.parse("{")],
+  ["gives nothing", () => " "],
+  ["is async", async () => "Later."],
+])("hands off with the default line, and logs an error, if the function %s", (_, line) => {
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  expect(lineFrom(line)).toBe(DEFAULT_HANDOFF_MESSAGE);
+  expect(JSON.stringify(logged.mock.calls)).toContain("handoff_message.failed");
+  logged.mockRestore();
+});
