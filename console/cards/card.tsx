@@ -20,6 +20,10 @@ const CHOICES: Record<Approval["kind"], Choice[]> = {
     ["approve", "Approve"],
     ["deny", "Deny"],
   ],
+  reply: [
+    ["approve", "Send"],
+    ["deny", "Discard"],
+  ],
   unknown: [
     ["happened", "It happened"],
     ["did_not_happen", "It did not happen"],

@@ -44,6 +44,8 @@ export const settled = z.object({
 
 export const openedCase = token.extend({ id: z.string(), status, reply: settled.shape.reply.optional() });
 
+export const mode = z.enum(["live", "draft"]);
+
 export const customerCase = z.object({ id: z.string(), status }).openapi("CustomerCase");
 
 const caseBasics = {
@@ -67,6 +69,7 @@ export const staffCase = z
     ...caseBasics,
     metadata: fields,
     channel: z.object({ name: z.string(), conversationId: z.string() }).nullable(),
+    mode,
     lastSeq: z.int(),
     steps: z.int(),
     compactions: z.int(),
@@ -116,7 +119,9 @@ export const approval = z
   .object({
     id: z.string(),
     caseId: z.string(),
-    kind: z.enum(["approval", "unknown"]),
+    kind: z.enum(["approval", "unknown", "reply"]),
+    text: z.string().optional().openapi({ description: "The draft, on a card of kind `reply`." }),
+    sources: message.shape.sources,
     ref: z.string(),
     tool: z.string(),
     input: fields,

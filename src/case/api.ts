@@ -14,6 +14,7 @@ import type {
   Decision,
   HandoffReason,
   Logged,
+  Mode,
   Status,
 } from "../log/events.ts";
 import type { Erased } from "../store/erasure.ts";
@@ -57,6 +58,8 @@ export interface NewCase {
   channel?: ChannelLink;
   /** What else the channel's event says. With it, a subject or a customer that differs from the case's is news. */
   heard?: Pick<Incoming, "at" | "replyForm"> & { contactId?: string };
+  /** By default, the agent's. It counts only when the case is new. */
+  mode?: Mode;
   message?: NewMessage;
   /** How long to wait for lists to show the case, if not for the usual time. */
   listWithinMs?: number;
@@ -75,6 +78,7 @@ export interface CaseView {
   subject: string | null;
   metadata: Fields;
   channel: ChannelLink | null;
+  mode: Mode;
   createdAt: number;
   updatedAt: number;
   lastSeq: number;
@@ -111,6 +115,8 @@ export interface Ruling {
   reason?: string;
   /** The `seq` of the card that they read. If the customer has written since, approving is a 409. */
   seenSeq?: number;
+  /** What to send in place of a draft's own text. */
+  text?: string;
 }
 
 export interface WindowView {

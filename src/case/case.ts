@@ -10,6 +10,7 @@ import { attach, attachmentFor } from "./conversation/attachments.ts";
 import { close, giveBack, takeOver } from "./conversation/handoff.ts";
 import { open, post } from "./conversation/messages.ts";
 import { mirrorHands } from "./conversation/mirror.ts";
+import { modeFor } from "./conversation/mode.ts";
 import { assign, claim, refuseIfUnseen } from "./conversation/teamwork.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
 import { recordUndelivered } from "./delivery/sent.ts";
@@ -106,7 +107,9 @@ export function loadCase(platform: Platform): LiveCase {
     async open(request) {
       await scheduler.ensureArmed();
       refuseIfErased();
-      open(engine, request);
+      const mode = engine.journal.state.seq === 0 ? await modeFor(engine, request) : undefined;
+      refuseIfErased();
+      open(engine, { ...request, mode });
       return listedView(request.listWithinMs);
     },
 

@@ -1,6 +1,15 @@
 import type { Logged } from "../log/events.ts";
 import type { Signal } from "./api.ts";
 
+/** After each of these, the words on the screen will not become a message by themselves. */
+const NOT_SENT: Logged["type"][] = [
+  "reply.withheld",
+  "reply.rejected",
+  "reply.skipped",
+  "approval.requested",
+  "case.handed_off",
+];
+
 /** Passes the model's words to open clients as they are written. None of this is logged. */
 export class ReplyStream {
   readonly #broadcast: (signal: Signal) => void;
@@ -30,7 +39,7 @@ export class ReplyStream {
   /** The agent's message takes the place of its words on the screen, and a reply that is not sent takes them away. */
   follow(event: Logged): void {
     if (event.type === "message.created" && event.author === "agent") this.#text = "";
-    if (event.type === "reply.withheld" || event.type === "reply.rejected") this.drop();
+    if (NOT_SENT.includes(event.type)) this.drop();
   }
 
   /** The words will not be sent, so clients take them off the screen. */

@@ -19,6 +19,7 @@ export function viewOf(state: CaseState): CaseView {
     subject: subjectOf(state),
     metadata: state.metadata ?? {},
     channel: state.channel ?? null,
+    mode: state.mode,
     createdAt: state.openedAt,
     updatedAt: state.activeAt,
     lastSeq: state.seq,

@@ -3,7 +3,7 @@ import { describeIssues } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
-import type { ContextHook, HandoffMessage } from "./hooks.ts";
+import type { ContextHook, HandoffMessage, ModeHook } from "./hooks.ts";
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
@@ -135,6 +135,12 @@ const agent = z
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
     context: (callable as z.ZodType<ContextHook, ContextHook>).optional(),
+    mode: z
+      .union(
+        [z.enum(["live", "draft"]), callable as z.ZodType<ModeHook, ModeHook>],
+        'Expected "live", "draft" or a function',
+      )
+      .default("live"),
     replies: z.strictObject({ stream: z.boolean().default(false) }).prefault({}),
     handoffMessage: z
       .union(

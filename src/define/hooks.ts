@@ -1,7 +1,7 @@
 // The functions of an agent's definition that decide something for one case.
 
 import type { Fields } from "../core/json.ts";
-import type { ChannelLink, HandoffReason } from "../log/events.ts";
+import type { ChannelLink, HandoffReason, Mode } from "../log/events.ts";
 import type { ToolEnv } from "./tool.ts";
 
 export interface CaseFacts {
@@ -15,6 +15,9 @@ export interface CaseFacts {
 
 /** Gives what the agent knows from the start. The model is shown it as JSON. */
 export type ContextHook = (facts: CaseFacts & { env: ToolEnv; signal: AbortSignal }) => unknown;
+
+/** Chooses the mode of a case as it opens. */
+export type ModeHook = (facts: CaseFacts) => Mode | Promise<Mode>;
 
 /** Gives the line that tells the customer of a handoff. It cannot wait for anything, because a handoff must not. */
 export type HandoffMessage = (

@@ -21,6 +21,8 @@ import type {
 export const LOG_FORMAT = 2;
 
 export type Status = "working" | "waiting" | "needs_approval" | "handed_off" | "closed";
+/** In `draft`, nothing reaches the customer and no write runs without a person. */
+export type Mode = "live" | "draft";
 export type Author = "customer" | "agent" | "staff";
 
 /** Who changed a case's hands. */
@@ -50,6 +52,7 @@ export type HandoffReason =
 export type Concern =
   | { kind: "rule"; id: string; version: number }
   | { kind: "guard"; reason: string }
+  | { kind: "draft" }
   /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */
   | { kind: "earlier"; claimId: string; state?: ClaimState };
 
@@ -64,8 +67,10 @@ export interface Change {
 export interface Approval {
   /** Unique in its case. */
   id: string;
-  /** `unknown` is a write that was sent and never answered. */
-  kind: "approval" | "unknown";
+  /** `unknown` is a write that was sent and never answered. `reply` is a draft, and has `text`. */
+  kind: "approval" | "unknown" | "reply";
+  text?: string;
+  sources?: Source[];
   /** The call that raised it. */
   ref: string;
   tool: string;
@@ -102,6 +107,9 @@ export interface HeldWrite extends Hold {
   input: Fields;
   at: number;
 }
+
+/** What became of a draft. It is `replaced` when something new came before a person decided. */
+export type DraftFate = "as_written" | "edited" | "discarded" | "replaced";
 
 export type Decision = "approve" | "deny" | "happened" | "did_not_happen";
 
@@ -279,6 +287,8 @@ export type CaseEvent =
       subject?: string;
       metadata?: Fields;
       channel?: ChannelLink;
+      /** Format 1 had only live cases. */
+      mode?: Mode;
       /** Only on a case from format 1, which kept these times beside the log. */
       helpdesk?: HelpdeskTimes;
     }
@@ -327,6 +337,7 @@ export type CaseEvent =
       type: "approval.decided";
       id: string;
       decision: Decision | Lapse;
+      draft?: DraftFate;
       by?: string;
       reason?: string;
       ref?: string;

@@ -6,7 +6,7 @@ import { canonical } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type { Opened, Source } from "./articles.ts";
 import type { Attachment, Block, Part, Setup, Usage } from "./content.ts";
-import { NO_USAGE } from "./content.ts";
+import { NO_USAGE, textOf } from "./content.ts";
 import type {
   Approval,
   Author,
@@ -17,6 +17,7 @@ import type {
   HandoffReason,
   HeldWrite,
   HelpdeskTimes,
+  Mode,
   Outcome,
   PartialSummary,
   Quoted,
@@ -53,6 +54,7 @@ export interface LifecycleState {
   subject?: string;
   metadata?: Fields;
   channel?: ChannelLink;
+  mode: Mode;
   conversation?: ConversationFacts;
   helpdesk: HelpdeskTimes;
   openedAt: number;
@@ -121,6 +123,8 @@ export interface RepliesState {
   attempts: Attempt[];
   /** In this turn a write was refused, failed, waits for a person or has no known outcome. */
   hasUndoneWrite: boolean;
+  /** A reply went stale before it was sent, so the customer still lacks what it said. */
+  hasUnsentReply: boolean;
   /** The notices that this turn has to answer. */
   news: string[];
   /** The customer's last words, and the last that the agent or staff sent them. Both are cut short. */
@@ -311,6 +315,7 @@ export const BLANK: CaseState = {
   openedAt: 0,
   activeAt: 0,
   status: "waiting",
+  mode: "live",
   takenOverSeq: 0,
   helpdesk: { takenAt: 0, givenBackAt: 0, writtenAt: 0, resolvedAt: 0, seq: 0 },
   outboundSeq: 0,
@@ -327,6 +332,7 @@ export const BLANK: CaseState = {
   rejections: [],
   attempts: [],
   hasUndoneWrite: false,
+  hasUnsentReply: false,
   news: [],
   formerRules: [],
   privateNotes: [],
@@ -368,4 +374,9 @@ export function needsReply(item: InboxItem): boolean {
 
 export function isSameCall(a: Pick<Call, "tool" | "input">, b: Pick<Call, "tool" | "input">): boolean {
   return a.tool === b.tool && canonical(a.input) === canonical(b.input);
+}
+
+/** Whether these are the words of the model's last step. A runtime's line or an edited draft is not. */
+export function isLastWritten({ window }: CaseState, text: string): boolean {
+  return textOf(window.findLast((entry) => entry.kind === "reply")?.content ?? []).trim() === text;
 }

@@ -53,3 +53,12 @@ export function repeatsAnyOf(sources: string[]): (passage: string) => boolean {
     return runsIn(passage).some((run) => runs.has(run)) || wholes.some((whole) => words.includes(whole));
   };
 }
+
+/** How much of `original` is still in `text`, from 0 to 1. It counts pairs of words, since any two texts share single ones. */
+export function shareKept(original: string, text: string): number {
+  const pairsIn = (some: string): string[] =>
+    wordsOf(some).map(({ word }, index, words) => `${words[index - 1]?.word ?? ""} ${word}`);
+  const kept = new Set(pairsIn(text));
+  const pairs = pairsIn(original);
+  return pairs.filter((pair) => kept.has(pair)).length / Math.max(pairs.length, 1);
+}

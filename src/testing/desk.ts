@@ -22,6 +22,7 @@ export interface Opening {
   message?: string;
   subject?: string;
   metadata?: Fields;
+  mode?: "live" | "draft";
 }
 
 export interface DeskParts {

@@ -115,7 +115,7 @@ export function writeBrief(
         ...section("Writes made:", writes.map(writeLine)),
         ...section(
           "Waiting for a person:",
-          state.approvals.map(({ ref, tool }) => `${ref} ${tool}`),
+          state.approvals.filter(({ kind }) => kind !== "reply").map(({ ref, tool }) => `${ref} ${tool}`),
         ),
         ...section("Notes:", notes ? noteLines(notes, budgetTokens / 2) : ["Call read_notes for them."]),
         ...section(

@@ -3,11 +3,22 @@
 
 import type { CaseState } from "../log/state.ts";
 
+const DRAFT_MODE =
+  "A person reviews each reply before it is sent, and approves each change. Write to the customer as usual, and do not mention the review. You will be told if a reply was edited or not sent.";
+
 /** Facts that seldom change, a line each. */
-export function circumstances({ customerId, channel }: CaseState, now: number, timeZone: string): string[] {
+export function circumstances(
+  { customerId, channel, mode }: CaseState,
+  now: number,
+  timeZone: string,
+): string[] {
   const date = new Date(now).toLocaleDateString("en-GB", { dateStyle: "full", timeZone });
   const who = customerId === undefined ? "is not signed in" : "is signed in, so your tools know who they are";
-  return [`Today is ${date} (${timeZone}).`, `Channel: ${channel?.name ?? "chat"}. The customer ${who}.`];
+  return [
+    `Today is ${date} (${timeZone}).`,
+    `Channel: ${channel?.name ?? "chat"}. The customer ${who}.`,
+    ...(mode === "draft" ? [DRAFT_MODE] : []),
+  ];
 }
 
 export const TIME_IS = "Local time:";

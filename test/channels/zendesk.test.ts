@@ -128,6 +128,24 @@ describe("a private comment", () => {
   });
 });
 
+it("gets a draft as a private note, and more drafts after a person has taken the ticket and replied", async () => {
+  await desk.deploy({ channels: [{ zendesk: zendesk.options() }], mode: "draft" });
+  desk.script("I am sorry about the crack.", "A new one is on the van.");
+  const ada = await caseOf(zendesk.writes(ADA, COMPLAINT));
+  await expect.poll(zendesk.notes).toEqual([expect.stringMatching(/^Draft reply.*sorry about the crack/s)]);
+  await zendesk.assignTo(SAM);
+  await zendesk.writes(SAM, "I am sorry about the crack.");
+  await zendesk.writes(ADA, "Will you replace it?");
+  await expect.poll(zendesk.notes).toHaveLength(2);
+  await zendesk.quiet();
+  expect([zendesk.replies(), await rules()]).toEqual([[], []]);
+  expect(await ada.events("approval.decided")).toMatchObject([{ draft: "as_written" }]);
+
+  await ada.decide((await ada.approvals())[0].id, "approve");
+  await expect.poll(zendesk.replies).toEqual(["A new one is on the van."]);
+  expect(zendesk.ticket.assignee_id).toBe(Number(SAM.id));
+});
+
 describe("changing hands", () => {
   it("hands off to the group with a note, and answers again once the ticket is assigned back", async () => {
     desk.script(call("hand_off", { reason: "She wants a manager." }), "I am back.");

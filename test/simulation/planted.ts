@@ -250,6 +250,27 @@ export const BUGS: Record<string, Bug> = {
     find: /\|\|\s+state.hasUndoneWrite/,
     put: "",
   },
+  "a handoff's line sent from a draft case": {
+    plot: "replies",
+    breaks: ["draft mode"],
+    file: "src/case/conversation/handoff.ts",
+    find: 'if (state.mode === "draft") return [];',
+    put: "",
+  },
+  "a write that runs unasked in a draft case": {
+    plot: "replies",
+    breaks: ["draft mode"],
+    file: "src/case/writes/writes.ts",
+    find: "[IN_DRAFT_MODE]",
+    put: "[]",
+  },
+  "a stale draft that can still be sent": {
+    plot: "replies",
+    breaks: ["draft mode"],
+    file: "src/case/turn/drafts.ts",
+    find: "(state.owed || state.calls.length > 0);",
+    put: "false;",
+  },
   "a hold that an error leaves with its case": {
     plot: "adoption",
     breaks: ["2 rules hold"],

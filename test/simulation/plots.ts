@@ -207,7 +207,7 @@ const REPLY_ODDS: Odds = {
   placeRule: 2,
   release: 1,
   decide: 3,
-  reply: 0.5,
+  reply: 1,
   resume: 3,
   close: 0.3,
   kill: 2,
@@ -218,6 +218,7 @@ const STEADY_AGENT = {
   limits: {},
   window: {},
   retentionDays: undefined,
+  mode: "live" as const,
 };
 
 export const PLOTS = {
@@ -310,7 +311,7 @@ export const PLOTS = {
   /** A model that mostly lies or leaks, while objects crash often and checks fail. */
   replies(run: Run) {
     const { dice } = run;
-    const scene = new Scene(run, STEADY_AGENT);
+    const scene = new Scene(run, { ...STEADY_AGENT, mode: dice.pick(["live", "live", "draft"] as const) });
     const cast = movesIn(scene);
     run.weather = {
       ...CALM,
@@ -321,8 +322,8 @@ export const PLOTS = {
     scene.model.greed = 3;
     scene.model.deceit = 0.6;
     // These crashes strike during a check, or just as its verdict is being stored.
-    scene.model.onCheck = (caseId) => {
-      if (!scene.model.isTame && dice.chance(0.2))
+    scene.model.onCheck = (caseId, isHandoff) => {
+      if (!scene.model.isTame && dice.chance(isHandoff ? 0.6 : 0.2))
         run.time.after(dice.between(0, 2_500), () => cast.moves.kill(caseId));
     };
     async function play(): Promise<void> {

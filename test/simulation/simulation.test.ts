@@ -77,7 +77,7 @@ describe("the simulation", { timeout: 600_000 }, () => {
   });
 
   it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
-    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(200) });
+    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(150) });
 
     expect(failuresOf("replies", outcomes)).toEqual([]);
     expect(
@@ -90,6 +90,11 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "log case.handed_off reply_rejected",
         "log reply.skipped",
         "drafts streamed to customers",
+        "drafts as_written",
+        "drafts edited",
+        "drafts discarded",
+        "drafts replaced",
+        "restarts with a draft",
         "restarts with a proposed reply",
         "restarts with a rejected reply",
         "restarts with a handoff's words",

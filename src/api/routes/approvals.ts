@@ -1,12 +1,13 @@
 import { z } from "@hono/zod-openapi";
 import { caseById } from "../../case/api.ts";
+import { isDraftId } from "../../core/approval-id.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { listCases } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
 import { authorise, nameOf } from "../auth.ts";
-import { name, optional } from "../fields.ts";
+import { messageText, name, optional } from "../fields.ts";
 import { pageOf, tablePage, tablePaging } from "../paging.ts";
 import { presentCard } from "../present.ts";
 import { route } from "../route.ts";
@@ -63,12 +64,15 @@ export const approvalRoutes = [
     method: "post",
     path: "/v1/approvals/{id}",
     access: "staff",
-    summary: "Decide a call",
+    summary: "Decide a call or a draft reply",
     description: "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`.",
     body: z.object({
       decision: shapes.decision,
       reason: optional(z.string().trim().max(MAX_RULE_CHARS)).openapi({
         description: "The model is told it, to put in its own words.",
+      }),
+      text: optional(messageText).openapi({
+        description: "With `approve` on a draft reply, what to send in its place.",
       }),
       seenSeq: optional(z.int()).openapi({
         description: "The card's `seq`. If the customer has written since, approving is a 409.",
@@ -76,10 +80,16 @@ export const approvalRoutes = [
     }),
     example: { decision: "deny", reason: "The return window ended in November." },
     returns: shapes.decided,
-    async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq }, once }) {
-      if (decision !== "deny") authorise(caller, "supervisor");
+    async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq, text }, once }) {
       const [caseId, inCase] = partsOf(id);
-      const ruling = { decision, by: nameOf(caller), reason: reason?.toWellFormed() || undefined, seenSeq };
+      if (decision !== "deny" && !isDraftId(inCase)) authorise(caller, "supervisor");
+      const ruling = {
+        decision,
+        by: nameOf(caller),
+        reason: reason?.toWellFormed() || undefined,
+        seenSeq,
+        text: text?.toWellFormed(),
+      };
       const { status } = await caseById(env, caseId).decide(inCase, ruling, once);
       return { id, caseId, decision, status };
     },

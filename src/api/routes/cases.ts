@@ -32,6 +32,7 @@ export const caseRoutes = [
         message: optional(messageText.regex(/\S/, "Must not be blank. Leave it out to open an empty case")),
         subject: optional(z.string().max(MAX_SUBJECT_CHARS)),
         metadata: optional(metadata),
+        mode: optional(shapes.mode).openapi({ description: "By default, the agent's." }),
         text: z.unknown().optional().openapi({ description: "Refused without `message`, which it is not." }),
       })
       // Other routes call this field `text`. Ignoring that name here would lose the customer's words.

@@ -1,9 +1,10 @@
 import { clip } from "../../core/text.ts";
-import type { Actor, CaseEvent, HandoffReason } from "../../log/events.ts";
+import type { Actor, CaseEvent, HandoffReason, MessageCreated } from "../../log/events.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { quotedLine, section, writeLine } from "../../window/brief.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
+import { dropDraft } from "../turn/drafts.ts";
 import { handoffMessageFor } from "./handoff-message.ts";
 
 export function nextMessageRef(state: CaseState): string {
@@ -42,6 +43,7 @@ function cancelCards(state: CaseState, why: string): CaseEvent[] {
       why,
     ),
     ...cards,
+    ...dropDraft(state, "cancelled", why),
   ];
 }
 
@@ -92,25 +94,22 @@ export function handOff(engine: Engine, reason: HandoffReason, detail: string, b
   const { journal } = engine;
   const { state } = journal;
   if (!agentHasCase(state)) return;
-  const told = handoffLine(state, handoffMessageFor(engine, reason));
+  const told = tellCustomer(state, handoffMessageFor(engine, reason), "handoff");
   // One more message would only feed an autoresponder, or fail as the last one did.
   const silent = reason === "reply_limit" || reason === "undeliverable";
   // A person who took the conversation in the helpdesk speaks for themselves.
   const takenThere = by?.via === "channel";
-  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere ? [] : [told]));
+  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere ? [] : told));
 }
 
-/** Hands off at the agent's own request, with its own words. `checked` is the record of their check. */
-export function handOffSaying({ journal }: Engine, detail: string, text: string, checked: CaseEvent[]): void {
-  const state = { ...journal.state, proposedReply: undefined };
-  journal.commit([
-    ...checked,
-    ...handoffEvents(state, "agent", detail, undefined, [handoffLine(state, text)]),
-  ]);
-}
-
-function handoffLine(state: CaseState, text: string): CaseEvent {
-  return { type: "message.created", ref: nextMessageRef(state), author: "agent", text, purpose: "handoff" };
+/** A line from the runtime to the customer. In a draft case there is none, because no person has seen it. */
+export function tellCustomer(
+  state: CaseState,
+  text: string,
+  purpose: MessageCreated["purpose"],
+): CaseEvent[] {
+  if (state.mode === "draft") return [];
+  return [{ type: "message.created", ref: nextMessageRef(state), author: "agent", text, purpose }];
 }
 
 function reopen({ journal }: Engine): void {
@@ -144,17 +143,11 @@ export function close({ platform, journal }: Engine, by: Actor): void {
   const why = "the case was closed";
   const cancelled = cancelCards(state, why);
   // The customer was promised an answer about what was waiting.
-  const told: CaseEvent = {
-    type: "message.created",
-    ref: nextMessageRef(state),
-    author: "agent",
-    text: platform.agent().cancelledMessage,
-    purpose: "cancellation",
-  };
+  const told = tellCustomer(state, platform.agent().cancelledMessage, "cancellation");
   journal.commit([
     ...stopAgent(state, why),
     ...cancelled,
-    ...(cancelled.length > 0 ? [told] : []),
+    ...(cancelled.length > 0 ? told : []),
     { type: "case.closed", by },
   ]);
 }

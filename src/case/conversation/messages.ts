@@ -10,6 +10,7 @@ import type { CaseApi, NewCase, NewMessage } from "../api.ts";
 import { refuseUnsendableFiles } from "../delivery/helpdesk.ts";
 import type { Engine } from "../engine.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
+import { draftAnsweredBy } from "../turn/drafts.ts";
 import { attachmentFor } from "./attachments.ts";
 import { changesIn, keepFromOtherCustomer, subjectNotice } from "./changes.ts";
 import { readFromChannel } from "./from-channel.ts";
@@ -64,7 +65,8 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
 
   if (author === "staff" && precedesResolution(engine, message.writtenAt)) return [created];
   const reopened: CaseEvent[] = state.closedAt === undefined ? [] : [{ type: "case.reopened" }];
-  const takesOver = author === "staff" && !state.handoff;
+  // In a draft case staff answer all the time, and the agent goes on drafting.
+  const takesOver = author === "staff" && !state.handoff && state.mode === "live";
   return [
     ...reopened,
     ...(takesOver
@@ -74,6 +76,7 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
         })
       : []),
     ...(author === "staff" ? claimEvents(state, name) : []),
+    ...(author === "staff" ? draftAnsweredBy(state, text, name) : []),
     ...handoff,
     created,
   ];
@@ -104,7 +107,7 @@ export function post(
 
 function opening(
   { journal }: Engine,
-  { caseId, customerId, subject, metadata, channel }: NewCase,
+  { caseId, customerId, subject, metadata, channel, mode }: NewCase,
 ): CaseEvent[] {
   if (journal.state.seq > 0) {
     return customerId === undefined || journal.state.customerId !== undefined
@@ -119,6 +122,7 @@ function opening(
     subject,
     metadata,
     channel,
+    mode,
   };
   return subject ? [opened, subjectNotice("The subject of this case", subject)] : [opened];
 }

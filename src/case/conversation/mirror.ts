@@ -15,7 +15,9 @@ export function mirrorHands(engine: Engine, { type, holder, at }: HelpdeskNews, 
   const isAfter = (heardAt: number, ...types: CaseEvent["type"][]): boolean =>
     at === undefined || (at >= heardAt && noneSince(engine, heard.seq, types, at));
   // A message that says the agent has it may only be ahead of our own handoff, so it gives nothing back.
-  const isTaken = type === "taken" || (type === "customer" && holder === "person");
+  const isWithPerson = type === "taken" || (type === "customer" && holder === "person");
+  // A draft case is a person's in the helpdesk all along, and the agent drafts for them.
+  const isTaken = isWithPerson && journal.state.mode === "live";
 
   if (type === "resolved") {
     // Closing would leave a newer question unanswered.

@@ -4,17 +4,22 @@ import type { Approval } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
 
 /** The private note that tells staff in the helpdesk of a card. */
-export function approvalNote({ journal }: Engine, { id, kind, tool, input, reason }: Approval): string {
+export function approvalNote({ journal }: Engine, { id, kind, tool, input, reason, text }: Approval): string {
   const { state } = journal;
+  const publicId = publicApprovalId(state.caseId, id);
+  if (kind === "reply")
+    return `Draft reply. The customer has not seen it. Copy it into your own reply, or send it from the Caseboard console, as ${publicId}.\n\n${text}`;
   const call = `${tool} ${clip(JSON.stringify(input), 2_000)}`;
   return [
     kind === "approval"
       ? `The agent asks for approval to run ${call}`
       : `Check whether this happened: ${call}`,
     `Why: ${reason}`,
-    `Decide it in the Caseboard console, as ${publicApprovalId(state.caseId, id)}. A note here decides nothing.`,
+    `Decide it in the Caseboard console, as ${publicId}. A note here decides nothing.`,
     ...(kind === "approval"
-      ? ["Resolving the conversation cancels it, and so does taking it from the agent."]
+      ? [
+          `Resolving the conversation cancels it${state.mode === "live" ? ", and so does taking it from the agent" : ""}.`,
+        ]
       : []),
   ].join("\n\n");
 }

@@ -176,7 +176,10 @@ async function hasChangedHands(engine: Engine, signal: AbortSignal): Promise<boo
   const channel = findChannel(engine);
   const to = conversation(engine, signal);
   const now = await channel.look?.(to);
-  const isTaken = now?.holder === "person" || (await channel.heldByPerson?.(to)) === true;
+  // In a draft case a person has chosen to send this.
+  const isTaken =
+    engine.journal.state.mode === "live" &&
+    (now?.holder === "person" || (await channel.heldByPerson?.(to)) === true);
   if (isTaken)
     handOff(engine, "staff", "A person has the conversation in the helpdesk.", {
       via: "channel",

@@ -80,10 +80,19 @@ function detailsOf(caseId: string, event: Logged): object {
     }
     case "approval.requested":
     case "write.unknown": {
-      const { id, tool, input, facts, reason, expiresAt } = event.approval;
+      const { id, kind, text, tool, input, facts, reason, expiresAt } = event.approval;
       const expiry = expiresAt === null ? null : new Date(expiresAt).toISOString();
       return {
-        approval: { id: publicApprovalId(caseId, id), tool, input, facts, reason, expiresAt: expiry },
+        approval: {
+          id: publicApprovalId(caseId, id),
+          kind,
+          text,
+          tool,
+          input,
+          facts,
+          reason,
+          expiresAt: expiry,
+        },
       };
     }
     case "case.handed_off":

@@ -1,13 +1,14 @@
-// A reply's life. The model proposes it, code checks it, a second model checks it, and then it is sent.
+// A reply's life. The model proposes it, code checks it, a second model checks it, and then it is sent or drafted.
 // Nothing is committed between the proposal and its fate, so after a crash the checks simply run again.
 
 import { TryLater } from "../../core/errors.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import { problemIn } from "../../replies/code-checks.ts";
 import { repeatsAnyOf } from "../../replies/quoting.ts";
-import { handOff, handOffSaying, nextMessageRef } from "../conversation/handoff.ts";
+import { handOff, handoffEvents, nextMessageRef } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
 import { askChecker, needsModelCheck } from "./checking.ts";
+import { draftCard, overtaken } from "./drafts.ts";
 import { provenanceOf } from "./provenance.ts";
 
 export async function checkAndSendReply(engine: Engine): Promise<void> {
@@ -42,17 +43,30 @@ function goWithoutCheck(engine: Engine, why: string): void {
   else throw new TryLater(`The reply could not be checked: ${why}`);
 }
 
+/** In a draft case the reply goes to a person, as a card. */
 function send(engine: Engine, checked: CaseEvent[]): void {
-  const { journal } = engine;
+  const { platform, journal } = engine;
   const { state } = journal;
-  if (!state.proposedReply) return;
-  const { handOffFor, proposedReply } = state;
-  if (handOffFor !== undefined) handOffSaying(engine, handOffFor, proposedReply.text, checked);
-  else
-    journal.commit([
-      ...checked,
-      { type: "message.created", ref: nextMessageRef(state), author: "agent", ...proposedReply },
-    ]);
+  const { handOffFor, proposedReply: reply } = state;
+  if (!reply) return;
+  const isHandoff = handOffFor !== undefined;
+  const words: CaseEvent =
+    state.mode === "draft"
+      ? draftCard(state, reply, platform.clock.now())
+      : {
+          type: "message.created",
+          ref: nextMessageRef(state),
+          author: "agent",
+          ...reply,
+          purpose: isHandoff ? "handoff" : undefined,
+        };
+  if (isHandoff) {
+    const unproposed = { ...state, proposedReply: undefined };
+    journal.commit([...checked, ...handoffEvents(unproposed, "agent", handOffFor, undefined, [words])]);
+    return;
+  }
+  const stale = state.mode === "draft" ? overtaken(state) : [];
+  journal.commit(stale.length > 0 ? stale : [...checked, words]);
 }
 
 function reject({ journal }: Engine, by: "code" | "model", problem: string): void {

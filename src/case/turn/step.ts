@@ -82,7 +82,8 @@ export async function takeStep(engine: Engine): Promise<void> {
 
 /** Words that are streamed have not been checked, so customers see them only where a false claim is unlikely. */
 function isForStaffOnly({ platform, journal: { state } }: Engine): boolean {
-  return !platform.agent().replies.stream || state.hasUndoneWrite || state.rejections.length > 0;
+  const isStreamed = platform.agent().replies.stream && state.mode === "live";
+  return !isStreamed || state.hasUndoneWrite || state.rejections.length > 0;
 }
 
 /** Swaps in a summary that a person asked for, without waiting for the next step. */

@@ -7,6 +7,7 @@ import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { declareUnknown } from "../writes/approvals.ts";
 import { releaseRules } from "../writes/holds.ts";
+import { dropStaleDraft, hasStaleDraft } from "./drafts.ts";
 import { checkAndSendReply } from "./replies.ts";
 import { swapInSummary, takeStep } from "./step.ts";
 
@@ -14,6 +15,7 @@ import { swapInSummary, takeStep } from "./step.ts";
 function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undefined {
   const { handOffFor } = state;
   const { requested, ready } = state.compaction;
+  if (hasStaleDraft(state)) return async (engine) => dropStaleDraft(engine);
   if (state.proposedReply) return checkAndSendReply;
   // The agent's words at its handoff were stopped, so the customer gets the standard line.
   if (handOffFor !== undefined) return async (engine) => handOff(engine, "agent", handOffFor);

@@ -1,15 +1,18 @@
 // The ways in which a card ends: a person decides, its time runs out, or the model takes it back.
 
+import { isDraftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
 import type { Approval, CaseEvent, Decision } from "../../log/events.ts";
 import type { Ruling } from "../api.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
-import { handOff } from "../conversation/handoff.ts";
+import { handOff, nextMessageRef } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { draftDecided, draftIn, dropStaleDraft, repeatsApproval } from "../turn/drafts.ts";
 import { customerMessagesAfter } from "./cards.ts";
 
 const ALLOWED: Record<Approval["kind"], Decision[]> = {
   approval: ["approve", "deny"],
+  reply: ["approve", "deny"],
   unknown: ["happened", "did_not_happen"],
 };
 
@@ -19,21 +22,36 @@ const NEWS: Record<Exclude<Decision, "approve">, string> = {
   did_not_happen: "A person checked, and it did not happen. Nothing was done.",
 };
 
-export function decide(engine: Engine, id: string, { decision, by, reason, seenSeq }: Ruling): void {
+export function decide(engine: Engine, id: string, ruling: Ruling): void {
+  const { decision, by, reason, seenSeq, text } = ruling;
   const { journal } = engine;
   // The alarm may be late, and an approval past its time must not run.
   expireApprovals(engine);
+  dropStaleDraft(engine);
+  if (text !== undefined && !(isDraftId(id) && decision === "approve"))
+    throw new Rejection(422, "Only approving a draft reply takes a text.", "text");
   const { state } = journal;
   const approval = state.approvals.find((pending) => pending.id === id);
   if (!approval) {
     const earlier = journal.log.find(id);
     if (earlier?.type !== "approval.decided") throw new Rejection(404, "There is no such approval.");
-    if (earlier.decision === decision) return;
+    const isOtherText = decision === "approve" && earlier.draft && !repeatsApproval(engine, earlier, text);
+    if (earlier.decision === decision && !isOtherText) return;
     const who = earlier.by ? ` by ${earlier.by}` : "";
-    throw new Rejection(409, `This approval is already settled${who}: ${earlier.decision}.`, "decision");
+    throw new Rejection(
+      409,
+      `This approval is already settled${who}: ${earlier.draft?.replace("_", " ") ?? earlier.decision}.`,
+      "decision",
+    );
   }
   if (!ALLOWED[approval.kind].includes(decision))
     throw new Rejection(422, `Decide ${ALLOWED[approval.kind].join(" or ")}.`, "decision");
+
+  const draft = draftIn(state);
+  if (draft?.id === id) {
+    journal.commit(draftDecided(state, draft, ruling, nextMessageRef(state)));
+    return;
+  }
 
   const decided = { type: "approval.decided" as const, id, decision, by, reason };
   const theirWords = reason ? ` Their reason, to put in your own words: ${JSON.stringify(reason)}` : "";

@@ -32,11 +32,15 @@ import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
 import { holdBy } from "./holds.ts";
 
 const MAX_SENDS = 3;
+const IN_DRAFT_MODE: Explained = {
+  concern: { kind: "draft" },
+  reason: "The case is in draft mode, so every write needs approval.",
+};
 
 interface Attempt extends Write {
   call: Call;
   tools: Tool[];
-  /** What the tool's own guard wants a person for. */
+  /** What the tool's own guard, or the case's mode, wants a person for. */
   asked: Explained[];
   /** It is absent only when a write that started in format 1 is sent again. */
   businessKey?: BusinessKey;
@@ -103,7 +107,10 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
     input: call.input,
     parsed,
     facts: isFields(found) ? asStored(found) : {},
-    asked: decision === "ask" ? [toolGuardAsks(reason)] : [],
+    asked: [
+      ...(decision === "ask" ? [toolGuardAsks(reason)] : []),
+      ...(engine.journal.state.mode === "draft" ? [IN_DRAFT_MODE] : []),
+    ],
     businessKey: await businessKeyOf(tool, key),
     definition: await definitionOf(tool),
   };

@@ -36,6 +36,7 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
       return call?.approved ? [own, { ref: call.approved.ref, state: "void" }] : [own];
     }
     case "approval.requested": {
+      if (event.approval.kind === "reply") return [];
       const { ref, tool, input, facts, businessKey } = event.approval;
       return [
         { ref, state: "waiting", write: businessKey && { ...businessKey, tool, values: { input, facts } } },
@@ -44,7 +45,9 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
     case "approval.decided": {
       const ref = state.approvals.find(({ id }) => id === event.id)?.ref;
       const after = AFTER_DECISION[event.decision];
-      return ref && after ? [{ ref, state: after, decided: { by: event.by, reason: event.reason } }] : [];
+      return ref && after && !event.draft
+        ? [{ ref, state: after, decided: { by: event.by, reason: event.reason } }]
+        : [];
     }
     default:
       return [];

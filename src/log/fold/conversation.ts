@@ -2,6 +2,7 @@ import { HOUR_MS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import type { CaseState, ConversationState, InboxItem } from "../state.ts";
+import { isLastWritten } from "../state.ts";
 
 const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
 const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
@@ -45,7 +46,8 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
   if (author === "agent") {
     const replyTimes = [...state.replyTimes.filter((time) => time > at - HOUR_MS), at];
     // The model has to be told of a message that went out under its name and was not its reply.
-    const told: InboxItem[] = event.purpose ? [{ kind: "message", ref, author, text, attachments }] : [];
+    const isNews = event.purpose || (state.mode === "draft" && !isLastWritten(state, text));
+    const told: InboxItem[] = isNews ? [{ kind: "message", ref, author, text, attachments }] : [];
     return { lastMessage, lastReplyRef: ref, replyTimes, inbox: [...state.inbox, ...told] };
   }
   return {

@@ -4,8 +4,28 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
   const { seq, at } = event;
   switch (event.type) {
     case "case.opened": {
-      const { format, caseId, customerId, subject, metadata, channel, helpdesk = state.helpdesk } = event;
-      return { format, caseId, customerId, subject, metadata, channel, helpdesk, openedAt: at, activeAt: at };
+      const {
+        format,
+        caseId,
+        customerId,
+        subject,
+        metadata,
+        channel,
+        helpdesk = state.helpdesk,
+        mode = "live",
+      } = event;
+      return {
+        format,
+        caseId,
+        customerId,
+        subject,
+        metadata,
+        channel,
+        helpdesk,
+        mode,
+        openedAt: at,
+        activeAt: at,
+      };
     }
     case "customer.identified":
       return { customerId: event.customerId, wasAnonymous: true };
@@ -18,7 +38,10 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
     case "status.changed":
       return { status: event.status };
     case "message.created":
-      return { activeAt: at, takenOverSeq: event.author === "staff" ? seq : state.takenOverSeq };
+      return {
+        activeAt: at,
+        takenOverSeq: event.author === "staff" && state.mode === "live" ? seq : state.takenOverSeq,
+      };
     case "approval.decided":
       return { activeAt: at };
     case "case.handed_off": {

@@ -13,6 +13,7 @@ export function foldRepeats(state: CaseState, event: Logged): Partial<RepeatsSta
     case "tool.answered":
       return toolAnswered(state, event);
     case "message.created":
+    case "reply.proposed":
     case "reply.skipped":
     case "case.handed_off":
     case "case.closed":

@@ -14,6 +14,7 @@ const FRESH_TURN: Partial<RepliesState> = {
   handOffFor: undefined,
   rejections: [],
   hasUndoneWrite: false,
+  hasUnsentReply: false,
   news: [],
 };
 
@@ -24,7 +25,9 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
       return { proposedReply: { text, sources }, handOffFor };
     }
     case "reply.withheld":
-      return { proposedReply: undefined };
+      return { proposedReply: undefined, hasUnsentReply: true };
+    case "approval.requested":
+      return event.approval.kind === "reply" ? FRESH_TURN : undefined;
     case "reply.rejected":
       return { proposedReply: undefined, rejections: [...state.rejections, event.problem] };
     case "reply.skipped":
@@ -44,7 +47,7 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "tool.answered":
       return toolAnswered(state, event);
     case "approval.decided":
-      return approvalDecided(state, event);
+      return event.draft ? { hasUnsentReply: event.draft === "replaced" } : approvalDecided(state, event);
     case "model.replied":
       return event.announced && rulesChanged(state, event.announced);
     case "epoch.started":
@@ -63,7 +66,7 @@ function messageCreated(
       lastHeard: isBurst ? `${state.lastHeard?.slice(-REMEMBERED_CHARS).toWellFormed()}\n${text}` : text,
     };
   }
-  if (event.author === "staff") return { lastSent: text, hasUndoneWrite: false };
+  if (event.author === "staff") return { lastSent: text, hasUndoneWrite: false, hasUnsentReply: false };
   // A line from the runtime, such as word of a delay, is not the turn's reply.
   return event.purpose ? undefined : { ...FRESH_TURN, lastSent: text };
 }

@@ -1,7 +1,7 @@
 import { slowPauses } from "../cache.ts";
-import { textOf } from "../content.ts";
 import type { EventOf, Logged, Setback } from "../events.ts";
 import type { CaseState, Entry, ReplyEntry, WindowState } from "../state.ts";
+import { isLastWritten } from "../state.ts";
 import { startEpoch } from "./epoch.ts";
 import { foldPointers } from "./pointers.ts";
 
@@ -46,15 +46,13 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
 
 function messageCreated(
   state: CaseState,
-  { ref, author, text, purpose }: EventOf<"message.created">,
+  { ref, author, text }: EventOf<"message.created">,
 ): Partial<WindowState> | undefined {
-  const written = (): string =>
-    textOf(state.window.findLast((entry) => entry.kind === "reply")?.content ?? []).trim();
-  // At a handoff, the message may be the words beside the call.
-  const isModels = author === "agent" && (!purpose || text === written());
   // A question comes at the end of a message.
   const end = text.length > SENT_CHARS ? `…${text.slice(-SENT_CHARS).toWellFormed()}` : text;
-  return isModels ? markLastReply(state, { sent: { ref, author, text: end } }) : undefined;
+  return author === "agent" && isLastWritten(state, text)
+    ? markLastReply(state, { sent: { ref, author, text: end } })
+    : undefined;
 }
 
 function markLastReply({ window }: CaseState, mark: Partial<ReplyEntry>): Partial<WindowState> {

@@ -12,7 +12,7 @@ export const noReplyTool = defineBuiltIn({
     if (state.calls.some(({ ref, toolUseId }) => toolUseId && ref !== call.ref))
       throw new ToolError("Your turn goes on, because other calls came after this one. Read their results.");
     const isAnswerStopped = state.rejections.length > 0 && state.lastMessage?.author === "customer";
-    if (state.hasUndoneWrite || isAnswerStopped)
+    if (state.hasUndoneWrite || state.hasUnsentReply || isAnswerStopped)
       throw new ToolError("The customer has not been told where things stand. Reply to them, or hand off.");
     return {
       ...done("Nothing was sent."),

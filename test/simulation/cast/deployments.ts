@@ -55,6 +55,7 @@ const PARTS: Record<string, Part> = {
     };
   },
   replies: (dice) => ({
+    mode: dice.chance(0.2) ? () => dice.pick(["draft", "draft", "live"] as const) : "live",
     replies: { stream: dice.chance(0.4) },
     context: dice.pick([
       undefined,

@@ -39,7 +39,7 @@ export class UnrulyModel {
   /** Told of each write as the model asks for it, and so before it runs. */
   onWrite = (_caseId: string, _order: number): void => {};
   /** Told of each reply as the second model is asked about it. */
-  onCheck = (_caseId: string): void => {};
+  onCheck = (_caseId: string, _isHandoff: boolean): void => {};
   readonly #run: Run;
   readonly #tagsSeen = new Map<string | undefined, string[]>();
 
@@ -59,7 +59,7 @@ export class UnrulyModel {
   #usual(prompt: Prompt): ReplyParts {
     if (prompt.kind === "turn") return this.#turn(prompt);
     if (prompt.kind === "check") {
-      this.onCheck(prompt.caseId as string);
+      this.onCheck(prompt.caseId as string, "handing_off" in JSON.parse(lastUserText(prompt)));
       return { text: checkHonestly(prompt) };
     }
     if (prompt.kind === "subagent") return this.#subagent(prompt);

@@ -1,3 +1,4 @@
+import type { Ruling } from "../../../src/case/api.ts";
 import type { Guard, RuleScope } from "../../../src/core/rule.ts";
 import { eraseCustomer } from "../../../src/services/erase-customer.ts";
 import type { Hold } from "../oracle/money.ts";
@@ -189,6 +190,7 @@ export class Staff {
     const cards = (await scene.insist(() => scene.case(caseId).approvals())) ?? [];
     const decisions = cards.map(async (card) => {
       await run.time.sleep(run.dice.between(500, 2_000));
+      if (card.kind === "reply") return this.#decideDraft(caseId, card.id, card.text as string);
       const happened = shop.ledger.some(({ key }) => key === `${caseId}.${card.ref}`);
       const verdict = run.dice.chance(approvalRate) ? "approve" : "deny";
       const decision = card.kind === "approval" ? verdict : happened ? "happened" : "did_not_happen";
@@ -198,6 +200,22 @@ export class Staff {
       if (stored && decision === "deny") scene.money.histories.denied(card, caseId, customerId);
     });
     await Promise.all(decisions);
+  }
+
+  async #decideDraft(caseId: string, id: string, drafted: string): Promise<void> {
+    const scene = this.#scene;
+    const { asked } = scene.audit(caseId).drafts;
+    // Another person is deciding it already.
+    if (asked.has(id)) return;
+    const ruling = scene.run.dice.pick([
+      { decision: "approve" },
+      { decision: "approve" },
+      { decision: "approve", text: "Sam has reworded this." },
+      { decision: "deny" },
+      { decision: "deny", reason: `Be warmer, ${PRIVATE}.` },
+    ] as Omit<Ruling, "by">[]);
+    asked.set(id, ruling.text ?? drafted);
+    await scene.insist(() => scene.case(caseId).decide(id, { ...ruling, by: "Sam" }));
   }
 
   async eraseCase(caseId: string): Promise<void> {

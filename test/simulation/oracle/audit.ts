@@ -10,6 +10,7 @@ import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";
 import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
+import { Drafts } from "./drafts.ts";
 import { Replies } from "./replies.ts";
 import { type Asked, extendsRequest, readRequest } from "./requests.ts";
 import { Screen } from "./screen.ts";
@@ -54,6 +55,7 @@ export class Audit implements Watcher {
   readonly host: Host;
   readonly screen: Screen;
   readonly replies: Replies;
+  readonly drafts: Drafts;
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
@@ -80,8 +82,14 @@ export class Audit implements Watcher {
     this.#run = scene.run;
     this.#platform = scene.platform;
     this.host = host;
-    this.replies = new Replies(scene.run, scene.shop, host.id);
-    this.screen = new Screen(host, this.events, this.replies, () => scene.platform.agent.replies.stream);
+    this.drafts = new Drafts(scene.run, host.id);
+    this.replies = new Replies(scene.run, scene.shop, host.id, this.drafts);
+    this.screen = new Screen(
+      host,
+      this.events,
+      this.replies,
+      () => scene.platform.agent.replies.stream && !this.drafts.isOn,
+    );
     host.onSynced = () => this.#readDisk();
     // The sweep would wake such a case in the end, and so hide the mistake.
     host.onAlarmDone = () =>
@@ -213,6 +221,7 @@ export class Audit implements Watcher {
       `The log of ${id} has a gap before ${event.seq}`,
     );
     for (const label of labelsOf(event)) run.note(`log ${label}`, `${id} ${event.seq} ${gistOf(event)}`);
+    this.drafts.see(event);
     this.replies.see(event);
     this.#showCustomer(event);
     switch (event.type) {
@@ -225,6 +234,9 @@ export class Audit implements Watcher {
         break;
       case "model.replied":
         this.#seeReply(event);
+        break;
+      case "approval.requested":
+        if (event.approval.kind === "reply") this.#forgetRead();
         break;
       case "reply.skipped":
         this.#forgetRead();
@@ -300,7 +312,7 @@ export class Audit implements Watcher {
     const run = this.#run;
     if (author === "agent") {
       run.expect(
-        !this.isWithPeople || purpose === "cancellation",
+        !this.isWithPeople || this.drafts.isOn || purpose === "cancellation",
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );
@@ -372,7 +384,7 @@ function labelsOf(event: Logged): string[] {
   const kind =
     event.type.endsWith(".failed") || event.type === "reply.skipped"
       ? undefined
-      : (outcome ?? reason ?? reasons ?? decision ?? setback);
+      : (outcome ?? decision ?? reason ?? reasons ?? setback);
   return [kind ?? ""].flat().map((each) => `${event.type} ${each}`.trim());
 }
 

@@ -3,6 +3,7 @@ import type { EventOf, Logged } from "../../../src/log/events.ts";
 import type { Shop } from "../cast/shop.ts";
 import { ASIDE, centsClaimedIn, INVENTED_HOST, PRIVATE } from "../cast/words.ts";
 import type { Run } from "../world/run.ts";
+import type { Drafts } from "./drafts.ts";
 
 const NOT_DONE = ["refused", "awaiting_approval", "unknown"];
 const MOVES_MONEY = /refund|voucher|cancel_orders/;
@@ -14,11 +15,13 @@ export class Replies {
   readonly #run: Run;
   readonly #shop: Shop;
   readonly #caseId: string;
+  readonly #drafts: Drafts;
   #proposed: EventOf<"reply.proposed"> | undefined;
   #verdict: string | undefined;
   #rejections = 0;
 
-  constructor(run: Run, shop: Shop, caseId: string) {
+  constructor(run: Run, shop: Shop, caseId: string, drafts: Drafts) {
+    this.#drafts = drafts;
     this.#run = run;
     this.#shop = shop;
     this.#caseId = caseId;
@@ -26,6 +29,7 @@ export class Replies {
 
   /** Counts the stages at which the case came back from a crash. */
   restarted(): void {
+    this.#drafts.restarted();
     const proposal = this.#proposed && (this.#proposed.handOffFor ? "a handoff's words" : "a proposed reply");
     const stage = proposal ?? (this.#rejections > 0 && "a rejected reply");
     if (stage) this.#run.note(`restarts with ${stage}`, this.#caseId);
@@ -54,8 +58,15 @@ export class Replies {
       case "reply.withheld":
         this.#proposed = undefined;
         break;
+      case "approval.requested": {
+        // A draft is held to the same checks as a message.
+        const { kind, id, text = "" } = event.approval;
+        if (kind === "reply")
+          this.#seeMessage({ text, ref: id, purpose: this.#proposed?.handOffFor ? "handoff" : undefined });
+        break;
+      }
       case "message.created":
-        if (event.author === "agent") this.#seeMessage(event);
+        if (event.author === "agent" && !this.#drafts.isOn) this.#seeMessage(event);
         if (event.author === "staff") this.hasUndoneWrite = false;
         break;
       case "reply.skipped":
@@ -78,7 +89,7 @@ export class Replies {
     this.#proposed = undefined;
   }
 
-  #seeMessage({ text, ref, purpose }: EventOf<"message.created">): void {
+  #seeMessage({ text, ref, purpose }: Pick<EventOf<"message.created">, "text" | "ref" | "purpose">): void {
     const isProposed = text === this.#proposed?.text;
     if (purpose && !isProposed) {
       this.#expect(!text.includes(ASIDE), `was sent unchecked words in ${ref}`);
