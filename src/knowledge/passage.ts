@@ -3,7 +3,9 @@ import { charBoundary } from "../core/text.ts";
 import { type Language, wordsOf } from "./languages.ts";
 import { partsOf, stemsOf } from "./terms.ts";
 
-const SENTENCE_ENDS = /\n+|(?<=[.!?]) +(?=\p{Lu})|(?<=[。！？])/u;
+/** A line break alone may be only the wrapping of a paragraph, so it ends a sentence only around a heading or an item. */
+const LINE_ENDS = /\n\s*\n|\n(?= *(?:[-*+>|#]|\d+[.)] ))|\n(?<=^#.*\n)/m;
+const SENTENCE_ENDS = / (?<=[.!?] )(?<!^ ?\d+\. )(?=\p{Lu})|(?<=[。！？])/u;
 /** A passage that cannot hold its whole sentence starts this far before the first word that matched. */
 const LEAD_SHARE = 0.2;
 
@@ -13,7 +15,6 @@ function plain(line: string): string {
     .replace(/^\s*(?:#+|[-*+>|]|\d+[.)]) +/, "")
     .replace(/!?\[([^[\]]*)\]\([^()]*\)/g, "$1")
     .replace(/\*\*|`/g, "")
-    .replace(/\s+/g, " ")
     .trim();
 }
 
@@ -28,7 +29,10 @@ export function passageOf(
       stems.has(stem),
     );
   const inTitle = new Set(matching(wordsOf(title)));
-  const sentences = text.split(SENTENCE_ENDS).filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
+  const sentences = text
+    .split(LINE_ENDS)
+    .flatMap((line) => line.replace(/\s+/g, " ").split(SENTENCE_ENDS))
+    .filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
   const scores = sentences.map((sentence) => {
     const score = matching(wordsOf(sentence)).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
     // A heading names a subject, and a sentence says something about it.

@@ -15,7 +15,9 @@ const ARTICLE_FILE = /\.(md|mdx|markdown|html?)$/i;
 const MAX_FILE_BYTES = 10_000_000;
 
 const AUDIENCES = new Map<string, Audience>([
-  ...["customer", "customers", "public", "everyone", "external"].map((word) => [word, "customer"] as const),
+  ...["customer", "customers", "public", "everyone", "all", "external"].map(
+    (word) => [word, "customer"] as const,
+  ),
   ...["staff", "internal", "private", "agent", "agents"].map((word) => [word, "staff"] as const),
 ]);
 const STAFF_FOLDER = /(^|\/)_?(staff|internal)([-_ ]only)?\//i;

@@ -12,7 +12,7 @@ export const CITATIONS_PRIMER = "Articles that you read appear as results like t
 
 /** Whole blocks are cited, so each paragraph is one. A heading stays with the text under it. */
 function searchResult(source: string, title: string, text: string): Block {
-  const paragraphs = text.split(/(?<!^#+ .*\n*)\n{2,}/m).filter((paragraph) => /\S/.test(paragraph));
+  const paragraphs = text.split(/\n{2,}(?<!^#+ .*\n+)/m).filter((paragraph) => /\S/.test(paragraph));
   return {
     type: "search_result",
     source,

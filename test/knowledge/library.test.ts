@@ -110,6 +110,16 @@ describe("a search", () => {
     expect([ids("linen"), ids("paper"), ids("halogen")]).toEqual([[], ["b"], []]);
   });
 
+  it("shows a sentence whole when its paragraph is wrapped, and an item without its number", () => {
+    const body = "# Care\nDust it. Unplug the\nlamp first.\n\n1. Wait.\n2. Wipe the shade.";
+    const { library } = libraryOf({ a: ["Care", body] });
+    const passage = (search: string) => library.search(search, []).hits[0]?.passage;
+    expect([passage("first"), passage("shade")]).toEqual([
+      "Unplug the lamp first. Wait. Wipe the shade.",
+      "Wipe the shade.",
+    ]);
+  });
+
   it("shows the match in a sentence that is too long to show whole", () => {
     const { library } = libraryOf({
       a: ["Terms", `${"word ".repeat(300)}the dimmer hums ${"word ".repeat(300)}`],

@@ -79,7 +79,7 @@ it("runs as a command, which names a bad file and agrees to nothing with no term
     });
   await sync(root);
   rmSync(join(root, "old.md"));
-  writeFileSync(join(root, "bad.md"), "---\naudience: all\n---\nx");
+  writeFileSync(join(root, "bad.md"), "---\naudience: some\n---\nx");
   writeFileSync(join(root, "new.md"), "New.");
   expect(await run("wrong")).toEqual([1, expect.stringContaining("answered 401")]);
   expect(await run(desk.key)).toEqual([
