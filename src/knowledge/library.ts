@@ -4,7 +4,7 @@ import type { Sql } from "../core/ports.ts";
 import type { Audience } from "../log/articles.ts";
 import type { Article, Card } from "./article.ts";
 import { type Language, languageOf, wordsOf } from "./languages.ts";
-import { passageOf } from "./passage.ts";
+import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
 import { partsOf, type Query, queryOf, stemsOf } from "./terms.ts";
 
@@ -35,6 +35,7 @@ const MAX_SECTIONS_PER_ARTICLE = 3;
 const LEADING_HITS = 3;
 const PASSAGE_CHARS = { leading: 200, other: 50 };
 const MAX_CONSIDERED = 1_000;
+const MAX_COMPARED_SENTENCES = 20;
 
 /** One section of an article. */
 export interface Page extends Pick<Card, "id" | "title" | "url" | "audience" | "version"> {
@@ -45,7 +46,7 @@ export interface Page extends Pick<Card, "id" | "title" | "url" | "audience" | "
   text: string;
 }
 
-export interface Hit extends Omit<Page, "text" | "url"> {
+export interface Hit extends Omit<Page, "text"> {
   passage: string;
 }
 
@@ -164,6 +165,19 @@ export class Library {
     return choose(pages, query, known, MAX_HITS);
   }
 
+  /** The title, address and text of the customers' articles that best match each sentence of `text`. */
+  publicTextsLike(text: string): string[] {
+    const best = `SELECT row FROM terms JOIN sections ON row = terms.rowid JOIN articles USING (id)
+      WHERE terms MATCH ? AND audience = 'customer' ORDER BY ${SCORE} DESC LIMIT ${LEADING_HITS}`;
+    const rows = sentencesOf(text)
+      .slice(0, MAX_COMPARED_SENTENCES)
+      .flatMap((sentence) => this.#queryOf(sentence) ?? [])
+      .flatMap(({ match }) => this.#sql.all<{ row: number }>(best, match).map(({ row }) => row));
+    return [...new Set(rows)]
+      .map((row) => this.#page("row = ?", row) as Row)
+      .map(({ title, url, text }) => [title, url, text].join("\n"));
+  }
+
   #bestSection(id: string, query: Query | undefined): number {
     if (!query || !this.#page("id = ? AND section = 2", id)) return 1;
     const best = `SELECT section FROM terms JOIN sections ON row = terms.rowid
@@ -191,7 +205,7 @@ function choose(ranked: Iterable<Row>, query: Query | undefined, known: Known, l
   const found: Found = { hits: [], repeated: [] };
   let rank = 0;
   for (const row of ranked) {
-    const { text: _, url: __, language: ___, ...hit } = row;
+    const { text: _, language: __, ...hit } = row;
     const leads = rank++ < LEADING_HITS;
     if (versions.get(keyOf(hit)) === hit.version) {
       if (leads) found.repeated.push(keyOf(hit));

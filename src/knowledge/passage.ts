@@ -18,6 +18,13 @@ function plain(line: string): string {
     .trim();
 }
 
+export function sentencesOf(text: string): string[] {
+  return text
+    .split(LINE_ENDS)
+    .flatMap((line) => line.replace(/\s+/g, " ").split(SENTENCE_ENDS))
+    .filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
+}
+
 /** The sentence with the most of `stems`. A word that the title has too counts for less, since the title is shown. */
 export function passageOf(
   { title, text, language }: { title: string; text: string; language: Language },
@@ -29,10 +36,7 @@ export function passageOf(
       stems.has(stem),
     );
   const inTitle = new Set(matching(wordsOf(title)));
-  const sentences = text
-    .split(LINE_ENDS)
-    .flatMap((line) => line.replace(/\s+/g, " ").split(SENTENCE_ENDS))
-    .filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
+  const sentences = sentencesOf(text);
   const scores = sentences.map((sentence) => {
     const score = matching(wordsOf(sentence)).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
     // A heading names a subject, and a sentence says something about it.

@@ -15,6 +15,8 @@ export interface Listed {
   key: string;
   version: string;
   audience: Audience;
+  /** The model is not shown it. */
+  url: string | null;
 }
 
 /** One section, as the model read it. */

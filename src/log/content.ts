@@ -118,3 +118,17 @@ export function listedIn(parts: readonly Part[]): Listed[] {
 export function openedIn(parts: readonly Part[]): Opened[] {
   return parts.flatMap((part) => (part.type === "text" && part.opened) || []);
 }
+
+export interface ArticleText extends Listed {
+  text: string;
+}
+
+/** Each article's own share of these parts. A list ends with one line for each article that it lists. */
+export function articleTextsIn(parts: readonly Part[]): ArticleText[] {
+  return parts.flatMap((part) => {
+    if (part.type !== "text") return [];
+    if (part.opened) return [{ ...part.opened, text: part.text }];
+    const lines = part.listed ? part.text.split("\n").slice(-part.listed.length) : [];
+    return part.listed?.map((listed, index) => ({ ...listed, text: lines[index] ?? "" })) ?? [];
+  });
+}

@@ -202,6 +202,8 @@ export interface WindowState {
 export interface ArticlesState {
   /** What the model has read, in or out of the window, and has not been told is outdated. The newest is last. */
   articlesRead?: Opened[];
+  /** The results that held words of a staff-only article, which no reply may repeat. */
+  staffArticleRefs?: string[];
 }
 
 /** How much the case has done and spent. The counts also number the next ref of each kind. */

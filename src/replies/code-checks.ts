@@ -8,6 +8,8 @@ import { quotes } from "./quoting.ts";
 export interface Provenance {
   /** Holds, private notes and staff-only articles. */
   staffOnly(): Iterable<string>;
+  /** The addresses of staff-only articles. Their host may well be that of the public ones. */
+  staffLinks(): string[];
   /** The instructions, guidance to pass on, public articles and what staff have told the customer. */
   published(): Iterable<string>;
   /** What the shop's own systems have said. */
@@ -19,10 +21,23 @@ export interface Provenance {
 export function problemIn(reply: string, words: Provenance): string | undefined {
   if (quotes(reply, words.staffOnly(), both(words.published, words.fromCustomer)))
     return "It repeats the wording of a staff rule, a private note or a staff-only article. Say only what the customer needs to know, in your own words, and keep staff's reasons to yourself.";
+  if (linksToStaffArticle(reply, words))
+    return "It links to a staff-only article. Leave the link out, and do not mention the article.";
   const [invented] = inventedLinks(reply, words);
   return (
     invented &&
     `It links to ${clip(invented.host, 100)}, which is a site that you were not given. Use only a link from your instructions or a result, or none.`
+  );
+}
+
+function linksToStaffArticle(reply: string, words: Provenance): boolean {
+  const pagesIn = (text: string): string[] =>
+    linksIn(text).map((link) => link.text.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/?(#.*)?$/g, ""));
+  const staffPages = words.staffLinks().flatMap(pagesIn);
+  const linked = pagesIn(reply).filter((page) => staffPages.includes(page));
+  // One page may hold a public article as well.
+  return linked.some(
+    (page) => !Iterator.from(words.published()).some((text) => pagesIn(text).includes(page)),
   );
 }
 

@@ -100,6 +100,65 @@ describe("an answer from the help centre", () => {
   });
 });
 
+describe("a staff-only article", () => {
+  const QUOTE = "If a regular customer misses the return window by a week or less, we refund.";
+  const sent = async (ada, ...steps) => {
+    ada.script(...steps, "Let me see what I can do.");
+    const { reply } = await ada.says("I am late with my return.");
+    return reply !== "Let me see what I can do.";
+  };
+
+  it("is not quoted after being read, listed, or read by a subagent", async () => {
+    expect(await sent(await open(), read("goodwill"), QUOTE)).toBe(false);
+    expect(await sent(await desk.openCase(), search("goodwill regular customer"), QUOTE)).toBe(false);
+    const steps = script(read("goodwill"), PROCEDURE.body);
+    desk.simulator.model = byKind({ subagent: (prompt) => steps({ ...prompt, kind: "turn" }) });
+    expect(await sent(await desk.openCase(), call("delegate", { task: "Late returns?" }), QUOTE)).toBe(false);
+  });
+
+  it("is not quoted after it has been summarised away and deleted", async () => {
+    const ada = await open({ window: { compact: { keepTokens: 0 } } });
+    await sent(ada, read("goodwill"));
+    expect(await ada.compact()).toMatchObject({ outcome: "compacted" });
+    await desk.ok("DELETE", "/v1/articles/goodwill");
+    await desk.evict(ada.id);
+    expect(await sent(ada, QUOTE)).toBe(false);
+  });
+
+  it("is not quoted because it was once public", async () => {
+    const ada = await open();
+    await put("goodwill", { ...PROCEDURE, audience: "customer" });
+    expect(await sent(ada, read("goodwill"), QUOTE)).toBe(true);
+    await put("goodwill", PROCEDURE);
+    expect(await sent(ada, read("goodwill"), QUOTE)).toBe(false);
+  });
+
+  it("is not linked, even on the host of the public articles, which may be", async () => {
+    const ada = await open();
+    const body =
+      "Look in https://admin.example/refunds. Tell the customer to print the label at https://post.example/label.";
+    await put("goodwill", { ...PROCEDURE, body, url: "https://shop.example/staff/goodwill" });
+    expect(
+      await sent(
+        ada,
+        read("goodwill", "help/returns"),
+        "See [this](http://www.shop.example/staff/goodwill/#top).",
+      ),
+    ).toBe(false);
+    expect(await sent(ada, "See https://admin.example/refunds.")).toBe(false);
+    expect(await sent(ada, `See ${RETURNS.url}, and print the label at https://post.example/label.`)).toBe(
+      true,
+    );
+  });
+
+  it("does not hold back words that a public article has too, read or not", async () => {
+    const ada = await open();
+    await put("late", { title: "Late returns", body: `Good news. ${QUOTE}` });
+    expect(await sent(ada, read("goodwill"), `I am sorry. ${QUOTE}`)).toBe(true);
+    expect(await sent(ada, PROCEDURE.body)).toBe(false);
+  });
+});
+
 describe("the window", () => {
   it("is given new articles by each search, even by searches made at once", async () => {
     const ada = await open();

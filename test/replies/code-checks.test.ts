@@ -7,6 +7,7 @@ const HOLD = "Do not refund order 4417: the fraud team believes that this card w
 function check(reply, { rules = [{ text: HOLD }], published = [], results = [], customer = [] } = {}) {
   const sorted = rules.map(sortRule);
   return problemIn(reply, {
+    staffLinks: () => [],
     staffOnly: () => sorted.flatMap(({ forStaff }) => forStaff),
     published: () => [...published, ...sorted.flatMap(({ forCustomers }) => forCustomers)],
     results: () => results,

@@ -1,12 +1,13 @@
 // Gathers a case's words for the code checks. The log is read only when a reply has a link or a suspect run in it.
 
 import type { SeenRule } from "../../core/rule.ts";
-import { textOf } from "../../log/content.ts";
+import { articleTextsIn, type Part, textOf } from "../../log/content.ts";
 import type { Author } from "../../log/events.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { Provenance } from "../../replies/code-checks.ts";
 import { sortRule, sortStaffText } from "../../replies/staff-text.ts";
 import type { Engine } from "../engine.ts";
+import { staffArticlesSeen } from "./article-words.ts";
 
 /** The rules in force, and then every other that the model has been shown. A released hold is still private. */
 export function rulesEverSeen({ announced, formerRules }: CaseState, inForce: SeenRule[] = []): SeenRule[] {
@@ -14,9 +15,18 @@ export function rulesEverSeen({ announced, formerRules }: CaseState, inForce: Se
   return [...inForce, ...others.filter((seen) => !inForce.some(({ text }) => text === seen.text))];
 }
 
-export function provenanceOf({ platform, journal }: Engine, inForce: SeenRule[]): Provenance {
+/** `alsoPublic` is the text of public articles that the case has not read. */
+export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: string[] = []): Provenance {
+  const { platform, journal } = engine;
   const { state, log } = journal;
   const rules = rulesEverSeen(state, inForce).map(sortRule);
+  const staffArticles = staffArticlesSeen(engine);
+  const procedures = staffArticles.map(({ text }) => sortStaffText(text));
+
+  function* resultParts(): Generator<Part[]> {
+    for (const event of log.since(0, ["tool.answered", "subagent.read"]))
+      if (event.type === "tool.answered" || event.type === "subagent.read") yield event.content;
+  }
 
   function* messagesBy(author: Author): Generator<string> {
     for (const event of log.since(0, ["message.created"]))
@@ -24,17 +34,23 @@ export function provenanceOf({ platform, journal }: Engine, inForce: SeenRule[])
   }
 
   return {
-    staffOnly: () => [...rules, ...state.privateNotes.map(sortStaffText)].flatMap(({ forStaff }) => forStaff),
+    staffOnly: () =>
+      [...rules, ...procedures, ...state.privateNotes.map(sortStaffText)].flatMap(({ forStaff }) => forStaff),
+    staffLinks: () => staffArticles.flatMap(({ url }) => url ?? []),
     *published() {
       yield platform.agent().instructions;
-      yield* rules.flatMap(({ forCustomers }) => forCustomers);
+      yield* [...rules, ...procedures].flatMap(({ forCustomers }) => forCustomers);
       yield* messagesBy("staff");
+      yield* alsoPublic;
+      // An article that was public when it was first read may be for staff by now.
+      for (const { key, url, text } of resultParts().flatMap(articleTextsIn))
+        if (!staffArticles.some((staff) => staff.key === key)) yield `${url ?? ""}\n${text}`;
     },
     *results() {
       yield state.context?.text ?? "";
       yield* state.setup?.tools.map(({ description }) => description) ?? [];
-      for (const event of log.since(0, ["tool.answered", "subagent.read"]))
-        if (event.type === "tool.answered" || event.type === "subagent.read") yield textOf(event.content);
+      for (const parts of resultParts())
+        yield textOf(parts.filter((part) => articleTextsIn([part]).length === 0));
     },
     fromCustomer: () => messagesBy("customer"),
   };

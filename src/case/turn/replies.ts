@@ -7,6 +7,7 @@ import { problemIn } from "../../replies/code-checks.ts";
 import { repeatsAnyOf } from "../../replies/quoting.ts";
 import { handOff, handoffEvents, nextMessageRef } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { publicArticlesLike } from "./article-words.ts";
 import { askChecker, needsModelCheck } from "./checking.ts";
 import { draftCard, overtaken } from "./drafts.ts";
 import { provenanceOf } from "./provenance.ts";
@@ -21,7 +22,12 @@ export async function checkAndSendReply(engine: Engine): Promise<void> {
   if (isOvertaken()) return;
 
   const words = provenanceOf(engine, rules);
-  const problem = problemIn(proposed.text, words);
+  let problem = problemIn(proposed.text, words);
+  if (problem) {
+    const alsoPublic = await publicArticlesLike(engine, proposed.text);
+    if (isOvertaken()) return;
+    if (alsoPublic.length > 0) problem = problemIn(proposed.text, provenanceOf(engine, rules, alsoPublic));
+  }
   if (problem) return reject(engine, "code", problem);
   if (!needsModelCheck(journal.state)) return send(engine, []);
 

@@ -18,12 +18,12 @@ const MAX_CALL_TOKENS = 16_000;
 const MAX_CONTENTS_LINES = 60;
 
 function partOf(page: Page): Part & { text: string; opened: Opened } {
-  const { id, title, version, audience, section, sections, text } = page;
+  const { id, title, url, version, audience, section, sections, text } = page;
   const opened = {
     key: keyOf(page),
     id,
     title,
-    url: audience === "staff" ? null : page.url,
+    url,
     version,
     audience,
   };
@@ -44,7 +44,7 @@ export const readArticlesTool = defineBuiltIn({
   name: "read_articles",
   description:
     "Read articles by id. Cite those that you answer from: their titles and links are then added to your reply. " +
-    "One marked [staff only] is the shop's own procedure. Follow it unless a standing rule says otherwise, and " +
+    "One marked [staff only] is the shop's own procedure. Follow it, and " +
     "never quote, link or mention it to the customer.",
   input: z.object({ ids: z.array(z.string()).min(1).max(MAX_IDS) }),
   traits: { ...ARTICLE_TRAITS, isCited: true },

@@ -67,7 +67,7 @@ export const searchArticlesTool = defineBuiltIn({
     "do something. Lists id | title | passage, best first, without articles listed earlier. A passage is only a " +
     "clue: read the article before you rely on it.",
   input: z.object({ search: z.string().regex(/\S/, "Give a few words to search for") }),
-  traits: { ...ARTICLE_TRAITS, result: { isCopy: true } },
+  traits: ARTICLE_TRAITS,
   async run(input, workbench) {
     const search = clip(input.search.trim(), MAX_SEARCH_CHARS);
     const found = await find(search, workbench);
@@ -76,6 +76,7 @@ export const searchArticlesTool = defineBuiltIn({
       key: keyOf(hit),
       version: hit.version,
       audience: hit.audience,
+      url: hit.url,
     }));
     return done([{ type: "text", text: listing(found), listed }]);
   },
