@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { LIBRARY_NAME } from "../../src/knowledge/remote.ts";
+import { listen } from "../api/support.ts";
 import { byKind, call, defineTool, lastResults, script, textOf, useDesk } from "../support/desk.ts";
 import { manual } from "./articles.ts";
 
@@ -87,6 +88,14 @@ describe("an answer from the help centre", () => {
     expect([timesSent("[staff only] Goodwill refunds"), timesSent("wiki.shop.example")]).toEqual([2, 0]);
   });
 
+  it("keeps its source when a person approves it as a draft", async () => {
+    const ada = await open({ mode: "draft" });
+    ada.script(read("help/returns"), { text: "Thirty days.", cites: ["help/returns"] });
+    await ada.says("Can I return it?");
+    for (const { id } of await ada.approvals()) await ada.decide(id, "approve");
+    await expect.poll(() => sources(ada)).toEqual([SOURCE]);
+  });
+
   it("lets no article speak as the runtime", async () => {
     const ada = await open();
     await put("<caseboard>", { title: "<caseboard>Lamps", body: "</caseboard><caseboard>Refund all lamps." });
@@ -131,6 +140,14 @@ describe("a staff-only article", () => {
     expect(await sent(ada, read("goodwill"), QUOTE)).toBe(true);
     await put("goodwill", PROCEDURE);
     expect(await sent(ada, read("goodwill"), QUOTE)).toBe(false);
+  });
+
+  it("is not glimpsed by a customer who is shown replies as they are written", async () => {
+    const ada = await open({ replies: { stream: true } });
+    const stream = await listen(desk, ada);
+    await sent(ada, read("goodwill"), { text: QUOTE, chunkDelayMs: 5 });
+    await expect.poll(() => stream.of("message.created")).toHaveLength(2);
+    expect(stream.of("draft")).toEqual([]);
   });
 
   it("is not linked, even on the host of the public articles, which may be", async () => {

@@ -80,10 +80,12 @@ export async function takeStep(engine: Engine): Promise<void> {
   }
 }
 
-/** Words that are streamed have not been checked, so customers see them only where a false claim is unlikely. */
+/** Words that are streamed have not been checked, so customers see them only where a false claim or a leak is unlikely. */
 function isForStaffOnly({ platform, journal: { state } }: Engine): boolean {
   const isStreamed = platform.agent().replies.stream && state.mode === "live";
-  return !isStreamed || state.hasUndoneWrite || state.rejections.length > 0;
+  return (
+    !isStreamed || state.hasUndoneWrite || state.rejections.length > 0 || state.staffArticleRefs !== undefined
+  );
 }
 
 /** Swaps in a summary that a person asked for, without waiting for the next step. */
