@@ -52,7 +52,10 @@ function inventedLinks(reply: string, words: Provenance): Link[] {
     }
   };
   allow(both(words.published, words.results), (text) => {
-    const hosts = new Set(hostsIn(text));
+    // A long case has megabytes of results, and few of them mention the host at all.
+    const lower = text.toLowerCase();
+    const mayName = links.some(({ host }) => lower.includes(host) || host.includes("xn--"));
+    const hosts = new Set(mayName ? hostsIn(text) : []);
     return ({ host }) => hosts.has(host);
   });
   // A customer's own link may be repeated as it is. Any other link to its host could carry their data away.

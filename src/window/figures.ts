@@ -30,7 +30,10 @@ function spellingsOf(word: string): string[] {
 /** The digits inside an id, a date or a time are no amount: "RF-94" does not bear out "$94". */
 function amountsIn(word: string): string[] {
   const bare = word.replace(/^(?:USD|EUR|GBP|CHF)|(?<=\d)[A-Za-z]+$/g, "");
-  const numbers = [bare, ...bare.split(/,|(?<=[A-Za-z]):/)];
+  const numbers = [
+    bare,
+    ...bare.split(/^[\d.]+-[\d.]+$/.test(bare) ? "-" : /,|(?<=[A-Za-z]):|\/(?=[A-Za-z])/),
+  ];
   // A whole number may be in cents.
   return [
     ...numbers,
@@ -38,7 +41,7 @@ function amountsIn(word: string): string[] {
   ];
 }
 
-const CURRENCY = "[$€£¥₽₹]|USD|EUR|GBP|CHF";
+const CURRENCY = "[$€£¥₽₹]|(?<![a-z])(?:USD|EUR|GBP|CHF)(?![a-z])";
 const NUMBER = String.raw`\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*`;
 /** A number that is plainly money or a measure, and so names nothing. */
 const AMOUNT = new RegExp(

@@ -72,7 +72,7 @@ describe("a draft", () => {
     expect((await decide(card, { decision: "approve" })).status).toBe(409);
     expect(await ada.approvals()).toMatchObject([{ text: EDITED }]);
     expect([await told(ada), await fates(ada)]).toEqual([[], ["replaced"]]);
-    expect(lastSent(desk)).toContain("Your last reply was not sent");
+    expect(lastSent(desk)).toMatch(/Your last reply was not sent.*Thanks in advance/);
   });
 
   it.each([

@@ -14,6 +14,7 @@ const SOURCE = JSON.stringify({
   card: "4111111111114242",
   phone: "+15550102000",
   used: "15.1",
+  plan: "It is $35/month, and fitting is 70-75 dollars.",
   flights: ["HAT123", "HAT456"],
   mail: "ada@example.com",
   at: "2026-03-02T09:15:00Z",
@@ -26,6 +27,7 @@ it.each([
   "Write to ada@example.com about 7788. She has 3 lamps.",
   "She paid $149 and is owed $16.63, 100% of the difference.",
   "Итого 1 234,50 €, also 1.234,50 € oder 1234,50 €.",
+  "Her chauffeur 7 pays $35 a month, and up to $75 once.",
   "The card ends in 4242. Ring (555) 010-2000.",
   "A B2B order from Q1 (order-4417) used 15.1GB on HAT123-HAT456.",
 ])("accepts a summary that respells what its source holds: %s", (summary) => {

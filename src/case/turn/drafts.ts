@@ -46,6 +46,7 @@ function notSent(why: string, needsReply = false): CaseEvent {
     type: "notice.queued",
     text: `Your last reply was not sent to the customer, because ${why}`,
     needsReply,
+    background: !needsReply,
   };
 }
 
