@@ -54,6 +54,7 @@ const { worker, SupportCase } = createCaseboard(
       const name = /login=(\w+)/.exec(request.headers.get("cookie") ?? "")?.[1];
       return name ? { name, role: "staff" } : null;
     },
+    replies: { stream: true },
     limits: { stepsPerTurn: 10_000, dollarsPerCase: 1_000 },
   }),
 );
