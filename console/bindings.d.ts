@@ -3,4 +3,5 @@ type DurableObjectNamespace = unknown;
 type D1Database = unknown;
 type R2Bucket = unknown;
 type Fetcher = unknown;
+type ImagesBinding = unknown;
 type RateLimit = unknown;

@@ -9,7 +9,12 @@ const PARTS = [
   {
     script: "scripts/build-console.ts",
     output: "dist/assets/console",
-    sources: ["console", "src/client", "examples/northwind"],
+    sources: ["console", "src/client", "examples/northwind", "widget"],
+  },
+  {
+    script: "scripts/build-widget.ts",
+    output: "dist/assets/widget.js",
+    sources: ["widget", "src/client", "src/core"],
   },
 ];
 

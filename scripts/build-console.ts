@@ -30,7 +30,6 @@ const licences = BUNDLED.map(
 await writeFile(join(ASSETS, "console/LICENSES.txt"), (await Promise.all(licences)).join("\n\n"));
 
 await bundle("northwind", [
-  `${CHAT}/chat.ts`,
   `${CHAT}/chat.css`,
   `${CHAT}/console-addon.ts`,
   "examples/northwind/crowd/fill-desk.ts",

@@ -13,6 +13,7 @@ import { caseRoutes } from "./routes/cases.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
 import { queueRoutes } from "./routes/queue.ts";
+import { ratingRoutes } from "./routes/rating.ts";
 import { ruleRoutes } from "./routes/rules.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { windowRoutes } from "./routes/window.ts";
@@ -20,7 +21,7 @@ import { windowRoutes } from "./routes/window.ts";
 const ROUTES = {
   Tokens: tokenRoutes,
   Cases: [...caseRoutes, ...queueRoutes],
-  Conversation: [...conversationRoutes, ...attachmentRoutes],
+  Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
   Articles: articleRoutes,

@@ -15,24 +15,28 @@ export type Caller = (Holder | { role: "service" }) & { expiresAt: number | null
 
 /**
  * Who may use a route. `staff` is everyone on the team, and `case` adds the customer of the case in the path.
- * What lets money move, or loosens what the agent may do, is for a `supervisor`.
+ * What lets money move, or loosens what the agent may do, is for a `supervisor`. What only that customer
+ * may say, such as a rating, is for the `customer`.
  */
-export type Access = "service" | "supervisor" | "staff" | "case" | "anyone signed in";
+export type Access = "service" | "supervisor" | "staff" | "customer" | "case" | "anyone signed in";
 
 export const ROLES: Record<Access, Caller["role"][]> = {
   service: ["service"],
   supervisor: ["service", "supervisor"],
   staff: ["service", "supervisor", "staff"],
+  customer: ["service", "customer"],
   case: ["service", "supervisor", "staff", "customer"],
   "anyone signed in": ["service", "supervisor", "staff", "customer"],
 };
 
 export function authorise(caller: Caller, access: Access, caseId?: string): void {
   if (!ROLES[access].includes(caller.role)) {
-    const needed = { service: "the service key", supervisor: "a supervisor" }[access as string];
+    const needed = { service: "the service key", supervisor: "a supervisor", customer: "the customer" }[
+      access as string
+    ];
     throw new HTTPException(403, { message: `Only ${needed ?? "the support team"} can do this.` });
   }
-  if (access === "case" && caller.role === "customer" && caller.caseId !== caseId) {
+  if (access !== "anyone signed in" && caller.role === "customer" && caller.caseId !== caseId) {
     throw new HTTPException(403, { message: "This token is for another case." });
   }
 }

@@ -57,7 +57,7 @@ function presentRaised(caseId: string, approval: Approval, seq: number): shapes.
   return presentCard(caseId, { ...shown, history: [], since: [], seq });
 }
 
-const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed"];
+const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed", "case.rated"];
 
 /** The types to read from the log for this caller. Undefined is all of them. */
 export function visibleTypes(caller: Caller, asked?: CaseEvent["type"][]): CaseEvent["type"][] | undefined {

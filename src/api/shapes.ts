@@ -48,6 +48,10 @@ export const mode = z.enum(["live", "draft"]);
 
 export const customerCase = z.object({ id: z.string(), status }).openapi("CustomerCase");
 
+export const rating = z
+  .object({ score: z.int().min(1).max(5), comment: z.string().optional() })
+  .openapi("Rating");
+
 const caseBasics = {
   id: z.string(),
   status,
@@ -73,6 +77,7 @@ export const staffCase = z
     lastSeq: z.int(),
     steps: z.int(),
     compactions: z.int(),
+    rating: rating.nullable(),
     usage: z.object({
       inputTokens: z.int(),
       cacheReadTokens: z.int(),
@@ -324,6 +329,7 @@ export type Article = z.infer<typeof article>;
 export type ListedArticle = z.infer<typeof listedArticle>;
 export type Articles = z.infer<typeof articles>;
 export type ArticleGap = z.infer<typeof articleGap>;
+export type Rating = z.infer<typeof rating>;
 export type Accepted = z.infer<typeof accepted>;
 export type Approval = z.infer<typeof approval>;
 export type Decided = z.infer<typeof decided>;
@@ -347,7 +353,7 @@ type Presented<Event> = Event extends { type: "message.created" }
         ? Omit<Event, "by"> & { by?: string }
         : Event;
 
-/** A customer is sent only `message.created` and `status.changed`. */
+/** A customer is sent only `message.created`, `status.changed` and `case.rated`. */
 export type CaseEvent = Presented<Unlogged> & { seq: number; at: string };
 
 /** Sent on a stream only. These have no id and are not sent again. */

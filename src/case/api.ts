@@ -15,6 +15,7 @@ import type {
   HandoffReason,
   Logged,
   Mode,
+  Rating,
   Status,
 } from "../log/events.ts";
 import type { Erased } from "../store/erasure.ts";
@@ -85,6 +86,7 @@ export interface CaseView {
   steps: number;
   compactions: number;
   usage: Usage;
+  rating: Rating | null;
   pendingApprovals: number;
   assignee: string | null;
   waitingSince: number | null;
@@ -158,9 +160,10 @@ export interface CaseApi {
   notes(): Promise<Note[]>;
   /** A page of a result, a message or a transcript, as `read_result` gives it: JSON with `content` and `next_cursor`. */
   read(ref: string, request: { cursor?: string; search?: string; query?: string }): Promise<string>;
-  /** Stores a photo or a PDF, recognised by its bytes. A message then names its ref. */
+  /** Stores a photo, a PDF or a text file, recognised by its bytes. A message then names its ref. */
   attach(upload: Upload): Promise<Attachment>;
   attachment(ref: string, reader: NewMessage["author"]): Promise<Attachment>;
+  rate(rating: Rating, once?: Once): Promise<Rating>;
   /** Compacts now, and waits for it until the time is up. */
   compact(
     timeoutMs: number,

@@ -11,6 +11,8 @@ import { close, giveBack, takeOver } from "./conversation/handoff.ts";
 import { open, post } from "./conversation/messages.ts";
 import { mirrorHands } from "./conversation/mirror.ts";
 import { modeFor } from "./conversation/mode.ts";
+import { rate } from "./conversation/rating.ts";
+import { withRedaction } from "./conversation/redaction.ts";
 import { assign, claim, refuseIfUnseen } from "./conversation/teamwork.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
 import { recordUndelivered } from "./delivery/sent.ts";
@@ -178,6 +180,11 @@ export function loadCase(platform: Platform): LiveCase {
       return attachment;
     },
 
+    async rate(rating, once) {
+      await enter();
+      return rate(engine, rating, once);
+    },
+
     async compact(timeoutMs, once) {
       await enter();
       const earlier = receiptFor<number>(engine, once);
@@ -274,7 +281,7 @@ export function loadCase(platform: Platform): LiveCase {
   };
 
   return {
-    api,
+    api: withRedaction(api, platform),
     greeting: () => [{ type: "logged", seq: engine.journal.state.seq }, ...engine.stream.missed],
     alarm: () => scheduler.alarm(),
   };

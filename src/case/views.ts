@@ -26,6 +26,7 @@ export function viewOf(state: CaseState): CaseView {
     steps: counts.steps,
     compactions: counts.compactions,
     usage: state.usage,
+    rating: state.rating ?? null,
     pendingApprovals: state.approvals.length,
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),

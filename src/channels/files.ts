@@ -1,6 +1,7 @@
 import type { CaseApi } from "../case/api.ts";
+import { maskCards } from "../core/cards/mask.ts";
 import { isRejection } from "../core/errors.ts";
-import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS_PER_MESSAGE } from "../core/limits.ts";
+import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_UPLOAD_BYTES } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
 import type { IncomingFile, IncomingMessage, Inlet } from "../define/channel.ts";
 import { readUpTo } from "./body.ts";
@@ -16,10 +17,7 @@ const MAX_REDIRECTS = 3;
 
 /** A customer's files, with the bytes of those that can be fetched safely. It never throws. */
 export function fetchFiles(channel: Inlet, { type, files = [] }: IncomingMessage): Promise<IncomingFile[]> {
-  const maxBytes = Math.min(
-    MAX_ATTACHMENT_BYTES,
-    MAX_BYTES_FETCHED / Math.min(files.length, MAX_FILES_FETCHED),
-  );
+  const maxBytes = Math.min(MAX_UPLOAD_BYTES, MAX_BYTES_FETCHED / Math.min(files.length, MAX_FILES_FETCHED));
   return Promise.all(
     files.map(async (file, index) => {
       if (!file.url || type !== "customer" || index >= MAX_FILES_FETCHED) return file;
@@ -81,5 +79,5 @@ function isAt(url: URL, origin: string): boolean {
 
 export function withFileNames(text: string, names: string[]): string {
   if (names.length === 0) return text;
-  return `${text}\n\n[Attached, but could not be opened: ${clip(names.join(", "), 1_000)}]`.trimStart();
+  return `${text}\n\n[Attached, but could not be opened: ${clip(maskCards(names.join(", ")), 1_000)}]`.trimStart();
 }

@@ -1,4 +1,5 @@
 import { type CaseApi, type CaseView, caseById, type NewCase, type NewMessage } from "../case/api.ts";
+import { maskCards } from "../core/cards/mask.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
@@ -45,7 +46,8 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
   const opening: NewCase = {
     caseId,
     customerId,
-    subject: event.subject && !isErasedSubject ? clip(event.subject, MAX_SUBJECT_CHARS) : undefined,
+    subject:
+      event.subject && !isErasedSubject ? clip(maskCards(event.subject), MAX_SUBJECT_CHARS) : undefined,
     metadata: event.metadata,
     channel: { name: channel.name, conversationId: event.conversationId },
     heard: { at: event.at, contactId: event.contact?.id, replyForm: event.replyForm },
@@ -146,7 +148,7 @@ async function newMessage(supportCase: CaseApi, opening: NewCase, message: Messa
 async function keyOf(supportCase: CaseApi, opening: NewCase, message: Message): Promise<string> {
   const byId = `message ${message.id}`;
   if (!message.opening) return byId;
-  const byText = await derivedId("text", gist(message.asSent?.trim() || message.text));
+  const byText = await derivedId("text", gist(maskCards(message.asSent?.trim() || message.text)));
   if (message.opening === "copy") return byText;
   const claim = { key: `first ${byText}`, fingerprint: message.id };
   return (await supportCase.open({ ...opening, once: claim }).catch(nullIf(422))) ? byText : byId;

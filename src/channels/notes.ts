@@ -3,6 +3,7 @@
 import { MAX_RULE_CHARS } from "../core/limits.ts";
 import { clip, pieces } from "../core/text.ts";
 import type { IncomingMessage } from "../define/channel.ts";
+import { redact } from "../define/redact.ts";
 import { rulebook } from "../services/rulebook.ts";
 import { derivedId, type Intake } from "./context.ts";
 import { withFileNames } from "./files.ts";
@@ -18,7 +19,11 @@ export async function placeRules(
   otherCustomerId?: string,
 ): Promise<void> {
   const book = rulebook(runtime, env);
-  const whole = withFileNames(note.text, note.files?.map(({ name }) => name) ?? []);
+  // It is redacted before it is split, or a card number could be cut in two and pass unseen.
+  const whole = await redact(
+    runtime.agent(),
+    withFileNames(note.text, note.files?.map(({ name }) => name) ?? []),
+  );
   const parts = whole.length <= MAX_RULE_CHARS ? [whole] : pieces(whole, MAX_RULE_CHARS - LABEL_CHARS);
   for (const [index, part] of parts.slice(0, MAX_RULES_PER_NOTE).entries()) {
     const label = `(Part ${index + 1} of ${parts.length} of a note. The whole of it is in the helpdesk.) `;

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { type DevServer, launch } from "./launch.ts";
+import { type ShopFront, serveShopFront } from "./shop-front.ts";
 import { welcome } from "./welcome.ts";
 
 const PARENT_CHECK_MS = 100;
@@ -23,6 +24,7 @@ export async function dev(args: string[]): Promise<void> {
   }
 
   let server: DevServer | undefined;
+  let shop: ShopFront | undefined;
   try {
     console.log("Starting Caseboard…");
     server = await launch({
@@ -31,12 +33,14 @@ export async function dev(args: string[]): Promise<void> {
       signal,
       onOutput: (text) => process.stdout.write(text),
     });
-    console.log(await welcome(server));
+    shop = await serveShopFront(server);
+    console.log(await welcome(server, shop.url));
     const ending = await server.ended;
     throw new Error(`wrangler dev ended (${ending}).`);
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
+    shop?.close();
     await server?.stop();
   }
 }

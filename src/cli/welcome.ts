@@ -1,7 +1,10 @@
 import type { DevServer } from "./launch.ts";
 
 /** Tells the user what to try next. It never prints a key that the user supplied. */
-export async function welcome({ url, key, madeKey, scripted, project }: DevServer): Promise<string> {
+export async function welcome(
+  { url, key, madeKey, scripted, project }: DevServer,
+  chatUrl: string,
+): Promise<string> {
   const { customerId, message } = project.try;
   const curl = `curl -s -H "authorization: Bearer $CASEBOARD_KEY" -H "content-type: application/json"`;
   const model = scripted
@@ -19,6 +22,7 @@ ${madeKey ? `\n  export CASEBOARD_KEY=${key}` : ""}
   ${curl} \\
     "${url}/v1/cases/$CASE/messages?wait=60" -d ${quoted({ text: message })}
 
+Chat box       ${chatUrl}
 API reference  ${url}/docs
 Console        ${url}/console/#token=${await supervisorToken(url, key)}${scripted ? "&scripted=1" : ""}
 

@@ -20,6 +20,17 @@ export interface RequestOptions {
   /** By default each call to a POST gets a new one, which its retries share. */
   idempotencyKey?: string;
   signal?: AbortSignal;
+  /** How long each attempt may take. By default there is no limit. */
+  timeoutMs?: number;
+}
+
+/** No answer came, so the request may or may not have been carried out. */
+export class ConnectionError extends Error {
+  override name = "ConnectionError";
+
+  constructor(cause: unknown) {
+    super("There was no answer. Check your connection and try again.", { cause });
+  }
 }
 
 /** The API's refusal, from its RFC 9457 problem. */
@@ -28,6 +39,8 @@ export class CaseboardError extends Error {
   readonly status: number;
   readonly errors: { field: string; detail: string }[];
   readonly retryAfterMs: number;
+  /** The file that was refused, if it was one. */
+  file?: Blob;
 
   constructor(response: Response, problem?: { detail?: string; errors?: CaseboardError["errors"] }) {
     super(problem?.detail ?? `The server answered ${response.status}.`);
@@ -35,6 +48,11 @@ export class CaseboardError extends Error {
     this.errors = problem?.errors ?? [];
     this.retryAfterMs = Number(response.headers.get("Retry-After")) * 1_000 || 0;
   }
+}
+
+/** It does not use randomUUID, which a page served over plain HTTP lacks. */
+export function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 export function mayPass(error: unknown): boolean {
@@ -59,6 +77,28 @@ export function backOff(failures: number, error: unknown, signal?: AbortSignal):
   });
 }
 
+function noAnswer(cause: unknown): never {
+  throw new ConnectionError(cause);
+}
+
+/** It stops waiting as well as aborting, because `refreshToken` is part of the work and takes no signal. */
+async function withTimeout<Value>(
+  { signal, timeoutMs }: RequestOptions,
+  work: (signal: AbortSignal | undefined) => Promise<Value>,
+): Promise<Value> {
+  if (timeoutMs === undefined) return work(signal);
+  const own = new AbortController();
+  const timer = setTimeout(() => own.abort(), timeoutMs);
+  const late = new Promise<never>((_, reject) => own.signal.addEventListener("abort", reject)).catch(
+    noAnswer,
+  );
+  try {
+    return await Promise.race([work(AbortSignal.any([own.signal, signal ?? own.signal])), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 export class Http {
   readonly #options: ClientOptions;
   #token: string | undefined;
@@ -71,13 +111,16 @@ export class Http {
 
   /** Tries again after a failure that may pass. A PATCH is not retried, because it has no idempotency key. */
   async json<Answer>(method: string, path: string, options: RequestOptions = {}): Promise<Answer> {
-    // `randomUUID` is not used here, because a page served over plain HTTP does not have it.
-    const key = options.idempotencyKey ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const key = options.idempotencyKey ?? newKey();
     const headers = { ...(method === "POST" && { "Idempotency-Key": key }), ...options.headers };
     for (let attempt = 1; ; attempt++) {
       try {
-        return (await (await this.send(method, path, { ...options, headers })).json()) as Answer;
+        return await withTimeout(options, async (signal) => {
+          const response = await this.send(method, path, { ...options, headers, signal });
+          return (await response.json().catch(noAnswer)) as Answer;
+        });
       } catch (error) {
+        options.signal?.throwIfAborted();
         if (attempt === MAX_ATTEMPTS || method === "PATCH" || !mayPass(error)) throw error;
         await backOff(attempt - 1, error, options.signal);
         options.signal?.throwIfAborted();
@@ -124,7 +167,7 @@ export class Http {
       new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])),
     );
     const isJson = body !== undefined && !(body instanceof Blob);
-    return fetch(`${url.replace(/\/$/, "")}${path}${search && `?${search}`}`, {
+    const sending = fetch(`${url.replace(/\/$/, "")}${path}${search && `?${search}`}`, {
       method,
       signal,
       body: isJson ? JSON.stringify(body) : body,
@@ -134,5 +177,6 @@ export class Http {
         ...options.headers,
       },
     });
+    return sending.catch(noAnswer);
   }
 }

@@ -3,6 +3,7 @@ import type { Guard, RuleScope, Until } from "../core/rule.ts";
 import { advance, type Conversation, NO_CONVERSATION } from "./conversation.ts";
 import { type FollowOptions, follow, type StreamEvent } from "./follow.ts";
 import { type ClientOptions, Http, type RequestOptions } from "./http.ts";
+import { DraftKeys, isAboutContent, patienceMs } from "./sending.ts";
 
 export type {
   Accepted,
@@ -24,6 +25,7 @@ export type {
   Overview,
   Page,
   Person,
+  Rating,
   ResultPage,
   Rule,
   Session,
@@ -33,7 +35,7 @@ export type {
   ToolField,
   WriteTool,
 } from "../api/shapes.ts";
-export { CaseboardError } from "./http.ts";
+export { CaseboardError, ConnectionError } from "./http.ts";
 export type { ClientOptions, Conversation, Guard, StreamEvent, Until };
 export { advance, NO_CONVERSATION };
 
@@ -77,6 +79,7 @@ export function createClient(options: ClientOptions): Client {
 /** A customer's token can use `session` and `case`. The rest needs a supervisor's. */
 export class Client {
   readonly #http: Http;
+  readonly #drafts = new DraftKeys();
 
   constructor(options: ClientOptions) {
     this.#http = new Http(options);
@@ -88,7 +91,7 @@ export class Client {
   }
 
   case(id: string): CaseClient {
-    return new CaseClient(this.#http, id);
+    return new CaseClient(this.#http, id, this.#drafts);
   }
 
   session(): Promise<api.Session> {
@@ -174,9 +177,11 @@ export class Client {
 export class CaseClient {
   readonly #http: Http;
   readonly #path: string;
+  readonly #drafts: DraftKeys;
 
-  constructor(http: Http, id: string) {
+  constructor(http: Http, id: string, drafts: DraftKeys) {
     this.#http = http;
+    this.#drafts = drafts;
     this.#path = `/v1/cases/${encodeURIComponent(id)}`;
   }
 
@@ -185,7 +190,7 @@ export class CaseClient {
     const stop = new AbortController();
     let conversation = NO_CONVERSATION;
     const run = async (): Promise<void> => {
-      const types: FollowOptions["types"] = ["message.created", "status.changed"];
+      const types: FollowOptions["types"] = ["message.created", "status.changed", "case.rated"];
       for await (const event of this.follow({ types, signal: stop.signal })) {
         conversation = advance(conversation, event);
         // The history is drawn once, when it is all here.
@@ -200,25 +205,54 @@ export class CaseClient {
     return follow(this.#http, `${this.#path}/events`, options);
   }
 
-  /** Resolves once the message, and its photos or PDFs, are stored. The reply comes through `watch`. */
-  async send(
+  /**
+   * Resolves once the message and its files are stored. The reply comes through `watch`. Sending the same
+   * text and files again after a failure stores them once, even if the first attempt did arrive.
+   */
+  send(
     text: string,
     { files = [], idempotencyKey, signal, seen }: Sending & Seen = {},
   ): Promise<api.Accepted> {
-    const uploads = Array.from(files, (file, index) =>
-      this.upload(file, { signal, idempotencyKey: idempotencyKey && `${idempotencyKey}/${index}` }),
-    );
-    const attachments = (await Promise.all(uploads)).map(({ ref }) => ref);
-    return this.#post("/messages", { body: { text, attachments }, query: { seen }, idempotencyKey, signal });
+    const chosen = Array.from(files);
+    const deliver = async (key: string): Promise<api.Accepted> => {
+      const attachments: string[] = [];
+      // One at a time, so that on a weak connection each file has all of it and some of them finish.
+      for (const [index, file] of chosen.entries())
+        attachments.push((await this.upload(file, { signal, idempotencyKey: `${key}/${index}` })).ref);
+      const body = { text, attachments };
+      return this.#post("/messages", {
+        body,
+        query: { seen },
+        idempotencyKey: key,
+        signal,
+        timeoutMs: patienceMs(text.length),
+      });
+    };
+    return idempotencyKey ? deliver(idempotencyKey) : this.#drafts.send(this.#path, text, chosen, deliver);
   }
 
-  upload(file: Blob & { name?: string }, options?: Omit<Sending, "files">): Promise<api.Attachment> {
-    return this.#post("/attachments", { ...options, body: file, query: { name: file.name } });
+  async upload(file: Blob & { name?: string }, options?: Omit<Sending, "files">): Promise<api.Attachment> {
+    const request = { ...options, body: file, query: { name: file.name }, timeoutMs: patienceMs(file.size) };
+    try {
+      return await this.#post("/attachments", request);
+    } catch (error) {
+      if (isAboutContent(error)) {
+        error.file = file;
+        if (file.name) error.message = `${file.name}: ${error.message}`;
+      }
+      throw error;
+    }
   }
 
   /** Fetches a file to pass to `URL.createObjectURL`, because an image tag cannot send a token. */
-  async download(ref: string): Promise<Blob> {
-    return (await this.#http.send("GET", `${this.#path}/attachments/${encodeURIComponent(ref)}`)).blob();
+  async download(ref: string, options?: Pick<RequestOptions, "signal">): Promise<Blob> {
+    const path = `${this.#path}/attachments/${encodeURIComponent(ref)}`;
+    return (await this.#http.send("GET", path, options)).blob();
+  }
+
+  /** The customer's opinion of the case, from 1 to 5. A later rating replaces an earlier one. */
+  rate(score: number, comment?: string): Promise<api.Rating> {
+    return this.#post("/rating", { body: { score, comment }, timeoutMs: patienceMs(0) });
   }
 
   messages(query?: Paging): Promise<api.Page<api.Message>> {

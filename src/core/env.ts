@@ -6,6 +6,8 @@ export interface Env {
   SUBAGENT: Fetcher;
   /** The console and the API reference. */
   ASSETS?: Fetcher;
+  /** Shrinks large photos, and converts HEIC. */
+  IMAGES?: ImagesBinding;
   RATE_LIMIT?: RateLimit;
   CASEBOARD_KEY?: string;
   ANTHROPIC_API_KEY?: string;

@@ -6,12 +6,15 @@ export const DAY_MS = 24 * HOUR_MS;
 
 export const MAX_MESSAGE_BYTES = 1_000_000;
 export const MAX_ATTACHMENT_BYTES = 5_000_000;
+/** Of a file as it arrives. Only a photo can be shrunk from here to the limit above. */
+export const MAX_UPLOAD_BYTES = 20_000_000;
 export const MAX_ATTACHMENTS_PER_MESSAGE = 30;
 export const MAX_ATTACHMENTS = 200;
 /** Of a name or an id, however it arrives. */
 export const MAX_NAME_CHARS = 256;
 export const MAX_RULE_CHARS = 2_000;
 export const MAX_NOTE_CHARS = 2_000;
+export const MAX_COMMENT_CHARS = 2_000;
 export const MAX_NOTES = 100;
 export const MAX_PENDING_APPROVALS = 20;
 

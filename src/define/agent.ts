@@ -106,6 +106,7 @@ const limits = z.strictObject({
 function fromEnv<Value>() {
   return callable as z.ZodType<(env: ToolEnv) => Value, (env: ToolEnv) => Value>;
 }
+type Redact = (text: string) => string | Promise<string>;
 
 const isTool = (value: unknown): boolean => isFields(value) && typeof value.parse === "function";
 
@@ -165,6 +166,8 @@ const agent = z
       )
       .default([]),
     authenticate: (callable as z.ZodType<Authenticate, Authenticate>).optional(),
+    /** Changes what people write before it is stored. Card numbers are already masked. */
+    redact: (callable as z.ZodType<Redact, Redact>).optional(),
     retentionDays: positive.optional(),
     mcp: (callable as z.ZodType<(env: ToolEnv) => McpServer[], (env: ToolEnv) => McpServer[]>).optional(),
     channels: (

@@ -5,21 +5,30 @@ import type { Listed, Opened } from "./articles.ts";
 export type Block = Anthropic.Beta.BetaContentBlockParam;
 export type ModelRequest = Omit<Anthropic.Beta.Messages.MessageCreateParamsStreaming, "stream">;
 
-export interface Attachment {
+interface StoredFile extends StoredBlob {
   ref: string;
-  /** In R2. */
-  key: string;
   name: string;
+}
+
+/** A photo or a PDF, which the model is sent whole. */
+export interface MediaFile extends StoredFile {
   mediaType: "image/jpeg" | "image/png" | "image/gif" | "image/webp" | "application/pdf";
-  bytes: number;
   /** What the model is charged for it, estimated from its dimensions or pages. */
   tokens: number;
 }
 
+export interface TextFile extends StoredFile {
+  mediaType: "text/plain" | "text/csv";
+  /** What the model is shown in its place. It reads the rest by the file's ref. */
+  pointer: string;
+}
+
+export type Attachment = MediaFile | TextFile;
+
 /** A piece of a user message or a tool result. Media stays in R2 until a request is sent. */
 export type Part =
   | { type: "text"; text: string; listed?: Listed[]; opened?: Opened }
-  | { type: "attachment"; attachment: Attachment }
+  | { type: "attachment"; attachment: MediaFile }
   | { type: "tool_reference"; tool_name: string };
 
 export interface StoredBlob {

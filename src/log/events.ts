@@ -147,6 +147,12 @@ export interface Brief {
   native?: { block: Block; text: string };
 }
 
+/** The customer's opinion of the case, from 1 to 5. */
+export interface Rating {
+  score: number;
+  comment?: string;
+}
+
 export interface ChannelLink {
   name: string;
   conversationId: string;
@@ -358,6 +364,7 @@ export type CaseEvent =
       withPerson?: true;
     }
   | { type: "case.reopened" }
+  | ({ type: "case.rated" } & Rating)
   | { type: "helpdesk.heard"; times: Partial<Omit<HelpdeskTimes, "seq">>; changedHands?: true };
 
 export type Logged<Event = CaseEvent> = Event & { seq: number; at: number };
@@ -373,6 +380,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.closed": { isOutbound: true },
   "case.handed_off": { isOutbound: true },
   "case.opened": {},
+  "case.rated": { isOutbound: true },
   "case.reopened": {},
   "case.resumed": { isOutbound: true },
   "claims.shared": {},

@@ -21,6 +21,7 @@ import type {
   Outcome,
   PartialSummary,
   Quoted,
+  Rating,
   ResultTraits,
   Setback,
   Status,
@@ -66,6 +67,7 @@ export interface LifecycleState {
   /** When a person last took the case. The agent's replies from before that are no longer delivered. */
   takenOverSeq: number;
   closedAt?: number;
+  rating?: Rating;
 }
 
 /** What has been said, and what the model has yet to read. */

@@ -8,6 +8,7 @@ import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import { isMereNote } from "../core/rule.ts";
 import { clip, messageOf } from "../core/text.ts";
 import { within } from "../core/within.ts";
+import { redact } from "../define/redact.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { Tool } from "../define/tool.ts";
 import { textOf } from "../log/content.ts";
@@ -96,7 +97,7 @@ export class Rulebook {
     const rule: Rule = {
       id,
       version: 1,
-      text: given.text.toWellFormed(),
+      text: await redact(this.#runtime.agent(), given.text.toWellFormed()),
       author: given.author,
       scope,
       caseId,
@@ -146,7 +147,8 @@ export class Rulebook {
     const change: Partial<Rule> = Object.fromEntries(
       Object.entries(fields).filter(([, value]) => value !== undefined),
     );
-    if (change.text !== undefined) change.text = change.text.toWellFormed();
+    if (change.text !== undefined)
+      change.text = await redact(this.#runtime.agent(), change.text.toWellFormed());
     const reworded = change.text !== undefined && change.text !== rule.text;
     // The model and the cards say whose words these are. The history keeps who placed the rule.
     if (reworded) change.author = by;

@@ -2,7 +2,7 @@
 
 import { MINUTE_MS } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
-import type { Part } from "../log/content.ts";
+import type { Attachment, Part } from "../log/content.ts";
 import { textOf } from "../log/content.ts";
 import type { Author } from "../log/events.ts";
 import { worstRepeat } from "../log/fold/repeats.ts";
@@ -68,8 +68,14 @@ export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
     left -= estimateTokens(item.text);
     const whole = left >= 0 || age === 0 || item.text.length <= 100;
     const text = whole ? item.text : `${clip(item.text, 100)} [the rest is in ref ${item.ref}]`;
-    const attached = item.attachments.map((attachment): Part => ({ type: "attachment", attachment }));
+    const attached = item.attachments.map(partOf);
     return /\S/.test(text) ? [...attached, { type: "text", text: SAID[item.author](text) }] : attached;
   });
   return newestFirst.reverse().flat();
+}
+
+function partOf(attachment: Attachment): Part {
+  if (!("pointer" in attachment)) return { type: "attachment", attachment };
+  const { name, pointer } = attachment;
+  return { type: "text", text: asData(`[Attached file ${JSON.stringify(name)}]\n${pointer}`) };
 }

@@ -1,13 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import type {
-  Attachment,
-  Block,
-  ModelRequest,
-  Part,
-  Setup,
-  StepOptions,
-  ToolSchema,
-} from "../log/content.ts";
+import type { Block, MediaFile, ModelRequest, Part, Setup, StepOptions, ToolSchema } from "../log/content.ts";
 import { openedIn } from "../log/content.ts";
 import type { CaseState, ResultEntry } from "../log/state.ts";
 import { citable, runtimeResult } from "./articles.ts";
@@ -146,7 +138,7 @@ function shown(part: Part, media: Media): Block {
   return part.type === "attachment" ? file(part.attachment, media.get(part.attachment.ref)) : (part as Block);
 }
 
-function file({ ref, mediaType }: Attachment, data: string | undefined): Block {
+function file({ ref, mediaType }: MediaFile, data: string | undefined): Block {
   if (data === undefined) return text(`[Attachment ${ref} is missing from storage.]`);
   return mediaType === "application/pdf"
     ? { type: "document", source: { type: "base64", media_type: mediaType, data } }

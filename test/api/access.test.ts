@@ -13,6 +13,7 @@ const OWN_CUSTOMER = [
   "post /v1/cases/{id}/attachments",
   "get /v1/cases/{id}/attachments/{ref}",
 ];
+const CUSTOMER_ONLY = ["post /v1/cases/{id}/rating"];
 const STAFF = [
   "get /v1/cases",
   "get /v1/overview",
@@ -71,11 +72,11 @@ describe("with a service key", () => {
       altered: { token: [header, supervisor.split(".")[1], signature].join("."), may: [], refusal: 401 },
       expired: { token: expired.token, may: [], refusal: 401 },
       "another customer": { token: bo.token, may: SIGNED_IN, refusal: 403 },
-      customer: { token: ada.token, may: [...SIGNED_IN, ...OWN_CUSTOMER], refusal: 403 },
+      customer: { token: ada.token, may: [...SIGNED_IN, ...OWN_CUSTOMER, ...CUSTOMER_ONLY], refusal: 403 },
       revoked: { token: revoked, may: [], refusal: 401 },
       staff: { token: staff.token, may: team, refusal: 403 },
       supervisor: { token: supervisor, may: [...team, ...SUPERVISOR], refusal: 403 },
-      service: { token: desk.key, may: [...team, ...SUPERVISOR, ...SERVICE], refusal: 0 },
+      service: { token: desk.key, may: [...team, ...CUSTOMER_ONLY, ...SUPERVISOR, ...SERVICE], refusal: 0 },
     };
     const { paths } = await desk.ok("GET", "/openapi.json", undefined, { token: null });
     const routes = Object.entries(paths)

@@ -179,7 +179,7 @@ it("lets a supervisor take over, reply, resume and close, and empties the chat o
   const { chat, desk, id } = await chatAndDesk("Hello there.");
   await sees(chat, "I can look up your orders");
   await button(desk, "Take over").click();
-  await sees(chat, "You are talking to a member of our team.");
+  await sees(chat, "Waiting for someone from our team.");
   await desk.getByLabel("Reply to the customer").fill("This is Sam. I have your case.");
   await desk.keyboard.press("Control+Enter");
   await sees(chat, "This is Sam.");
@@ -200,7 +200,7 @@ it("lets a supervisor take over, reply, resume and close, and empties the chat o
   await desk.close();
   await site.api("DELETE", `/v1/cases/${id}`);
   await sees(chat, "This chat has ended.");
-  expect(await chat.locator("#messages").innerText()).toBe("");
+  expect(await chat.locator(".message").count()).toBe(0);
 });
 
 it("tells the driving case line by line, and can be stopped", async () => {
@@ -232,11 +232,16 @@ it("fills the desk at one click", async () => {
 });
 
 it("opens a chat for nobody but staff, and serves its pages under a strict policy", async () => {
-  const { token } = await site.api("POST", "/demo/chats");
+  const { id, token } = await site.api("POST", "/demo/chats");
   const open = (headers) => fetch(`${site.url}/demo/chats`, { method: "POST", headers });
   expect((await open({})).status).toBe(401);
   expect((await open({ authorization: `Bearer ${token}` })).status).toBe(403);
   await sees(await site.open("/northwind/"), "Start a chat from the console");
+  site.expectProblems(/status of 401/);
+  const forged = { cookie: `northwind_case=${id}` };
+  expect((await fetch(`${site.url}/northwind/session`, { method: "POST", headers: forged })).status).toBe(
+    401,
+  );
 
   for (const path of ["/console", "/console/", "/northwind/"]) {
     const policy = (await fetch(site.url + path)).headers.get("content-security-policy");

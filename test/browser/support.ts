@@ -27,6 +27,8 @@ function chromiumPath() {
   return path;
 }
 
+export const launchChromium = () => chromium.launch({ executablePath: chromiumPath(), args: QUIET });
+
 /** A project under `wrangler dev`, and Chromium. A test fails on any console error, CSP violation or dialog. */
 export function useSite(root) {
   let server, browser, state;
@@ -108,7 +110,7 @@ export function useSite(root) {
   };
 
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: chromiumPath(), args: QUIET });
+    browser = await launchChromium();
     state = await mkdtemp(join(tmpdir(), "caseboard-browser-"));
     server = await launch({
       root,

@@ -24,8 +24,9 @@ async function play({ token, signal, showBoard, narrate }: AddonControls): Promi
 }
 
 async function chat({ token }: AddonControls): Promise<void> {
-  const opened = await createClient({ token }).request<{ id: string; token: string }>("POST", "/demo/chats");
-  const link = `/northwind/#${new URLSearchParams({ case: opened.id, token: opened.token })}`;
+  // Its answer signs this browser in to the shop as a new customer.
+  await createClient({ token }).request("POST", "/demo/chats");
+  const link = "/northwind/";
   // Beside the console, unless the browser blocks a new tab.
   if (!open(link)) location.assign(link);
 }

@@ -1,9 +1,10 @@
 import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { caseById } from "../../case/api.ts";
+import { maskCards } from "../../core/cards/mask.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
-import { MAX_ATTACHMENT_BYTES, MAX_NAME_CHARS } from "../../core/limits.ts";
+import { MAX_NAME_CHARS, MAX_UPLOAD_BYTES } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import { isPerson } from "../auth.ts";
 import { presentAttachment } from "../present.ts";
@@ -39,12 +40,12 @@ export const attachmentRoutes = [
     method: "post",
     path: "/v1/cases/{id}/attachments",
     access: "case",
-    summary: "Upload a photo or a PDF",
+    summary: "Upload a photo, a PDF or a text file",
     description:
-      "JPEG, PNG, GIF, WebP or PDF. The agent sees it once a message names its `ref` in `attachments`.",
+      "JPEG, PNG, GIF, WebP, PDF, text or CSV, and HEIC with the Images binding. The agent sees it once a message names its `ref` in `attachments`.",
     query: z.object({ name: z.string().optional().openapi({ description: "The file's name." }) }),
     upload: {
-      maxBytes: MAX_ATTACHMENT_BYTES + MULTIPART_OVERHEAD_BYTES,
+      maxBytes: MAX_UPLOAD_BYTES + MULTIPART_OVERHEAD_BYTES,
       content: {
         "multipart/form-data": { schema: z.object({ file: binary }) },
         "application/octet-stream": { schema: binary },
@@ -54,7 +55,7 @@ export const attachmentRoutes = [
     returns: shapes.attachment,
     async handle({ c, env, caller, params, query, once }) {
       const { name: given, bytes } = await uploaded(c);
-      const name = clip(query.name || given || "attachment", MAX_NAME_CHARS);
+      const name = clip(maskCards(query.name || given || "attachment"), MAX_NAME_CHARS);
       // The fingerprint covers only the file, because the body's multipart boundary changes on a retry.
       const repeat = once && { key: once.key, fingerprint: `${await sha256(bytes)} ${await sha256(name)}` };
       return presentAttachment(
@@ -81,7 +82,7 @@ export const attachmentRoutes = [
       const file = await env.BLOBS.get(key);
       if (!file) throw new Rejection(410, `Attachment ${params.ref} is no longer stored.`);
       return c.body(file.body, 200, {
-        "Content-Type": mediaType,
+        "Content-Type": mediaType.startsWith("text/") ? `${mediaType}; charset=utf-8` : mediaType,
         "Content-Disposition": disposition(name),
         // The console shares this origin, and a PDF can carry a script.
         "Content-Security-Policy": "default-src 'none'; sandbox",

@@ -83,7 +83,7 @@ export const conversationRoutes = [
     summary: "Read or follow the log",
     description:
       "`Accept: text/event-stream` gives a live stream, which resumes after `Last-Event-ID` or `cursor`. " +
-      "A customer gets only messages and changes of status.",
+      "A customer gets only messages, changes of status and their rating.",
     query: z.object({ types, ...logPaging }),
     responses: {
       200: {

@@ -74,6 +74,15 @@ export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): voi
 
   app.get("/docs", (c) => c.html(DOCS_PAGE, 200, { "Content-Security-Policy": DOCS_POLICY }));
   app.post("/console/session", consoleSignIn(runtime));
+  // Any site may load the chat box. What it can then reach is decided by `allowedOrigins` and its token.
+  app.on("GET", ["/widget.js", "/widget/*"], async (c) => {
+    const asset = await c.env.ASSETS?.fetch(c.req.raw);
+    if (!asset) return c.notFound();
+    const response = new Response(asset.body, asset);
+    response.headers.set("Access-Control-Allow-Origin", "*");
+    response.headers.set("Cross-Origin-Resource-Policy", "cross-origin");
+    return response;
+  });
   // The platform normally serves these files itself. This handles a Worker that is set to run before its
   // assets.
   app.on("GET", ["/docs/*", "/console/*"], (c) => c.env.ASSETS?.fetch(c.req.raw) ?? c.notFound());

@@ -134,6 +134,15 @@ export function pageTokens({ platform }: Engine): number {
 function documentOf({ platform }: Engine, event: Logged | undefined): Document | undefined {
   if (event?.type === "message.created")
     return { seq: event.seq, ref: event.ref, label: event.author, source: textSource(event.text) };
+  if (event?.type === "attachment.stored" && "pointer" in event.attachment) {
+    const { name, key, bytes } = event.attachment;
+    return {
+      seq: event.seq,
+      ref: event.ref,
+      label: name,
+      source: blobSource(platform.env.BLOBS, key, bytes),
+    };
+  }
   if (event?.type !== "tool.answered" && event?.type !== "subagent.read") return undefined;
   const { seq, ref, label, blob, content } = event;
   return {
@@ -165,13 +174,17 @@ export function attachmentOf({ journal }: Engine, ref: string): Attachment | und
 
 export function archiveOf(engine: Engine): Archive {
   const { journal } = engine;
-  const isOriginal = (event: Logged): boolean => !("isCopy" in event);
+  // A file that staff uploaded may never be sent, so it is not offered to the model.
+  const isOriginal = (event: Logged): boolean =>
+    event.type === "attachment.stored"
+      ? "pointer" in event.attachment && !event.byStaff
+      : !("isCopy" in event);
   return {
     caseId: journal.state.caseId,
     find: (ref) => documentOf(engine, journal.log.find(ref)),
     after: (seq, limit) =>
       journal.log
-        .since(seq, ["message.created", "tool.answered", "subagent.read"], limit)
+        .since(seq, ["message.created", "attachment.stored", "tool.answered", "subagent.read"], limit)
         .filter(isOriginal)
         .take(limit)
         .toArray()

@@ -99,6 +99,8 @@ function detailsOf(caseId: string, event: Logged): object {
       return { reason: event.reason, detail: event.detail, by: event.by?.name, brief: event.brief };
     case "case.closed":
       return { by: event.by.name };
+    case "case.rated":
+      return { score: event.score, comment: event.comment ?? null };
     default:
       return {};
   }

@@ -56,6 +56,8 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
       return { handoff: event.withPerson && state.handoff, closedAt: at, activeAt: at };
     case "case.reopened":
       return { closedAt: undefined, activeAt: at };
+    case "case.rated":
+      return { rating: { score: event.score, comment: event.comment } };
     case "helpdesk.heard":
       return { helpdesk: { ...state.helpdesk, ...event.times, ...(event.changedHands && { seq }) } };
   }

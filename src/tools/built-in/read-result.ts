@@ -25,7 +25,7 @@ export const readResultTool = defineBuiltIn({
         "You have read this several times in this turn. Keep what you need with write_note, and go on.",
       );
     const attachment = attachmentOf(ref);
-    if (attachment) return done([{ type: "attachment", attachment }]);
+    if (attachment && !("pointer" in attachment)) return done([{ type: "attachment", attachment }]);
     const source = sourceOf(ref);
     if (!source)
       throw new ToolError(

@@ -1,0 +1,81 @@
+// A stand-in for the shop's own site, so that `caseboard dev` has a page with the chat box on it.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { serve } from "@hono/node-server";
+import { Hono } from "hono";
+import { proxy } from "hono/proxy";
+import type { DevServer } from "./launch.ts";
+
+const HOST = "127.0.0.1";
+
+const PAGE = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
+<meta name="color-scheme" content="light dark">
+<title>Your chat box</title>
+<link rel="icon" href="data:,">
+<style>
+  body { margin: 0; font-family: system-ui, sans-serif }
+  main { box-sizing: border-box; display: grid; grid-template: auto minmax(0, 1fr) / minmax(0, 1fr); gap: 12px;
+    max-width: 40rem; height: 100dvh; margin: auto; padding: 12px }
+  form { display: flex; align-items: center; justify-content: space-between }
+  h1 { margin: 0; font-size: 1.1rem }
+  button { padding: 6px 12px; font: inherit }
+  caseboard-chat { height: auto }
+</style>
+<script src="/widget.js" async></script>
+<main>
+  <form method="post" action="new"><h1>Your chat box</h1><button>New case</button></form>
+  <caseboard-chat src="session"></caseboard-chat>
+</main>
+</html>`;
+
+export interface ShopFront {
+  url: string;
+  close(): void;
+}
+
+/** It holds the service key, so it is a server of its own on loopback, and no part of the Worker that is deployed. */
+export async function serveShopFront({ url, key, project }: DevServer): Promise<ShopFront> {
+  const call = (path: string, body: object, headers?: object): Promise<Response> =>
+    fetch(url + path, {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}`, ...headers },
+      body: JSON.stringify(body),
+    });
+  // Other pages in the browser can reach this port, and cannot guess this path.
+  const folder = `/${randomUUID().slice(-12)}/`;
+  let visit = randomUUID();
+
+  const app = new Hono();
+  app.get(folder, (c) => c.html(PAGE));
+  app.post(`${folder}new`, (c) => {
+    visit = randomUUID();
+    return c.redirect(folder, 303);
+  });
+  // Under one idempotency key, opening a case again gives the same case with a fresh token.
+  app.post(`${folder}session`, async (c) => {
+    const opened = await call(
+      "/v1/cases",
+      { customerId: project.try.customerId },
+      { "idempotency-key": visit },
+    );
+    if (opened.status === 410) visit = randomUUID();
+    return opened.ok ? c.json((await opened.json()) as object) : c.text(await opened.text(), 503);
+  });
+  // The Worker is served from this origin too, so the project need not list it in `allowedOrigins`.
+  app.on(["GET", "POST"], ["/widget.js", "/widget/*", "/v1/*"], (c) => {
+    const { pathname, search } = new URL(c.req.url);
+    return proxy(url + pathname + search, { raw: c.req.raw });
+  });
+
+  const server = serve({ fetch: app.fetch, hostname: HOST, port: 0, overrideGlobalObjects: false }) as Server;
+  await once(server, "listening");
+  return {
+    url: `http://${HOST}:${(server.address() as AddressInfo).port}${folder}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}

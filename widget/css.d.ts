@@ -1,0 +1,5 @@
+// scripts/build-widget.ts bundles a style sheet as its text.
+declare module "*.css" {
+  const text: string;
+  export default text;
+}
