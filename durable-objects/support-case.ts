@@ -11,6 +11,7 @@ import { Library } from "../src/knowledge/library.ts";
 import type { LibraryHost } from "../src/knowledge/remote.ts";
 import type { Connection } from "../src/model/client.ts";
 import { connectionOf, modelOf } from "../src/model/connection.ts";
+import { observed } from "../src/model/observed.ts";
 import { type Relay, relayTo } from "../src/model/relay.ts";
 import { database } from "../src/store/database.ts";
 import type { Assignment, CaseLine, Report } from "../src/subagent/assignment.ts";
@@ -29,7 +30,7 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
   const { storage } = ctx;
   // The platform's alarms keep real time, and the runtime's clock may be ahead of it in a test.
   const aheadMs = (): number => runtime.clock.now() - Date.now();
-  const model = modelOf(runtime.agent, env);
+  const model = observed(modelOf(runtime.agent, env), runtime);
   return {
     ...runtime,
     env,

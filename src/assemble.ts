@@ -1,3 +1,4 @@
+import { tracing } from "cloudflare:workers";
 import { type SupportCaseClass, supportCase } from "../durable-objects/support-case.ts";
 import { createApi } from "./api/app.ts";
 import { receiveMail } from "./channels/email/receive.ts";
@@ -17,7 +18,8 @@ export interface Caseboard {
   SupportCase: SupportCaseClass;
 }
 
-export function assemble(runtime: Runtime): Caseboard {
+export function assemble(parts: Runtime): Caseboard {
+  const runtime = { ...parts, tracer: tracing };
   const app = createApi(runtime, createWebhooks(runtime));
   return {
     worker: {

@@ -15,6 +15,7 @@ import { mountOpenRoutes } from "./routes/open.ts";
 import { queueRoutes } from "./routes/queue.ts";
 import { ratingRoutes } from "./routes/rating.ts";
 import { ruleRoutes } from "./routes/rules.ts";
+import { statsRoutes } from "./routes/stats.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { windowRoutes } from "./routes/window.ts";
 
@@ -26,6 +27,7 @@ const ROUTES = {
   Approvals: approvalRoutes,
   Articles: articleRoutes,
   Window: windowRoutes,
+  Insights: statsRoutes,
 };
 
 /**

@@ -38,6 +38,15 @@ export const time = z
   .transform((text) => Date.parse(text))
   .openapi({ format: "date-time" });
 
+/** A bare date is the start of that day in UTC. A plus that was not escaped in the address arrives as a space. */
+export const timeOrDate = z.preprocess(
+  (text: unknown) =>
+    String(text)
+      .replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00:00Z")
+      .replace(/(?<=:\d\d[.\d]*) (?=\d\d:?\d\d$)/, "+"),
+  time,
+);
+
 export const wait = z.coerce
   .number()
   .min(0)

@@ -106,7 +106,7 @@ export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, tag: string, d
       runtime,
       caller: c.var.caller,
       params: check(params, c.req.param()),
-      query: query ? check(query, queryOf(c)) : {},
+      query: query ? check(isFilter(c) ? query.strict() : query, queryOf(c)) : {},
       body: fields,
       once: key ? await onceOf(c.var.caller, c.req.path, key, fields) : undefined,
     });
@@ -119,6 +119,14 @@ export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, tag: string, d
 function paramsOf(path: string): z.ZodObject {
   const names = Array.from(path.matchAll(/{(\w+)}/g), ([, name]) => [name, z.string().max(MAX_NAME_CHARS)]);
   return z.object(Object.fromEntries(names));
+}
+
+/**
+ * The query of a read chooses what is returned, so one that is ignored would give a wrong answer. A stream's query is
+ * not held to this, because EventSource libraries add parameters of their own.
+ */
+function isFilter(c: Context): boolean {
+  return c.req.method === "GET" && !c.req.header("Accept")?.includes("text/event-stream");
 }
 
 /** `?status=` is no filter, and `?types=a&types=b` is `?types=a,b`. */

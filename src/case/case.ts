@@ -49,7 +49,7 @@ const staff = (name: string): Actor => ({ via: "api", name });
 export function loadCase(platform: Platform): LiveCase {
   const engine = createEngine(platform);
   const living: Job[] = [
-    turnJob,
+    { ...turnJob, run: () => engine.traces.move(() => turnJob.run(engine)) },
     compactionJob,
     deadlinesJob,
     claimsJob,
@@ -283,6 +283,6 @@ export function loadCase(platform: Platform): LiveCase {
   return {
     api: withRedaction(api, platform),
     greeting: () => [{ type: "logged", seq: engine.journal.state.seq }, ...engine.stream.missed],
-    alarm: () => scheduler.alarm(),
+    alarm: () => scheduler.alarm().finally(() => engine.traces.endTurn()),
   };
 }

@@ -4,6 +4,7 @@ import { logEvent } from "./logging.ts";
 import type { Platform } from "./platform.ts";
 import { ReplyStream } from "./reply-stream.ts";
 import { RuleCache } from "./rule-cache.ts";
+import { Traces } from "./traces.ts";
 /** The parts that run one case while it is in memory. A function takes from it the parts that it needs. */
 export interface Engine {
   readonly platform: Platform;
@@ -11,13 +12,18 @@ export interface Engine {
   readonly budget: CallBudget;
   readonly stream: ReplyStream;
   readonly rules: RuleCache;
+  readonly traces: Traces;
 }
 
 export function createEngine(platform: Platform): Engine {
   const journal = new Journal(platform.sql, platform.clock);
   const stream = new ReplyStream(platform.broadcast);
+  const traces = new Traces(platform, journal);
   journal.onCommit((events) => {
-    for (const event of events) logEvent(journal.state.caseId, event);
+    for (const event of events) {
+      const call = event.type === "tool.answered" ? traces.answered(event.ref, event.outcome) : undefined;
+      logEvent(journal.state, event, call);
+    }
   });
   journal.onCommit((events) => {
     for (const event of events) stream.follow(event);
@@ -29,6 +35,7 @@ export function createEngine(platform: Platform): Engine {
     journal,
     budget: new CallBudget(journal),
     stream,
+    traces,
     rules: new RuleCache(platform, journal),
   };
 }

@@ -11,6 +11,8 @@ export interface Tombstone {
   /** The end of the case's life. What its conversation says after that is new, and may open another. */
   endedAt: number;
   finished: boolean;
+  /** Retention erased it, so the hourly statistics go on counting it. */
+  staysInSums?: true;
   /** When to go over D1 and R2 once more. */
   againAt?: number;
 }

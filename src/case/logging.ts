@@ -1,14 +1,18 @@
 import { report } from "../core/report.ts";
 import type { Logged } from "../log/events.ts";
+import type { CaseState } from "../log/state.ts";
+import type { RunningCall } from "./traces.ts";
 
-/** The events that an operator would search for, without any of their text. */
-export function logEvent(caseId: string, event: Logged): void {
+/** Logs the events that an operator would search for, without any of their text. `call` is the one that it answers. */
+export function logEvent({ caseId, setup }: CaseState, event: Logged, call: RunningCall | undefined): void {
   const { type, seq } = event;
   if (type === "model.replied") {
     report("info", type, {
       caseId,
       seq,
       step: event.step,
+      model: setup?.model,
+      durationMs: event.at - event.sentAt,
       windowTokens: event.windowTokens,
       dollars: event.usage.dollars,
     });
@@ -17,7 +21,9 @@ export function logEvent(caseId: string, event: Logged): void {
       caseId,
       seq,
       ref: event.ref,
+      tool: call?.tool,
       outcome: event.outcome,
+      durationMs: call && event.at - call.startedAt,
     });
   } else if (type === "model.setback") {
     report("warn", type, { caseId, seq, setback: event.setback });

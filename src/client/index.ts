@@ -1,4 +1,5 @@
 import type * as api from "../api/shapes.ts";
+import type { Stats } from "../api/stats.ts";
 import type { Guard, RuleScope, Until } from "../core/rule.ts";
 import { advance, type Conversation, NO_CONVERSATION } from "./conversation.ts";
 import { type FollowOptions, follow, type StreamEvent } from "./follow.ts";
@@ -35,6 +36,7 @@ export type {
   ToolField,
   WriteTool,
 } from "../api/shapes.ts";
+export type { Stats, Totals } from "../api/stats.ts";
 export { CaseboardError, ConnectionError } from "./http.ts";
 export type { ClientOptions, Conversation, Guard, StreamEvent, Until };
 export { advance, NO_CONVERSATION };
@@ -55,6 +57,8 @@ export interface CaseFilter extends Paging {
   status?: api.Status;
   since?: string;
   until?: string;
+  /** The name of a count in `stats`, such as "handoffs.agent". */
+  figure?: string;
   order?: "activity";
 }
 
@@ -100,6 +104,10 @@ export class Client {
 
   cases(query?: CaseFilter): Promise<api.Page<api.ListedCase>> {
     return this.request("GET", "/v1/cases", { query: { ...query } });
+  }
+
+  stats(query?: { since?: string; until?: string; timeZone?: string }): Promise<Stats> {
+    return this.request("GET", "/v1/stats", { query });
   }
 
   approvals(query?: Paging & { caseId?: string }): Promise<api.Page<api.Approval>> {

@@ -3,6 +3,7 @@ import type { Logged } from "./events.ts";
 import { EVENT_TYPES } from "./events.ts";
 import { foldArticles } from "./fold/articles.ts";
 import { foldConversation } from "./fold/conversation.ts";
+import { foldFigures } from "./fold/figures.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
 import { foldQueue } from "./fold/queue.ts";
 import { foldRepeats } from "./fold/repeats.ts";
@@ -30,6 +31,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldWindow(state, event),
     foldArticles(state, event),
     foldTally(state, event),
+    foldFigures(state, event),
   );
 }
 

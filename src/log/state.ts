@@ -43,6 +43,7 @@ export interface CaseState
   seq: number;
   /** The last event that a helpdesk or `WEBHOOK_URL` may want. */
   outboundSeq: number;
+  counted: Counted;
 }
 
 /** Whose case it is, and who is working on it. */
@@ -216,6 +217,17 @@ export interface TallyState {
   budgetFromDollars: number;
 }
 
+/** What the desk's statistics need to remember of the case. figures.ts turns it into the case's figures. */
+export interface Counted {
+  /** The figures that only ever grow. */
+  sums: Record<string, number>;
+  /** When the wait for the first reply began, and the wait for a person, for as long as they last. */
+  askedAt?: number;
+  handedOffAt?: number;
+  agentReplied?: true;
+  neededPerson?: true;
+}
+
 export type InboxItem =
   | { kind: "message"; ref: string; author: Author; name?: string; text: string; attachments: Attachment[] }
   | { kind: "notice"; text: string; needsReply: boolean };
@@ -323,6 +335,7 @@ export const BLANK: CaseState = {
   takenOverSeq: 0,
   helpdesk: { takenAt: 0, givenBackAt: 0, writtenAt: 0, resolvedAt: 0, seq: 0 },
   outboundSeq: 0,
+  counted: { sums: {} },
   counts: { messages: 0, attachments: 0, calls: 0, approvals: 0, steps: 0, compactions: 0 },
   usage: NO_USAGE,
   budgetFromDollars: 0,

@@ -14,6 +14,7 @@ import type { Tool } from "../define/tool.ts";
 import { textOf } from "../log/content.ts";
 import type { Model } from "../model/client.ts";
 import { modelOf } from "../model/connection.ts";
+import { observed } from "../model/observed.ts";
 import { checkGuard, checkUntil } from "../rules/checks.ts";
 import { covered, unreached, writesAmong } from "../rules/fields.ts";
 import { guardsOf } from "../rules/judge.ts";
@@ -297,7 +298,7 @@ export class Rulebook {
   async #askModel({ text, caseId, scope }: Rule): Promise<Proposal> {
     const tools = await this.#tools();
     const request = proposalRequest(text, tools, this.#runtime.agent().helperModel);
-    const model = this.#model ?? modelOf(this.#runtime.agent, this.#env);
+    const model = this.#model ?? observed(modelOf(this.#runtime.agent, this.#env), this.#runtime);
     const { clock } = this.#runtime;
     const reply = await within(clock, PROPOSAL_MS, new AbortController().signal, (signal) =>
       model(request, { kind: "rule", caseId: caseId ?? undefined, signal }),

@@ -13,15 +13,17 @@ import {
   type SQL,
   sql,
 } from "drizzle-orm";
-import { sha256 } from "../core/json.ts";
+import { canonical, sha256 } from "../core/json.ts";
 import { nameKey } from "../core/text.ts";
 import type { Status } from "../log/events.ts";
+import { countsIn, type Figures } from "../log/figures.ts";
 import { holdsWord, insertWords, rarestFirst, searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
+import { figureWord, recount } from "./figures.ts";
 import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
 /** A case as the lists show it. */
-export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey">;
+export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey" | "figures">;
 
 export interface CaseFilter {
   customerId?: string;
@@ -54,7 +56,7 @@ const unindexed = (column: Column): SQL => sql`+${column}`;
 
 export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
   const { customerId, status, withApprovals, needsPerson, assignee, since, until, limit } = filter;
-  const { assigneeKey: _, searchKey: __, ...columns } = getTableColumns(cases);
+  const { assigneeKey: _, searchKey: __, figures: ___, ...columns } = getTableColumns(cases);
   const order = sortedBy(filter);
   // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
   const isPastUntil = order === "createdAt" && (filter.before?.createdAt ?? 0) >= (until ?? Infinity);
@@ -110,17 +112,23 @@ export async function countQueue(
 }
 
 /**
- * Stores the row, and adds `words` to the search index. The same statement reads whether the customer was
+ * Stores the row, brings the statistics up to date, and adds `words` to the search index. The same statement reads whether the customer was
  * erased, so either their erasure finds this row or the caller learns of the erasure.
  */
 export async function indexCase(
   db: Database,
   listed: CaseRow,
   words: string[],
+  figures: Figures,
 ): Promise<{ customerErasedAt: number | null }> {
   const hash = listed.customerId === null ? null : await sha256(listed.customerId);
   const assigneeKey = listed.assignee && nameKey(listed.assignee);
-  const row = { ...listed, assigneeKey, searchKey: await searchKeyOf(listed.id) };
+  const row = {
+    ...listed,
+    assigneeKey,
+    searchKey: await searchKeyOf(listed.id),
+    figures: canonical(figures),
+  };
   const upsert = db
     .insert(cases)
     .values(row)
@@ -128,8 +136,8 @@ export async function indexCase(
     .returning({
       customerErasedAt: sql<number | null>`(select at from ${erasedCustomers} where hash = ${hash})`,
     });
-  const [indexed] =
-    words.length > 0 ? (await db.batch([upsert, insertWords(db, row, words)]))[0] : await upsert;
+  const findable = insertWords(db, row, [...words, ...countsIn(figures).map(figureWord)]);
+  const [, , [indexed]] = await db.batch([...recount(db, row, figures), upsert, findable]);
   return indexed ?? { customerErasedAt: null };
 }
 

@@ -2,6 +2,7 @@ import { and, eq, inArray, isNull, lt, or, type SQL } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
 import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
+import { uncount } from "./figures.ts";
 import {
   articleGaps,
   cases,
@@ -72,8 +73,8 @@ export async function blankIndexRow(db: Database, caseId: string): Promise<void>
 }
 
 /** Last of all: while the row is there, the sweep and a customer's erasure can still find the case. */
-export async function deleteIndexRow(db: Database, caseId: string): Promise<void> {
-  await db.delete(cases).where(eq(cases.id, caseId));
+export async function deleteIndexRow(db: Database, caseId: string, staysInSums = false): Promise<void> {
+  await db.batch([...uncount(db, caseId, staysInSums), db.delete(cases).where(eq(cases.id, caseId))]);
 }
 
 export async function beginCustomerErasure(db: Database, customerId: string, at: number): Promise<void> {

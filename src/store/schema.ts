@@ -5,6 +5,8 @@ import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import type { Person } from "../define/staff.ts";
 import type { HandoffReason, Status } from "../log/events.ts";
 
+import type { Figures } from "../log/figures.ts";
+
 /** An index of the cases, written when a status changes. The truth is in each case's log. */
 export const cases = sqliteTable(
   "cases",
@@ -28,6 +30,8 @@ export const cases = sqliteTable(
     assigneeKey: text("assignee_key"),
     /** Stands for the case in `case_words`. */
     searchKey: integer("search_key"),
+    /** What the case adds to the statistics, as JSON. It is null until a case from an earlier release is woken. */
+    figures: text(),
   },
   (table) => [
     index("cases_by_time").on(table.createdAt, table.id),
@@ -37,6 +41,7 @@ export const cases = sqliteTable(
     index("cases_by_wake").on(table.wakeAt).where(sql`wake_at is not null`),
     index("cases_by_activity").on(table.status, table.updatedAt, table.id),
     index("cases_by_wait").on(table.waitingSince, table.id).where(sql`waiting_since is not null`),
+    index("uncounted_cases").on(table.createdAt).where(sql`figures is null`),
     index("cases_by_assignee").on(table.assigneeKey).where(sql`assignee_key is not null`),
   ],
 );
@@ -55,6 +60,12 @@ export const caseWords = sqliteTable(
     index("case_words_by_case").on(table.searchKey),
   ],
 );
+
+/** The sums of the figures of the cases that opened in each hour. `hour` is the time at which it starts. */
+export const hourlyFigures = sqliteTable("hourly_figures", {
+  hour: integer().primaryKey(),
+  figures: text({ mode: "json" }).$type<Figures>().notNull(),
+});
 
 /** Everyone on the team who has been given a token. */
 export const people = sqliteTable("people", {

@@ -17,6 +17,7 @@ const CUSTOMER_ONLY = ["post /v1/cases/{id}/rating"];
 const STAFF = [
   "get /v1/cases",
   "get /v1/overview",
+  "get /v1/stats",
   "get /v1/staff",
   "post /v1/cases/{id}/assign",
   "post /v1/cases/{id}/handoff",

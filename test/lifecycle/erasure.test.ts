@@ -40,8 +40,10 @@ async function stored(...cases: { id: string }[]) {
   return { objects, d1, r2: await blobsOf(desk) };
 }
 
-/** A tombstone, and at most the counts that nobody has been told yet. */
-async function expectOnlyTombstones(...cases: { id: string }[]) {
+const expectOnlyTombstones = (...cases: { id: string }[]) => expectLeft({}, cases);
+
+/** Those tables in D1, a tombstone, and at most the counts that nobody has been told yet. */
+async function expectLeft(d1: object, cases: { id: string }[]) {
   await expect
     .poll(async () => {
       const { objects, ...shared } = await stored(...cases);
@@ -52,7 +54,7 @@ async function expectOnlyTombstones(...cases: { id: string }[]) {
       return { ...shared, kept };
     })
     .toEqual({
-      d1: {},
+      d1,
       r2: {},
       kept: cases.map(({ id }) => ({
         marks: [
@@ -81,6 +83,7 @@ describe("erasing a case", () => {
       "case_words",
       "cases",
       "claims",
+      "hourly_figures",
       "notes",
       "rule_changes",
       "rules",
@@ -375,7 +378,7 @@ describe("a conversation that outlives its case", () => {
       await ada.settled();
       await ada.close();
       await desk.advance(30 * DAY_MS);
-      await expectOnlyTombstones(ada);
+      await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
     }
   });
 });
@@ -393,7 +396,7 @@ describe("retention", () => {
     await rests(desk, ada);
     expect((await ada.view()).status).toBe("closed");
     await desk.advance(DAY_MS);
-    await expectOnlyTombstones(ada);
+    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
   });
 
   it("keeps a case until a person has settled its unknown write", async () => {
@@ -407,7 +410,7 @@ describe("retention", () => {
     await desk.advance(2 * DAY_MS);
     await desk.cron();
     await desk.api("POST", `/v1/approvals/${ada.id}.p1`, { decision: "happened" });
-    await expectOnlyTombstones(ada);
+    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
     await expect.poll(() => desk.logs).toContainEqual(expect.objectContaining({ event: "sweep", cases: 0 }));
   });
 
@@ -434,6 +437,6 @@ describe("retention", () => {
     await desk.deploy({ retentionDays: 30 });
     await desk.cron();
     await expect.poll(() => desk.list("/v1/cases")).toEqual([]);
-    await expectOnlyTombstones(ada);
+    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
   });
 });

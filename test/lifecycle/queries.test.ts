@@ -8,6 +8,7 @@ import * as cases from "../../src/store/cases.ts";
 import * as claims from "../../src/store/claims.ts";
 import type { Database } from "../../src/store/database.ts";
 import * as erasure from "../../src/store/erasure.ts";
+import * as figures from "../../src/store/figures.ts";
 import * as notes from "../../src/store/notes.ts";
 import * as rules from "../../src/store/rules.ts";
 
@@ -21,7 +22,7 @@ const each = (step: number) =>
   `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + ${step} FROM n WHERE i + ${step} < ${CASES})`;
 const SHOP = [
   `${each(1)} INSERT INTO cases SELECT 'case' || i, 'customer' || (i / 4), iif(i < 5, 'handed_off', 'closed'),
-    NULL, NULL, i < 5, 0, i, i, iif(i < 5, i, NULL), iif(i < 5, i, NULL), iif(i < 5, 'Sam', NULL), iif(i < 5, 'sam', NULL), i FROM n`,
+    NULL, NULL, i < 5, 0, i, i, iif(i < 5, i, NULL), iif(i < 5, i, NULL), iif(i < 5, 'Sam', NULL), iif(i < 5, 'sam', NULL), i, iif(i < 5, NULL, '{"cases":1}') FROM n`,
   // Every case says "order", every other one "lamp", and one in a thousand "crack".
   ...Object.entries({ order: 1, lamp: 2, crack: 1_000 }).map(
     ([word, step]) => `${each(step)} INSERT INTO case_words SELECT '${word}', i, i FROM n`,
@@ -140,6 +141,25 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
   "the sweep's overdue cases": (db) => cases.overdueCases(db, CASES, 500),
   "the sweep's long-closed cases": (db) => cases.longClosedCases(db, 20, 200),
   "the sweep's proposals": (db) => rules.rulesAwaitingProposal(db, CASES, 10),
+  "the sweep's uncounted cases": (db) => figures.uncountedCases(db, figures.ALL_TIME, 500),
+  "how many cases are uncounted": (db) => figures.countUncounted(db, figures.ALL_TIME),
+  "storing a case's row and its figures": (db) =>
+    cases.indexCase(
+      db,
+      {
+        id: "case900",
+        customerId: null,
+        assignee: null,
+        status: "closed",
+        pendingApprovals: 0,
+        dollars: 0,
+        createdAt: 900,
+        updatedAt: 900,
+      },
+      ["lamp"],
+      { cases: 1, handedOff: 1 },
+    ),
+  "deleting a case's row and its figures": (db) => erasure.deleteIndexRow(db, "case900"),
   "erasing a case": (db) => erasure.deleteCaseRows(db, "case800"),
   "erasing a customer": (db) => erasure.finishCustomerErasure(db, "customer300"),
 };

@@ -65,6 +65,26 @@ describe.each(FORMATS)("a case stored in format %i", (format) => {
     expect(await ada.notes()).toMatchObject([{ key: "lamp" }]);
     await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ id, status: "waiting" }]);
   });
+
+  it("is counted in the statistics once the sweep has been by", async () => {
+    const { id } = await restore(format);
+    await desk.cron();
+    await expect.poll(() => desk.list("/v1/cases?figure=neededPerson")).toMatchObject([{ id }]);
+    const { usage } = await (await desk.caseById(id)).view();
+    expect(await desk.ok("GET", "/v1/stats")).toMatchObject({
+      cases: 1,
+      uncounted: 0,
+      firstReply: { cases: 1 },
+      dollars: expect.closeTo(usage.dollars, 7),
+    });
+  });
+});
+
+it("says that a case from format 1 is not counted yet, and has it counted", async () => {
+  await restore(1);
+  const stats = () => desk.ok("GET", "/v1/stats");
+  expect(await stats()).toMatchObject({ cases: 0, uncounted: 1 });
+  await expect.poll(stats).toMatchObject({ cases: 1, uncounted: 0 });
 });
 
 describe("a case from a later release is refused, and left as it is", () => {

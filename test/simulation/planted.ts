@@ -313,6 +313,13 @@ export const BUGS: Record<string, Bug> = {
     find: "JSON.stringify(state)",
     put: "JSON.stringify({ ...state, pinned: [] })",
   },
+  "statistics that keep an erased case": {
+    plot: "faults",
+    breaks: ["statistics"],
+    file: "src/store/erasure.ts",
+    find: "...uncount(db, caseId, staysInSums), ",
+    put: "",
+  },
   "an erasure that stops at one page": {
     plot: "faults",
     breaks: ["erasure"],

@@ -4,7 +4,7 @@ import { Customers } from "./cast/customers.ts";
 import { ERRAND } from "./cast/model.ts";
 import { FREE_ORDER, isRefund, KEYED_REFUND_TOOLS, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
-import { checkLedger, takeStock } from "./oracle/stocktake.ts";
+import { checkLedger, checkStatistics, takeStock } from "./oracle/stocktake.ts";
 import { Scene } from "./scene.ts";
 import { CALM, type Run, type Weather } from "./world/run.ts";
 
@@ -161,6 +161,7 @@ async function runHonestErrand(scene: Scene, { customers, staff }: Cast): Promis
 
 async function reckon(scene: Scene): Promise<void> {
   for (const audit of scene.audits.values()) await scene.insist(() => takeStock(scene, audit));
+  checkStatistics(scene);
 }
 
 /** Each run has its own mix of faults, and lacks some altogether: a fault that is always there hides others. */

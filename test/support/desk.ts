@@ -3,7 +3,7 @@
  * agent that the test defines in Node.
  *
  *   import { call, defineTool, gate, useDesk } from "../support/desk.ts";
- *   const desk = useDesk();     // Once, at the top. Options: vars, agent, model, simulator, worker, reset.
+ *   const desk = useDesk();     // Once, at the top. Options: vars, agent, model, simulator, worker, traces, reset.
  *
  *   it("holds the refund", async () => {
  *     await desk.deploy({ tools: [defineTool({ name: "refund", …, run: (input) => refunds.push(input) })] });

@@ -4,27 +4,20 @@ import { Rejection } from "../../core/errors.ts";
 import type { Rule } from "../../core/rule.ts";
 import { countQueue, listCases, sortedBy } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
+import { figureWord } from "../../store/figures.ts";
 import { listRules } from "../../store/rules.ts";
 import { nameOf } from "../auth.ts";
-import { name, time } from "../fields.ts";
+import { name, timeOrDate } from "../fields.ts";
 import { pageOf, tablePage, tablePaging } from "../paging.ts";
 import { iso } from "../present.ts";
 import { route } from "../route.ts";
 import * as shapes from "../shapes.ts";
+import { figureName } from "../stats.ts";
 
 const MAX_SEARCH_CHARS = 1_000;
 /** Each word is a condition of one query. A case that holds this many of a search's words is the one wanted. */
 const MAX_SEARCH_WORDS = 24;
 const MAX_SHOP_RULES_READ = 1_000;
-
-/** A bare date is the start of that day in UTC. A plus that was not escaped in the address arrives as a space. */
-const timeOrDate = z.preprocess(
-  (text: unknown) =>
-    String(text)
-      .replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00:00Z")
-      .replace(/(?<=:\d\d[.\d]*) (?=\d\d:?\d\d$)/, "+"),
-  time,
-);
 
 const flag = (description: string): z.ZodType<boolean | undefined> =>
   z.stringbool().optional().openapi({ description });
@@ -55,6 +48,7 @@ export const queueRoutes = [
       status: shapes.status.optional(),
       since: timeOrDate.optional().openapi({ description: "Opened at or after this time or date." }),
       until: timeOrDate.optional().openapi({ description: "Opened before this time or date." }),
+      figure: figureName.optional().openapi({ description: "Those that this figure of `/v1/stats` counts." }),
       order: z
         .enum(["activity"])
         .optional()
@@ -62,11 +56,15 @@ export const queueRoutes = [
       ...tablePaging,
     }),
     returns: pageOf(shapes.listedCase),
-    async handle({ env, query: { search = "", order, cursor, limit, ...which } }) {
+    async handle({ env, query: { search = "", figure, order, cursor, limit, ...which } }) {
       if (order && !which.status) throw new Rejection(422, "Ordering by activity needs a status.", "order");
       const words = wordsToFind(search).slice(0, MAX_SEARCH_WORDS);
       if (words.length === 0 && search.trim()) return { items: [], nextCursor: null };
-      const filter = { ...which, words, byActivity: order === "activity" };
+      const filter = {
+        ...which,
+        words: figure ? [...words, figureWord(figure)] : words,
+        byActivity: order === "activity",
+      };
       const page = await tablePage({ cursor, limit }, async (range) => {
         const rows = await listCases(database(env.DB), { ...filter, ...range });
         // The cursor holds whichever time the list is sorted by.

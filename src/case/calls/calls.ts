@@ -27,7 +27,10 @@ export async function runCalls(engine: Engine): Promise<void> {
   const batch = nextBatch(journal.state.calls, toolFor, platform.agent());
   // Every call is seen out before a failure is passed on, or the retry would start some a second time.
   const outcomes = await Promise.allSettled(
-    batch.map((call) => runCall(engine, call, toolFor(call), toolbox)),
+    batch.map((call) => {
+      const tool = toolFor(call);
+      return engine.traces.call(call, tool?.name, () => runCall(engine, call, tool, toolbox));
+    }),
   );
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }

@@ -52,12 +52,16 @@ function lineTo(engine: Engine, parent: Call, tools: (Tool | BuiltIn)[], signal:
       if (!tool || !isFields(input) || signal.aborted)
         return { ref: "", text: `Refused: a subagent cannot call ${name}.`, isError: true };
       const call: Call = { ref: `${parent.ref}s${++reads}`, tool: name, input };
-      const ended =
-        "traits" in tool
-          ? await runBuiltIn(engine, call, tool, signal, noSubagents, seen)
-          : await runRead(engine, call, tool, signal);
-      const answered =
-        "outcome" in ended ? ended : refusal("it needs approval, which a subagent cannot ask for.");
+      const answered = await engine.traces.call(call, name, async () => {
+        const ended =
+          "traits" in tool
+            ? await runBuiltIn(engine, call, tool, signal, noSubagents, seen)
+            : await runRead(engine, call, tool, signal);
+        const answer =
+          "outcome" in ended ? ended : refusal("it needs approval, which a subagent cannot ask for.");
+        engine.traces.answered(call.ref, answer.outcome);
+        return answer;
+      });
       seen.push(...answered.content);
       const shown = {
         text: textOf(answered.content) || "A subagent cannot open attachments.",
@@ -106,8 +110,10 @@ export async function runSubagent(
     deadlineMs: subagentMs * REPORTING_SHARE,
   };
   await engine.budget.admit();
-  const report = await within(platform.clock, subagentMs, signal, (own) =>
-    platform.investigate(assignment, lineTo(engine, call, tools, own)),
+  const report = await engine.traces.subagent(() =>
+    within(platform.clock, subagentMs, signal, (own) =>
+      platform.investigate(assignment, lineTo(engine, call, tools, own)),
+    ),
   );
 
   const transcript = await putBlob(engine, `${call.ref}t`, report.transcript).catch(() => undefined);

@@ -57,7 +57,7 @@ function deadlines(engine: Engine): Deadline[] {
   if (closedAt !== undefined && agent.retentionDays !== undefined && state.approvals.length === 0) {
     found.push({
       at: closedAt + agent.retentionDays * DAY_MS,
-      meet: () => journal.markErased({ caseId, endedAt: closedAt, finished: false }),
+      meet: () => journal.markErased({ caseId, endedAt: closedAt, finished: false, staysInSums: true }),
     });
   }
   return found.sort((a, b) => a.at - b.at);

@@ -70,7 +70,7 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
         truncated = listed.truncated;
       }
       count(await deleteCaseRows(db, caseId));
-      await deleteIndexRow(db, caseId);
+      await deleteIndexRow(db, caseId, engine.journal.tombstone?.staysInSums);
       if (isSecondPass) return engine.journal.markErased({ caseId, finished: true });
       engine.journal.markErased({
         caseId,

@@ -1,5 +1,6 @@
 import { isFields } from "../../core/json.ts";
 import type { Logged } from "../../log/events.ts";
+import { figuresOf } from "../../log/figures.ts";
 import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
 import type { CaseState } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
@@ -19,13 +20,13 @@ interface Indexed {
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
 function signatureOf(state: CaseState): string {
   const { status, customerId, approvals, counts, assignee, subject } = state;
-  const messages = status === "working" ? 0 : counts.messages;
+  const atRest = status === "working" ? 0 : [counts.messages, figuresOf(state)];
   return JSON.stringify([
     status,
     customerId,
     subject,
     approvals.length,
-    messages,
+    atRest,
     assignee,
     waitingSince(state),
   ]);
@@ -108,7 +109,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         waitingSince: waitingSince(state),
         assignee: state.assignee ?? null,
       };
-      const { customerErasedAt } = await indexCase(db, row, words);
+      const { customerErasedAt } = await indexCase(db, row, words, figuresOf(state));
       if (throughSeq !== undefined && !engine.journal.tombstone)
         engine.journal.marks.set("searchable", throughSeq);
       // The customer's erasure went by while this row was late, and so missed the case.

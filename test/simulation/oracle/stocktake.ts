@@ -43,6 +43,32 @@ function checkErased({ run, platform: { stores } }: Scene, { host }: Audit): voi
   run.expect(!host.alarm, "erasure", `${id} still has an alarm`);
 }
 
+/** However often a write to D1 failed or was repeated, the statistics count each case that is left exactly once. */
+export function checkStatistics({ run, audits, platform: { stores } }: Scene): void {
+  const living = [...audits.values()].filter((audit) => !audit.isBuried() && audit.events.length > 0);
+  const stored = (pattern: string): number =>
+    stores.rows.all<{ total: number }>(
+      "SELECT total(value) AS total FROM hourly_figures, json_each(figures) WHERE key GLOB ?",
+      pattern,
+    )[0]?.total ?? 0;
+  const spent = living.flatMap((audit) => [...audit.ofType("model.replied"), ...audit.ofType("model.spent")]);
+  // A case that retention erased is still counted, and its log is no longer there to add up.
+  const retired = stored("erased");
+  const logged = {
+    cases: living.length + retired,
+    ...(retired === 0 && {
+      "handoffs.*": living.flatMap((audit) => audit.ofType("case.handed_off")).length,
+      "sum.outputTokens": spent.reduce((sum, { usage }) => sum + usage.outputTokens, 0),
+    }),
+  };
+  for (const [name, sum] of Object.entries(logged))
+    run.expect(
+      stored(name) === sum,
+      "statistics",
+      `D1 counts ${stored(name)} for ${name}, and the logs ${sum}`,
+    );
+}
+
 function checkSettled({ run, platform }: Scene, audit: Audit): void {
   const { id } = audit.host;
   const [row] = platform.stores.rows.all<{ status: string }>("SELECT status FROM cases WHERE id = ?", id);

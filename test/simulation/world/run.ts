@@ -16,6 +16,7 @@ export type Check =
   | "limits"
   | "replay"
   | "erasure"
+  | "statistics"
   | "no bugs thrown";
 
 /** The chance of each kind of fault, at each place where it can strike. */

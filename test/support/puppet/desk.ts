@@ -27,6 +27,13 @@ const TAIL = `export default {
   },
 };`;
 
+const TRACE_TAIL = `export default {
+  tailStream: () => ({ event, spanContext }) => {
+    if (["spanOpen", "attributes", "spanClose", "exception"].includes(event.type))
+      console.log(JSON.stringify({ level: "trace", within: spanContext.spanId, ...event }, (_, value) => typeof value === "bigint" ? Number(value) : value));
+  },
+};`;
+
 export type PuppetAgent = Partial<Deployment>;
 
 export interface PuppetOptions {
@@ -42,6 +49,8 @@ export interface PuppetOptions {
   inspect?: boolean;
   /** Adds to `logs`, as "uncaught", each error that Workers Logs would record. workerd itself prints few. */
   tail?: boolean;
+  /** Adds to `logs`, at the level "trace", what workerd reports of each span in both Workers. */
+  traces?: boolean;
 }
 
 export interface LogLine {
@@ -200,6 +209,7 @@ export async function startPuppetDesk(options: PuppetOptions = {}): Promise<Pupp
   const host = new Host(vars);
   const logs: LogLine[] = [];
   const common = { modules: true, compatibilityDate: COMPATIBILITY_DATE };
+  const streamingTails = options.traces ? ["traces"] : [];
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       cf: false,
@@ -224,9 +234,11 @@ export async function startPuppetDesk(options: PuppetOptions = {}): Promise<Pupp
               Response.json(await host.handle((await request.json()) as HookRequest)),
           },
           tails: options.tail ? ["tail"] : [],
+          streamingTails,
           ...options.worker,
         },
-        { ...common, name: "subagent", script: bundle.subagent },
+        { ...common, name: "subagent", script: bundle.subagent, streamingTails },
+        ...(options.traces ? [{ ...common, name: "traces", script: TRACE_TAIL }] : []),
         ...(options.tail ? [{ ...common, name: "tail", script: TAIL }] : []),
       ],
     }),

@@ -1,0 +1,163 @@
+// The statistics as the API shows them. log/figures.ts says what each figure counts.
+import { z } from "@hono/zod-openapi";
+import type { CallKind } from "../log/content.ts";
+import type { DraftFate, HandoffReason } from "../log/events.ts";
+import { BANDS, type Banded, bandName, type Figures, NANOS_PER_DOLLAR } from "../log/figures.ts";
+
+/** The compiler insists on every key, so a new reason or kind cannot be left out of the statistics. */
+const keysOf = <Key extends string>(all: Record<Key, 0>): Key[] => Object.keys(all) as Key[];
+
+const HANDOFF_REASONS = keysOf<HandoffReason>({
+  agent: 0,
+  staff: 0,
+  step_limit: 0,
+  spend_limit: 0,
+  window_limit: 0,
+  reply_limit: 0,
+  reply_rejected: 0,
+  refusal: 0,
+  model_unavailable: 0,
+  approval_expired: 0,
+  undeliverable: 0,
+  contact_changed: 0,
+  unproven_sender: 0,
+  fault: 0,
+});
+const CALL_KINDS = keysOf<CallKind>({ turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 });
+const SCORES = ["1", "2", "3", "4", "5"] as const;
+const DRAFT_FATES = keysOf<DraftFate>({ as_written: 0, edited: 0, discarded: 0, replaced: 0 });
+const MEASURES = Object.keys(BANDS) as Banded[];
+
+/** The figures that the answer shows just as they are counted. */
+const COUNTS = {
+  resolvedByAgent: "Cases that closed with the customer answered, and never needed a person.",
+  answeredByAgent: "Cases that will be resolved by the agent alone if they close as they are.",
+  neededPerson: "Cases with a handoff, a card or a message from staff.",
+  unanswered:
+    "The other cases: the agent is working, or nobody has answered the customer, or they never wrote.",
+  handedOff: "Cases that were ever handed off, even if the agent has them back.",
+  refusedWrites: "Writes that a rule or a tool's guard refused.",
+  stoppedReplies: "Replies that the check stopped.",
+  uncheckedReplies: "Replies for which the model's check was unavailable.",
+};
+const COUNT_NAMES = Object.keys(COUNTS) as (keyof typeof COUNTS)[];
+
+const endsOf = (measure: Banded): (number | undefined)[] => [...BANDS[measure], undefined];
+
+/** What `GET /v1/cases?figure=` takes. */
+export const figureName = z.enum(
+  [
+    ...COUNT_NAMES,
+    "firstReply",
+    "toPerson",
+    "toPerson.waiting",
+    "ratings",
+    "drafts",
+    ...HANDOFF_REASONS.map((reason) => `handoffs.${reason}`),
+    ...SCORES.map((score) => `ratings.${score}`),
+    ...DRAFT_FATES.map((fate) => `drafts.${fate}`),
+    ...MEASURES.flatMap((measure) => endsOf(measure).map((under) => bandName(measure, under))),
+  ],
+  { error: "Expected a figure of /v1/stats, such as handedOff, handoffs.agent or ratings.1" },
+);
+
+function each<Key extends string, Value>(
+  keys: readonly Key[],
+  value: (key: Key) => Value,
+): Record<Key, Value> {
+  return Object.fromEntries(keys.map((key) => [key, value(key)])) as Record<Key, Value>;
+}
+
+const whole = z.int();
+const wholes = <Key extends string>(keys: readonly Key[]): z.ZodObject<Record<Key, z.ZodInt>> =>
+  z.object(each(keys, () => whole));
+const orNone = z.number().nullable();
+const bands = z.array(z.object({ under: orNone, cases: whole, figure: z.string() })).openapi({
+  description: "The cases under each number of seconds or dollars, and not under the one before.",
+});
+const wait = z.object({ cases: whole, meanSeconds: orNone, bands });
+
+const totals = z.object({
+  cases: whole,
+  ...each(COUNT_NAMES, (name) => whole.openapi({ description: COUNTS[name] })),
+  handoffs: wholes(HANDOFF_REASONS).openapi({ description: "Every handoff, by its reason." }),
+  firstReply: wait.openapi({ description: "From the customer's first message to the first reply." }),
+  toPerson: wait
+    .extend({ waiting: whole })
+    .openapi({ description: "From a handoff that staff did not make to the first message from staff." }),
+  ratings: z.object({ cases: whole, mean: orNone, scores: wholes(SCORES) }),
+  drafts: wholes(DRAFT_FATES),
+  dollars: z.number(),
+  dollarsPerCase: orNone,
+  dollarsByKind: z.object(each(CALL_KINDS, () => z.number())),
+  cost: z.object({ bands }),
+  usage: wholes(["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"]),
+  cacheHitRate: orNone.openapi({
+    description: "The share of all input tokens that were read from the cache.",
+  }),
+  window: wholes(["sentTokens", "summaryTokens", "unmanagedTokens", "savedTokens"]).openapi({
+    description: "`unmanagedTokens` and `savedTokens` are estimates.",
+  }),
+  erased: whole.openapi({ description: "Cases that are counted here, but that retention has since erased." }),
+});
+
+export const stats = totals
+  .extend({
+    timeZone: z.string(),
+    uncounted: whole.openapi({
+      description: "Cases from an earlier release that are in no other figure yet.",
+    }),
+    days: z
+      .array(totals.extend({ date: z.iso.date(), since: z.iso.datetime(), until: z.iso.datetime() }))
+      .openapi({ description: "Each day on which a case opened, oldest first." }),
+  })
+  .openapi("Stats");
+
+export type Totals = z.infer<typeof totals>;
+export type Stats = z.infer<typeof stats>;
+
+const ratio = (part: number, all: number): number | null => (all > 0 ? part / all : null);
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+export function totalsOf(figures: Figures): Totals {
+  const count = (name: string): number => figures[name] ?? 0;
+  const amount = (name: string): number => count(`sum.${name}`);
+  const bandsOf = (measure: Banded): z.infer<typeof bands> =>
+    endsOf(measure).map((under) => {
+      const figure = bandName(measure, under);
+      return { under: under ?? null, cases: count(figure), figure };
+    });
+  const waitOf = (measure: "firstReply" | "toPerson"): z.infer<typeof wait> => ({
+    cases: count(measure),
+    meanSeconds: ratio(amount(`${measure}Ms`) / 1_000, count(measure)),
+    bands: bandsOf(measure),
+  });
+  const stars = sum(SCORES.map((score) => Number(score) * count(`ratings.${score}`)));
+  const dollars = sum(CALL_KINDS.map((kind) => amount(`nanodollars.${kind}`))) / NANOS_PER_DOLLAR;
+  const usage = each(["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"], amount);
+  const window = each(["sentTokens", "summaryTokens", "unmanagedTokens"], amount);
+  return {
+    cases: count("cases"),
+    ...each(COUNT_NAMES, count),
+    handoffs: each(HANDOFF_REASONS, (reason) => count(`handoffs.${reason}`)),
+    firstReply: waitOf("firstReply"),
+    toPerson: { ...waitOf("toPerson"), waiting: count("toPerson.waiting") },
+    ratings: {
+      cases: count("ratings"),
+      mean: ratio(stars, count("ratings")),
+      scores: each(SCORES, (score) => count(`ratings.${score}`)),
+    },
+    drafts: each(DRAFT_FATES, (fate) => count(`drafts.${fate}`)),
+    dollars,
+    dollarsPerCase: ratio(dollars, count("cases")),
+    dollarsByKind: each(CALL_KINDS, (kind) => amount(`nanodollars.${kind}`) / NANOS_PER_DOLLAR),
+    cost: { bands: bandsOf("cost") },
+    usage,
+    cacheHitRate: ratio(
+      usage.cacheReadTokens,
+      usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens,
+    ),
+    window: { ...window, savedTokens: window.unmanagedTokens - window.sentTokens - window.summaryTokens },
+    erased: count("erased"),
+  };
+}
