@@ -6,13 +6,12 @@ import { clip } from "../core/text.ts";
 import type { IncomingFile, IncomingMessage, Inlet } from "../define/channel.ts";
 import { readUpTo } from "./body.ts";
 
-/**
- * These limits come from outside: a Worker may open six connections at once and has 128 MB, and Chatwoot waits five
- * seconds for the answer to a webhook.
- */
+/** A Worker may open six connections at once, and has 128 MB. */
 const MAX_FILES_FETCHED = 6;
 const MAX_BYTES_FETCHED = 48_000_000;
-const FETCH_MS = 2_500;
+/** Files may take all the time that the sender gives a webhook, less what storing them needs. */
+const USUAL_ANSWER_MS = 4_300;
+const STORING_MS = 1_800;
 const MAX_REDIRECTS = 3;
 
 /** A customer's files, with the bytes of those that can be fetched safely. It never throws. */
@@ -56,7 +55,7 @@ export async function digestOf(bytes: Uint8Array): Promise<string> {
 
 /** The customer may have chosen the link, so the origin of each redirect is checked, and gets no credentials. */
 async function download(channel: Inlet, link: string, maxBytes: number): Promise<Uint8Array | null> {
-  const signal = AbortSignal.timeout(FETCH_MS);
+  const signal = AbortSignal.timeout(Math.max(0, (channel.answerWithinMs ?? USUAL_ANSWER_MS) - STORING_MS));
   let url = new URL(link);
   for (let hop = 0; hop <= MAX_REDIRECTS && channel.fileOrigins?.some((origin) => isAt(url, origin)); hop++) {
     const headers = hop === 0 ? await channel.fileHeaders?.(url, { signal }) : undefined;

@@ -41,8 +41,9 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
     event.customerId ?? customerOf(channel, event, view),
     message ? fetchFiles(channel, message) : [],
   ]);
+  const isMail = event.replyForm?.references !== undefined;
   // A helpdesk repeats the subject in every event, so after an erasure it is left out. A mail's was written anew.
-  const isErasedSubject = found.followsErased && !event.replyForm?.references;
+  const isErasedSubject = found.followsErased && !isMail;
   const opening: NewCase = {
     caseId,
     customerId,
@@ -50,7 +51,8 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
       event.subject && !isErasedSubject ? clip(maskCards(event.subject), MAX_SUBJECT_CHARS) : undefined,
     metadata: event.metadata,
     channel: { name: channel.name, conversationId: event.conversationId },
-    heard: { at: event.at, contactId: event.contact?.id, replyForm: event.replyForm },
+    // A mail is dated by its sender's own clock, so mails count in the order in which they arrive.
+    heard: { at: isMail ? undefined : event.at, contactId: event.contact?.id, replyForm: event.replyForm },
     listWithinMs: 0,
   };
   try {

@@ -25,13 +25,18 @@ export function visibleText(html: string): VisibleText {
   const document = parseDocument(html);
   const rules = styleRulesIn(document);
   let isAltered = false;
+  let isGapShown = false;
 
   function prune(parent: ParentNode, outer: Inherited, depth: number): void {
     parent.children = parent.children.filter((node) => {
       if (isText(node)) {
         const isUnseen = cannotBeRead(outer) && hasWords(node);
         isAltered ||= isUnseen;
-        return !isUnseen;
+        // Words pasted from a dark screen can come out white on white by accident, so the first such gap is shown.
+        if (!isUnseen || isGapShown || outer.isTiny || outer.isInvisible) return !isUnseen;
+        node.data = " [Text in the colour of its background is left out.] ";
+        isGapShown = true;
+        return true;
       }
       if (!isTag(node) || NEVER_SHOWN.includes(node.name)) return false;
       // The conversion to text stops before this depth, and says that it did.

@@ -25,6 +25,8 @@ export interface ZendeskOptions extends HelpdeskOptions {
 
 /** Where Zendesk's links to attachments redirect. */
 const STORAGE = "https://*.zdusercontent.com";
+/** Zendesk waits twelve seconds for the answer to a webhook. */
+const ANSWER_MS = 9_800;
 const READ_MS = 3_000;
 
 const numericId = id.pipe(z.string().regex(/^\d+$/, "Expected a number"));
@@ -87,6 +89,7 @@ export function zendesk(options: ZendeskOptions): Channel {
     account: new URL(url).host,
     // Zendesk does not retry a 500.
     retryStatus: 409,
+    answerWithinMs: ANSWER_MS,
     fileOrigins: [url, STORAGE, ...fileOrigins],
     // An account can require signing in to download. An expired token is renewed by a call to the API.
     async fileHeaders(link, { signal }): Promise<Record<string, string>> {

@@ -22,6 +22,8 @@ export interface Inlet {
   fileOrigins?: string[];
   /** Headers for fetching an attachment from this link, such as credentials. A redirect is followed without them. */
   fileHeaders?(link: URL, context: { signal: AbortSignal }): Promise<Record<string, string>>;
+  /** How long storing an event may take, files included. A webhook's sender is then asked to try again. */
+  answerWithinMs?: number;
   customer?: CustomerLookup;
   isRule?: NoteFilter;
 }
@@ -30,8 +32,6 @@ export interface Inlet {
 export interface WebhookInlet extends Inlet {
   /** The status that makes this sender try again. By default, 500. */
   retryStatus?: number;
-  /** For a sender that does not retry a time-out. After this long it is asked to try again, and the work goes on. */
-  answerWithinMs?: number;
   /** Checks the signature over the bytes as they came. */
   verify(body: Uint8Array, headers: Headers): boolean | Promise<boolean>;
   /** What a verified JSON body says. Leave out the agent's own messages, and automatic ones. */

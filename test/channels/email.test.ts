@@ -31,7 +31,9 @@ async function onlyCase() {
 /** A thread in which the agent has answered once, and the case has learnt that mail's id. */
 async function underWay(...steps) {
   desk.script(...steps, "Shall I **cancel** order 4417?");
-  await post.delivers("Order 4417 arrived cracked.", { headers: { "Message-ID": FIRST } });
+  await post.delivers("Order 4417 arrived cracked.", {
+    headers: { "Message-ID": FIRST, Date: new Date().toUTCString() },
+  });
   await expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
   return onlyCase();
 }
@@ -72,6 +74,7 @@ describe("a thread", () => {
     ["both headers", {}],
     ["only In-Reply-To", { References: null }],
     ["only the first mail's id", { References: null, "In-Reply-To": FIRST }],
+    ["a date from a wrong clock", { Date: "Mon, 2 Apr 2012 18:22:10 +0400" }],
     ["the address in capitals", { From: "ADA@Example.com" }],
   ] as const)("is one case when the answer has %s, without the quoted history", async ([, headers]) => {
     const ada = await underWay();
@@ -201,7 +204,9 @@ describe("automatic mail", () => {
     for (const letter of letters)
       expect(await post.delivers("Hello", letter)).toEqual({ forwardedTo: "team@shop.example" });
     expect(await cases()).toEqual([]);
-    await post.delivers("Hello", { headers: { "Auto-Submitted": "no" } });
+    await post.delivers("Hello", {
+      headers: { "Auto-Submitted": "no", Subject: "Out of office: please deliver later" },
+    });
     await replies(1);
   });
 

@@ -157,11 +157,18 @@ describe("HTML", () => {
     `<span style="opacity:0">${SECRET}</span>`,
     `<div style="max-height:0;overflow:hidden">${SECRET}</div>`,
     `<div style="position:absolute;left:-9999px">${SECRET}</div>`,
-    `<font color="#FEFEFE">${SECRET}</font>`,
-    `<div style="background:#000"><span style="color:rgb(0, 0, 0)">${SECRET}</span></div>`,
     `<style><!-- /* a */ @import "x"; p, div.x > .y { display: none } --></style><div class="x"><i class="y">${SECRET}</i></div>`,
   ])("leaves out hidden text, even where the plain part has it: %s", (hidden) => {
     expect(plainText({ text: `Hello\n${SECRET}`, html: `<div>Hello</div>${hidden}` })).toBe("Hello");
+  });
+
+  it.for([
+    `<font color="#FEFEFE">${SECRET}</font>`,
+    `<div style="background:#000"><span style="color:rgb(0, 0, 0)">${SECRET}</span></div>`,
+  ])("says that it left out text in the colour of its background: %s", (hidden) => {
+    expect(plainText({ html: `<div>Hello</div>${hidden}${hidden}` })).toMatch(
+      /^Hello\s+\[Text in the colour[^\]]*\]$/,
+    );
   });
 
   it.for([

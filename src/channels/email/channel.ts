@@ -36,7 +36,7 @@ export interface EmailChannel extends Inlet, Outlet<Delivery> {
 /** Cloudflare sends 5 MiB, and a file grows by a third when it is encoded. */
 const MAX_FILE_BYTES = 3_500_000;
 const MAX_HEADER_BYTES = 2_000;
-const MAX_SUBJECT_CHARS = 250;
+const MAX_SUBJECT_CHARS = 900;
 /** Cloudflare did not take the mail, and may later. */
 const NOT_NOW = ["E_RATE_LIMIT_EXCEEDED", "E_DAILY_LIMIT_EXCEEDED"];
 /** These, like an error with no code, leave open whether the mail went out. */

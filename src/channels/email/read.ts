@@ -98,7 +98,8 @@ function automaticKind(
     says("auto-submitted", /^(?!no\b)./i) ||
     ["precedence", "x-precedence"].some((name) => says(name, /^auto[-_]reply/i)) ||
     ["x-autoreply", "x-autorespond", "x-autoresponder"].some((name) => says(name, /^(?!no\b|false\b)./i)) ||
-    says("subject", /^(automatic reply|auto[- ]?reply|out of (the )?office( auto ?reply)?) ?:/i);
+    says("subject", /^(automatic reply|(out of office )?auto[- ]?reply) ?:/i) ||
+    (says("subject", /^out of (the )?office ?:/i) && says("in-reply-to", /./));
   if (isAutoresponder) return "autoresponder";
   return !replyTo || ROBOT.test(replyTo.address.toLowerCase()) ? "no_address" : undefined;
 }
