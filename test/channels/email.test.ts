@@ -289,6 +289,25 @@ describe("sending", () => {
     await expect.poll(post.texts).toEqual([expect.stringContaining("colleague"), "Sam here."]);
   });
 
+  it("ends a reply with its sources, which go with the rest when it is quoted", async () => {
+    await desk.deploy({ knowledge: true, channels: [{ email: post.options() }] });
+    const article = { title: "Returns", body: "You have 30 days.", url: "https://shop.example/returns" };
+    await desk.ok("PUT", "/v1/articles/returns", article);
+    desk.script(
+      call("read_articles", { ids: ["returns"] }),
+      { text: "Within 30 days.", cites: ["returns"] },
+      "Good.",
+    );
+    await post.delivers("Can I return it?");
+    await expect.poll(post.texts).toEqual(["Within 30 days.\n\nReturns (https://shop.example/returns)"]);
+    expect(post.sent[0].html).toContain('<a href="https://shop.example/returns">Returns</a>');
+    await post.delivers(`I will.\n\n${post.sent[0].text.replace(/^/gm, "> ")}`, {
+      headers: post.answering(),
+    });
+    await replies(2);
+    expect((await (await onlyCase()).messages())[2].text).toBe("I will.");
+  });
+
   it("waits out a rate limit", async () => {
     post.faults = ["E_RATE_LIMIT_EXCEEDED"];
     await post.delivers("Hello");
