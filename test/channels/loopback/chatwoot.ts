@@ -29,7 +29,7 @@ export class Chatwoot extends Loopback {
   constructor() {
     super();
     this.app.get("/files/photo.png", (c) => c.body(PHOTO));
-    this.app.get("/files/notes.docx", (c) => c.body("PK"));
+    this.app.get("/files/notes.docx", (c) => c.body("PK\x03\x04\x14\0\0\0"));
     this.app.get("/files/moved.png", (c) => c.redirect(c.req.query("to") ?? ""));
     this.app.use("/api/*", async (c, next) => {
       // It stands behind a default nginx, which drops headers whose names have underscores.
