@@ -61,15 +61,15 @@ export function concernAbout(
 }
 
 const FOR_THE_MODEL: Partial<Record<ClaimState, string>> = {
-  waiting: "Already waiting for approval since",
-  denied: "Denied by a person after it was asked for on",
-  running: "Already sent on",
-  done: "Already done on",
-  unknown: "Outcome still unknown, tried on",
+  waiting: "is still waiting for approval",
+  denied: "was denied by a person",
+  running: "was already sent",
+  done: "was already done",
+  unknown: "may or may not have happened",
 };
 
 /** Pass only the customer's own claims: the model must not learn of an anonymous stranger's case. */
 export function earlierLine({ state, at, tool, values }: Claim, timeZone: string): string {
   const what = tool && values ? clip(`${tool} ${JSON.stringify(values.input)}`, 200) : "the same call";
-  return `${FOR_THE_MODEL[state]} ${timeOf(at, timeZone)}: ${what}`;
+  return `An earlier call, of ${timeOf(at, timeZone)}, ${FOR_THE_MODEL[state]}: ${what}`;
 }

@@ -37,11 +37,11 @@ const INSTRUCTIONS = `A supervisor gave a support agent a rule, in any language.
 - conditions: all must hold for a call to be restricted. Use only fields that those tools have, in the field's own units. \
 Several "equals" on one field mean any of them.
 - total: for a limit on several calls together, such as "at most $200 a day for a customer", and otherwise null. \
-A call is restricted when it would take the sum of the field "of" past "gt" over the last "hours". \
+A call is restricted when it would take the sum of the field "of" past "gt", in that field's own units, over the last "hours", "per" one customer or the whole shop. \
 To limit the number of calls, make "of" null. Conditions then pick the calls that count, so do not repeat the limit there.
 - effect: "approve" if the rule asks for a person's consent, otherwise "deny".
 - until: the tool, and the field and value of its result, that end the rule. Null if the rule names no such check.
-When in doubt, restrict more.`;
+When in doubt about how far a restriction goes, restrict more. A warning that names no action restricts none.`;
 
 /** The user message is JSON: `{rule, tools: [{name, effect, description, fields, meanings}]}`. */
 export function proposalRequest(text: string, tools: Tool[], model: string): ModelRequest {

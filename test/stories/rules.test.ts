@@ -34,7 +34,7 @@ it("refuses a refund when the rule arrives after the model asked for it", async 
   await desk.ok("POST", "/v1/rules", { ...HOLD, scope: "all" });
   asking.open();
   expect((await ada.settled()).reply).toMatch(
-    /^Refused: a standing rule from staff holds this.\nNothing was done/,
+    /^Refused: a standing rule from staff holds this.*\nNothing was done/,
   );
   expect(shop.refunds).toEqual([]);
 });

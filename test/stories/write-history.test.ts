@@ -50,7 +50,7 @@ describe("a denial", () => {
     await desk.advance(180 * 24 * HOUR_MS);
     await desk.cron();
     const later = await desk.openCase({ customerId: "ada" });
-    expect(await asks(later, refund("4417", 10_000))).toMatch(/^Denied by a person/);
+    expect(await asks(later, refund("4417", 10_000))).toMatch(/^An earlier call.*denied by a person/);
     expect(refunds).toEqual([]);
     expect(await later.approvals()).toMatchObject([
       {
@@ -97,7 +97,7 @@ describe("a write that paid and then threw", () => {
     await asks(ada, refund());
     await desk.advance(25 * HOUR_MS);
     const { ada: later, refunds } = await adaWith(change);
-    expect(await asks(later, again)).toMatch(/^Outcome still unknown/);
+    expect(await asks(later, again)).toMatch(/^An earlier call.*may or may not have happened/);
     expect(refunds).toEqual([]);
 
     await decides(ada, { decision: "did_not_happen" });
@@ -234,7 +234,7 @@ it("tells the model when a write that it asks for again was done", async () => {
   const day = new Date(desk.now()).getUTCDate();
   await desk.advance(20 * HOUR_MS);
   const told = await asks(await desk.openCase({ customerId: "ada" }), refund());
-  expect(told).toMatch(new RegExp(`^Already done on ${day} .*4417`));
+  expect(told).toMatch(new RegExp(`^An earlier call, of ${day} .*already done.*4417`));
   expect(told).not.toContain("Not done yet");
 });
 

@@ -72,7 +72,7 @@ describe("at most once", () => {
     });
     const again = (more) => call("issue_refund", { order_id: "4417", ...more });
     desk.script(again(), again({ note: null }), again({ method: "card" }), echo);
-    expect((await ada.says("Refund me.")).reply).toMatch(/^Already done on/);
+    expect((await ada.says("Refund me.")).reply).toMatch(/^An earlier call.*already done/);
     expect(refunds).toHaveLength(1);
   });
 
@@ -518,7 +518,7 @@ describe("identity", () => {
     await stranger.says("It is me.");
 
     desk.script(together(refund(), refund("12")), echo);
-    expect((await ada.says("Refund both.")).reply).toMatch(/^Refused.*Already done on/s);
+    expect((await ada.says("Refund both.")).reply).toMatch(/^Refused.*already done/s);
     expect(await ada.notes()).toMatchObject([{ text: "Ring twice.", scope: "customer" }]);
     expect(refunds).toHaveLength(1);
   });

@@ -47,10 +47,12 @@ function waitingAnswer({ platform }: Engine, ref: string, earlier: Claim[]): Ans
   const lines = earlier.slice(-EARLIER_LINES).map((claim) => earlierLine(claim, timeZone));
   const isRepeat = earlier.some(({ state }) => state === "done" || state === "running");
   const text = isRepeat
-    ? "This call repeats that, so it did nothing, and waits for a member of staff to approve a second one. Tell the customer what was already done, and when."
-    : "Not done yet: a member of staff must approve it, and the customer cannot. Tell the customer that it is being checked.";
-  const wayBack =
-    builtIns.withdraw === false ? "" : ` If the customer does not want it, call withdraw with ref ${ref}.`;
+    ? "This call would do it a second time, so it did nothing, and waits for a member of staff to approve a second one. Tell the customer what was already done, and when."
+    : "Not done yet: a member of staff must approve it, which the customer cannot do for them. Tell the customer that it is being checked.";
+  const unless = isRepeat
+    ? "Unless they have clearly asked for a second one"
+    : "If the customer changes their mind";
+  const wayBack = builtIns.withdraw === false ? "" : ` ${unless}, call withdraw with ref ${ref}.`;
   return saying(
     "awaiting_approval",
     [...lines, `${text} You will be told the outcome, so do not call again.${wayBack}`].join("\n"),

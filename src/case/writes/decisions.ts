@@ -54,7 +54,9 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
   }
 
   const decided = { type: "approval.decided" as const, id, decision, by, reason };
-  const theirWords = reason ? ` Their reason, to put in your own words: ${JSON.stringify(reason)}` : "";
+  const theirWords = reason
+    ? ` Their reason follows. Put in your own words only what the customer should hear of it: ${JSON.stringify(reason)}`
+    : "";
   const about = `About ${approval.ref} ${labelOf(approval)}:`;
   if (decision !== "approve") {
     journal.commit([

@@ -110,8 +110,8 @@ function hasHeard({ announced, lastCall }: CaseState, { rules }: HeldWrite): boo
 
 function wakeFor(write: HeldWrite, now: number): CaseEvent {
   const text = `Staff no longer hold ${write.ref} ${labelOf(write)}, which was refused ${ageOf(now - write.at)} ago and has not been done. \
-If it is still wanted and still right, call it again and tell them the outcome. \
-If it may be out of date, look it up or ask them first.`;
+If it is still wanted and still right, call it again and tell the customer the outcome. \
+If it may be out of date, look it up or ask the customer first.`;
   return { type: "notice.queued", text, needsReply: true };
 }
 
