@@ -2,7 +2,9 @@ import { DurableObject } from "cloudflare:workers";
 import type { CaseStub, Method } from "../src/case/api.ts";
 import { type Signal, throwIfRefusal } from "../src/case/api.ts";
 import { loadCase } from "../src/case/case.ts";
-import { type Platform, runDirectly } from "../src/case/platform.ts";
+import type { Platform } from "../src/case/platform.ts";
+import type { Surroundings } from "../src/case/rehearsal.ts";
+import { surroundingsOf } from "../src/case/rehearsal.ts";
 import type { Env } from "../src/core/env.ts";
 import { isRejection, isTryLater } from "../src/core/errors.ts";
 import { withoutText } from "../src/core/report.ts";
@@ -26,14 +28,14 @@ function send(socket: WebSocket, signal: Signal): void {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(signal));
 }
 
-function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platform {
+function platformOf(runtime: Surroundings, ctx: DurableObjectState): Platform {
   const { storage } = ctx;
+  const { env } = runtime;
   // The platform's alarms keep real time, and the runtime's clock may be ahead of it in a test.
   const aheadMs = (): number => runtime.clock.now() - Date.now();
   const model = observed(modelOf(runtime.agent, env), runtime);
   return {
     ...runtime,
-    env,
     db: database(env.DB),
     model,
     sql: {
@@ -52,7 +54,6 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
           ? storage.deleteAlarm()
           : storage.setAlarm(Math.max(at - aheadMs(), Date.now()))),
     },
-    runTool: runDirectly,
     investigate(assignment, line) {
       const agent = runtime.agent();
       const way = agent.modelClient
@@ -70,7 +71,7 @@ function platformOf(runtime: Runtime, ctx: DurableObjectState, env: Env): Platfo
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
   return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost {
-    readonly #platform = platformOf(runtime, this.ctx, this.env);
+    readonly #platform = platformOf(surroundingsOf(runtime, this.env, this.ctx.id.name), this.ctx);
     readonly #case = loadCase(this.#platform);
     #library: Library | undefined;
 

@@ -19,6 +19,7 @@ const LAYERS = [
   ["src/client", "src/simulator"],
   ["src/sync"],
   ["src/testing"],
+  ["src/eval"],
   ["src/cli"],
 ];
 

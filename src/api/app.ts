@@ -11,6 +11,7 @@ import { articleRoutes } from "./routes/articles.ts";
 import { attachmentRoutes } from "./routes/attachments.ts";
 import { caseRoutes } from "./routes/cases.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
+import { exportRoutes, mountRehearsals } from "./routes/export.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
 import { queueRoutes } from "./routes/queue.ts";
 import { ratingRoutes } from "./routes/rating.ts";
@@ -21,7 +22,7 @@ import { windowRoutes } from "./routes/window.ts";
 
 const ROUTES = {
   Tokens: tokenRoutes,
-  Cases: [...caseRoutes, ...queueRoutes],
+  Cases: [...caseRoutes, ...queueRoutes, ...exportRoutes],
   Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
@@ -69,6 +70,7 @@ export function createApi<Webhooks extends { Bindings: Env }>(
     for (const route of routes) mount(app, runtime, tag, route);
   }
   app.route("/", webhooks);
+  mountRehearsals(app);
   mountOpenRoutes(app, runtime);
   return app;
 }

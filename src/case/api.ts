@@ -187,6 +187,8 @@ export interface CaseApi {
   charge(kind: CallKind, usage: Usage): Promise<void>;
   /** Call it after storing a rule through this case, so that a write about to start reads the rules again. */
   rulesChanged(): Promise<void>;
+  /** Starts a rehearsal from these events. */
+  restore(caseId: string, events: Logged[]): Promise<void>;
   /** Re-arms the alarm. */
   wake(): Promise<void>;
   /** Empties the object, D1 and R2, and leaves a tombstone. It works on a case that was never opened, too. */

@@ -22,6 +22,7 @@ import { erasureJob, takeCounts } from "./lifecycle/erasure.ts";
 import { indexJob, isIndexed, reindex } from "./lifecycle/index-job.ts";
 import type { Platform } from "./platform.ts";
 import { keepReceipt, receiptFor } from "./receipts.ts";
+import { restore } from "./rehearsal.ts";
 import { type Job, Scheduler } from "./scheduler.ts";
 import { turnJob } from "./turn/turn.ts";
 import { viewOf, windowAt } from "./views.ts";
@@ -256,6 +257,11 @@ export function loadCase(platform: Platform): LiveCase {
       holdsMayHaveChanged(engine);
       // The rule may have been stored as an anonymous case's just after the case was identified.
       if (engine.journal.state.wasAnonymous) reindex(engine);
+    },
+
+    async restore(caseId, events) {
+      await scheduler.ensureArmed();
+      await restore(engine, caseId, events);
     },
 
     async wake() {

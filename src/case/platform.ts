@@ -29,6 +29,13 @@ export interface Platform extends Runtime {
 
 /** The functions of a tool that can reach the shop. */
 export type ToolHook = "guard" | "facts" | "run";
-export type ToolRunner = (tool: Tool, hook: ToolHook, input: unknown, context: ToolContext) => unknown;
+/** `parsed` is what the tool takes, and `input` is the same as the model gave it. */
+export type ToolRunner = (
+  tool: Tool,
+  hook: ToolHook,
+  parsed: unknown,
+  context: ToolContext,
+  input: unknown,
+) => unknown;
 
-export const runDirectly: ToolRunner = (tool, hook, input, context) => tool[hook]?.(input, context);
+export const runDirectly: ToolRunner = (tool, hook, parsed, context) => tool[hook]?.(parsed, context);

@@ -4,6 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../core/text.ts";
+import type { Connection } from "../model/client.ts";
 import { createSimulator, passingChecks, serveSimulator } from "../simulator/index.ts";
 import { preload } from "../sync/sync.ts";
 import {
@@ -35,6 +36,8 @@ export interface LaunchOptions {
    * the caller must always stop them.
    */
   killable?: boolean;
+  /** Variables for the main Worker. They reach it even if its config lists its secrets. */
+  vars?: Record<string, string>;
   signal?: AbortSignal;
   /** What wrangler and the Workers print once they are up. */
   onOutput?(text: string): void;
@@ -47,6 +50,8 @@ export interface DevServer {
   madeKey: boolean;
   /** The simulator plays the model. */
   scripted: boolean;
+  /** How the Workers reach the model. */
+  connection: Connection;
   project: Project;
   /** Resolves with wrangler's exit code or signal. */
   ended: Promise<number | string>;
@@ -56,7 +61,15 @@ export interface DevServer {
 }
 
 /** Migrates D1 and runs `wrangler dev` with all of a project's Workers. Resolves once they answer. */
-export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
+export function launch(options: LaunchOptions = {}): Promise<DevServer> {
+  // Another program can take a free port between its being found and wrangler's start.
+  return start(options).catch((error) => {
+    if (options.port || !/Address already in use/.test(error.message)) throw error;
+    return start(options);
+  });
+}
+
+async function start(options: LaunchOptions): Promise<DevServer> {
   const project = await readProject(options.root);
   requireConfigs(project);
   const port = await freePort(options.port ?? 0);
@@ -95,6 +108,7 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
       ...(simulator ? [`--var=ANTHROPIC_BASE_URL:${simulator.url}`] : []),
       // The local runtime has no jurisdictions.
       "--var=CASE_JURISDICTION:none",
+      ...Object.entries(options.vars ?? {}).map(([name, value]) => `--var=${name}:${value}`),
       ...[
         `--ip=${HOST}`,
         `--port=${port}`,
@@ -122,6 +136,10 @@ export async function launch(options: LaunchOptions = {}): Promise<DevServer> {
       key,
       madeKey: !settings.CASEBOARD_KEY,
       scripted: simulator !== undefined,
+      connection: {
+        apiKey: settings.ANTHROPIC_API_KEY,
+        baseUrl: simulator?.url ?? settings.ANTHROPIC_BASE_URL,
+      },
       project,
       ended: serving.ended,
       stop,

@@ -14,6 +14,13 @@ const USAGE = `Usage: caseboard <command>
   knowledge sync DIR [--url URL] [--base-url URL] [--yes] [--dry-run]
                                  Load a folder of Markdown or HTML articles into a running
                                  desk. It sends only changes, and asks before it deletes.
+  eval [PATH…] [--runs N] [--only NAME] [--save] [--baseline FILE] [--run-writes]
+                                 Play each scenario N times (3), with its writes recorded and
+                                 not run. It fails if one passes less often than in the baseline.
+  replay PATH…                   Ask the agent each turn of these exported cases again, with
+                                 the recorded tool results. It fails if a turn differs.
+                                 Both take --parallel N (4) and a cap, --dollars N (5).
+  scenario CASE [FILE]           Turn an exported case into a scenario.
   link-node                      On a Node too old for wrangler, link a newer one into
                                  node_modules/.bin. A project's prepare script runs it.`;
 
@@ -32,6 +39,9 @@ const commands = new Map<string, Command>([
   ["dev", onNewNode(async () => (await import("./dev.ts")).dev)],
   ["deploy", onNewNode(async () => (await import("./deploy.ts")).deploy)],
   ["knowledge", onNewNode(async () => (await import("./knowledge.ts")).knowledge)],
+  ["eval", onNewNode(async () => (await import("./eval.ts")).evaluate)],
+  ["replay", onNewNode(async () => (await import("./replay.ts")).replay)],
+  ["scenario", onNewNode(async () => (await import("./replay.ts")).scenario)],
   ["link-node", linkNode],
 ]);
 

@@ -12,6 +12,7 @@ const TEMPLATES = {
   "src/worker.ts": "caseboard",
   "src/subagent.ts": "caseboard",
   "test/refund.test.ts": "caseboard",
+  "scenarios/other-customers-order.json": "goal",
   "wrangler.toml": "SupportCase",
   "wrangler.subagent.toml": "subagent",
   "tsconfig.json": "@cloudflare/workers-types",
@@ -68,7 +69,7 @@ export function scaffoldFor(root: string): Scaffold {
       readFileSync(join(PACKAGE_ROOT, "templates", template), "utf8"),
     ),
   }));
-  // The sample test calls the sample agent's tools, so it would fail in a project that has another agent.
+  // The sample test and scenario name the sample agent's tools, so they would fail in a project that has another agent.
   const agent = join(root, paths["src/agent.ts"]);
   const hasSampleTools = !existsSync(agent) || /get_order.*issue_refund/s.test(readFileSync(agent, "utf8"));
   // A folder of that name that is there already may hold anything, and must not be loaded.
@@ -79,7 +80,7 @@ export function scaffoldFor(root: string): Scaffold {
   }));
   const manifest = manifestFor(root, theirs, name, paths);
   return {
-    files: [...files.filter(({ path }) => hasSampleTools || !path.startsWith("test/")), ...samples],
+    files: [...files.filter(({ path }) => hasSampleTools || !/^(test|scenarios)\//.test(path)), ...samples],
     manifest: {
       ...manifest,
       caseboard: { ...manifest.caseboard, ...(getsArticles && { articles: "articles" }) },
@@ -126,6 +127,7 @@ function manifestFor(
       [hook]: linkNode,
       start: "caseboard dev",
       test: "vitest run",
+      eval: "caseboard eval",
       typecheck: tsconfig === "tsconfig.json" ? "tsc" : `tsc -p ${tsconfig}`,
       deploy: "caseboard deploy",
     },

@@ -13,6 +13,8 @@ export interface BusinessKey {
   subject: string;
   /** The tool has its own `key`, so it names something in the shop, whoever asks for it. */
   isShared: boolean;
+  /** A hash of the schema and the code that made the key. While it is the same, keys can be compared as they are. */
+  keyedBy: string;
 }
 
 /** The values that rules can compare and add up. */
@@ -23,7 +25,7 @@ export interface WriteValues {
   facts: Fields;
 }
 
-export interface Claim extends Omit<BusinessKey, "subject"> {
+export interface Claim extends Pick<BusinessKey, "key" | "isShared"> {
   /** The write's idempotency key. */
   id: string;
   caseId: string;
@@ -32,7 +34,7 @@ export interface Claim extends Omit<BusinessKey, "subject"> {
   /** These three are null on a claim from release 0.1.0. */
   subject: string | null;
   tool: string | null;
-  values: WriteValues | null;
+  values: (WriteValues & Pick<BusinessKey, "keyedBy">) | null;
   /** When it was asked for or sent, and when its state last changed. */
   at: number;
   changedAt: number | null;

@@ -18,6 +18,8 @@ export interface Env {
   CASE_LOCATION?: string;
   /** The jurisdiction that new cases must stay in, and after it any that older cases were created in. */
   CASE_JURISDICTION?: string;
+  /** Only `caseboard eval` and `caseboard replay` set it. It is where they direct a rehearsal's tools. */
+  CASEBOARD_REHEARSAL_URL?: string;
   /** Only `startDesk` sets it. It lets a test move the clock. */
   CASEBOARD_TEST_KEY?: string;
 }

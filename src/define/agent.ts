@@ -29,6 +29,9 @@ const OPTIONAL_TOOLS = [
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
 export const DEFAULT_HANDOFF_MESSAGE = "I am passing this to a colleague, who will reply to you here.";
+export function isBuiltInName(name: string): boolean {
+  return [...ESSENTIAL_TOOLS, ...OPTIONAL_TOOLS].some((builtIn) => builtIn === name);
+}
 
 const positive = z.number().positive();
 const whole = z.int().positive();
@@ -184,7 +187,7 @@ const agent = z
       names.add(name);
     }
     for (const name of window.clear?.excludeTools ?? []) {
-      if (!mcp && !names.has(name) && !OPTIONAL_TOOLS.some((builtIn) => builtIn === name))
+      if (!mcp && !names.has(name) && !isBuiltInName(name))
         reject(["window", "clear", "excludeTools"], `No tool is called ${name}`);
     }
     if (window.native.compact === "threshold" && window.compact && window.compact.trigger < 50_000) {

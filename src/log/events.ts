@@ -50,7 +50,8 @@ export type HandoffReason =
 
 /** One reason to ask a person before a call runs. */
 export type Concern =
-  | { kind: "rule"; id: string; version: number }
+  /** `sum` is what the rule's total would come to. */
+  | { kind: "rule"; id: string; version: number; sum?: number }
   | { kind: "guard"; reason: string }
   | { kind: "draft" }
   /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */
@@ -58,7 +59,7 @@ export type Concern =
 
 /** Something that was different when a person approved the call. */
 export interface Change {
-  /** `facts.<name>`, `reason` for what the tool's guard said, or `definition` for the tool itself. */
+  /** `facts.<name>`, `total.<rule id>`, `reason` for what the tool's guard said, or `definition` for the tool itself. */
   field: string;
   from?: unknown;
   to?: unknown;

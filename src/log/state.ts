@@ -167,7 +167,11 @@ export interface WritesState {
   releases: Pick<SeenRule, "id" | "version">[];
   /** Writes that a rule refused. The agent is woken when nothing holds one any more. */
   held: HeldWrite[];
-  /** When a rule that holds one of them may have changed, if that has not been looked into yet. */
+  /** Writes whose hold has ended, and which the model has not asked for again yet. */
+  retaken: Pick<Call, "tool" | "input">[];
+  /** A write that waited for approval came to nothing, and nobody has written to the customer since. */
+  owesWord?: boolean;
+  /** When a rule that holds a write may have changed, if that has not been looked into yet. */
   holdsChangedAt?: number;
   /** What the case's claims in D1 do not show yet, oldest first. */
   unshared: ClaimChange[];
@@ -359,6 +363,7 @@ export const BLANK: CaseState = {
   approvals: [],
   releases: [],
   held: [],
+  retaken: [],
   unshared: [],
   writes: [],
   refs: [],

@@ -18,7 +18,8 @@ export interface Connection {
 }
 
 export interface ModelCall {
-  kind: CallKind;
+  /** `caseboard eval` makes the last two. */
+  kind: CallKind | "customer" | "judge";
   caseId: string | undefined;
   signal?: AbortSignal;
   /** Any part of the answer has arrived. */

@@ -9,10 +9,15 @@ import type { Approval, Change, Concern } from "../log/events.ts";
 export type Showing = Pick<Approval, "facts" | "definition" | "concerns">;
 
 const FIGURE = /-?\d[\d,]*(?:\.\d+)?/g;
+const TIME = /\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d?:\d\d(:\d\d)?/g;
 const withoutFigures = (text: string): string => text.replace(FIGURE, "#");
 
 function guardsReason({ concerns }: Showing): string | undefined {
   return concerns.find((concern) => concern.kind === "guard")?.reason;
+}
+
+function isSameRule(a: Concern, b: Concern): boolean {
+  return a.kind === "rule" && b.kind === "rule" && a.id === b.id && a.version === b.version;
 }
 
 export function changesSince(card: Approval, now: Showing): Change[] {
@@ -23,6 +28,15 @@ export function changesSince(card: Approval, now: Showing): Change[] {
   const [from, to] = [guardsReason(card), guardsReason(now)];
   if (from && to && from !== to && withoutFigures(from) === withoutFigures(to))
     changes.push({ field: "reason", from, to });
+  for (const concern of now.concerns) {
+    const shown = card.concerns.find((other) => isSameRule(other, concern));
+    if (
+      shown?.kind === "rule" &&
+      concern.kind === "rule" &&
+      (concern.sum ?? 0) > (shown.sum ?? Number.POSITIVE_INFINITY)
+    )
+      changes.push({ field: `total.${concern.id}`, from: shown.sum, to: concern.sum });
+  }
   if (card.definition && card.definition !== now.definition) changes.push({ field: "definition" });
   return changes;
 }
@@ -33,11 +47,18 @@ export function changesSince(card: Approval, now: Showing): Change[] {
  */
 function isExpected({ moving = [] }: Approval, { field, from, to }: Change): boolean {
   if (field === "definition" || !moving.includes(field)) return false;
-  const sizeOf = (value: unknown): number => {
-    const figures = canonical(value ?? null).match(FIGURE);
-    return figures?.length === 1 ? Math.abs(Number(figures[0].replaceAll(",", ""))) : Number.NaN;
-  };
-  return !(sizeOf(to) > 2 * sizeOf(from));
+  const [before, after] = [from, to].map((value) => canonical(value ?? null).replace(TIME, "")) as [
+    string,
+    string,
+  ];
+  const sizesIn = (text: string): number[] =>
+    (text.match(FIGURE) ?? []).map((figure) => Math.abs(Number(figure.replaceAll(",", ""))));
+  const [was, is] = [sizesIn(before), sizesIn(after)];
+  if (withoutFigures(before) === withoutFigures(after))
+    return is.every((size, at) => size <= 2 * (was[at] ?? 0));
+  // Text that differs in more than its figures, such as a fresh id, has no size to compare.
+  const total = (sizes: number[]): number => sizes.reduce((sum, size) => sum + size, 0);
+  return typeof to === "string" || total(is) <= 2 * total(was);
 }
 
 function wasShown(card: Approval, concern: Concern): boolean {
@@ -45,6 +66,7 @@ function wasShown(card: Approval, concern: Concern): boolean {
     // A difference in figures alone is a change, and is judged as one.
     if (shown.kind === "guard" && concern.kind === "guard")
       return withoutFigures(shown.reason) === withoutFigures(concern.reason);
+    if (shown.kind === "rule") return isSameRule(shown, concern);
     if (shown.kind !== "earlier" || concern.kind !== "earlier")
       return canonical(shown) === canonical(concern);
     const hasFinished = shown.state === "running" && concern.state === "done";
@@ -69,17 +91,14 @@ export function describeChanges(changes: Change[]): string[] {
   const lines = changes.map(({ field, from, to }) =>
     field === "definition"
       ? "The tool's definition has changed since this was approved. Check what its fields mean now."
-      : `Changed since this was approved: ${field.replace("facts.", "")} was ${shown(from)} and is now ${shown(to)}.`,
+      : `Changed since this was approved: ${field.replace(/^facts\.|(?<=^total)\..*/, "")} was ${shown(from)} and is now ${shown(to)}.`,
   );
   const mayMove =
     "Approve once more, and it runs with these values even if they change again, unless a figure more than doubles.";
   return changes.some(({ field }) => field !== "definition") ? [...lines, mayMove] : lines;
 }
 
-/** A hash of what a tool's fields mean. Defaults are left out, since one may be a fresh id or the time. */
+/** A hash of what a tool's fields mean. */
 export function definitionOf({ description, schema }: Tool): Promise<string> {
-  const stable = JSON.stringify(schema, (name, item) =>
-    name === "default" && typeof item !== "object" ? undefined : item,
-  );
-  return sha256(canonical([description, JSON.parse(stable)]));
+  return sha256(canonical([description, schema]));
 }

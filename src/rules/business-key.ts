@@ -14,7 +14,7 @@ export function defaultKey({ schema }: Tool, input: Fields, parsed: unknown): un
   const { properties = {}, additionalProperties, patternProperties } = schema;
   const isOpenEnded = additionalProperties || patternProperties || Object.keys(properties).length === 0;
   const counts = ([name]: [string, unknown]): boolean => {
-    // One that the model did not give comes from a transform.
+    // A field that the schema does not list and the model did not give was made by a transform, so it counts.
     if (!Object.hasOwn(properties, name)) return Boolean(isOpenEnded) || !Object.hasOwn(input, name);
     const { default: usual } = Object(properties[name]);
     return usual === undefined || (name in input && canonical(input[name]) !== canonical(usual));
@@ -48,5 +48,6 @@ export async function businessKeyOf(tool: Tool, key: unknown): Promise<BusinessK
     key: await sha256(canonical([tool.name, plain])),
     subject: await sha256(canonical(plain)),
     isShared: tool.key !== undefined,
+    keyedBy: await sha256(canonical([tool.name, tool.schema, String(tool.key)])),
   };
 }

@@ -1,7 +1,7 @@
 import type { Guard, Until, Where } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
 import { formsIn } from "./paths.ts";
-import { namesAnId, spellingsOf } from "./spellings.ts";
+import { belongsToOneCustomer, spellingsOf } from "./spellings.ts";
 import { isComparison } from "./values.ts";
 
 /** The names of a tool's facts. It is undefined if only a call can tell. */
@@ -80,11 +80,11 @@ export function untilWhere(until: Until, guard: Guard | null): Where {
 }
 
 /**
- * Whether an `until` is about one thing, such as an order. A shop-wide rule's has to be, or the first customer whose
+ * Whether an `until` is about one customer's own thing, such as an order. A shop-wide rule's has to be, or the first customer whose
  * check passed would release the rule for everyone.
  */
 export function isAboutOneThing(until: Until, guard: Guard | null): boolean {
   return Object.entries(untilWhere(until, guard)).some(
-    ([field, value]) => !isComparison(value) && (namesAnId(field) || /\d{3}|@/.test(String(value))),
+    ([field, value]) => !isComparison(value) && belongsToOneCustomer(field),
   );
 }

@@ -23,10 +23,10 @@ export function claimsOn({ key, subject }: BusinessKey, history: History, tools:
     .sort((a, b) => a.at - b.at);
 }
 
-const isUnsettled = ({ state }: Claim): boolean => state === "running" || state === "unknown";
+export const isUnsettled = ({ state }: Claim): boolean => state === "running" || state === "unknown";
 
 /** Those of the claims on its key that keep a write from running without a person. */
-export function obstructing(claims: Claim[], { repeatable }: Tool, now: number): Claim[] {
+export function obstructing(claims: Claim[], { repeatable }: Pick<Tool, "repeatable">, now: number): Claim[] {
   return claims.filter(({ state, at, changedAt }) => {
     if (state === "done") return !repeatable && now - (changedAt ?? at) < REPEAT_MS;
     if (state === "running") return !repeatable;
@@ -48,7 +48,7 @@ export function concernAbout(
   timeZone: string,
 ): Explained {
   const details = [
-    `case ${caseId}`,
+    caseId ? `case ${caseId}` : "in a case that has been erased",
     timeOf(state === "denied" ? (changedAt ?? at) : at, timeZone),
     state === "denied" && decided?.by && `by ${decided.by}`,
     tool && tool !== write.tool.name && `with ${tool}, which no longer exists`,

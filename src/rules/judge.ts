@@ -23,11 +23,15 @@ export interface Verdict {
 export function judge(rules: Rule[], write: Write, tools: Tool[], history?: History): Verdict {
   const verdict: Verdict = { refusedBy: [], concerns: [] };
   for (const rule of rules) {
-    const said = judgeRule(rule, write, tools, history);
+    const matches = guardsOf(rule).map((guard) => ({
+      ...guard,
+      ...matchGuard(guard, write, tools, history),
+    }));
+    const said = judgeRule(rule, matches, write, tools);
     if (said === REFUSES) verdict.refusedBy.push(rule);
     else if (said)
       verdict.concerns.push({
-        concern: { kind: "rule", id: rule.id, version: rule.version },
+        concern: { kind: "rule", id: rule.id, version: rule.version, sum: matches[0]?.sum },
         reason: `${said}: ${rule.text}`,
       });
   }
@@ -54,12 +58,11 @@ function matchGuard(guard: Guard, write: Write, tools: Tool[], history: History 
 /** It gives the words with which to ask a person, or nothing if the rule has no objection. */
 function judgeRule(
   rule: Rule,
+  matches: (Guard & Reckoning)[],
   write: Write,
   tools: Tool[],
-  history: History | undefined,
 ): typeof REFUSES | string | undefined {
   const { guard, proposal } = rule;
-  const matches = guardsOf(rule).map((one) => ({ ...one, ...matchGuard(one, write, tools, history) }));
   if (matches.some(({ match, effect }) => match === "yes" && effect !== "approve")) return REFUSES;
   if (proposal?.state === "none")
     return `A ${rule.isNote ? "private note" : "rule"} seems to restrict nothing, and holds writes until someone confirms that`;

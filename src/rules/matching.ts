@@ -72,7 +72,7 @@ export function matchWhere(guard: Guard, write: Write): Match {
 }
 
 /** How the write meets the guard, leaving its total aside. */
-export function matchCall(guard: Guard, write: Write, toolName = write.tool.name): Match {
-  const isNamed = isForAnyTool(guard) || [guard.tool].flat().includes(toolName);
+export function matchCall(guard: Guard, write: Write): Match {
+  const isNamed = isForAnyTool(guard) || [guard.tool].flat().includes(write.tool.name);
   return isNamed && missingFields(guard, write).length === 0 ? matchWhere(guard, write) : "no";
 }

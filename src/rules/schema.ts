@@ -11,7 +11,7 @@ const SLIPS: [RegExp, string][] = [
     "Write an amount as a number in the field's own units, such as 4000 for cents",
   ],
   [
-    /\d{3}\w*\s*([,;|&]|\s(or|and)\s)\s*\S*\d{3}/i,
+    /[\d@][^\s,;]*\s*([,;|&]|\s(or|and)\s)\s*\S*[\d@]/i,
     'Write several values as a list, such as ["4417", "5208"]',
   ],
   [/^\s*(true|false)\s*$/i, "Write true or false in lower case and without quotes"],

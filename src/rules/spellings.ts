@@ -47,3 +47,11 @@ export function spellingsOf(wanted: string, fields: string[]): Spelling[] {
   });
   return [{ field: wanted, isSure: true }, ...others];
 }
+
+const ONE_CUSTOMERS =
+  /^(order|account|customer|user|email|booking|reservation|pnr|ticket|invoice|payment|charge|transaction|subscription|contract|shipment|parcel|tracking|claim|return)$/;
+
+/** True of `order_id`, and not of `product_id` or `country`, which many customers share. */
+export function belongsToOneCustomer(field: string): boolean {
+  return ONE_CUSTOMERS.test(withoutIdWord(field).at(-1) ?? "");
+}

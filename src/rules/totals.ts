@@ -17,6 +17,7 @@ export interface Reckoning {
   match: Match;
   /** For the person who decides. */
   detail: string;
+  sum?: number;
 }
 
 /** A write whose outcome is unknown counts, because it may have happened. */
@@ -49,30 +50,39 @@ export function reckon(guard: Guard, total: Total, write: Write, history: Histor
   const earlier = history.claims.flatMap((claim) => {
     const { tool: name, values, state, at } = claim;
     if (!name || !values || !COUNTED.includes(state) || at <= history.now - hours * HOUR_MS) return [];
-    // If its tool is gone, this one is most likely the same under a new name.
-    const made = { ...values, tool: tools.find((tool) => tool.name === name) ?? write.tool };
-    return matchCall(guard, made, name) === "no" ? [] : [{ claim, amount: amountOf(guard, made) }];
+    // If its tool is gone, this one may be the same under a new name.
+    const tool = tools.find((known) => known.name === name);
+    const made = { ...values, tool: tool ?? write.tool };
+    return matchCall(guard, made) === "no"
+      ? []
+      : [{ claim, amount: amountOf(guard, made), isSure: tool !== undefined }];
   });
-  const amountsWhere = (counts: (claim: Claim) => boolean): number[] => [
+  const isTheirs = (claim: Claim): boolean => per === "shop" || isOwn(history, claim);
+  // Anyone can open another anonymous case, so all of them together may be one customer.
+  const mayBeTheirs = (claim: Claim): boolean =>
+    isTheirs(claim) || (!history.customerId && !claim.customerId);
+  const withThisOne = (counted: typeof earlier): number[] => [
     amountOf(guard, write),
-    ...earlier.filter(({ claim }) => counts(claim)).map(({ amount }) => amount),
+    ...counted.map(({ amount }) => amount),
   ];
-  const amounts = amountsWhere((claim) => per === "shop" || isOwn(history, claim));
-  const known = sum(amounts.filter((amount) => !Number.isNaN(amount)));
-  const stretch = `in ${hours} hours, above ${gt}`;
-  if (known > gt) return { match: "yes", detail: `${of} would come to ${known} for the ${per} ${stretch}` };
-  if (amounts.some(Number.isNaN))
+  const known = (amounts: number[]): number => sum(amounts.filter((amount) => !Number.isNaN(amount)));
+
+  const least = known(withThisOne(earlier.filter(({ claim, isSure }) => isSure && isTheirs(claim))));
+  const possible = withThisOne(earlier.filter(({ claim }) => mayBeTheirs(claim)));
+  const most = known(possible);
+  const stretch = `for the ${per} in ${hours} hours, above ${gt}`;
+  if (least > gt) return { match: "yes", sum: most, detail: `${of} would come to ${least} ${stretch}` };
+  if (most > gt)
     return {
       match: "doubtful",
-      detail: `${of} is not a number in this call or an earlier one, so the total is not known`,
+      sum: most,
+      detail: `with anonymous cases or a tool that is gone, ${of} may come to ${most} ${stretch}`,
     };
-
-  // Anyone can open another anonymous case, so all of them together may be one customer.
-  const pooled = sum(amountsWhere((claim) => claim.customerId === null));
-  return per === "customer" && history.customerId === undefined && pooled > gt
+  return possible.some(Number.isNaN)
     ? {
         match: "doubtful",
-        detail: `${of} would come to ${pooled} for all anonymous cases together ${stretch}`,
+        sum: most,
+        detail: `${of} is not a number in this call or an earlier one, so the total is not known`,
       }
     : { match: "no", detail: "" };
 }

@@ -106,8 +106,12 @@ function mayEqual(value: unknown, held: Scalar): boolean {
 function overlaps(value: unknown, held: Scalar): boolean {
   if (typeof held === "boolean" || (typeof value === "number" && typeof held === "number")) return false;
   const spaced = (item: unknown): string => ` ${wordsOf(item).map(unpadded).join(" ")} `;
-  // A held value that lists several ids, such as "4417 5208", may mean any of them.
+  // A held value that lists several, such as "4417 5208" or "Berlin, Munich", may mean any of them.
+  const isListed = String(held)
+    .split(/[,;]/)
+    .some((one) => spaced(one) === spaced(value));
   return (
+    isListed ||
     spaced(value).includes(spaced(held)) ||
     (/\d{3}/.test(spaced(value)) && spaced(held).includes(spaced(value)))
   );

@@ -196,13 +196,8 @@ export class Rulebook {
     for (const id of ids) {
       const rule = await findRule(this.#db, id);
       if (rule?.proposal?.state !== "none" || rule.guard) continue;
-      const change: RuleChange = {
-        action: "dismissed",
-        by,
-        at: this.#now,
-        change: { releasedAt: this.#now },
-      };
-      if (rule.releasedAt !== null || (await changeRule(this.#db, rule, change))) dismissed.push(id);
+      if (rule.releasedAt === null) await this.#end(rule, "dismissed", by);
+      dismissed.push(id);
     }
     return dismissed;
   }

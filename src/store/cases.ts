@@ -14,6 +14,7 @@ import {
   sql,
 } from "drizzle-orm";
 import { canonical, sha256 } from "../core/json.ts";
+import { isRehearsal } from "../core/rehearsal.ts";
 import { nameKey } from "../core/text.ts";
 import type { Status } from "../log/events.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
@@ -166,6 +167,7 @@ export function overdueCases(db: Database, dueBefore: number, limit: number): Pr
 
 /** Gives a customer what their case gathered while it was anonymous. */
 export async function adopt(db: Database, caseId: string, customerId: string): Promise<void> {
+  if (isRehearsal(caseId)) return;
   const theirs = and(eq(notes.caseId, caseId), eq(notes.forCustomer, true));
   const sameKey = sql`${notes.key} in (select ${notes.key} from ${notes} where ${theirs})`;
   await db.batch([

@@ -13,8 +13,8 @@ export interface Lookup extends Party {
   since: number;
   /** The subjects of shared business keys, which are looked for beyond the party. */
   subjects: string[];
-  /** For a total across customers: everyone's writes from this time on, with these tools or else with any. */
-  everyone?: { since: number; tools?: string[] };
+  /** For a total across customers: everyone's writes from this time on, less those of tools that it does not cover. */
+  everyone?: { since: number; exceptTools: string[] };
 }
 
 const among = (values: unknown[]): SQL => sql`(select value from json_each(${JSON.stringify(values)}))`;
@@ -39,7 +39,7 @@ function selectClaims(db: Database, { caseId, customerId, since, subjects, every
     and(
       inArray(claims.state, ["running", "done", "unknown"]),
       gt(claims.at, everyone.since),
-      everyone.tools && sql`${claims.tool} in ${among(everyone.tools)}`,
+      sql`${claims.tool} not in ${among(everyone.exceptTools)}`,
     );
   const wanted = db.select().from(claims).where(and(related, isLive));
   return counted ? wanted.union(db.select().from(claims).where(counted)) : wanted;
@@ -78,7 +78,14 @@ function applying(db: Database, { caseId, customerId }: Party, change: ClaimChan
     decided: state === "void" ? null : decided,
     heldBy,
     ...(state === "void" && { values: null }),
-    ...(write && { ...write, at }),
+    ...(write && {
+      key: write.key,
+      subject: write.subject,
+      isShared: write.isShared,
+      tool: write.tool,
+      values: { ...write.values, keyedBy: write.keyedBy },
+      at,
+    }),
   };
   const isNotNewer = lte(claims.seq, seq);
   // A void row is stored too, so that a claim which a crashed instance had already sent cannot land after it.
@@ -99,7 +106,7 @@ function overruling(db: Database, doneId: string) {
     select denied.id from claims done join claims denied
       on denied.key = done.key and (denied.case_id = done.case_id or denied.customer_id = done.customer_id)
     where done.id = ${doneId} and +denied.state = 'denied' and denied.changed_at < done.at
-      and denied.write_values -> 'input' = done.write_values -> 'input')`);
+      and (denied.write_values is null or denied.write_values -> 'input' = done.write_values -> 'input'))`);
 }
 
 /** The cases in which each of these rules holds a write, longest waiting first. */

@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNull, lt, or, type SQL } from "drizzle-orm";
+import { and, eq, inArray, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
 import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
@@ -44,6 +44,11 @@ async function deleteRows(
 /** A hold on the customer or the whole shop outlives the case that it was placed through. */
 export async function deleteCaseRows(db: Database, caseId: string): Promise<Rows> {
   const onlyHere = or(eq(rules.scope, "case"), and(eq(rules.scope, "customer"), isNull(rules.customerId)));
+  // A denial outlives its case too, as a bare hash of the key that names neither the case nor the write.
+  await db
+    .update(claims)
+    .set({ id: sql`lower(hex(randomblob(16)))`, caseId: "", values: null, decided: null })
+    .where(and(eq(claims.caseId, caseId), sql`+state = 'denied' and (customer_id is not null or is_shared)`));
   const gone = await deleteRows(db, {
     notes: eq(notes.caseId, caseId),
     rules: and(eq(rules.caseId, caseId), onlyHere),

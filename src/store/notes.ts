@@ -1,5 +1,6 @@
 import { and, eq, or, sql } from "drizzle-orm";
 import type { Note } from "../core/note.ts";
+import { isRehearsal } from "../core/rehearsal.ts";
 import type { Database } from "./database.ts";
 import type { Party } from "./rules.ts";
 import { notes } from "./schema.ts";
@@ -26,7 +27,9 @@ function waitingPlace({ caseId }: Party): Place {
 
 function placeOf(party: Party, scope: Note["scope"]): Place {
   const owner = scope === "case" ? party.caseId : party.customerId;
-  return owner === undefined ? waitingPlace(party) : { scope, owner };
+  return owner === undefined || (scope === "customer" && isRehearsal(party.caseId))
+    ? waitingPlace(party)
+    : { scope, owner };
 }
 
 /** Replaces the note with that key and scope. */

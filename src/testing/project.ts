@@ -16,6 +16,8 @@ const manifest = z.object({
       scriptedModel: z.string().optional(),
       /** A folder of articles, which `caseboard dev` and `startDesk` load. */
       articles: z.string().optional(),
+      /** The folder in which `caseboard eval` looks when it is given none. */
+      scenarios: z.string().default("scenarios"),
       /** The sample case in the curl line that `caseboard dev` prints. */
       try: z
         .strictObject({

@@ -46,6 +46,7 @@ const SUPERVISOR = [
   "post /v1/rules/dismiss",
   "put /v1/articles/{id}",
   "delete /v1/articles/{id}",
+  "get /v1/cases/{id}/export",
   "delete /v1/rules/{id}",
   "delete /v1/staff/{name}/tokens",
 ];

@@ -72,7 +72,7 @@ const claim = {
   at: CASES,
   write: { key: "k", subject: "8", isShared: true, tool: "refund" },
 };
-const lookup = { ...party, since: 0, subjects: ["8"], everyone: { since: CASES - 50 } };
+const lookup = { ...party, since: 0, subjects: ["8"], everyone: { since: CASES - 50, exceptTools: [] } };
 const note = { key: "door", text: "Blue.", scope: "customer", updatedAt: 0 } as const;
 
 const CASE_FILTERS: cases.CaseFilter[] = [page, deep].flatMap((range) => [

@@ -20,12 +20,18 @@ const env = {
   npm_config_update_notifier: "false",
 };
 
-/** Prints the command with its time, and its output only if it fails. */
-export function run(cwd: string, command: string, ...args: string[]): string {
+/** Prints the command with its time. */
+export function attempt(cwd: string, command: string, ...args: string[]) {
   const startedAt = performance.now();
   const ran = spawnSync(command, args, { cwd, env, encoding: "utf8", timeout: COMMAND_MS });
   const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
   console.log(`${seconds.padStart(6)} s  ${command} ${args.join(" ")}`);
+  return ran;
+}
+
+/** Prints the command's output only if it fails. */
+export function run(cwd: string, command: string, ...args: string[]): string {
+  const ran = attempt(cwd, command, ...args);
   if (ran.status !== 0) throw new Error(`It failed in ${cwd}.\n${ran.error ?? ran.stdout + ran.stderr}`);
   return ran.stdout;
 }

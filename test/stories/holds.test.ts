@@ -59,6 +59,12 @@ it("asks a person when the held id is only a part of the value", async () => {
 it.each([
   [{ guard: { tool: "*", where: { order_id: "4417, 403679" } } }, /as a list/],
   [{ guard: { tool: "*", where: { order_id: "#4417 or #403679" } } }, /as a list/],
+  [{ guard: { tool: "*", where: { order_id: "88, 91" } } }, /as a list/],
+  [{ guard: { tool: "*", where: { order_id: "AB12CD, XY34ZQ" } } }, /as a list/],
+  [
+    { guard: { tool: "*" }, until: { tool: "get_paper", where: { id: "tv" }, result: { ok: true } } },
+    /for the whole shop/,
+  ],
   [{ guard: { tool: "*", where: { amount_cents: "$40" } } }, /as a number/],
   [{ guard: { tool: "*", where: { amount_cents: "40 USD" } } }, /is a number/],
   [{ ...HOLD, until: { tool: "check_address", result: { verified: "True" } } }, /without quotes/],
@@ -137,6 +143,20 @@ describe("when a hold that refused a refund ends", () => {
     expect(callsOf(desk, "turn")).toHaveLength(steps);
   });
 
+  it("pays a repeatable write once, though it wakes two cases that asked for it", async () => {
+    const { ada, refunds } = await adaWith({ repeatable: true });
+    const hold = await shopRule(HOLD);
+    const cases = [ada, await desk.openCase({ customerId: "ada" })];
+    for (const handle of cases) await outcomesOf(handle, refund());
+    for (const handle of cases) handle.script(refund(), "Noted.");
+    await expect
+      .poll(async () => (await desk.ok("GET", `/v1/rules/${hold.id}`)).waitingCases)
+      .toHaveLength(2);
+    await ada.release(hold.id);
+    for (const handle of cases) await reviewed(handle);
+    expect(refunds).toHaveLength(1);
+  });
+
   it("leaves a closed case closed", async () => {
     const { ada, hold } = await refused();
     await ada.close();
@@ -199,6 +219,34 @@ describe("a total", () => {
     const outcomes = await Array.fromAsync(calls, async (made) => outcomesOf(await desk.openCase(), made));
     expect(outcomes.flat()).toEqual(["done", "awaiting_approval", "awaiting_approval"]);
   });
+
+  it("brings a new card when the sum has grown since its approver saw it", async () => {
+    const { ada, refunds } = await adaWith();
+    await shopRule({ guard: { ...A_DAY, effect: "approve" } });
+    await outcomesOf(ada, refund("1", 19_000), refund("2", 9_000), refund("3", 9_000));
+    for (const id of ["p1", "p2"]) {
+      ada.script("Noted.");
+      await ada.decide(id, "approve");
+      await ada.settled();
+    }
+    expect([refunds.length, await ada.approvals()]).toMatchObject([
+      2,
+      [{ changes: [{ from: 28_000, to: 37_000 }] }],
+    ]);
+  });
+
+  it.each(["customer", "shop"])(
+    "for the %s asks a person when a renamed tool has used it up",
+    async (per) => {
+      const { ada } = await adaWith();
+      await outcomesOf(ada, refund("1", 19_000));
+      await adaWith({ name: "pay_back" });
+      await shopRule({ guard: { tool: "pay_back", total: { ...A_DAY.total, per } } });
+      expect(await outcomesOf(ada, call("pay_back", { order_id: "2", amount_cents: 19_000 }))).toEqual([
+        "awaiting_approval",
+      ]);
+    },
+  );
 
   it("can be given in plain words", async () => {
     const { ada } = await adaWith();

@@ -54,7 +54,7 @@ it("runs no write when the rules cannot be read, and still talks", async () => {
   await desk.fail("d1", { matching: /from "rules"/ });
   desk.script(together(checkAddress("1"), refund()), echo);
   expect((await ada.says("Refund me.")).reply).toMatch(
-    /verified.*\nRefused: the standing rules could not be read/,
+    /verified.*\nRefused: the standing rules and earlier writes could not be checked/,
   );
   expect(shop.refunds).toEqual([]);
 });

@@ -294,3 +294,70 @@ describe("the size of things", () => {
     expect([await claimsAfter(30), await claimsAfter(2)]).toEqual([1, 0]);
   });
 });
+
+describe("after a deploy that keeps the tool's name", () => {
+  const camel = { input: z.object({ orderId: z.string(), amount_cents: z.number() }) };
+  const inCamel = call("issue_refund", { orderId: "4417", amount_cents: 9_000 });
+  it.each([
+    ["adds a key", BY_ORDER, refund("4417", 9_000)],
+    ["renames a field", camel, inCamel],
+  ])("and %s, an unknown write and a denied one still hold", async (_, change, again) => {
+    const { ada } = await adaWith({ ...UP_TO_100, run: () => Promise.reject(new Error("reset")) });
+    const bo = await desk.openCase({ customerId: "bo" });
+    await asks(ada, refund());
+    await asks(bo, refund("4417", 15_000));
+    await decides(bo, { decision: "deny" });
+    const { refunds } = await adaWith(change);
+    await asks(ada, again);
+    await asks(bo, again);
+    expect([refunds, (await bo.approvals())[0].history]).toMatchObject([[], [{ state: "denied" }]]);
+  });
+
+  it("and changes a default, an approval brings a new card", async () => {
+    const inUnits = (unit) => ({
+      guard: () => ask("Look."),
+      input: z.object({ unit: z.string().default(unit) }),
+    });
+    const { ada } = await adaWith(inUnits("cents"));
+    await asks(ada, call("issue_refund", {}));
+    const { refunds } = await adaWith(inUnits("dollars"));
+    await decides(ada, { decision: "approve" });
+    expect(refunds).toEqual([]);
+  });
+});
+
+it.each([
+  ["the guard's reason", (total) => ({ guard: () => ask(`A refund of $${total()} on order 4417.`) })],
+  [
+    "a nested fact",
+    (total) => ({ guard: () => ask("Look."), facts: () => ({ refund: { total: total(), items: 2 } }) }),
+  ],
+])("stops a leap in one figure of several in %s, even on a second card", async (_, toolWith) => {
+  let total = 120;
+  const { ada, refunds } = await adaWith(toolWith(() => total));
+  await asks(ada, refund());
+  for (total of [121, 24_000]) await decides(ada, { decision: "approve" });
+  expect(refunds).toEqual([]);
+});
+
+it("keeps a denial when its case is erased, and nothing of it when its customer is", async () => {
+  const { ada, refunds } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
+  await asks(ada, refund("4417", 15_000));
+  await decides(ada, { decision: "deny", reason: "Out of warranty." });
+  await desk.ok("DELETE", `/v1/cases/${ada.id}`);
+  const claims = async () => JSON.stringify((await desk.db.prepare("SELECT * FROM claims").all()).results);
+  expect(await claims()).not.toMatch(new RegExp(`${ada.id}|order_id|warranty`));
+  await asks(await desk.openCase({ customerId: "ada" }), refund("4417", 9_000));
+  expect(refunds).toEqual([]);
+  await desk.ok("DELETE", "/v1/customers/ada");
+  expect(await claims()).toBe("[]");
+});
+
+it("tells the customer at a close of a card that expired with nobody saying so", async () => {
+  const { ada } = await adaWith(UP_TO_100, { cancelledMessage: "Not done." });
+  await asks(ada, refund("4417", 15_000));
+  await desk.advance(24 * HOUR_MS);
+  await expect.poll(async () => (await ada.view()).status).toBe("handed_off");
+  await ada.close();
+  expect((await ada.messages()).at(-1).text).toBe("Not done.");
+});

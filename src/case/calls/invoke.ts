@@ -53,7 +53,7 @@ export async function invoke(
   const { platform, budget } = engine;
   await budget.admit();
   return within(platform.clock, tool.timeoutMs, signal, (own) =>
-    platform.runTool(tool, hook, parsed, contextFor(engine, call, own)),
+    platform.runTool(tool, hook, parsed, contextFor(engine, call, own), call.input),
   );
 }
 

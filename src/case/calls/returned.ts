@@ -14,7 +14,9 @@ export function checkReturned(value: unknown, levels = LEVELS): void {
   if (value instanceof Error) fail(`an error and did not throw it: ${value.message}`);
   if (value instanceof Response && !value.ok) fail(`a Response with status ${value.status}.`);
   if (value instanceof Promise) fail("a promise that it did not await.");
-  if (value instanceof ReadableStream || Symbol.asyncIterator in value || value instanceof Iterator)
+  // A page from an SDK can be iterated too, but it has fields of its own and is a result.
+  const isOnlyIterable = Symbol.asyncIterator in value && Object.keys(value).length === 0;
+  if (value instanceof ReadableStream || isOnlyIterable || value instanceof Iterator)
     fail("a stream or an iterator. Read it to its end, and return what it held.");
   if (levels > 1 && !ArrayBuffer.isView(value))
     for (const inner of Object.values(value)) checkReturned(inner, levels - 1);

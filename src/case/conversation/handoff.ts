@@ -147,7 +147,7 @@ export function close({ platform, journal }: Engine, by: Actor): void {
   journal.commit([
     ...stopAgent(state, why),
     ...cancelled,
-    ...(cancelled.length > 0 ? told : []),
+    ...(cancelled.length > 0 || state.owesWord ? told : []),
     { type: "case.closed", by },
   ]);
 }

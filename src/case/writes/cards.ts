@@ -1,5 +1,6 @@
 // A card as staff read it. Its rules, its history and the customer's words are read now, so they cannot be stale.
 
+import type { Claim } from "../../core/claim.ts";
 import type { Rule } from "../../core/rule.ts";
 import { seen } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
@@ -49,7 +50,13 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       const others = [...(verdict?.refusedBy ?? []), ...guidance.slice(-MAX_GUIDANCE)];
       return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
     };
-    const earlier = businessKey ? claimsOn(businessKey, historyFor(engine, approval.ref, claims), tools) : [];
+    const history = historyFor(engine, approval.ref, claims);
+    const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
+    const isNamed = ({ id }: Claim): boolean =>
+      concerns.some((concern) => concern.kind === "earlier" && concern.claimId === id);
+    const earlier = history.claims
+      .filter((claim) => onKey.includes(claim) || isNamed(claim))
+      .sort((a, b) => a.at - b.at);
     const raised = raisedSeq(approval);
     return {
       ...shown,

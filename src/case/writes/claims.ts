@@ -1,10 +1,12 @@
 // Keeps the case's claims in D1 in step with its log, and reads the history that a write is judged against.
+
 import type { BusinessKey, Claim } from "../../core/claim.ts";
 import { claimId } from "../../core/claim.ts";
 import { HOUR_MS, REPEAT_MS } from "../../core/limits.ts";
+import { isRehearsal } from "../../core/rehearsal.ts";
 import type { Guard, Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
-import { covered, isForAnyTool } from "../../rules/fields.ts";
+import { covered, writesAmong } from "../../rules/fields.ts";
 import { guardsOf } from "../../rules/judge.ts";
 import type { History } from "../../rules/totals.ts";
 import type { Lookup } from "../../store/claims.ts";
@@ -38,19 +40,26 @@ export const claimsJob: Job = {
 };
 
 /** The claims to read for these business keys, and for the totals among the rules that cover this tool. */
-export function lookupFor({ platform, journal }: Engine, keys: BusinessKey[], totals: Guard[] = []): Lookup {
+export function lookupFor(
+  { platform, journal }: Engine,
+  keys: BusinessKey[],
+  totals: Guard[] = [],
+  tools: Tool[] = [],
+): Lookup {
   const { caseId, customerId } = journal.state;
   const now = platform.clock.now();
   const startOf = (guards: Guard[]): number =>
     now - Math.max(0, ...guards.map(({ total }) => total?.hours ?? 0)) * HOUR_MS;
   const wide = totals.filter(({ total }) => total?.per === "shop" || customerId === undefined);
-  const tools = wide.some(isForAnyTool) ? undefined : wide.flatMap(({ tool }) => tool);
+  const exceptTools = writesAmong(tools)
+    .filter((tool) => wide.every((guard) => covered(guard, [tool]).length === 0))
+    .map(({ name }) => name);
   return {
     caseId,
     customerId,
     since: Math.min(now - REPEAT_MS, startOf(totals)),
     subjects: keys.filter(({ isShared }) => isShared).map(({ subject }) => subject),
-    everyone: wide.length > 0 ? { since: startOf(wide), tools } : undefined,
+    everyone: wide.length > 0 ? { since: startOf(wide), exceptTools } : undefined,
   };
 }
 
@@ -61,6 +70,10 @@ export function totalsOn(tool: Tool, rules: Rule[]): Guard[] {
 /** The history as the call with this ref sees it. */
 export function historyFor({ platform, journal }: Engine, ref: string, claims: Claim[]): History {
   const { caseId, customerId } = journal.state;
-  const others = claims.filter(({ id }) => id !== claimId(caseId, ref));
+  const others = claims.filter(
+    (claim) =>
+      claim.id !== claimId(caseId, ref) &&
+      (claim.caseId === caseId || ![caseId, claim.caseId].some(isRehearsal)),
+  );
   return { claims: others, caseId, customerId, now: platform.clock.now() };
 }

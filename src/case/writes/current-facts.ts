@@ -21,7 +21,7 @@ export async function currentFacts(engine: Engine, id: string): Promise<Fields |
     const found = await within(platform.clock, FACTS_MS, journal.erasureSignal, async (signal) => {
       // Looking at a card must not decide whose case this is.
       const context = { ...contextFor(engine, card, signal), identify: async () => {} };
-      return platform.runTool(tool, "facts", await tool.parse(card.input), context);
+      return platform.runTool(tool, "facts", await tool.parse(card.input), context, card.input);
     });
     return isFields(found) ? asStored(found) : null;
   } catch (error) {

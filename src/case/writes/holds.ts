@@ -21,7 +21,7 @@ import { toolboxOf } from "../turn/setup.ts";
 
 /** Staff often release one rule in order to place another, so the agent waits this long before it acts. */
 const SWAP_MS = 5_000;
-/** The sweep tells the rest. */
+/** If more cases than this wait on a rule, the sweep tells the others of its end. */
 const CASES_TOLD_AT_ONCE = 100;
 
 export function holdBy(rules: Rule[], facts: Fields): Hold {
@@ -109,7 +109,7 @@ function hasHeard({ announced, lastCall }: CaseState, { rules }: HeldWrite): boo
 }
 
 function wakeFor(write: HeldWrite, now: number): CaseEvent {
-  const text = `Staff no longer hold ${write.ref} ${labelOf(write)}, which was refused ${ageOf(now - write.at)} ago and has not been done. \
+  const text = `Staff no longer hold ${write.ref} ${labelOf(write)}, which was refused ${ageOf(now - write.at)} ago. \
 If it is still wanted and still right, call it again and tell the customer the outcome. \
 If it may be out of date, look it up or ask the customer first.`;
   return { type: "notice.queued", text, needsReply: true };

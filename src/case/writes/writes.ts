@@ -13,7 +13,6 @@ import type { Answer, Approval, CaseEvent } from "../../log/events.ts";
 import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
 import { agentHasCase, isSameCall } from "../../log/state.ts";
 import { definitionOf, mayRun } from "../../rules/approved.ts";
-import { businessKeyOf, defaultKey } from "../../rules/business-key.ts";
 import { claimsOn, concernAbout, obstructing } from "../../rules/history.ts";
 import type { Explained } from "../../rules/judge.ts";
 import { judge } from "../../rules/judge.ts";
@@ -30,6 +29,7 @@ import type { Question } from "./approvals.ts";
 import { askForApproval, cardFor, declareUnknown } from "./approvals.ts";
 import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
 import { holdBy } from "./holds.ts";
+import { keyOf, withTodaysKeys } from "./keys.ts";
 
 const MAX_SENDS = 3;
 const IN_DRAFT_MODE: Explained = {
@@ -75,7 +75,10 @@ export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: To
     if (!obstacle) evidence = await logIntent(engine, attempt, evidence);
     obstacle ??= obstacleTo(engine, attempt, evidence);
   } catch (error) {
-    obstacle = { ...failure(engine, call, error), ...refusal("the standing rules could not be read.") };
+    obstacle = {
+      ...failure(engine, call, error),
+      ...refusal("the standing rules and earlier writes could not be checked."),
+    };
   }
   if (!obstacle) return send(engine, attempt, evidence.rules, 1);
   if ("outcome" in obstacle) finish(engine, call, { ...obstacle, isWrite: true });
@@ -83,7 +86,7 @@ export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: To
 }
 
 async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): Promise<Attempt | Answer> {
-  const { platform, journal } = engine;
+  const { journal } = engine;
   const signal = signalFor(engine, call);
   const card = cardFor(journal.state, call);
   if (!call.approved && journal.state.calls.some((other) => other.approved && isSameCall(other, call)))
@@ -96,9 +99,6 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
   if (decision === "deny") return refusal(reason);
   const found = tool.facts && (await invoke(engine, call, tool, "facts", parsed, signal));
   checkReturned(found);
-  const key = tool.key
-    ? await within(platform.clock, tool.timeoutMs, signal, () => tool.key?.(parsed))
-    : defaultKey(tool, call.input, parsed);
   return {
     call,
     tool,
@@ -111,7 +111,7 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
       ...(decision === "ask" ? [toolGuardAsks(reason)] : []),
       ...(engine.journal.state.mode === "draft" ? [IN_DRAFT_MODE] : []),
     ],
-    businessKey: await businessKeyOf(tool, key),
+    businessKey: await keyOf(engine, tool, call.input, parsed, signal),
     definition: await definitionOf(tool),
   };
 }
@@ -126,13 +126,11 @@ export function asStored<Value>(value: Value): Value {
 /** Reads the rules and the history from D1. With `claim`, the write is marked as running in the same transaction. */
 async function gather(engine: Engine, attempt: Attempt, how: "look" | "claim"): Promise<Evidence> {
   const { platform, journal } = engine;
-  const { call, tool, businessKey, input, parsed, facts } = attempt;
+  const { call, tool, tools, businessKey, input, parsed, facts } = attempt;
   await shareClaims(engine);
   const rules = await engine.rules.fresh();
-  const lookup = lookupFor(engine, businessKey ? [businessKey] : [], totalsOn(tool, rules));
-  // If a takeover has answered the call, nothing would ever settle a claim that was taken now.
-  if (how === "look" || !businessKey || !isOpen(journal.state, call))
-    return { rules, claims: await readClaims(platform.db, lookup) };
+  const lookup = lookupFor(engine, businessKey ? [businessKey] : [], totalsOn(tool, rules), tools);
+  if (!businessKey) return { rules, claims: await readClaims(platform.db, lookup) };
   const write = { ...businessKey, tool: tool.name, values: { input, parsed: asStored(parsed), facts } };
   const running: ClaimChange = {
     ref: call.ref,
@@ -141,7 +139,14 @@ async function gather(engine: Engine, attempt: Attempt, how: "look" | "claim"): 
     at: platform.clock.now(),
     write,
   };
-  return { rules, claims: await takeClaim(platform.db, running, lookup) };
+  // If a takeover has answered the call, nothing would ever settle a claim that was taken now.
+  const claims = await (how === "claim" && isOpen(journal.state, call)
+    ? takeClaim(platform.db, running, lookup)
+    : readClaims(platform.db, lookup));
+  return {
+    rules,
+    claims: await withTodaysKeys(engine, { ...attempt, businessKey }, historyFor(engine, call.ref, claims)),
+  };
 }
 
 /** Gives the evidence as it stands once the intent is safe on disk. */
@@ -149,7 +154,7 @@ async function logIntent(engine: Engine, attempt: Attempt, before: Evidence): Pr
   const { platform, journal, budget } = engine;
   const { call, tool, facts, card, businessKey, definition } = attempt;
   await budget.admit();
-  // A takeover has answered the call by now, or else it will leave the call alone.
+  // A takeover cancels a call that has not started. Once the intent is logged, a takeover leaves the call to this code.
   if (isOpen(journal.state, call) && !wasJustDecided(journal.state, attempt)) {
     // Whatever the card was raised for no longer stands in the way, so nobody may approve it as well.
     const closed: CaseEvent[] = card
@@ -206,8 +211,12 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   const isItsOwnWait = ({ id, state: now }: Claim): boolean =>
     now === "waiting" &&
     (call.approved !== undefined || (card !== undefined && id === claimId(state.caseId, card.ref)));
+  // One release can wake several cases that asked for the same write, and the customer wanted it once.
+  const wasHeld = state.retaken.some((write) => isSameCall(write, call));
   const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
-  const earlier = obstructing(onKey, tool, history.now).filter((claim) => !isItsOwnWait(claim));
+  const earlier = obstructing(onKey, { repeatable: tool.repeatable && !wasHeld }, history.now).filter(
+    (claim) => !isItsOwnWait(claim),
+  );
   const { timeZone } = engine.platform.agent();
   const concerns = [
     ...attempt.asked,
@@ -242,7 +251,7 @@ async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: numb
         if (obstacleTo(engine, theirs, await gather(engine, theirs, "claim")))
           throw new Error("The write identified a customer whose rules or earlier writes hold it.");
       };
-      return platform.runTool(tool, "run", parsed, context);
+      return platform.runTool(tool, "run", parsed, context, call.input);
     });
     checkReturned(value);
   } catch (error) {

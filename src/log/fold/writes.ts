@@ -23,6 +23,8 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
       return {
         releases: [...state.releases, ...releases],
         held: call && event.isWrite ? heldAfter(state, call, event) : state.held,
+        retaken:
+          call && event.isWrite ? state.retaken.filter((write) => !isSameCall(write, call)) : state.retaken,
         writes: mayHaveHappened
           ? [...state.writes, { ref, label, outcome }].slice(-REMEMBERED_WRITES)
           : state.writes,
@@ -39,8 +41,18 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
       return approvalDecided(state, event);
     case "holds.changed":
       return { holdsChangedAt: event.at };
-    case "holds.reviewed":
-      return { held: event.held, holdsChangedAt: undefined };
+    case "holds.reviewed": {
+      const ended = state.held.filter(({ ref }) => !event.held.some((write) => write.ref === ref));
+      const retaken = [...state.retaken, ...ended.map(({ tool, input }) => ({ tool, input }))].slice(
+        -REMEMBERED_HOLDS,
+      );
+      return { held: event.held, retaken, holdsChangedAt: undefined };
+    }
+    case "message.created":
+      // A line about a handoff or a delay says nothing of the write.
+      return event.author !== "customer" && (event.purpose ?? "cancellation") === "cancellation"
+        ? { owesWord: false }
+        : undefined;
     case "case.closed":
       return { held: [], holdsChangedAt: undefined };
   }
@@ -52,7 +64,8 @@ function approvalDecided(
 ): Partial<WritesState> {
   const approval = state.approvals.find((pending) => pending.id === id);
   const approvals = state.approvals.filter((pending) => pending !== approval);
-  if (approval?.kind !== "unknown") return { approvals };
+  if (approval?.kind !== "unknown")
+    return { approvals, owesWord: state.owesWord || ["deny", "expired", "cancelled"].includes(decision) };
   const outcome = decision === "happened" ? "done" : "did_not_happen";
   return {
     approvals,

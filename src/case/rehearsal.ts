@@ -1,0 +1,92 @@
+// How a rehearsal differs from a real case: its tools are directed from outside, and nothing leaves it.
+
+import type { Env } from "../core/env.ts";
+import { Rejection, ToolError } from "../core/errors.ts";
+import type { Cue, Direction } from "../core/rehearsal.ts";
+import { behindMsOf, isRehearsal } from "../core/rehearsal.ts";
+import type { Agent } from "../define/agent.ts";
+import type { Runtime } from "../define/runtime.ts";
+import type { ToolContext } from "../define/tool.ts";
+import type { Logged } from "../log/events.ts";
+import { apply } from "../log/fold.ts";
+import type { ClaimChange } from "../log/state.ts";
+import { BLANK } from "../log/state.ts";
+import { changeClaims } from "../store/claims.ts";
+import type { Engine } from "./engine.ts";
+import type { ToolRunner } from "./platform.ts";
+import { runDirectly } from "./platform.ts";
+
+export interface Surroundings extends Runtime {
+  env: Env;
+  runTool: ToolRunner;
+}
+
+export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroundings {
+  if (!isRehearsal(caseId)) return { ...runtime, env, runTool: runDirectly };
+  const { clock } = runtime;
+  const agent = rehearsed(runtime.agent(), env, caseId);
+  return {
+    agent: () => agent,
+    clock: { ...clock, now: () => clock.now() - behindMsOf(caseId) },
+    env: { ...env, WEBHOOK_URL: undefined },
+    runTool: (tool, hook, parsed, context, input) =>
+      direct(
+        env,
+        { caseId, tool: tool.name, effect: tool.effect, hook, input },
+        () => runDirectly(tool, hook, parsed, context, input),
+        context,
+      ),
+  };
+}
+
+function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
+  const { context } = agent;
+  const cue = { caseId, tool: "context", effect: "read", hook: "context" } as const;
+  return {
+    ...agent,
+    channels: undefined,
+    context: context && ((given) => direct(env, { ...cue, input: given.customerId }, () => context(given))),
+  };
+}
+
+async function direct(env: Env, cue: Cue, run: () => unknown, context?: ToolContext): Promise<unknown> {
+  if (!env.CASEBOARD_REHEARSAL_URL)
+    throw new ToolError("This case is a rehearsal that has ended, so no tool runs in it.");
+  const response = await fetch(env.CASEBOARD_REHEARSAL_URL, { method: "POST", body: JSON.stringify(cue) });
+  if (!response.ok) throw new Error(`The rehearsal's command answered ${response.status}.`);
+  const direction = await response.json<Direction>();
+  if ("run" in direction) return run();
+  if ("error" in direction)
+    throw direction.isCertain ? new ToolError(direction.error) : new Error(direction.error);
+  if (direction.identify !== undefined) await context?.identify(direction.identify);
+  return direction.value;
+}
+
+/** Starts a rehearsal from these events. Events from a recording keep their `seq` and their time. */
+export async function restore(
+  { platform, journal }: Engine,
+  caseId: string,
+  events: Logged[],
+): Promise<void> {
+  if (!isRehearsal(caseId) || journal.state.seq > 0)
+    throw new Rejection(409, "Only a new rehearsal can be restored.");
+  // D1 has none of the recording's claims. Each write takes its claim again, and the claims job does the rest.
+  const taken: ClaimChange[] = [];
+  let state = BLANK;
+  for (const event of events) {
+    const call = event.type === "write.started" && state.calls.find(({ ref }) => ref === event.ref);
+    if (call && event.businessKey) {
+      const write = {
+        ...event.businessKey,
+        tool: call.tool,
+        values: { input: call.input, facts: event.facts },
+      };
+      taken.push({ ref: call.ref, state: "running", seq: event.seq, at: event.at, write });
+    }
+    state = apply(state, event);
+  }
+  await changeClaims(platform.db, state, taken);
+  journal.commit(
+    events.map((event) => (event.type === "claims.shared" ? { ...event, throughSeq: 0 } : event)),
+  );
+}

@@ -1,0 +1,34 @@
+// `caseboard eval` and `caseboard replay` play cases that must touch nothing real. Such a case is a rehearsal.
+// Its id says so, and it stays one wherever its stored state is opened later.
+
+const PREFIX = "rehearsal_";
+
+/** The id also carries how far the case's clock is behind, so that a replay runs at the recorded time. */
+export function rehearsalId(behindMs = 0): string {
+  return `${PREFIX}${crypto.randomUUID().slice(0, 18)}_${Math.max(0, Math.round(behindMs))}`;
+}
+
+/** Rehearsals of one customer run side by side, so each keeps its notes and its writes' history to itself. */
+export function isRehearsal(caseId: string): boolean {
+  return caseId.startsWith(PREFIX);
+}
+
+export function behindMsOf(caseId: string): number {
+  return Number(caseId.split("_").at(-1)) || 0;
+}
+
+/** A rehearsal is about to call a function of the project's, and asks the command what to do. */
+export interface Cue {
+  caseId: string;
+  tool: string;
+  effect: "read" | "write";
+  hook: "guard" | "facts" | "run" | "context";
+  /** As the model gave it. For the agent's `context` hook, it is the customer's id. */
+  input: unknown;
+}
+
+export type Direction =
+  | { run: true }
+  | { value: unknown; identify?: string }
+  /** If it is not certain that nothing happened, the outcome of a write is unknown. */
+  | { error: string; isCertain: boolean };

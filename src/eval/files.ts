@@ -1,0 +1,36 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { z } from "zod";
+import { describeIssues } from "../core/errors.ts";
+import { messageOf } from "../core/text.ts";
+
+/** The named files, and the JSON files in the named folders and their subfolders. */
+export function jsonFilesIn(paths: string[]): string[] {
+  return paths.flatMap((path) => {
+    if (!existsSync(path)) throw new Error(`There is no ${path}.`);
+    if (!statSync(path).isDirectory()) return [path];
+    const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) =>
+      /(^|[\\/])[^.\\/][^\\/]*\.json$/i.test(name),
+    );
+    if (names.length === 0) throw new Error(`${path} holds no .json file.`);
+    return names.sort().map((name) => join(path, name));
+  });
+}
+
+export function readJson(path: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+  } catch (error) {
+    throw new Error(`${path} is not JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+export function checked<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  where: string,
+): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (!result.success) throw new Error(`${where}: ${describeIssues(result.error)}`);
+  return result.data;
+}
