@@ -1,4 +1,4 @@
-import { CaseboardError } from "caseboard/client";
+import { CaseboardError, ConnectionError } from "caseboard/client";
 import { capitalised } from "./format.ts";
 import { fieldWords } from "./money.ts";
 import { TimedOut } from "./session.ts";
@@ -32,18 +32,21 @@ function faultWords({ field, detail }: CaseboardError["errors"][number]): string
   return /blank/.test(detail) ? `${part} is blank.` : `${part} cannot be used as it is. Please check it.`;
 }
 
+/** A bare `fetch` reports a lost connection as a TypeError, in words that differ by browser. */
+const isUnreachable = (error: Error): boolean =>
+  error instanceof ConnectionError || error instanceof TypeError;
+
 /** Whether it is unknown if the server did what was asked. */
 export function isInDoubt(error: Error): boolean {
-  // `fetch` reports a lost connection as a TypeError, in words that differ by browser.
   return error instanceof CaseboardError
     ? error.status >= 500
-    : error instanceof TypeError || error instanceof TimedOut;
+    : isUnreachable(error) || error instanceof TimedOut;
 }
 
 /** An error in words for someone who has never seen the API. */
 export function errorWords(error: Error): string {
   if (error instanceof TimedOut) return "The server did not answer in time.";
-  if (error instanceof TypeError) return "The server cannot be reached.";
+  if (isUnreachable(error)) return "The server cannot be reached.";
   if (!(error instanceof CaseboardError)) return error.message;
   if (error.status >= 500) return "The server is having trouble.";
   if (error.status === 413) return "That is too long to send.";

@@ -15,6 +15,7 @@ export function linkTo(screen: string, query: Record<string, string | number | u
 }
 
 export const caseLink = (id: string): string => linkTo("case", { id });
+export const articleLink = (id: string): string => linkTo("articles", { id });
 export const boardLink = (id: string, focus?: Focus): string => linkTo("board", { id, ...focus });
 
 export function useRoute(): Route {

@@ -2,8 +2,10 @@ import type { Overview } from "caseboard/client";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { Addons } from "./addons.tsx";
+import { ArticlePage, ArticlesPage } from "./articles/page.tsx";
 import { ApprovalsPage } from "./cards/page.tsx";
 import { CasePage } from "./case/page.tsx";
+import { HealthBanner } from "./health.tsx";
 import { useLoad } from "./hooks/load.ts";
 import { Inbox } from "./inbox/inbox.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
@@ -29,6 +31,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
     ["inbox", "Inbox", needsPerson],
     ["approvals", "Approvals", approvals],
     ["rules", "Rules"],
+    ["articles", "Articles"],
     ["team", "Team"],
   ];
   return (
@@ -63,7 +66,10 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
           </div>
           <Addons />
         </header>
-        <StopBanner rules={stoppedBy} />
+        <aside class="alarms" aria-label="Warnings">
+          <StopBanner rules={stoppedBy} />
+          <HealthBanner />
+        </aside>
         <main>
           <Screen key={route.query.id ?? route.screen} route={route} overview={overview.data} />
         </main>
@@ -88,6 +94,8 @@ function Screen({ route, overview }: { route: Route; overview: Overview | undefi
   }
   if (screen === "approvals") return <ApprovalsPage caseId={query.case} />;
   if (screen === "rules") return <RulesPage search={query.search} />;
+  if (screen === "articles")
+    return query.id ? <ArticlePage id={query.id} /> : <ArticlesPage search={query.search} />;
   if (screen === "team") return <TeamPage />;
   return query.id ? <CasePage id={query.id} route={route} /> : <Inbox query={query} overview={overview} />;
 }

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 
 const ASSETS = "dist/assets";
 const CHAT = "examples/northwind/chat";
-const BUNDLED = ["preact", "uplot", "eventsource-parser"];
+const BUNDLED = ["preact", "uplot", "eventsource-parser", "marked"];
 
 async function bundle(folder: string, entryPoints: string[]): Promise<void> {
   await build({

@@ -1,4 +1,4 @@
-import { type Approval, CaseboardError, type Decided } from "caseboard/client";
+import type { Approval, Decided } from "caseboard/client";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { CardState } from "../case/log.ts";
@@ -10,19 +10,15 @@ import { Button } from "../ui/controls.tsx";
 import { Await, Problem } from "../ui/loading.tsx";
 import { Time } from "../ui/parts.tsx";
 import { Background } from "./background.tsx";
-import { Fate } from "./fate.tsx";
+import { cameTooLate, Fate } from "./fate.tsx";
 import { Write } from "./write.tsx";
 
 type Choice = [decision: Decided["decision"], label: string];
 
-const CHOICES: Record<Approval["kind"], Choice[]> = {
+const CHOICES: Record<"approval" | "unknown", Choice[]> = {
   approval: [
     ["approve", "Approve"],
     ["deny", "Deny"],
-  ],
-  reply: [
-    ["approve", "Send"],
-    ["deny", "Discard"],
   ],
   unknown: [
     ["happened", "It happened"],
@@ -30,7 +26,8 @@ const CHOICES: Record<Approval["kind"], Choice[]> = {
   ],
 };
 
-export function Card({ card, onDecided }: { card: CardState; onDecided(): void }): VNode {
+/** A write that waits for approval, or whose outcome a person has to find out. */
+export function WriteCard({ card, onDecided }: { card: CardState; onDecided(): void }): VNode {
   const { isSupervisor } = useDesk();
   const { approval, decided } = card;
   const { id, kind, requestedAt, expiresAt } = approval;
@@ -45,12 +42,8 @@ export function Card({ card, onDecided }: { card: CardState; onDecided(): void }
   const reason = useDraft(`reason ${id}`);
 
   async function decide(decision: Decided["decision"]): Promise<void> {
-    if (
-      !(await action.run((client) =>
-        client.decide(id, decision, { reason: reason.value, seenSeq: now?.seq }),
-      ))
-    )
-      return;
+    const more = { reason: reason.value, seenSeq: now?.seq };
+    if (!(await action.run((client) => client.decide(id, decision, more)))) return;
     reason.set(undefined);
     onDecided();
   }
@@ -60,10 +53,7 @@ export function Card({ card, onDecided }: { card: CardState; onDecided(): void }
       <Write approval={approval} isSettled={decided !== undefined} />
       {now && <Background approval={now} />}
       {decided ? (
-        <Fate
-          card={card}
-          cameTooLate={action.error instanceof CaseboardError && action.error.status === 409}
-        />
+        <Fate card={card} wasTooLate={cameTooLate(action.error)} />
       ) : !now ? (
         <Await loaded={{ ...waiting, data: undefined }}>{() => null}</Await>
       ) : (
@@ -80,7 +70,7 @@ export function Card({ card, onDecided }: { card: CardState; onDecided(): void }
             />
           </label>
           <div class="row">
-            {CHOICES[kind].map(([decision, label]) => (
+            {CHOICES[kind === "unknown" ? kind : "approval"].map(([decision, label]) => (
               <Button
                 key={decision}
                 class={decision === "approve" ? "primary" : undefined}

@@ -1,7 +1,8 @@
+import { CaseboardError } from "caseboard/client";
 import type { VNode } from "preact";
 import { whyNot } from "../case/call.tsx";
 import type { Answer, CardState } from "../case/log.ts";
-import { DECISIONS } from "../case/words.ts";
+import { decisionWords } from "../case/words.ts";
 import { Time, type Tone } from "../ui/parts.tsx";
 
 /** An approved write is checked again before it runs, so approving is not the end of its story. */
@@ -14,13 +15,18 @@ const AFTER_APPROVAL: Record<Answer["outcome"], [string, Tone]> = {
   unknown: ["It was sent, and no answer came. A new card asks whether it happened.", "bad"],
 };
 
+/** Whether a decision was refused because the card had been settled, and not because the customer had written. */
+export function cameTooLate(error: Error | undefined): boolean {
+  return error instanceof CaseboardError && error.status === 409 && error.errors[0]?.field !== "seenSeq";
+}
+
 /** What came of a card: who decided what, and then what the write really did. */
 export function Fate({
   card: { decided, call },
-  cameTooLate,
+  wasTooLate,
 }: {
   card: CardState;
-  cameTooLate: boolean;
+  wasTooLate: boolean;
 }): VNode | null {
   if (!decided) return null;
   const answer = call?.answer;
@@ -31,14 +37,10 @@ export function Fate({
       : ["", "neutral"];
   const why = answer && ["failed", "refused"].includes(answer.outcome) && whyNot(answer);
   return (
-    <div class={`fate ${cameTooLate ? "bad" : tone}`} role="status">
-      {cameTooLate && <strong>Your decision came too late, and changed nothing.</strong>}
+    <div class={`fate ${wasTooLate ? "bad" : tone}`} role="status">
+      {wasTooLate && <strong>Your decision came too late, and changed nothing.</strong>}
       <p>
-        <strong>
-          {DECISIONS[decided.decision]}
-          {decided.by && ` by ${decided.by}`}
-        </strong>
-        , <Time at={decided.at} />. {outcome}
+        <strong>{decisionWords(decided)}</strong>, <Time at={decided.at} />. {outcome}
       </p>
       {decided.reason && (
         <p class="prose" dir="auto">

@@ -99,7 +99,7 @@ function Deciding({ onNextCase }: { onNextCase?(): void }): VNode {
   );
   return (
     <div class="deciding">
-      <Deck onNextCase={onNextCase} orElse={settled} />
+      <Deck takesFocus onNextCase={onNextCase} orElse={settled} />
       <div class="stack">
         <p class="row unwrapped deck">
           <a class="clipped" href={caseLink(id)} dir="auto">

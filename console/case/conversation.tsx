@@ -13,7 +13,7 @@ import { Timeline } from "./timeline.tsx";
 
 export function Conversation(): VNode {
   const { id, log } = useCase();
-  const metadata = log.opened?.metadata ?? {};
+  const { metadata } = log;
   return (
     <div class="case-layout">
       <div class="stack attention">

@@ -1,6 +1,7 @@
 import { type Approval, advance, NO_CONVERSATION, type Status, type StreamEvent } from "caseboard/client";
 import { capitalised, count, words } from "../format.ts";
-import { DECISIONS, type EventOf, handoffDetail, handoffWords } from "./words.ts";
+import { type Remark, remarkOn } from "./remarks.ts";
+import { decisionWords, type EventOf } from "./words.ts";
 
 export type Step = EventOf<"model.replied">;
 export type Answer = EventOf<"tool.answered" | "subagent.read">;
@@ -41,10 +42,16 @@ export interface EditItem extends Placed {
   afterSeq: number;
 }
 
-interface RemarkItem extends Placed {
+interface RemarkItem extends Placed, Remark {
   kind: "remark";
+}
+
+/** A reply that the agent wrote and the customer never got. */
+export interface UnsentItem extends Placed {
+  kind: "unsent";
   text: string;
-  isTrouble?: boolean;
+  title: string;
+  why: string;
 }
 
 /** A rule entered the model's request, was released by a result, or left the request for another reason. */
@@ -63,7 +70,7 @@ export interface CardState {
   call?: CallItem;
 }
 
-export type Item = MessageItem | CallItem | EditItem | RuleItem | RemarkItem;
+export type Item = MessageItem | CallItem | EditItem | RuleItem | RemarkItem | UnsentItem;
 
 export function editWords({ epoch }: EditItem): string {
   const cleared = Object.keys(epoch.stubs).length;
@@ -91,7 +98,9 @@ export class CaseLog {
   /** The customer's last message, while nobody has answered it. */
   unanswered?: EventOf<"message.created">;
   handoff?: EventOf<"case.handed_off">;
+  metadata: object = {};
   notesWritten = 0;
+  #proposed = "";
   #unread: Placed[] = [];
   #cutSeq = 0;
   #subject?: string;
@@ -130,18 +139,21 @@ export class CaseLog {
     if (!("seq" in event)) return;
     const { seq } = event;
     this.seq = seq;
-    const remark = (text: string, isTrouble = false): void => {
-      this.items.push({ kind: "remark", seq, text, isTrouble });
-    };
+    const remark = remarkOn(event);
+    if (remark) this.items.push({ kind: "remark", seq, ...remark });
     switch (event.type) {
       case "case.opened":
         this.opened = event;
         this.customerId = event.customerId;
         this.#subject = event.subject;
+        this.metadata = event.metadata ?? {};
+        break;
+      case "conversation.changed":
+        this.#subject = event.subject ?? this.#subject;
+        this.metadata = event.metadata ?? this.metadata;
         break;
       case "customer.identified":
         this.customerId = event.customerId;
-        remark(`The customer was identified as ${event.customerId}`);
         break;
       case "message.created":
         this.#message(event);
@@ -179,38 +191,40 @@ export class CaseLog {
         this.#decided(event);
         break;
       case "rules.released":
-        if (event.failed) remark("A rule's condition was met, but the rule could not be released", true);
-        else this.#release(seq, event.ids);
+        if (!event.failed) this.#release(seq, event.ids);
+        break;
+      case "reply.proposed":
+        this.#proposed = event.text;
+        break;
+      case "reply.rejected":
+        this.items.push({
+          kind: "unsent",
+          seq,
+          text: this.#proposed,
+          title: "Stopped by a check",
+          why: event.problem,
+        });
+        break;
+      case "reply.withheld":
+        this.items.push({
+          kind: "unsent",
+          seq,
+          text: this.#proposed,
+          title: "Not sent",
+          why: `${capitalised(event.reason)}.`,
+        });
         break;
       case "case.handed_off":
         this.handoff = event;
-        remark(`${handoffWords(event.reason)}: ${handoffDetail(event)}`);
         break;
       case "case.assigned":
         this.assignee = event.assignee;
-        if (event.by !== event.assignee)
-          remark(`${event.by} assigned the case to ${event.assignee ?? "nobody"}`);
-        else remark(`${event.by} has the case`);
         break;
       case "case.resumed":
         this.assignee = null;
-        remark(`${event.by} gave the case back to the agent`);
         break;
       case "case.closed":
         if (!event.withPerson) this.assignee = null;
-        remark(`Closed by ${event.by}`);
-        break;
-      case "case.reopened":
-        remark("Reopened");
-        break;
-      case "model.setback":
-        remark(`A model call had to be tried again (${words(event.setback)})`, true);
-        break;
-      case "compaction.failed":
-        remark(`The history was not compacted: ${event.reason}`, true);
-        break;
-      case "delivery.failed":
-        remark(`Delivery to ${event.destination} failed: ${event.reason}`, true);
         break;
     }
   }
@@ -271,11 +285,11 @@ export class CaseLog {
   }
 
   #decided(decided: EventOf<"approval.decided">): void {
-    const { seq, id, decision, by, ref } = decided;
+    const { seq, id, ref } = decided;
     const card = this.cards.get(id);
     if (!card) return;
     card.decided = decided;
-    const text = `${capitalised(words(card.approval.tool))}: ${DECISIONS[decision].toLowerCase()}${by ? ` by ${by}` : ""}`;
+    const text = `${capitalised(words(card.approval.tool))}: ${decisionWords(decided)}`;
     this.items.push({ kind: "remark", seq, text });
     const asked = this.calls.get(card.approval.ref);
     if (!asked || !ref) return;

@@ -35,6 +35,7 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>
+            {opened?.mode === "draft" && <Badge tone="info">Draft mode</Badge>}
             {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
             {customerId ? (
               <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">
@@ -46,7 +47,8 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             {opened && (
               <span>
                 opened <Time at={opened.at} />
-                {opened.channel && ` in ${opened.channel.name}, as ${opened.channel.conversationId}`}
+                {opened.channel &&
+                  ` in ${opened.channel.name}, as ${opened.channel.conversationId.split(" ")[0]}`}
               </span>
             )}
             <span>{count(log.steps.length, "step")}</span>

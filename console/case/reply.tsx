@@ -17,9 +17,10 @@ export function Reply(): VNode {
   const [isAsking, setAsking] = useState(false);
   const send: Work = (client) =>
     draft.submit((idempotencyKey) => client.case(id).send(text, { idempotencyKey, seen }));
+  const isDrafting = log.opened?.mode === "draft";
   function submit(): void {
     if (!text.trim()) return;
-    if (cardsLostBy(log, "takeover").length > 0) setAsking(true);
+    if (!isDrafting && cardsLostBy(log, "takeover").length > 0) setAsking(true);
     else action.run(send);
   }
   const isColleagues = log.assignee !== null && log.assignee !== name;
@@ -42,7 +43,9 @@ export function Reply(): VNode {
             {isColleagues && <strong>{log.assignee} has this case. </strong>}
             {log.status === "handed_off"
               ? "The agent is silent until you resume it."
-              : "Replying takes the case over."}
+              : isDrafting
+                ? "The agent goes on drafting after you reply."
+                : "Replying takes the case over."}
           </p>
           <button type="submit" class="primary" aria-disabled={action.busy} title="Ctrl+Enter">
             {action.busy ? "Sending…" : "Send"}

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Markdown } from "../../widget/markdown.tsx";
 import { count } from "../format.ts";
-import { boardLink } from "../route.ts";
+import { articleLink, boardLink } from "../route.ts";
 import { Empty, Tail, Time } from "../ui/parts.tsx";
 import { Call } from "./call.tsx";
 import { useCase } from "./context.ts";
@@ -53,8 +54,8 @@ export function Timeline(): VNode {
         {draft ? (
           <div class="message agent">
             <p class="hint">Agent, writing…</p>
-            <div class="bubble prose" dir="auto">
-              {draft}
+            <div class="bubble prose markdown" dir="auto">
+              <Markdown text={draft} />
             </div>
           </div>
         ) : (
@@ -77,6 +78,20 @@ function Entry({ item }: { item: Item }): VNode {
   switch (item.kind) {
     case "message":
       return <Message item={item} />;
+    case "unsent":
+      return (
+        <li class="message unsent">
+          <p class="hint">
+            <strong>{item.title}.</strong> The customer did not see this.
+          </p>
+          <p class="bubble prose" dir="auto">
+            {item.text}
+          </p>
+          <p class="hint" dir="auto">
+            {item.why}
+          </p>
+        </li>
+      );
     case "call":
       return (
         <li class="call">
@@ -114,7 +129,7 @@ function Entry({ item }: { item: Item }): VNode {
 }
 
 function Message({ item: { message } }: { item: MessageItem }): VNode {
-  const { author, name, at, text, attachments } = message;
+  const { author, name, at, text, attachments, sources } = message;
   const role = { customer: "Customer", agent: "Agent", staff: "Staff" }[author];
   return (
     <li class={`message ${author}`}>
@@ -122,9 +137,19 @@ function Message({ item: { message } }: { item: MessageItem }): VNode {
         <strong>{role}</strong> {name && <bdi>{name}</bdi>} <Time at={at} />
       </p>
       {text && (
-        <div class="bubble prose" dir="auto">
-          {text}
+        <div class="bubble prose markdown" dir="auto">
+          {author === "customer" ? text : <Markdown text={text} />}
         </div>
+      )}
+      {sources && (
+        <p class="row hint">
+          Sources:
+          {sources.map(({ id, title }) => (
+            <a key={id} href={articleLink(id)} dir="auto">
+              {title}
+            </a>
+          ))}
+        </p>
       )}
       {attachments?.map((file) => (
         <File key={file.ref} file={file} />

@@ -15,7 +15,8 @@ export function cardsLostBy(log: CaseLog, change: Change): Approval[] {
 
 export function CardsLost({ by }: { by: Change }): VNode | null {
   const tools = useTools();
-  const lost = cardsLostBy(useCase().log, by);
+  const { log } = useCase();
+  const lost = cardsLostBy(log, by);
   if (lost.length === 0) return null;
   return (
     <>
@@ -25,7 +26,7 @@ export function CardsLost({ by }: { by: Change }): VNode | null {
           <li key={id}>{callWords(tools, tool, input, facts.currency)}</li>
         ))}
       </ul>
-      {by === "close" && <p>The customer is told that it was cancelled.</p>}
+      {by === "close" && log.opened?.mode !== "draft" && <p>The customer is told that it was cancelled.</p>}
     </>
   );
 }

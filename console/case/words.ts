@@ -48,3 +48,15 @@ export const DECISIONS: Record<EventOf<"approval.decided">["decision"], string> 
   expired: "Not decided in time",
   cancelled: "Cancelled",
 };
+
+const DRAFTS = {
+  as_written: "Sent as written",
+  edited: "Edited and sent",
+  discarded: "Discarded",
+  replaced: "Overtaken by something newer",
+};
+
+/** Such as "Denied by Sam". */
+export function decisionWords({ decision, draft, by }: EventOf<"approval.decided">): string {
+  return `${draft ? DRAFTS[draft] : DECISIONS[decision]}${by ? ` by ${by}` : ""}`;
+}

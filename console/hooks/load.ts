@@ -13,6 +13,7 @@ export interface Loading {
   /** Keeps the data after the screen is left, so that Back draws it at once. The key must be unique to it. */
   remember?: boolean;
   timeoutMs?: number;
+  everyMs?: number;
 }
 
 const changes = new EventTarget();
@@ -33,7 +34,7 @@ export interface Loaded<Data> {
 export function useLoad<Data>(
   key: string,
   load: (client: Client) => Promise<Data>,
-  { live, remember, timeoutMs }: Loading = {},
+  { live, remember, timeoutMs, everyMs = POLL_MS }: Loading = {},
 ): Loaded<Data> {
   const { ask, memory } = useDesk();
   const [state, setState] = useState<{ key?: string; data?: Data; error?: Error }>({});
@@ -54,13 +55,13 @@ export function useLoad<Data>(
       if (signal.aborted) return;
       if (remember && "data" in outcome) memory.set(key, outcome.data);
       setState((last) => ({ ...(last.key === key && last), key, ...outcome }));
-      const waitMs = outcome.error || document.hidden ? SLOW_POLL_MS : POLL_MS;
+      const waitMs = outcome.error || document.hidden ? SLOW_POLL_MS : everyMs;
       if (live) timer = setTimeout(reloadIfWanted, waitMs);
     }
     run();
     if (live) {
       addEventListener("online", reloadIfWanted, { signal });
-      changes.addEventListener("change", reload, { signal });
+      if (everyMs === POLL_MS) changes.addEventListener("change", reload, { signal });
       document.addEventListener("visibilitychange", reloadIfSeen, { signal });
     }
     return () => {

@@ -13,7 +13,7 @@ function standingWords({ status, assignee, isWaiting }: Standing): [string, Tone
       if (assignee) return [`With ${assignee}`, "info"];
       return isWaiting ? ["Waiting for a person", "warn"] : ["With a person", "info"];
     case "needs_approval":
-      return ["Needs approval", "warn"];
+      return ["Waiting for a decision", "warn"];
     case "working":
       return ["The agent is working", "info"];
     case "waiting":

@@ -40,7 +40,7 @@ export function StopBanner({ rules }: { rules: Stop[] }): VNode {
   const { isSupervisor } = useDesk();
   const [lifting, setLifting] = useState<Stop>();
   return (
-    <aside class="alarms" aria-label="Stop switch">
+    <>
       {rules.map((rule) => (
         <div key={rule.id} class="banner bad row unwrapped" role="alert">
           <p class="grow">
@@ -62,6 +62,6 @@ export function StopBanner({ rules }: { rules: Stop[] }): VNode {
           </p>
         </Confirm>
       )}
-    </aside>
+    </>
   );
 }

@@ -11,6 +11,7 @@ export type Turn =
 export interface Visitor {
   customerId?: string;
   subject?: string;
+  mode?: "draft";
   metadata: Record<string, string>;
   turns: Turn[];
 }
@@ -106,6 +107,7 @@ export function visitor(number: number): Visitor {
   return {
     customerId: isAnonymous ? undefined : `${dice.pick(NAMES)}-${number}`,
     subject: dice.between(1, 6) === 1 ? `Re: your order, ref. PO-${dice.between(20_000, 29_999)}` : undefined,
+    mode: turns.every((turn) => "says" in turn) && dice.between(1, 6) === 1 ? "draft" : undefined,
     metadata: { company: dice.pick(COMPANIES), tier: dice.pick(TIERS) },
     turns,
   };

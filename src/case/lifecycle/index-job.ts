@@ -43,6 +43,7 @@ function valuesIn(value: unknown): unknown[] {
 function searchableIn(event: Logged): unknown[] {
   if (event.type === "case.opened")
     return [event.subject, event.customerId, event.channel?.conversationId, ...valuesIn(event.metadata)];
+  if (event.type === "conversation.changed") return [event.subject, ...valuesIn(event.metadata)];
   if (event.type === "message.created")
     return [event.text, ...(event.attachments ?? []).map(({ name }) => name)];
   return event.type === "customer.identified" ? [event.customerId] : [];
@@ -53,6 +54,7 @@ function newWords({ journal }: Engine): { words: string[]; throughSeq: number | 
   const afterSeq = journal.marks.get<number>("searchable") ?? 0;
   const { items, more } = journal.log.page(afterSeq, TEXTS_PER_RUN, [
     "case.opened",
+    "conversation.changed",
     "customer.identified",
     "message.created",
   ]);

@@ -5,6 +5,9 @@ const id = markup("input");
 const INPUTS = {
   write_note: { key: "note", text: markup("note") },
   delegate: { task: markup("task"), refs: ["r1"] },
+  follow_up: { at: new Date(Date.now() + 86_400_000).toISOString(), note: "Ask the carrier." },
+  search_articles: { search: "zeppelin" },
+  read_articles: { ids: ["returns"] },
   hand_off: { reason: markup("handoff") },
 };
 const stepsLeft = new Map();
@@ -15,6 +18,9 @@ const stepsLeft = new Map();
  */
 function turn(prompt) {
   const said = lastResults(prompt).length > 0 ? "" : lastUserText(prompt);
+  if (lastResults(prompt)[0]?.name === "read_articles")
+    return { text: "You have 30 days.", cites: ["returns"] };
+  if (said.includes("invent a link")) return "See https://made-up.example/help.";
   const names = /^call ([\w ]+)/m.exec(said)?.[1].trim().split(" ");
   if (names)
     return { text: markup("aside"), calls: names.map((name) => ({ name, input: INPUTS[name] ?? { id } })) };

@@ -48,6 +48,7 @@ const { worker, SupportCase } = createCaseboard(
   defineAgent({
     instructions: markup("instructions"),
     tools,
+    knowledge: true,
     window: { clear: { trigger: 20_000 }, compact: { trigger: 30_000 } },
     // It stands in for a company's own login.
     authenticate(request) {

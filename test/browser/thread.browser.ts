@@ -1,0 +1,67 @@
+// What the thread shows besides plain messages, and the articles that replies come from.
+import { expect, it } from "vitest";
+import { button, inspect, link, sees, useSite } from "./support.ts";
+
+const site = useSite("test/browser/project");
+
+async function watching(...messages) {
+  const ada = await site.openCase({ customerId: "ada" });
+  for (const text of messages) await ada.says(text);
+  const sam = await site.at(`case?id=${ada.id}`);
+  return { ada, sam, thread: sam.getByRole("region", { name: "Conversation" }) };
+}
+
+it("shows the agent's and staff's Markdown as the customer sees it, and the customer's words as typed", async () => {
+  const { sam, thread } = await watching("say Two **steps**:\n\n1. Pack it\n2. Post it");
+  await sees(thread.locator(".agent strong"), /^steps$/);
+  expect(await thread.locator(".agent .bubble li").allInnerTexts()).toEqual(["Pack it", "Post it"]);
+  await sees(thread.locator(".customer"), "Two **steps**");
+  await sam.getByLabel("Reply to the customer").fill("It is *free*.");
+  await sam.keyboard.press("Control+Enter");
+  await sees(thread.locator(".staff em"), "free");
+});
+
+it("shows a reply that a check stopped and a rating", async () => {
+  const { ada, sam, thread } = await watching("invent a link");
+  await sees(thread.locator(".unsent"), "Stopped by a check.");
+  await sees(thread.locator(".unsent .bubble"), "made-up.example");
+  await site.api("POST", `${ada.path}/rating`, { score: 4, comment: "Quick." }, ada.token);
+  await sees(thread, "rated this 4 out of 5");
+  await inspect(sam, "thread");
+});
+
+it("leads from a reply's source to its article, and searches the articles and their gaps", async () => {
+  await site.api("PUT", "/v1/articles/returns", {
+    title: "Returns",
+    body: "You have **30 days** to return a lamp.",
+  });
+  await site.api("PUT", "/v1/articles/fraud", {
+    title: "Fraud checks",
+    body: "Ring the bank.",
+    audience: "staff",
+  });
+  const { sam, thread } = await watching("call search_articles", "call read_articles");
+  await link(thread, "Returns").click();
+  await sees(sam.locator("article strong"), "30 days");
+  await inspect(sam, "article");
+
+  await link(sam, "Articles").click();
+  await link(sam, /Fraud checks.*Staff only/).waitFor();
+  await sam.getByLabel("Search articles").fill("LAMPS");
+  await sam.keyboard.press("Enter");
+  await expect.poll(() => sam.locator(".cases strong").allInnerTexts()).toEqual(["Returns"]);
+  await sam.getByText("did not find").click();
+  await sees(sam, "“zeppelin”");
+  await inspect(sam, "articles");
+});
+
+it("says on every screen that the model is failing", async () => {
+  const { sam } = await watching();
+  const problems = ["The model has been failing since 10:00: it is overloaded."];
+  await sam.route("**/health", (route) => route.fulfill({ status: 503, json: { problems } }));
+  await sam.reload();
+  await sees(sam.getByRole("alert"), problems[0]);
+  await link(sam, "Rules").click();
+  await sees(sam.getByRole("alert"), problems[0]);
+  site.expectProblems(/status of 503/);
+});
