@@ -20,6 +20,7 @@ describe("a card number", () => {
     "4111 1111 1111 1111",
     "4111-1111-1111-1111",
     "4111.1111.1111.1111",
+    "4111/1111/1111/1111",
     "4111 - 1111 - 1111 - 1111",
     "4111  1111  1111  1111",
     "4111 1111-1111 1111",
@@ -62,7 +63,11 @@ describe("a card number", () => {
     ["Refund my order, 4111 1111 1111 1111", `Refund my order, ${VISA}`],
     ["Order 4417 4111111111111111", `Order 4417 ${VISA}`],
     ["Order 4417\n4111 1111 1111 1111", `Order 4417\n${VISA}`],
-    ["Card for 4417 4111 1111 1111 1111", `Card for 4417 ${VISA}`],
+    ["Order 4417 4111 1111 1111 1111", `Order 4417 ${VISA}`],
+    ["The card I used for that order is 4111111111111111", `The card I used for that order is ${VISA}`],
+    ["I used this for the transaction: 4111 1111 1111 1111", `I used this for the transaction: ${VISA}`],
+    ["2026-12-01 4111 1111 1111 1111 12.50", `2026-12-01 ${VISA} 12.50`],
+    ["2026_4111111111111111_1.pdf", `2026_${VISA}_1.pdf`],
     ["4111 1111 1111 1111 5555 5555 5555 4444", `${VISA} [card ending 4444]`],
     ["4111111111111111\n5555555555554444", `${VISA}\n[card ending 4444]`],
     ["1. 4111 1111 1111 1111\n2. 5555 5555 5555 4444", `1. ${VISA}\n2. [card ending 4444]`],
@@ -122,6 +127,9 @@ describe("any other number", () => {
     `Barcode on the box, ${checked("400638133393")}`,
     "9400 4111 1111 1111 1111 00",
     inFours(`${checked("420123459400111")}89922319742849`),
+    "My card was charged, but 9400 4111 1111 1111 1111 00 has not moved",
+    "Not to my card but to DE89 4111 1111 1111 1111 00",
+    "Any news on my order: 4111111111111111",
     "1Z4111111111111111",
     "DE89 4111 1111 1111 1111 00",
     "+4111111111111111",
@@ -172,4 +180,8 @@ it("masks the strings, numbers and keys of data, and takes each key as its value
     cvv: CODE,
     door: { code: "1234", open: null },
   });
+});
+
+it("refuses a file of nothing but cards, which would take a Worker's memory to mask", () => {
+  expect(() => maskCards("4111111111111111\n".repeat(80_000))).toThrow("too many card numbers");
 });

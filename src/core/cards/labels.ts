@@ -11,13 +11,20 @@ const OTHER =
 const FILLER =
   "numbers?|nos?|nr|num|n[ºo°]|n[uú]m[eé]ro|nummer|ids?|code|is|are|was|ist|lautet|est|es|é|è|it|s";
 
-const CARD_WORD = new RegExp(`(?<!\\p{L})(?:${CARD})(?!\\p{L})|カード|卡|카드`, "iu");
+const CARD_NAME = `(?<!\\p{L})(?:${CARD})(?!\\p{L})|カード番号|カード|卡号|卡|카드`;
+const OTHER_NAME = `(?<!\\p{L})(?:${OTHER})|注文番号|追跡番号|订单号?|单号`;
 /** Between a label and its number there may be marks, small words, and the earlier numbers of a list. */
-const OTHER_LABEL = new RegExp(
-  `(?<=(?:(?<!\\p{L})(?:${OTHER})|注文番号|追跡番号|订单号?|单号)` +
-    `(?:[^\\p{L}\\d,]|(?<!\\p{L})(?:${FILLER})(?!\\p{L})|(?<!\\d)\\d{12,},?(?: (?:and|or|und|et|y))?(?!(?<=\\d)\\d))*)`,
-  "iuy",
-);
+const BETWEEN = `(?:[^\\p{L}\\d,]|(?<!\\p{L})(?:${FILLER})(?!\\p{L})|(?<!\\d)\\d{12,},?(?: (?:and|or|und|et|y))?(?!(?<=\\d)\\d))*`;
+
+/** Matches at the end of a text that ends with `words`. */
+const endingWith = (words: string): RegExp => new RegExp(`(?<=${words})`, "iuy");
+const CARD_WORD = new RegExp(CARD_NAME, "iu");
+const LABELS = {
+  // In "the card for my order: 4242…", the order is only what the sentence is about.
+  topic: endingWith(`\\b(?:for|on|of|with) (?:the|that|this|my|our) (?:${OTHER})(?: is| was| ?:)\\s*`),
+  other: endingWith(`(?:${OTHER_NAME})${BETWEEN}`),
+  card: endingWith(`(?:${CARD_NAME})${BETWEEN}`),
+};
 const SENTENCE_END = /^.*[.!?。](?=\s)/s;
 
 /** These names mean a card's code and nothing else. */
@@ -35,17 +42,19 @@ function asWords(text: string): string {
 }
 
 export interface Labels {
-  /** The sentence speaks of a card. */
-  card: boolean;
-  /** The words just before the number call it something else. */
-  other: boolean;
+  /** What the words just before the number call it. */
+  label?: keyof typeof LABELS;
+  speaksOfCard: boolean;
 }
 
 export function labelsIn(before: string): Labels {
-  if (!/\p{L}/u.test(before)) return { card: false, other: false };
+  if (!/\p{L}/u.test(before)) return { speaksOfCard: false };
   const sentence = asWords(before.replace(/\b(no|nr|num|ref)\./gi, "$1").replace(SENTENCE_END, ""));
-  OTHER_LABEL.lastIndex = sentence.length;
-  return { card: CARD_WORD.test(sentence), other: OTHER_LABEL.test(sentence) };
+  const label = (["topic", "other", "card"] as const).find((name) => {
+    LABELS[name].lastIndex = sentence.length;
+    return LABELS[name].test(sentence);
+  });
+  return { label, speaksOfCard: CARD_WORD.test(sentence) };
 }
 
 const CODE_HEADING = new RegExp(`^\\W*(?:card )?(?:${CODE_NAME}|${LOOSE_CODE_NAME})\\W*$`, "iu");

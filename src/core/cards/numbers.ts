@@ -19,6 +19,8 @@ interface Group {
   gap: string;
 }
 
+type Neighbour = Pick<Group, "digits" | "gap">;
+
 const NETWORKS = [
   /^4\d{15}$/, // Visa
   /^(5[1-5]|2[2-7])\d{14}$/, // Mastercard and Mir
@@ -36,21 +38,21 @@ const CONTEXT_CHARS = 120;
 /** More than fit in a message. A file with more would take most of a Worker's memory to mask. */
 const MAX_CARDS = 75_000;
 
-/** Between a number's groups is a space, a dash, a dot or a line break, perhaps a quoted one. */
-const GAP = "(?:[ \\t]{1,3}| ?[-.] ?|[ -]?\\r?\\n(?:> ?){0,4})";
+/** Between a number's groups is a space, a mark or a line break, perhaps a quoted one. */
+const GAP = "(?:[ \\t]{1,3}| ?[-.] ?|[/_]|[ -]?\\r?\\n(?:> ?){0,4})";
 /** The first digit of a group that enough digits follow. In the middle of a run, a short group starts nothing. */
 const POSSIBLE_START = new RegExp(
   `(?<!\\d)(?=\\d{4}|(?<!\\d[ -]))[2-6](?=(?:${GAP}?\\d){${MIN_DIGITS - 1}})`,
   "g",
 );
 const NEXT_GROUP = new RegExp(`(${GAP}?)(\\d+)`, "y");
-const GAP_BEFORE = new RegExp(`(?<=\\d(${GAP}))`, "y");
+const GROUP_BEFORE = new RegExp(`(?<=(\\d{1,5})(${GAP}))`, "y");
 /** So far into a long number that it is a list or a code, unless a card has just ended there. */
 const DEEP_IN_RUN = /(?<=(?:\d{4,6}[ .-]){4})\d{4,6}[ .-]/y;
 /** The spacing that is printed on cards. */
 const PRINTED = /^(4,4,4,[1-4]|4,4,4,4,[1-3]|4,6,[45]|4,4,5)$/;
-/** An expiry date, a security code, or both, typed straight after the number. */
-const CARD_DETAILS = /^((0?[1-9]|1[0-2]) ?(20)?[2-4]\d( \d{3,4})?|\d{3}( \d\d ?\d{0,4})?|\d\d)$/;
+/** An expiry date with no slash, and perhaps a security code, typed straight after the number. */
+const CARD_DETAILS = /^(0[1-9]|1[0-2])[2-4]\d( \d{3,4})?$/;
 
 function passesLuhn(digits: string): boolean {
   let sum = 0;
@@ -74,12 +76,8 @@ export function cardsIn(text: string, headingAt: (index: number) => string | und
     if (lastEnd !== undefined && start < lastEnd) continue;
     const followsCard = lastEnd === start - 1;
     if (!followsCard && matchAt(DEEP_IN_RUN, text, start)) continue;
-    const card = cardAt(
-      text,
-      start,
-      followsCard ? "" : (matchAt(GAP_BEFORE, text, start)?.[1] ?? ""),
-      headingAt,
-    );
+    const [, digits = "", gap = ""] = (!followsCard && matchAt(GROUP_BEFORE, text, start)) || [];
+    const card = cardAt(text, start, { digits, gap }, headingAt);
     if (card && cards.push(card) > MAX_CARDS)
       throw new Rejection(413, "This holds too many card numbers to mask.");
   }
@@ -102,11 +100,11 @@ function groupsFrom(text: string, index: number, wanted: number): Group[] {
 const digitsOf = (groups: Group[], gap = ""): string => groups.map(({ digits }) => digits).join(gap);
 const isCommon = (digits: string): boolean => NETWORKS.some((network) => network.test(digits));
 
-/** The card that begins at `start`, if one does. `gapBefore` joins it to earlier digits, or is empty. */
+/** The card that begins at `start`, if one does. `previous` is the group just before it, and may be empty. */
 function cardAt(
   text: string,
   start: number,
-  gapBefore: string,
+  previous: Neighbour,
   headingAt: (index: number) => string | undefined,
 ): Card | undefined {
   const run = groupsFrom(text, start, MAX_DIGITS);
@@ -119,16 +117,17 @@ function cardAt(
     if (!(isCommon(digits) || RARE_CARD.test(digits)) || !isGroupedAsCard(groups)) continue;
 
     const isPrinted = PRINTED.test(shapeOf(groups));
-    const standsAlone = isBreak(gapBefore, groups) && endsNumber(groupsFrom(text, end, 15), groups);
+    const before = text.slice(Math.max(0, start - CONTEXT_CHARS), start);
+    const isApart = isBreak(previous, groups) || (isPrinted && AFTER_ORDER_NUMBER.test(before));
+    const standsAlone = isApart && endsNumber(groupsFrom(text, end, 15), groups);
     if (!standsAlone && !isPrinted) continue;
 
-    const before = text.slice(Math.max(0, start - CONTEXT_CHARS), start);
     const after = text.slice(end, end + CONTEXT_CHARS);
     const labels = labelsIn(headingAt(start) ?? before);
     const hasDetails = FOLLOWED_BY_DETAILS.test(after);
     if (!hasDetails && isSomethingElse(before, after, labels, isPrinted)) continue;
-    // It takes the word "card", or an expiry date, to mask a rare length or a piece of a longer number.
-    const isVouched = hasDetails || labels.card;
+    // It takes the label "card", or an expiry date, to mask a rare length or a piece of a longer number.
+    const isVouched = hasDetails || labels.label === "card";
     if (!standsAlone && !isVouched) continue;
     const card = { start, end, lastFour: digits.slice(-4) };
     // A common length wins, or a card with its three-digit code would sometimes pass as one of 19 digits.
@@ -138,6 +137,7 @@ function cardAt(
   return rare;
 }
 
+const AFTER_ORDER_NUMBER = /\border #?\d{4} $/i;
 const FOLLOWED_BY_DETAILS = /^[\s,;|(]{0,5}(exp|valid|cvv|cvc|(0[1-9]|1[0-2]) ?\/ ?(20)?[2-4]\d(?![\d/]))/i;
 
 const shapeOf = (groups: Group[]): string => groups.map(({ digits }) => digits.length).join();
@@ -152,14 +152,16 @@ function isGroupedAsCard(groups: Group[]): boolean {
   );
 }
 
-/** Whether a gap sets the number apart from the digits beside it: it is a space, and not the kind inside it. */
-function isBreak(gap: string, number: Group[]): boolean {
-  return !gap || gap.includes("\n") || (/\s/.test(gap) && gap !== number[1]?.gap);
+/** Whether a number is set apart from the digits beside it, by a space and by a change in its spacing. */
+function isBreak({ gap, digits }: Neighbour, number: Group[]): boolean {
+  if (!gap || gap.includes("\n")) return true;
+  const breaksRhythm = gap !== number[1]?.gap || (digits.length !== 4 && PRINTED.test(shapeOf(number)));
+  return /[\s_]/.test(gap) && breaksRhythm;
 }
 
 /** Whether the digits that follow a number are no part of it, being set apart, its details, or the next card. */
 function endsNumber(rest: Group[], number: Group[]): boolean {
-  if (isBreak(rest[0]?.gap ?? "", number)) return true;
+  if (!rest[0] || isBreak(rest[0], number)) return true;
   const lineEnd = rest.findIndex(({ gap }) => gap.includes("\n"));
   const line = lineEnd < 0 ? rest : rest.slice(0, lineEnd);
   return CARD_DETAILS.test(digitsOf(line, " ")) || (isCommon(digitsOf(line)) && passesLuhn(digitsOf(line)));
@@ -172,11 +174,11 @@ const PART_AFTER = /^([A-Za-z]|-[\da-f]{4})/;
 function isSomethingElse(
   before: string,
   after: string,
-  { card, other }: Labels,
+  { label, speaksOfCard }: Labels,
   isPrinted: boolean,
 ): boolean {
-  // "The card for my order: 4242 4242 4242 4242" has both labels, and its spacing settles it.
-  if (other) return !(card && isPrinted);
-  const isPart = matchAt(PART_BEFORE, before, before.length) !== null || PART_AFTER.test(after);
-  return isPart && !labelsIn(before.slice(-20)).card;
+  if (label === "card") return false;
+  if (label === "topic") return !(speaksOfCard || isPrinted);
+  if (label === "other") return !(speaksOfCard && isPrinted);
+  return matchAt(PART_BEFORE, before, before.length) !== null || PART_AFTER.test(after);
 }
