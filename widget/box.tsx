@@ -65,6 +65,8 @@ function Panel(props: Connected & { words: Words; children?: ComponentChildren }
   const { chat, conversation, restart, words, children } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const status = statusOf(conversation);
+  // A rating form that was left open is put away when the customer writes again.
+  const lastSaid = conversation.messages.findLast(({ author }) => author === "customer");
   const hasEnded = conversation.connection === "ended";
   return (
     <section class="panel" part="panel" aria-label={words.title}>
@@ -81,7 +83,7 @@ function Panel(props: Connected & { words: Words; children?: ComponentChildren }
             </div>
           )}
           {chat && <Messages chat={chat} words={words} />}
-          {chat && !hasEnded && <Rating chat={chat} words={words} />}
+          {chat && !hasEnded && <Rating key={lastSaid?.seq} chat={chat} words={words} />}
         </div>
       </div>
       <p class="status" part="status">

@@ -175,7 +175,7 @@ export class Chat {
       this.conversation = isCurrent ? next : { ...this.conversation, draft: "", connection, error };
       if (connection === "live") {
         this.outbox.reconcile(next.messages);
-        if (!wasLive) this.outbox.retryIfFresh();
+        if (!wasLive) this.outbox.retry();
       }
       wasLive = connection === "live";
       if (isErased) this.#forget();

@@ -84,7 +84,7 @@ function OnItsWay({ chat, words, message }: Props & { message: Pending }): VNode
       {state === "failed" && (
         <p class="note">
           <span role="alert">{words.notSent}</span>
-          <button type="button" class="link" onClick={() => chat.outbox.retry()}>
+          <button type="button" class="link" onClick={() => chat.outbox.retry(message)}>
             {words.retry}
           </button>
           <button type="button" class="link" onClick={() => chat.edit(message)}>

@@ -51,24 +51,23 @@ export class Outbox {
       other.state !== "stored" &&
       contentOf(other) === contentOf(draft) &&
       other.files.every(({ size }, index) => size === draft.files[index]?.size);
-    if (!this.pending.some(isRetry)) {
-      const message: Pending = { ...draft, sentAt: Date.now(), state: "sending" };
+    let message = this.pending.find(isRetry);
+    if (!message) {
+      message = { ...draft, sentAt: Date.now(), state: "sending" };
       this.pending.push(message);
       void this.#store.saveOutgoing(message);
     }
-    this.retry();
+    this.retry(message);
   }
 
-  retry(): void {
-    for (const message of this.pending) if (message.state === "failed") message.state = "sending";
+  /** Sends again the failed messages that are still fresh, and the one that the customer chose. */
+  retry(chosen?: Pending): void {
+    if (chosen) chosen.sentAt = Date.now();
+    for (const message of this.pending) {
+      if (message.state === "failed" && message.sentAt > Date.now() - FRESH_MS) message.state = "sending";
+    }
     this.#owner.changed();
     void this.#flush();
-  }
-
-  /** For when the connection comes back. */
-  retryIfFresh(): void {
-    const failed = this.pending.find(({ state }) => state === "failed");
-    if (failed && failed.sentAt > Date.now() - FRESH_MS) this.retry();
   }
 
   remove(message: Pending): void {

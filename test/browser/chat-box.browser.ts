@@ -61,6 +61,35 @@ if that fails.`);
     await inspect(page, "box-markdown");
   });
 
+  it("links to its sources, and is not shown while it waits for a person's approval", async () => {
+    await desk.deploy({ allowedOrigins: [shop.url], knowledge: true, mode: "draft" });
+    shop.customer = await desk.openCase();
+    const url = `${shop.url}/help/returns`;
+    await desk.ok("PUT", "/v1/articles/returns", { title: "Returns policy", body: "You have 30 days.", url });
+    desk.script(call("read_articles", { ids: ["returns"] }), {
+      text: "For **30 days**.",
+      cites: ["returns"],
+    });
+    const page = await shop.visit();
+    await say(page, "Can I return it?");
+    await sees(page.getByRole("status"), "A colleague is checking this for you.");
+    expect(await page.getByText("30 days").count()).toBe(0);
+    const [{ id }] = await shop.customer.approvals();
+    await shop.customer.decide(id, "approve");
+    expect(await page.getByRole("link", { name: "Returns policy" }).getAttribute("href")).toBe(url);
+    await inspect(page, "box-sources");
+  });
+
+  it("is shown as it is written, where the agent streams", async () => {
+    await desk.deploy({ allowedOrigins: [shop.url], replies: { stream: true } });
+    desk.script("Your **lamp** is on its way.");
+    desk.simulator.inject({ stream: "stall", after: "Your **lamp** is on" });
+    const page = await shop.visit();
+    await say(page, "Where is it?");
+    await sees(page.locator(".writing strong"), "lamp");
+    await sees(page.getByRole("status"), "Writing a reply…");
+  });
+
   it("can run nothing and load nothing, whatever it holds", async () => {
     const beacon = `${shop.url}/beacon`;
     const page = await shop.visit();
@@ -236,9 +265,10 @@ describe("on a bad connection", () => {
     await page.reload();
     await sees(page, "Are you there?");
     await sees(page, "This may not have been sent.");
-    expect(await texts()).toEqual([]);
+    await say(page, "I am here.");
+    await expect.poll(texts).toEqual(["I am here."]);
     await button(page, "Try again").click();
-    await expect.poll(texts).toEqual(["Yes, cancel it."]);
+    await expect.poll(texts).toEqual(["I am here.", "Yes, cancel it."]);
   });
 });
 
