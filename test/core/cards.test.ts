@@ -60,6 +60,7 @@ describe("a card number", () => {
     ["I paid for the order with 4111111111111111", `I paid for the order with ${VISA}`],
     ["Where is my order? 4111111111111111 was charged.", `Where is my order? ${VISA} was charged.`],
     ["The card for my order: 4111 1111 1111 1111", `The card for my order: ${VISA}`],
+    ["4111111111111111.0", `${VISA}.0`],
     ["Refund my order, 4111 1111 1111 1111", `Refund my order, ${VISA}`],
     ["Order 4417 4111111111111111", `Order 4417 ${VISA}`],
     ["Order 4417\n4111 1111 1111 1111", `Order 4417\n${VISA}`],
@@ -143,10 +144,10 @@ describe("any other number", () => {
 });
 
 describe("a table", () => {
-  it.each([",", ";", "\t"])("is masked by its headings, with %j between cells", (separator) => {
+  it.each([",", ", ", ";", "\t"])("is masked by its headings, with %j between cells", (separator) => {
     const table = (card, code) =>
       [
-        ["Payments in May"],
+        ["Payments in May", "", "", "", "", ""],
         ["Order ID", "Customer", "Card", "Amount", "Security code", "Note"],
         ["5555555555554444", '"Lovelace, Ada"', card, "250", code, `or ${card}`],
       ]

@@ -16,7 +16,9 @@ export function headingsOf(text: string): (index: number) => string | undefined 
     .filter((line) => !/\d{4}/.test(line))
     .flatMap((line) => SEPARATORS.map((separator) => ({ separator, cells: cellsOf(line, separator) })))
     // "Hello, about my order" is a sentence, and not two headings.
-    .filter(({ cells }) => cells.length > (cells[1]?.startsWith(" ") ? 2 : 1));
+    .filter(({ cells }) => cells.length > (cells[1]?.startsWith(" ") ? 2 : 1))
+    // A title is padded to the table's width with empty cells, so the fullest line holds the headings.
+    .sort((a, b) => wordsIn(b.cells) - wordsIn(a.cells));
   // Places are asked for in order, so each line is split once.
   let line = { start: 0, end: -1, row: [] as string[], headings: [] as string[] };
   return (index) => {
@@ -41,4 +43,5 @@ export function headingsOf(text: string): (index: number) => string | undefined 
   };
 }
 
+const wordsIn = (cells: string[]): number => cells.filter((cell) => /\p{L}/u.test(cell)).length;
 const isLineBreak = (char: string | undefined): boolean => char === "\n" || char === "\r";

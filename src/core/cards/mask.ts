@@ -20,7 +20,7 @@ const CODE_THEN_NAME = new RegExp(
   `(?<![\\d/])${CODE}[ (]{1,2}(?:is (?:the|my) )?(?:${CODE_NAME}|security code|on the back)(?!${LINK}\\d)`,
   "dgiu",
 );
-const CELL = /(?<=^|[\t;,|"])(?<code>\d{3,4})(?=$|[\t;,|"])/dgm;
+const CELL = /(?<=(?:^|[\t;,|"]) {0,9})(?<code>\d{3,4})(?=(?:\.0)? {0,9}(?:$|[\t;,|"]))/dgm;
 const GAP = `[\\s,;|/"'-]{1,6}`;
 const EXPIRY = `(?:(?:exp|valid)[a-z .:]{0,14})?(?:0?[1-9]|1[0-2]) ?[ /|.,-]? ?(?:20)?[2-4]\\d`;
 /** A code with no name follows the number or its expiry date, or has a line to itself. "250 dollars" is none. */

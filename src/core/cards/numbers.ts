@@ -162,6 +162,8 @@ function isBreak({ gap, digits }: Neighbour, number: Group[]): boolean {
 /** Whether the digits that follow a number are no part of it, being set apart, its details, or the next card. */
 function endsNumber(rest: Group[], number: Group[]): boolean {
   if (!rest[0] || isBreak(rest[0], number)) return true;
+  // Spreadsheets and pandas write a whole number with ".0".
+  if (rest[0].gap === "." && rest[0].digits === "0") return true;
   const lineEnd = rest.findIndex(({ gap }) => gap.includes("\n"));
   const line = lineEnd < 0 ? rest : rest.slice(0, lineEnd);
   return CARD_DETAILS.test(digitsOf(line, " ")) || (isCommon(digitsOf(line)) && passesLuhn(digitsOf(line)));
