@@ -76,10 +76,10 @@ export async function contest(
       const paces = PACES.filter((_, index) => winners[index] === run).join(" and ");
       if (run) rows.push(rowOf(peer.name, `${run.setting.label}${paces && ` (best ${paces})`}`, run));
     }
-    const bare = runs.filter(({ setting }) => setting.keepsNothing);
-    for (const run of new Set(PACES.map((pace) => cheapest(bare, pace)))) {
-      if (run) rows.push(rowOf(peer.name, `${run.setting.label} (not ranked)`, run));
-    }
+    const isCheaper = (run: Run): boolean =>
+      PACES.some((pace, at) => run[pace].dollars < (winners[at]?.[pace].dollars ?? 0));
+    for (const run of runs.filter((each) => each.setting.keepsNothing && isCheaper(each)))
+      rows.push(rowOf(peer.name, `${run.setting.label} (not ranked)`, run));
     ranked.push(...keeping.map((run) => ({ ...run, peer: peer.name })));
   }
 

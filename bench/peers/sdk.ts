@@ -9,7 +9,7 @@ interface Options {
   /** The API's own clearing. */
   clearAt?: number;
   clearedRange?: Setting["clearedRange"];
-  /** The runner's compaction, which is always by the main model. */
+  /** The runner's compaction, which is always by the main model and replaces the whole history. */
   compactAt?: number;
   /** A compaction between turns, outside the runner, where the cheap model can do it. */
   summariseAt?: number;
@@ -117,7 +117,7 @@ export const SDK: Peer = {
       ),
     ),
     ...[60_000, 90_000, 120_000, 150_000].map((compactAt) =>
-      setting(`compaction at ${thousands(compactAt)}`, { compactAt }),
+      setting(`compaction at ${thousands(compactAt)}, no result kept`, { compactAt, keepsNothing: true }),
     ),
     ...[30_000, 75_000, 110_000, 145_000].map((summariseAt) =>
       setting(`cheap summary between turns at ${thousands(summariseAt)}`, { summariseAt }),

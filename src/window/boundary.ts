@@ -23,6 +23,8 @@ import { isUnseen, windowTokens } from "./size.ts";
 
 /** When the cache is lost anyway, clearing is free. Saving less than this is still not worth reading a result again. */
 const FREE_CLEARING_TOKENS = 2_000;
+/** Clearing by price does not count the lost thinking or a result read again, so it waits for a batch of this size. */
+const EARLY_CLEARING_TOKENS = 10_000;
 
 export interface Situation {
   settings: Policy;
@@ -156,6 +158,7 @@ function resultsToClear(
   if (pressed) return results.length > 0 ? results : clearable(state, 0, excludeTools);
   const saved = savedTokens(state, results);
   if (free && saved >= FREE_CLEARING_TOKENS) return results;
-  if (saved < leastToClear(settings.clear)) return [];
-  return tokens >= trigger || (early && clearingPays(state, results, keep, readPrice)) ? results : [];
+  if (tokens >= trigger) return saved >= leastToClear(settings.clear) ? results : [];
+  const least = settings.clear.clearAtLeast ?? Math.min(leastToClear(settings.clear), EARLY_CLEARING_TOKENS);
+  return early && saved >= least && clearingPays(state, results, keep, readPrice) ? results : [];
 }

@@ -412,6 +412,7 @@ describe("a search", () => {
     ["devoluciones", "Pido una devolución"],
     ["1200", lines("id,amount", 'A,"$1,200.00"', "B,$5.00")],
     ["2026-11-20", lines("id,on", "A,11/20/2026", "B,11/21/2026")],
+    ["2026-12-05", lines("id,on", "A,12/05/2026", "B,05/12/2026", "C,11/20/2026")],
     ["refund", lines("id,refund,note", "A,0,refund asked", "B,0,fine")],
     ["A,10", lines("id,amount", "A,10", "B,20")],
   ])("for %s finds its one row (%#)", async (search, document) => {
