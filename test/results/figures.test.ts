@@ -73,7 +73,8 @@ describe("amounts", () => {
   it("does not let a sum across currencies pass for an amount", async () => {
     const payments = lines("amount,currency", "10.50,EUR", "2000,JPY", "1.50,EUR");
     expect(previewOf(payments)).not.toHaveProperty("totals");
-    expect((await read(payments, { query: "sum([].amount)" })).note).toMatch(/mixes currencies/);
+    await expect(ask(payments, "sum([].amount)")).rejects.toThrow(/several currencies.*holds EUR, JPY/);
+    expect((await read(payments, { query: "sum([?amount > 5].amount)" })).note).toMatch(/mixes currencies/);
     expect(await read(payments, { query: "sum([?currency=='EUR'].amount)" })).toEqual({
       content: "12",
       next_cursor: null,
@@ -297,7 +298,7 @@ describe("a path", () => {
     [
       orders,
       "sum([].cents)",
-      /no field "cents". Each row is an object with the fields id, status, lines, claim/,
+      /no field "cents". Each row is an object with the fields id, status, lines, claim. That field is at \[\].lines\[\].cents/,
     ],
     [orders, "orders[?status=='late']", /no field "orders".*a list of rows with the fields id/],
     [orders, "length([?state=='late'])", /no field "state"/],

@@ -3,7 +3,7 @@
 import Big from "big.js";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { amountsIn, areMixed } from "../table/amounts.ts";
+import { amountsIn, areMixed, isMoney } from "../table/amounts.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { exactNumber } from "../table/json.ts";
 import { entriesOf, isScalar, type Tree } from "../table/tree.ts";
@@ -17,8 +17,6 @@ const LABELS =
   /(?:^| )(?:ids?|no|nr|num|number|zip|postcode|code|phone|ref|reference|account|sku|ean|upc|iban|key|line|index|year|month|day|date|time|timestamp|at|created|updated|floor|version)$|nummer$|^$/;
 const LEVELS =
   /balance|\bbal\b|saldo|solde|kontostand|остаток|running|cumulative|rate|percent|rating|score|\bunit\b|average|\b(?:lat|lon|lng|latitude|longitude)\b/;
-const MONEY =
-  /amount|total|price|cost|cents|paid|debit|credit|deposit|withdrawal|betrag|montant|importe|сумма/;
 
 const wordsOf = ({ name }: Column): string =>
   name
@@ -110,9 +108,7 @@ export class Totals {
   /** Money comes first. */
   told(): [string, Json][] {
     const rank = ([column, { areIntegers }]: [Column, Total]): number =>
-      Number(MONEY.test(wordsOf(column))) * 2 +
-      Number(!areIntegers) -
-      Number(LEVELS.test(wordsOf(column))) * 3;
+      Number(isMoney(column.name)) * 2 + Number(!areIntegers) - Number(LEVELS.test(wordsOf(column))) * 3;
     return [...this.#totals]
       .filter(
         ([{ seen }, { min, max, areIntegers }]) =>

@@ -22,7 +22,7 @@ export function outlineText(text: string, about: string): Outline {
     census.profile("line")?.seeFormat("line", place);
     census.profile("line")?.seeWords(words, place);
     named.see(line.number, () => [words]);
-    if (headings.length < MAX_HEADINGS && /^#{1,3} \S/.test(words)) headings.push(words);
+    if (headings.length <= MAX_HEADINGS && /^#{1,3} \S/.test(words)) headings.push(words);
     for (const [index, field] of words.split(/\s+/, MAX_LOG_FIELDS).entries()) {
       // In a log, "took=31ms" is a number too.
       const source = /^(?:\w+=)?(-?\d+(?:\.\d+)?)[a-z%]{0,2},?$/.exec(field)?.[1];
@@ -58,12 +58,15 @@ export function outlineText(text: string, about: string): Outline {
           const whole = record && record.end - record.start <= lineChars * 2 ? textOf(record) : undefined;
           return [`line ${line.number}`, whole?.trimEnd().toWellFormed() ?? clip(textOf(line), lineChars)];
         });
+    const shownHeadings = Math.min(detail.fields, MAX_HEADINGS);
     const odd = told(rare, detail.rareRows);
     return {
       lines: last?.number ?? 0,
       head,
       ...(headings.length > 1 && {
-        headings: headings.slice(0, detail.fields).map((line) => clip(line, detail.stringChars)),
+        headings: headings
+          .slice(0, shownHeadings + 1)
+          .map((line, at) => (at < shownHeadings ? clip(line, detail.stringChars) : "…")),
       }),
       ...section("rare", odd),
       ...section(

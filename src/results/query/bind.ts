@@ -5,44 +5,18 @@
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
+import { isMoney } from "../table/amounts.ts";
 import { Column, survey } from "../table/columns.ts";
 import type { Structured } from "../table/document.ts";
-import { pathTo } from "../table/tree.ts";
-import { plainly } from "../words.ts";
 import { literal, type Node } from "./dialect.ts";
 import { calling, hold, newMeter } from "./evaluate.ts";
 import { FUNCTIONS, OPERATORS, type Operation } from "./functions.ts";
+import { bare, contentsOf, findBelow, innermost, isUnknown, listOf, type Shape, subject } from "./shapes.ts";
 import { nameOf, type Values } from "./values.ts";
 
-/** Undefined where nothing is known, as for a literal or the result of `merge`. */
-type Shape = Column | undefined;
 type Bound = [Node, Shape];
 
-const MAX_LISTING_CHARS = 1_200;
 const SUMS = ["sum", "avg", "max", "min", "max_by", "min_by", "sort", "sort_by"];
-const bare = (name: string): string => plainly(name).replace(/[^\p{L}\p{N}]/gu, "");
-const isUnknown = ({ seen, scalars }: Column): boolean =>
-  seen.lists + seen.maps + seen.records + scalars === 0;
-const innermost = (shape: Shape): Shape => (shape?.seen.lists ? innermost(shape.item) : shape);
-
-function listOf(item: Shape, kind: "lists" | "maps" = "lists"): Column {
-  const list = new Column("");
-  list.seen[kind] = 1;
-  list.item = item;
-  return list;
-}
-
-function contentsOf({ seen, fields, item }: Column): string {
-  const listing = (names: Iterable<string>): string =>
-    clip(Array.from(names, (name) => pathTo("", name)).join(", "), MAX_LISTING_CHARS);
-  if (seen.records > 0) return `an object with the fields ${listing(fields.keys())}`;
-  if (seen.maps > 0) return "an object of rows by key, which values() turns into a list";
-  if (seen.lists > 0)
-    return `a list${item?.fields.size ? ` of rows with the fields ${listing(item.fields.keys())}` : ""}`;
-  return "a plain value";
-}
-
-const subject = ({ path }: Column): string => (path === "[]" ? "Each row" : path || "The top level");
 
 export class Binder {
   readonly #document: Structured;
@@ -190,10 +164,10 @@ export class Binder {
       return [{ type: "Field", name }, at.seen.maps > 0 ? at.item : undefined];
     // A preview says "rows" of every list, so a model takes that for its name.
     if (name === "rows" && at.seen.lists > 0) return [{ type: "Current" }, at];
+    const elsewhere = findBelow(at, name) ?? findBelow(this.#document.columns, name);
     const advice =
-      at.seen.lists > 0
-        ? ` Reach into a list with [], as in ${at.path}[].field or ${at.path}[?field=='x'].`
-        : "";
+      (elsewhere ? ` That field is at ${elsewhere.path}.` : "") +
+      (at.seen.lists > 0 ? " Reach into a list with [] or [?…]." : "");
     throw new ToolError(
       `There is no field ${JSON.stringify(clip(name, 60))}. ${subject(at)} is ${contentsOf(at)}.${advice}`,
     );
@@ -282,6 +256,12 @@ export class Binder {
     const operands = all.map(([child, own]): Bound => [child, innermost(own)]);
     const summed = SUMS.includes(name) && operands.at(-1)?.[1];
     if (summed) this.summed.add(summed);
+    // With a filter, the rows that are left may share a currency, so that case only gets a remark.
+    const currency = summed && /^(?:sum|avg)$/.test(name) && isMoney(summed.name) && summed.mixedCurrency;
+    if (currency && !/\[\s*[?\d:-]|group_by/.test(this.#query))
+      throw new ToolError(
+        `${nameOf(summed)} is in several currencies, so it has no one ${name}. Filter by ${nameOf(currency)}${currency.values ? `, which holds ${[...currency.values].join(", ")}` : ""}.`,
+      );
     return [this.#operate(operation, operands), shape];
   }
 

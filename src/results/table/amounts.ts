@@ -10,7 +10,7 @@ export interface Amount {
 
 const CODES = new Set(Intl.supportedValuesOf("currency"));
 const SIGNS: Record<string, string> = { $: "USD", US$: "USD", "€": "EUR", "£": "GBP" };
-const MONEY = /^(?:[A-Z]{0,3} ?\p{Sc}|kr|rs|s?fr|zł|kč|ft|lei|rp|rm|tl|euros?|руб|р|грн|元|円|원)\.?$/iu;
+const CURRENCY = /^(?:[A-Z]{0,3} ?\p{Sc}|kr|rs|s?fr|zł|kč|ft|lei|rp|rm|tl|euros?|руб|р|грн|元|円|원)\.?$/iu;
 const MEASURE = /^(?:%|k?g|lbs?|oz|[kcm]?m|mi|m?l|pcs|kwh|[kmg]b|min|h|days?|pts)$/i;
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
@@ -29,8 +29,8 @@ const MARKS = [
 function unitOf(before: string, after: string): string | undefined {
   if (!after && Object.hasOwn(SIGNS, before)) return SIGNS[before];
   const [, rest = "", side = ""] = /^(.*?) ?((?<![a-z])(?:CR|DR|DB))?\.?$/i.exec(after) ?? [];
-  const isMoney = (name: string): boolean => CODES.has(name) || MONEY.test(name);
-  if ((before && !isMoney(before)) || (rest && !isMoney(rest) && !MEASURE.test(rest))) return undefined;
+  const isCurrency = (name: string): boolean => CODES.has(name) || CURRENCY.test(name);
+  if ((before && !isCurrency(before)) || (rest && !isCurrency(rest) && !MEASURE.test(rest))) return undefined;
   const name = rest || before;
   return `${SIGNS[name] ?? name} ${side.toUpperCase()}`.trim();
 }
@@ -69,4 +69,13 @@ export function amountsIn(cell: Scalar): Reading<Amount>[] {
 export function areMixed(units: ReadonlySet<string>): boolean {
   const named = [...units].filter(Boolean);
   return named.length > 1 || (units.size > 1 && named.some((unit) => /\b(?:CR|DR|DB)$|%/.test(unit)));
+}
+
+/** Whether a column's name says that it holds money. */
+export function isMoney(name: string): boolean {
+  return (
+    /amount|amt|total|price|cost|cents|paid|debit|credit|deposit|withdrawal|betrag|montant|importe|сумма/i.test(
+      name,
+    ) && !/qty|quantity|items|count\b/i.test(name)
+  );
 }
