@@ -25,6 +25,16 @@ it("makes a project where the package has just been installed, and changes nothi
   expect(filesIn(root)).toEqual(files);
 });
 
+it("adds sample articles, but never takes a folder of that name for a help centre", () => {
+  const dependencies = JSON.stringify({ dependencies: { caseboard: GIT_URL } });
+  const [fresh, blog] = [{}, { "articles/post.md": "A draft of mine." }].map((files) =>
+    folderWith({ "package.json": dependencies, ...files }),
+  );
+  for (const root of [fresh, blog]) initialise(root);
+  expect([fresh, blog].map((root) => manifestOf(root).caseboard.articles)).toEqual(["articles", undefined]);
+  expect([fresh, blog].map((root) => "articles/returns.md" in filesIn(root))).toEqual([true, false]);
+});
+
 it("gives a project every binding and trigger that Northwind has, but for its shop", () => {
   const shape = (path: string) =>
     readFileSync(path, "utf8").match(/^(\[.*|(binding|compatibility_date|crons) = .*)$/gm);

@@ -175,6 +175,14 @@ describe("a customer", () => {
     expect(await uma.events("context.loaded")).toMatchObject([{ text: '{"name":"Uma"}' }]);
   });
 
+  it("is answered on policy from the help centre, with the source", async () => {
+    const ivy = await desk().openCase({ customerId: "ivy" });
+    expect((await ivy.says("What is your returns policy?")).reply).toContain("within 30 days");
+    expect((await ivy.messages()).at(-1).sources).toEqual([
+      { id: "returns", title: "Returns policy", url: "https://northwind.example/help/returns" },
+    ]);
+  });
+
   it("gets a sensible answer to whatever is typed, and no refund that was not asked for", async () => {
     const noor = await desk().openCase({ customerId: "noor" });
     const older = ordersOf("noor")[2].order_id;
