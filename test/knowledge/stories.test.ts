@@ -390,6 +390,8 @@ it("adds nothing to the requests of an agent without knowledge", async () => {
   const ada = await open({ knowledge: false });
   await ada.says("What is your returns policy?");
   expect(JSON.stringify(lastRequest().request)).not.toMatch(/articles|search_result/i);
+  ada.script(read("goodwill"), (prompt) => lastResults(prompt)[0].output);
+  expect((await ada.says("Read it anyway.")).reply).toContain("There is no tool called read_articles");
   expect(await desk.ok("GET", "/v1/articles")).toMatchObject({ enabled: false });
 });
 

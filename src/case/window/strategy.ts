@@ -36,7 +36,7 @@ export function strategyOf(agent: Agent, setup: Setup | undefined): Strategy {
     watchesSize: setup?.nativeCompaction !== "threshold",
     edits(state) {
       const stayingWhole = builtInsOf(agent).filter(
-        ({ traits }) => traits.result?.staysWhole || (traits.tracksWindow && agent.knowledge),
+        ({ traits }) => traits.result?.staysWhole || traits.tracksWindow,
       );
       return nativeEdits(
         state,

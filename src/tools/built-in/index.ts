@@ -28,7 +28,9 @@ const BUILT_INS: BuiltIn[] = [
 ];
 
 /** The built-in tools that an agent has neither switched off nor replaced with a tool of its own. */
-export function builtInsOf({ builtIns, tools }: Agent): BuiltIn[] {
-  const switches: Partial<Record<BuiltInName, boolean>> = builtIns;
+export function builtInsOf({ builtIns, tools, knowledge }: Agent): BuiltIn[] {
+  const switches: Partial<Record<BuiltInName, boolean>> = knowledge
+    ? builtIns
+    : { ...builtIns, search_articles: false, read_articles: false };
   return BUILT_INS.filter(({ name }) => switches[name] !== false && !tools.some((own) => own.name === name));
 }

@@ -17,7 +17,6 @@ const MAX_HEADING_CHARS = 80;
 
 /** Calls run one after another, so that each knows what the one before it showed. */
 export const ARTICLE_TRAITS: Traits = {
-  isOffered: ({ agent }) => agent.knowledge !== undefined,
   atOnce: () => 1,
   forSubagents: true,
   tracksWindow: true,
