@@ -6,6 +6,7 @@ import { createWebhooks } from "./channels/routes.ts";
 import type { Env } from "./core/env.ts";
 import type { Runtime } from "./define/runtime.ts";
 import { sweep } from "./services/sweep.ts";
+import { setsTestClock, setTestClock } from "./services/test-clock.ts";
 
 export interface Caseboard {
   /** The Worker's default export. */
@@ -23,7 +24,8 @@ export function assemble(parts: Runtime): Caseboard {
   const app = createApi(runtime, createWebhooks(runtime));
   return {
     worker: {
-      fetch: (request, env, context) => app.fetch(request, env, context),
+      fetch: (request, env, context) =>
+        setsTestClock(request, env) ? setTestClock(request, env) : app.fetch(request, env, context),
       email: (message, env, context) => receiveMail(runtime, message, env, context),
       scheduled: (_, env) => sweep(runtime, env),
     },

@@ -1,6 +1,6 @@
 import { assemble, type Caseboard } from "./assemble.ts";
-import { systemClock } from "./core/ports.ts";
 import type { Agent } from "./define/agent.ts";
+import { deskClock } from "./services/test-clock.ts";
 
 export type { Caseboard } from "./assemble.ts";
 export * from "./channels/index.ts";
@@ -28,5 +28,5 @@ export type { CaseEvent, Logged, Status } from "./log/events.ts";
 
 /** The Worker and the Durable Object that run an agent. */
 export function createCaseboard(agent: Agent): Caseboard {
-  return assemble({ agent: () => agent, clock: systemClock });
+  return assemble({ agent: () => agent, clock: deskClock });
 }

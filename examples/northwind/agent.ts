@@ -9,6 +9,7 @@ address and postcode on the account.
 - When goods arrive damaged, find the line, note its number and amount, and refund that line if the customer \
 asks. Amounts are in US cents.
 - Supplier papers are long: delegate reading them.
+- After you open a carrier claim, follow it up every two days until it is decided.
 - Say that money has moved only when issue_refund has said so.
 - Hand off when the customer asks for a person, or when these tools cannot help.`,
   tools,

@@ -116,4 +116,35 @@ const issueRefund = defineTool({
   },
 });
 
-export const tools = [signIn, listOrders, getOrder, getOrderHistory, getPaper, checkAddress, issueRefund];
+const openCarrierClaim = defineTool({
+  name: "open_carrier_claim",
+  description: "Claim from the carrier for damage in transit. They take a few days to decide.",
+  input: order,
+  effect: "write",
+  idempotent: true,
+  repeatable: true,
+  guard: ownOrder,
+  run: ({ order_id }, context) => context.env.SHOP.openClaim(customer(context), order_id),
+});
+
+const getCarrierClaim = defineTool({
+  name: "get_carrier_claim",
+  description: "Ask the carrier where an order's claim stands.",
+  input: order,
+  effect: "read",
+  guard: ownOrder,
+  run: async ({ order_id }, context) =>
+    (await context.env.SHOP.chaseClaim(customer(context), order_id)) ?? "This order has no claim.",
+});
+
+export const tools = [
+  signIn,
+  listOrders,
+  getOrder,
+  getOrderHistory,
+  getPaper,
+  checkAddress,
+  issueRefund,
+  openCarrierClaim,
+  getCarrierClaim,
+];

@@ -18,12 +18,13 @@ import { ratingRoutes } from "./routes/rating.ts";
 import { ruleRoutes } from "./routes/rules.ts";
 import { statsRoutes } from "./routes/stats.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
+import { updateRoutes } from "./routes/updates.ts";
 import { windowRoutes } from "./routes/window.ts";
 
 const ROUTES = {
   Tokens: tokenRoutes,
   Cases: [...caseRoutes, ...queueRoutes, ...exportRoutes],
-  Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes],
+  Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes, ...updateRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
   Articles: articleRoutes,

@@ -14,8 +14,15 @@ export function iso(ms: number | null): string | null {
 }
 
 export function presentCase(view: CaseView): shapes.Case {
-  const { createdAt, updatedAt, waitingSince } = view;
-  return { ...view, createdAt: iso(createdAt), updatedAt: iso(updatedAt), waitingSince: iso(waitingSince) };
+  const { createdAt, updatedAt, waitingSince, followUps, outage } = view;
+  return {
+    ...view,
+    createdAt: iso(createdAt),
+    updatedAt: iso(updatedAt),
+    waitingSince: iso(waitingSince),
+    followUps: followUps.map(({ ref, dueAt, note }) => ({ ref, at: iso(dueAt), note })),
+    outage: outage && { since: iso(outage.since), why: outage.why, retryAt: iso(outage.retryAt) },
+  };
 }
 
 export function presentAttachment({ ref, name, mediaType, bytes }: Attachment): shapes.Attachment {
@@ -80,6 +87,10 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { type: event.type, seq: event.seq, at, status: event.status };
     case "model.replied":
       return { ...event, at, sentAt: iso(event.sentAt) };
+    case "model.failed":
+      return { ...event, at, sentAt: iso(event.sentAt), retryAt: iso(event.retryAt) };
+    case "follow_up.set":
+      return { ...event, at, dueAt: iso(event.dueAt) };
     case "approval.requested":
     case "write.unknown":
       return { ...event, at, approval: presentRaised(caseId, event.approval, event.seq) };

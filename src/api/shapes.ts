@@ -86,6 +86,11 @@ export const staffCase = z
       dollars: z.number(),
     }),
     handoff: z.object({ reason: z.string(), detail: z.string(), brief: z.string() }).nullable(),
+    followUps: z.array(z.object({ ref: z.string(), at: time, note: z.string() })),
+    outage: z
+      .object({ since: time, why: z.string(), retryAt: time.nullable() })
+      .nullable()
+      .openapi({ description: "Set while the model is failing for this case." }),
   })
   .openapi("Case");
 
@@ -268,7 +273,13 @@ export const agent = z
     model: z.string(),
     helperModel: z.string(),
     window: z.object({ inlineTokens: z.int(), clearTrigger: trigger, compactTrigger: trigger }),
-    limits: z.object({ windowTokens: z.int(), dollarsPerCase: z.number() }),
+    limits: z.object({
+      windowTokens: z.int(),
+      dollarsPerCase: z.number(),
+      dollarsPerCustomerDay: z.number(),
+      dollarsPerAnonymousDay: z.number(),
+      dollarsPerDay: z.number().optional(),
+    }),
   })
   .openapi("Agent");
 
@@ -347,8 +358,12 @@ type Presented<Event> = Event extends { type: "message.created" }
   ? Message & { type: "message.created" }
   : Event extends { approval: LoggedApproval }
     ? Omit<Event, "approval"> & { approval: Approval }
-    : Event extends { sentAt: number }
-      ? Omit<Event, "sentAt"> & { sentAt: string }
+    : Event extends { sentAt: number } | { dueAt: number }
+      ? {
+          [Field in keyof Event]: Field extends `${string}At`
+            ? Exclude<Event[Field], number> | string
+            : Event[Field];
+        }
       : Event extends { type: "case.handed_off" | "case.resumed" | "case.closed" }
         ? Omit<Event, "by"> & { by?: string }
         : Event;

@@ -18,6 +18,7 @@ import type {
   Rating,
   Status,
 } from "../log/events.ts";
+import type { FollowUp } from "../log/state.ts";
 import type { Erased } from "../store/erasure.ts";
 
 /** A request that may be repeated. The same key with another fingerprint is a 422. */
@@ -41,6 +42,12 @@ export interface NewMessage {
   /** As on `IncomingMessage`. */
   inReplyTo?: string;
   isUnproven?: boolean;
+  once?: Once;
+}
+
+export interface NewUpdate {
+  text?: string;
+  data?: unknown;
   once?: Once;
 }
 
@@ -91,6 +98,8 @@ export interface CaseView {
   assignee: string | null;
   waitingSince: number | null;
   handoff: { reason: HandoffReason; detail: string; brief: string } | null;
+  followUps: FollowUp[];
+  outage: { since: number; why: string; retryAt: number | null } | null;
 }
 
 /** An approval as staff read it. */
@@ -143,6 +152,9 @@ export interface CaseApi {
   open(opening: NewCase): Promise<CaseView>;
   /** A staff message takes the case over. Any message reopens a closed case. */
   post(message: NewMessage): Promise<{ seq: number; ref: string; duplicate: boolean }>;
+  /** Stores news from the shop, and wakes the agent with it. */
+  update(news: NewUpdate): Promise<{ seq: number; ref: string }>;
+  cancelFollowUp(ref: string, by: string): Promise<CaseView>;
   /** Waits until the case is not working, or the time is up. `reply` is the agent's last after `afterSeq`. */
   settled(afterSeq: number, timeoutMs: number): Promise<{ status: Status; reply: string | null }>;
   view(): Promise<CaseView>;
@@ -191,6 +203,8 @@ export interface CaseApi {
   restore(caseId: string, events: Logged[]): Promise<void>;
   /** Re-arms the alarm. */
   wake(): Promise<void>;
+  /** For a test that has moved the clock: wakes the case, and waits until it has met the deadlines that are past. */
+  catchUp(): Promise<void>;
   /** Empties the object, D1 and R2, and leaves a tombstone. It works on a case that was never opened, too. */
   erase(caseId: string): Promise<Erased>;
   /** Upgrades to a hibernating WebSocket of JSON `Signal`s. It starts with `logged`, then the draft so far. */

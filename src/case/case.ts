@@ -7,6 +7,7 @@ import { notesOf } from "../store/notes.ts";
 import type { CaseApi, CaseView, Once, Signal } from "./api.ts";
 import { pageTokens, sourceOf } from "./calls/results.ts";
 import { attach, attachmentFor } from "./conversation/attachments.ts";
+import { cancelFollowUp } from "./conversation/follow-ups.ts";
 import { close, giveBack, takeOver } from "./conversation/handoff.ts";
 import { open, post } from "./conversation/messages.ts";
 import { mirrorHands } from "./conversation/mirror.ts";
@@ -14,12 +15,14 @@ import { modeFor } from "./conversation/mode.ts";
 import { rate } from "./conversation/rating.ts";
 import { withRedaction } from "./conversation/redaction.ts";
 import { assign, claim, refuseIfUnseen } from "./conversation/teamwork.ts";
+import { postUpdate } from "./conversation/updates.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
 import { recordUndelivered } from "./delivery/sent.ts";
 import { createEngine } from "./engine.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
 import { erasureJob, takeCounts } from "./lifecycle/erasure.ts";
 import { indexJob, isIndexed, reindex } from "./lifecycle/index-job.ts";
+import { usageJobs } from "./lifecycle/usage-jobs.ts";
 import type { Platform } from "./platform.ts";
 import { keepReceipt, receiptFor } from "./receipts.ts";
 import { restore } from "./rehearsal.ts";
@@ -35,6 +38,7 @@ import { holdsJob, holdsMayHaveChanged } from "./writes/holds.ts";
 
 /** How long a request waits for the lists in D1 to show its change. */
 const INDEX_WAIT_MS = 2_000;
+const CATCH_UP_MS = 10_000;
 const ERASURE_WAIT_MS = 25_000;
 
 /** One case in memory: what can be asked of it, and the jobs behind its alarm. */
@@ -56,7 +60,8 @@ export function loadCase(platform: Platform): LiveCase {
     claimsJob,
     holdsJob,
     ...outboxJobs,
-    indexJob(() => scheduler.nextDueAt("index")),
+    ...usageJobs,
+    indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),
   ];
   const dying: Job[] = [erasureJob(() => scheduler.othersFinished("erasure"))];
   const scheduler: Scheduler = new Scheduler(engine, () =>
@@ -121,6 +126,17 @@ export function loadCase(platform: Platform): LiveCase {
       const posted = post(engine, message);
       if (message.author === "staff") await listedView();
       return posted;
+    },
+
+    async update(news) {
+      await enter();
+      return postUpdate(engine, news);
+    },
+
+    async cancelFollowUp(ref, by) {
+      await enter();
+      cancelFollowUp(engine, ref, by);
+      return viewOf(engine.journal.state);
     },
 
     async settled(afterSeq, timeoutMs) {
@@ -268,6 +284,14 @@ export function loadCase(platform: Platform): LiveCase {
       await scheduler.ensureArmed();
       if (engine.journal.tombstone || engine.journal.state.seq === 0) engine.journal.changed();
       else reindex(engine);
+    },
+
+    async catchUp() {
+      await api.wake();
+      const isBehind = (): boolean =>
+        (scheduler.nextDueAt((job) => job === deadlinesJob) ?? Number.POSITIVE_INFINITY) <=
+        platform.clock.now();
+      await engine.journal.until(() => !isBehind(), CATCH_UP_MS);
     },
 
     async erase(caseId): Promise<Erased> {

@@ -1,4 +1,5 @@
 import { CallBudget } from "./call-budget.ts";
+import { DailySpending } from "./daily-spending.ts";
 import { Journal } from "./journal.ts";
 import { logEvent } from "./logging.ts";
 import type { Platform } from "./platform.ts";
@@ -13,6 +14,7 @@ export interface Engine {
   readonly stream: ReplyStream;
   readonly rules: RuleCache;
   readonly traces: Traces;
+  readonly spending: DailySpending;
 }
 
 export function createEngine(platform: Platform): Engine {
@@ -37,5 +39,6 @@ export function createEngine(platform: Platform): Engine {
     stream,
     traces,
     rules: new RuleCache(platform, journal),
+    spending: new DailySpending(platform, journal),
   };
 }

@@ -1,7 +1,7 @@
 import type { Clock, Sql } from "../core/ports.ts";
 import type { CaseEvent, Logged } from "../log/events.ts";
 import { apply } from "../log/fold.ts";
-import { agentHasCase, BLANK, type CaseState, statusOf } from "../log/state.ts";
+import { agentHasCase, agentMayAsk, BLANK, type CaseState, statusOf } from "../log/state.ts";
 import { Log } from "../store/log.ts";
 import { Marks } from "../store/marks.ts";
 
@@ -83,7 +83,7 @@ export class Journal {
     });
     this.#state = state;
 
-    if (agentHasCase(before) && !agentHasCase(state)) {
+    if ([agentHasCase, agentMayAsk].some((holds) => holds(before) && !holds(state))) {
       this.#agentAtWork.abort();
       this.#agentAtWork = new AbortController();
     }

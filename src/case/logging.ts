@@ -27,6 +27,13 @@ export function logEvent({ caseId, setup }: CaseState, event: Logged, call: Runn
     });
   } else if (type === "model.setback") {
     report("warn", type, { caseId, seq, setback: event.setback });
+  } else if (type === "model.failed") {
+    report(event.retryAt === null ? "error" : "warn", type, {
+      caseId,
+      seq,
+      model: event.model,
+      why: event.why,
+    });
   } else if (type === "case.handed_off") {
     report("info", type, { caseId, seq, reason: event.reason });
   } else if (type === "compaction.failed" || type === "delivery.failed") {

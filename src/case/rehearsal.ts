@@ -2,6 +2,7 @@
 
 import type { Env } from "../core/env.ts";
 import { Rejection, ToolError } from "../core/errors.ts";
+import { MINUTE_MS } from "../core/limits.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
 import { behindMsOf, isRehearsal } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
@@ -45,6 +46,15 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
   return {
     ...agent,
     channels: undefined,
+    delayMessage: false,
+    // Many rehearsals share a customer and a day, and somebody is waiting for each at a terminal.
+    limits: {
+      ...agent.limits,
+      dollarsPerCustomerDay: Number.POSITIVE_INFINITY,
+      dollarsPerAnonymousDay: Number.POSITIVE_INFINITY,
+      dollarsPerDay: undefined,
+      outageMs: MINUTE_MS,
+    },
     context: context && ((given) => direct(env, { ...cue, input: given.customerId }, () => context(given))),
   };
 }

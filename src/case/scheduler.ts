@@ -16,6 +16,8 @@ export interface Job {
   giveUp(engine: Engine, reason: string, error?: unknown): void;
   /** The wait after that many failed attempts, when the error names none. */
   backoffMs?(attempts: number): number;
+  /** Nobody waits for it, so the sweep need not wake a case for it. */
+  isIncidental?: true;
 }
 
 /** An alarm may run for fifteen minutes. */
@@ -68,6 +70,9 @@ export class Scheduler {
         // The case's own storage failed. The platform retries the alarm, and the job rows are still there.
         if (this.#broken) throw this.#broken.error;
       }
+      // Work that ended just as the invocation's time ran out must not leave its attempt behind.
+      for (const [name, { progressed }] of this.#attempts())
+        if (progressed && !this.#running.has(name)) this.#record({ name }, undefined);
     } catch (error) {
       this.#broken = undefined;
       this.#table = undefined;
@@ -101,9 +106,9 @@ export class Scheduler {
     this.#engine.journal.changed();
   }
 
-  /** The earliest time at which any job but `except` wants to run. */
-  nextDueAt(except?: string): number | undefined {
-    const times = this.#jobs().flatMap((job) => (job.name === except ? [] : (this.#dueAt(job) ?? [])));
+  /** The earliest time at which one of those jobs wants to run. */
+  nextDueAt(counts: (job: Job) => boolean = () => true): number | undefined {
+    const times = this.#jobs().flatMap((job) => (counts(job) ? (this.#dueAt(job) ?? []) : []));
     return times.length > 0 ? Math.min(...times) : undefined;
   }
 

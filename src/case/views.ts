@@ -11,7 +11,8 @@ import { setupOf } from "./turn/setup.ts";
 import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 
 export function viewOf(state: CaseState): CaseView {
-  const { handoff, counts } = state;
+  const { handoff, counts, outage, followUps } = state;
+  const retries = state.failing.flatMap(({ retryAt }) => retryAt ?? []);
   return {
     id: state.caseId,
     status: state.status,
@@ -31,6 +32,10 @@ export function viewOf(state: CaseState): CaseView {
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),
     handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
+    followUps,
+    outage: outage
+      ? { since: outage.since, why: outage.why, retryAt: retries.length > 0 ? Math.min(...retries) : null }
+      : null,
   };
 }
 

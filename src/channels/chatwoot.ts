@@ -79,6 +79,7 @@ export function chatwoot(options: ChatwootOptions): Channel {
       return isFresh && isSigned(secret, `${timestamp}.`, body, () => Uint8Array.fromHex(signature));
     },
     read: (payload) => readChatwootEvent(payload, accountId),
+    isChat: true,
     send: ({ type, text }, to) =>
       call(to, "/messages", token, {
         content: withoutPlaceholders(text),

@@ -86,9 +86,9 @@ function wordsOf(message: IncomingMessage): string {
  * The conversation's case, opened or not. A conversation can outlive an erased case, and then a new one follows
  * it. Undefined if the event may belong to the erased one.
  */
-async function caseFor(
+export async function caseFor(
   { runtime, env, channel }: Intake,
-  { conversationId, at }: Incoming,
+  { conversationId, at }: Pick<Incoming, "conversationId" | "at">,
 ): Promise<{ caseId: string; view?: CaseView; followsErased: boolean } | undefined> {
   const earliestAt = at === undefined ? runtime.clock.now() - RETRIES_MS : at - CLOCK_SKEW_MS;
   let caseId = await derivedId("case", channel.name, channel.account ?? "", conversationId);

@@ -1,5 +1,5 @@
 import { type RouteConfig, z } from "@hono/zod-openapi";
-import { standardEvent } from "./standard.ts";
+import { standardEvent, standardUpdate } from "./standard.ts";
 
 interface Contract {
   headers?: string[];
@@ -42,7 +42,7 @@ function described(
       },
       400: refusal("The body is not JSON in UTF-8."),
       401: refusal("The signature is missing, wrong or too old."),
-      404: refusal("The channel is not set up."),
+      404: refusal("The channel is not set up, or an update names a case that does not exist."),
       413: refusal("The body is too large, or nests too deeply."),
       422: refusal("A field is missing or has the wrong type."),
       [retryStatus]: refusal("The event was not stored, and should be sent again."),
@@ -53,7 +53,7 @@ function described(
 export const DESCRIPTIONS = [
   described("standard", "Receive a message signed as a Standard Webhook", {
     headers: ["webhook-id", "webhook-timestamp", "webhook-signature"],
-    body: standardEvent,
+    body: z.union([standardEvent, standardUpdate]),
     example: {
       type: "message.created",
       data: {

@@ -7,7 +7,7 @@ import { systemClock } from "../core/ports.ts";
 import { report, traceOf } from "../core/report.ts";
 import { within } from "../core/within.ts";
 import type { Channel, WebhookInlet } from "../define/channel.ts";
-import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
+import { type Incoming, type IncomingUpdate, STANDARD_CHANNEL } from "../define/channel.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolEnv } from "../define/tool.ts";
 import { MAX_BODY_BYTES, parseBody, readUpTo } from "./body.ts";
@@ -15,6 +15,7 @@ import type { Intake } from "./context.ts";
 import { takeIn } from "./intake.ts";
 import { DESCRIPTIONS } from "./openapi.ts";
 import { standard } from "./standard.ts";
+import { takeInUpdate } from "./updates.ts";
 
 export function createWebhooks(runtime: Runtime): OpenAPIHono<{ Bindings: Env }> {
   const app = new OpenAPIHono<{ Bindings: Env }>();
@@ -66,7 +67,8 @@ async function receive(intake: Intake & { channel: WebhookInlet }, request: Requ
   }
   let caseId: string | null = null;
   for (const event of await eventsIn(channel, parseBody(body), request.headers)) {
-    caseId = (await takeIn(intake, event)) ?? caseId;
+    const stored = event.type === "update" ? takeInUpdate(intake, event) : takeIn(intake, event);
+    caseId = (await stored) ?? caseId;
   }
   return caseId;
 }
@@ -79,7 +81,11 @@ function refusalFor({ name, retryStatus = 500 }: WebhookInlet, error: unknown): 
 }
 
 /** A channel reads with zod, and what its schema refuses will be no better on a second try. */
-async function eventsIn(channel: WebhookInlet, payload: unknown, headers: Headers): Promise<Incoming[]> {
+async function eventsIn(
+  channel: WebhookInlet,
+  payload: unknown,
+  headers: Headers,
+): Promise<(Incoming | IncomingUpdate)[]> {
   try {
     return await channel.read(payload, headers);
   } catch (error) {

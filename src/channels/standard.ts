@@ -4,7 +4,7 @@ import { Rejection } from "../core/errors.ts";
 import { metadata } from "../core/metadata.ts";
 import { respelt } from "../core/spelling.ts";
 import type { WebhookInlet } from "../define/channel.ts";
-import { type Incoming, STANDARD_CHANNEL } from "../define/channel.ts";
+import { type Incoming, type IncomingUpdate, STANDARD_CHANNEL } from "../define/channel.ts";
 import { id, maybe, words } from "./fields.ts";
 import { plainText } from "./text.ts";
 
@@ -29,6 +29,17 @@ export const standardEvent = z.object({
   }),
 });
 
+export const standardUpdate = z.object({
+  type: z.literal("update.created"),
+  data: z.object({
+    caseId: maybe(id),
+    conversationId: maybe(id),
+    messageId: maybe(id),
+    text: words,
+    data: z.unknown().optional(),
+  }),
+});
+
 export function standard(secret: string): WebhookInlet {
   const webhook = new Webhook(secret);
   return {
@@ -46,8 +57,12 @@ export function standard(secret: string): WebhookInlet {
   };
 }
 
-function read(payload: unknown, headers: Headers): Incoming[] {
+function read(payload: unknown, headers: Headers): (Incoming | IncomingUpdate)[] {
   const { type, data: marks } = envelope.parse(payload);
+  if (type === "update.created") {
+    const { messageId, ...update } = standardUpdate.parse(payload).data;
+    return [{ ...update, type: "update", id: messageId ?? `delivery ${headers.get("webhook-id")}` }];
+  }
   // One secret signs both directions, so an event of ours that is sent back verifies.
   const isOurs = marks?.source === "caseboard" || marks?.author === "agent";
   if (isOurs || !standardEvent.shape.type.safeParse(type).success) return [];

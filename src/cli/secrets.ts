@@ -42,6 +42,8 @@ export function isOnThisMachine(url: string): boolean {
 
 /** `shipped` is what this deploy would set: the config's variables and the secrets file. */
 export function refuseSimulator(shipped: Fields): void {
+  if (shipped.CASEBOARD_TEST_KEY)
+    throw new Error("CASEBOARD_TEST_KEY is only for tests. Take it out before you deploy.");
   if (!isOnThisMachine(String(shipped.ANTHROPIC_BASE_URL))) return;
   throw new Error(
     "ANTHROPIC_BASE_URL is an address on this machine, such as the simulator's, which a deployed Worker " +

@@ -1,3 +1,4 @@
+import type { Health } from "../services/health.ts";
 import type { DevServer } from "./launch.ts";
 
 /** Tells the user what to try next. It never prints a key that the user supplied. */
@@ -34,8 +35,8 @@ Press Ctrl-C to stop.
 async function warnings(url: string): Promise<string> {
   const response = await fetch(`${url}/health`);
   // A project's own Worker may answer this path in its own way.
-  const { problems = [] } = (await response.json().catch(() => ({}))) as { problems?: string[] };
-  return problems.map((problem) => `Warning: ${problem}\n`).join("");
+  const { problems = [], warnings = [] } = (await response.json().catch(() => ({}))) as Partial<Health>;
+  return [...problems, ...warnings].map((problem) => `Warning: ${problem}\n`).join("");
 }
 
 function quoted(body: object): string {

@@ -293,6 +293,15 @@ export class CaseClient {
     return this.#post("/rules", { body });
   }
 
+  /** It needs the service key. */
+  update(body: { text?: string; data?: unknown }): Promise<api.Accepted> {
+    return this.#post("/updates", { body });
+  }
+
+  cancelFollowUp(ref: string): Promise<api.Case> {
+    return this.#http.json("DELETE", `${this.#path}/follow-ups/${encodeURIComponent(ref)}`);
+  }
+
   compact(): Promise<api.Compaction> {
     return this.#post("/compact");
   }

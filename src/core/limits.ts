@@ -4,6 +4,10 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
+/** The number of the UTC day, by which daily spending is counted. */
+export const dayOf = (at: number): number => Math.floor(at / DAY_MS);
+
+export const MAX_UPDATE_BYTES = 100_000;
 export const MAX_MESSAGE_BYTES = 1_000_000;
 export const MAX_ATTACHMENT_BYTES = 5_000_000;
 /** Of a file as it arrives. Only a photo can be shrunk from here to the limit above. */

@@ -25,6 +25,7 @@ const OPTIONAL_TOOLS = [
   "no_reply",
   "search_articles",
   "read_articles",
+  "follow_up",
 ] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
@@ -94,9 +95,18 @@ const window = z.strictObject({
     .prefault({}),
 });
 
+const DOLLARS_PER_CASE = 10;
+
 const limits = z.strictObject({
   stepsPerTurn: whole.default(100),
-  dollarsPerCase: positive.default(10),
+  dollarsPerCase: positive.default(DOLLARS_PER_CASE),
+  /** For all of one customer's cases in a UTC day. */
+  dollarsPerCustomerDay: positive.optional(),
+  /** For all anonymous cases together in a UTC day. */
+  dollarsPerAnonymousDay: positive.optional(),
+  dollarsPerDay: positive.optional(),
+  /** How long a case waits for a failing model before people get it. */
+  outageMs: positive.default(15 * MINUTE_MS),
   windowTokens: whole.default(200_000),
   subagentsAtOnce: whole.max(12).default(6),
   subagentMs: positive.max(10 * MINUTE_MS).default(3 * MINUTE_MS),
@@ -105,6 +115,13 @@ const limits = z.strictObject({
   /** On webhook cases only, where an autoresponder can answer every reply. */
   repliesPerHour: whole.max(1_000).default(30),
 });
+
+/** The daily limits rise with `dollarsPerCase`, so that their defaults never stop a single case first. */
+function withDailyLimits(given: z.output<typeof limits>) {
+  const perCase = Math.max(DOLLARS_PER_CASE, given.dollarsPerCase);
+  const { dollarsPerCustomerDay = 2 * perCase, dollarsPerAnonymousDay = 5 * perCase } = given;
+  return { ...given, dollarsPerCustomerDay, dollarsPerAnonymousDay };
+}
 
 function fromEnv<Value>() {
   return callable as z.ZodType<(env: ToolEnv) => Value, (env: ToolEnv) => Value>;
@@ -155,9 +172,13 @@ const agent = z
     cancelledMessage: text.default(
       "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
     ),
+    /** What a chat customer is told, once, when the model keeps them waiting. */
+    delayMessage: z
+      .union([text, z.literal(false)])
+      .default("Sorry, this is taking longer than usual. I have your message, and will reply here."),
     timeZone: text.refine(isTimeZone, "Expected a time zone, such as Europe/Berlin").default("UTC"),
     window: window.prefault({}),
-    limits: limits.prefault({}),
+    limits: limits.transform(withDailyLimits).prefault({}),
     allowedOrigins: z
       .array(
         z

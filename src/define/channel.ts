@@ -35,7 +35,10 @@ export interface WebhookInlet extends Inlet {
   /** Checks the signature over the bytes as they came. */
   verify(body: Uint8Array, headers: Headers): boolean | Promise<boolean>;
   /** What a verified JSON body says. Leave out the agent's own messages, and automatic ones. */
-  read(payload: unknown, headers: Headers): Incoming[] | Promise<Incoming[]>;
+  read(
+    payload: unknown,
+    headers: Headers,
+  ): (Incoming | IncomingUpdate)[] | Promise<(Incoming | IncomingUpdate)[]>;
 }
 
 /** What became of one attempt to send something. A send that throws is in doubt. */
@@ -53,6 +56,8 @@ export type Delivery =
  */
 export interface Outlet<Receipt = Response | Delivery> {
   name: string;
+  /** Its customers wait for a reply as they watch, so they are told when one is late. */
+  isChat?: boolean;
   send(message: Outgoing, to: Conversation): Promise<Receipt>;
   /** Reads the helpdesk's id for a message from the JSON that it answered `send` with. */
   idIn?(answer: unknown): string | undefined;
@@ -153,6 +158,17 @@ export interface IncomingFailure extends InConversation {
   /** The channel's own id for the reply. */
   replyId: string;
   why: string;
+}
+
+/** News from the shop, for the case with this id or of this conversation. The customer never sees it. */
+export interface IncomingUpdate {
+  type: "update";
+  /** The same however often it is delivered. */
+  id: string;
+  caseId?: string;
+  conversationId?: string;
+  text?: string;
+  data?: unknown;
 }
 
 export interface Outgoing {

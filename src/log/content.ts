@@ -15,6 +15,8 @@ export interface MediaFile extends StoredFile {
   mediaType: "image/jpeg" | "image/png" | "image/gif" | "image/webp" | "application/pdf";
   /** What the model is charged for it, estimated from its dimensions or pages. */
   tokens: number;
+  /** A tool returned it, so it is for the model and staff alone. */
+  fromTool?: true;
 }
 
 export interface TextFile extends StoredFile {

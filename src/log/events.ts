@@ -194,7 +194,7 @@ export interface MessageCreated {
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
   /** Why the runtime sent it, if the model did not. It goes out although the agent no longer has the case. */
-  purpose?: "handoff" | "cancellation";
+  purpose?: "handoff" | "cancellation" | "delay";
 }
 
 export interface ModelReplied {
@@ -329,7 +329,29 @@ export type CaseEvent =
   | { type: "reply.rejected"; by: "code" | "model"; problem: string }
   | { type: "reply.withheld"; reason: string }
   | { type: "reply.skipped"; reason: string }
-  | { type: "model.setback"; setback: Setback; windowTokens: number }
+  | {
+      type: "model.setback";
+      setback: Setback;
+      windowTokens: number;
+      /** The refs of the files that the API could not read, if it named them. */
+      unreadable?: string[];
+    }
+  | {
+      type: "model.failed";
+      model: string;
+      /** Anyone may be shown `why`. `detail` is the API's own message. */
+      why: string;
+      detail: string;
+      sentAt: number;
+      /** Null if another try would not help. */
+      retryAt: number | null;
+      /** The API asked for that wait. */
+      isWaitAsked?: true;
+    }
+  | { type: "model.recovered"; model: string }
+  | { type: "follow_up.set"; ref: string; dueAt: number; note: string }
+  | { type: "follow_up.ended"; ref: string; how: "due" | "cancelled"; by?: string }
+  | { type: "update.created"; ref: string; text?: string; data?: unknown }
   | { type: "model.spent"; kind: CallKind; usage: Usage }
   | { type: "write.started"; ref: string; facts: Fields; businessKey?: BusinessKey; definition?: string }
   | ToolAnswered
@@ -357,6 +379,8 @@ export type CaseEvent =
   | { type: "delivery.failed"; destination: string; eventSeq: number; reason: string }
   | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: Actor; brief: string }
   | { type: "case.assigned"; assignee: string | null; by: string }
+  /** People got the case in an outage and are to keep it, so the agent stops trying to take it back. */
+  | { type: "case.kept"; by?: string }
   | { type: "case.resumed"; by: Actor }
   | {
       type: "case.closed";
@@ -380,6 +404,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.assigned": {},
   "case.closed": { isOutbound: true },
   "case.handed_off": { isOutbound: true },
+  "case.kept": {},
   "case.opened": {},
   "case.rated": { isOutbound: true },
   "case.reopened": {},
@@ -394,9 +419,13 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "customer.identified": {},
   "delivery.failed": {},
   "epoch.started": {},
+  "follow_up.ended": {},
+  "follow_up.set": {},
   "helpdesk.heard": {},
   "inbox.read": {},
   "message.created": { isOutbound: true },
+  "model.failed": {},
+  "model.recovered": {},
   "model.replied": {},
   "model.setback": {},
   "model.spent": {},
@@ -413,6 +442,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "summary.drafted": {},
   "summary.ready": {},
   "tool.answered": {},
+  "update.created": {},
   "write.started": {},
   "write.unknown": { isOutbound: true },
 };

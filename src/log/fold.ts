@@ -4,7 +4,9 @@ import { EVENT_TYPES } from "./events.ts";
 import { foldArticles } from "./fold/articles.ts";
 import { foldConversation } from "./fold/conversation.ts";
 import { foldFigures } from "./fold/figures.ts";
+import { foldFollowUps } from "./fold/follow-ups.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
+import { foldOutage } from "./fold/outage.ts";
 import { foldQueue } from "./fold/queue.ts";
 import { foldRepeats } from "./fold/repeats.ts";
 import { foldReplies } from "./fold/replies.ts";
@@ -27,6 +29,8 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldTurn(state, event),
     foldReplies(state, event),
     foldRepeats(state, event),
+    foldOutage(state, event),
+    foldFollowUps(state, event),
     foldWrites(state, event),
     foldWindow(state, event),
     foldArticles(state, event),

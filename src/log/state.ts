@@ -35,6 +35,8 @@ export interface CaseState
     TurnState,
     RepliesState,
     RepeatsState,
+    OutageState,
+    FollowUpsState,
     WritesState,
     WindowState,
     ArticlesState,
@@ -160,6 +162,42 @@ export interface Repeat {
   isFailure: boolean;
 }
 
+/** How the models have been answering this case. */
+export interface OutageState {
+  /** Present while the turn cannot get an answer from any model. */
+  outage?: { since: number; why: string; detail: string };
+  /** The models whose last request failed. */
+  failing: FailingModel[];
+  /** The last model that replied. */
+  answered?: { model: string; at: number };
+  /** The customer has been told that this reply is late. */
+  isDelayTold?: true;
+}
+
+export interface FailingModel {
+  model: string;
+  why: string;
+  failures: number;
+  /** When it last failed, and when to try it again, which is null if that would not help. */
+  at: number;
+  retryAt: number | null;
+  isWaitAsked?: true;
+}
+
+/** The times at which the agent has asked to be woken. */
+export interface FollowUpsState {
+  /** The soonest first. */
+  followUps: FollowUp[];
+  /** How many were set since a person last wrote. */
+  unpromptedFollowUps: number;
+}
+
+export interface FollowUp {
+  ref: string;
+  dueAt: number;
+  note: string;
+}
+
 /** What the case has changed in the shop, or is waiting to change. */
 export interface WritesState {
   approvals: Approval[];
@@ -196,6 +234,8 @@ export interface WindowState {
   compaction: Compaction;
   /** A setback since the last boundary that only a boundary can mend. */
   repair?: Setback;
+  /** The files that it is about, if the API named them. */
+  unreadable?: string[];
   lastCall?: LastCall;
   /** The most recent results that became pointers. */
   refs: Pointer[];
@@ -215,10 +255,16 @@ export interface ArticlesState {
 
 /** How much the case has done and spent. The counts also number the next ref of each kind. */
 export interface TallyState {
-  counts: Record<"messages" | "attachments" | "calls" | "approvals" | "steps" | "compactions", number>;
+  counts: Record<
+    "messages" | "attachments" | "calls" | "approvals" | "steps" | "compactions" | "updates",
+    number
+  >;
   usage: Usage;
   /** What had been spent when a person last renewed the budget. */
   budgetFromDollars: number;
+  renewedOnDay?: number;
+  /** The last day on which the case spent anything, and how much. */
+  lastDaySpent: { day: number; dollars: number };
 }
 
 /** What the desk's statistics need to remember of the case. figures.ts turns it into the case's figures. */
@@ -340,9 +386,13 @@ export const BLANK: CaseState = {
   helpdesk: { takenAt: 0, givenBackAt: 0, writtenAt: 0, resolvedAt: 0, seq: 0 },
   outboundSeq: 0,
   counted: { sums: {} },
-  counts: { messages: 0, attachments: 0, calls: 0, approvals: 0, steps: 0, compactions: 0 },
+  counts: { messages: 0, attachments: 0, calls: 0, approvals: 0, steps: 0, compactions: 0, updates: 0 },
   usage: NO_USAGE,
   budgetFromDollars: 0,
+  lastDaySpent: { day: 0, dollars: 0 },
+  failing: [],
+  followUps: [],
+  unpromptedFollowUps: 0,
   replyTimes: [],
   staffOnlyFiles: [],
   privateNotesShown: [],
@@ -380,6 +430,11 @@ export const BLANK: CaseState = {
 
 export function agentHasCase(state: CaseState): boolean {
   return !state.handoff && state.closedAt === undefined;
+}
+
+/** The agent also goes on asking the model while people have the case only because of an outage. */
+export function agentMayAsk(state: CaseState): boolean {
+  return agentHasCase(state) || state.outage !== undefined;
 }
 
 export function statusOf(state: CaseState): Status {

@@ -22,6 +22,8 @@ export interface ModelCall {
   kind: CallKind | "customer" | "judge";
   caseId: string | undefined;
   signal?: AbortSignal;
+  /** How long to wait for the answer to begin. */
+  firstByteMs?: number;
   /** Any part of the answer has arrived. */
   onProgress?(): void;
   onText?(text: string): void;
@@ -46,17 +48,20 @@ export type Model = (request: ModelRequest, call: ModelCall) => Promise<ModelRep
 
 /** The API sends pings while the model thinks, so a silence this long is a dead connection. */
 const STREAM_SILENCE_MS = MINUTE_MS;
-export const FIRST_BYTE_MS = 2 * MINUTE_MS;
+const FIRST_BYTE_MS = 2 * MINUTE_MS;
 
 export function createModel({ apiKey, baseUrl, headers: own, client, models, fetch }: Connection): Model {
-  const limits = { maxRetries: 0, timeout: FIRST_BYTE_MS, streamIdleTimeout: STREAM_SILENCE_MS };
   const { messages } = (
     (client as Anthropic | undefined) ??
     new Anthropic({ apiKey: apiKey ?? null, baseURL: baseUrl || undefined, fetch })
   ).beta;
-  return async (request, { kind, caseId, signal, onProgress, onText, onToolCall }) => {
+  return async (
+    request,
+    { kind, caseId, signal, firstByteMs = FIRST_BYTE_MS, onProgress, onText, onToolCall },
+  ) => {
     if (!apiKey && !client) throw new ModelFailure("lasting", "ANTHROPIC_API_KEY is not set.");
     const headers = { ...own, "x-caseboard-call": kind, "x-caseboard-case": caseId };
+    const limits = { maxRetries: 0, timeout: firstByteMs, streamIdleTimeout: STREAM_SILENCE_MS };
     const stream = messages.stream(request, { headers, signal, ...limits });
     let soFar: Anthropic.Beta.BetaUsage | undefined;
     stream.on("streamEvent", (event, snapshot) => {

@@ -65,7 +65,7 @@ export function classify(error: unknown): ModelFailure {
   failure.why =
     said.length > 0
       ? `The API answered ${said.join(" ")}. ${HINTS[status ?? 0] ?? ""}`.trim()
-      : "The connection to the API failed.";
+      : "The connection to the API failed or went silent.";
   return failure;
 }
 

@@ -2,16 +2,21 @@ import { and, getTableColumns, isNull } from "drizzle-orm";
 import { Webhook } from "standardwebhooks";
 import type { Env } from "../core/env.ts";
 import { BadSetting, describeBadSetting } from "../core/errors.ts";
+import { placementOf } from "../core/placement.ts";
+import { messageOf } from "../core/text.ts";
 import type { Agent } from "../define/agent.ts";
 import { STANDARD_CHANNEL } from "../define/channel.ts";
 import { checkedServers } from "../define/mcp.ts";
+import type { Runtime } from "../define/runtime.ts";
 import type { ToolEnv } from "../define/tool.ts";
+import { factsAbout, isListed } from "../model/catalogue.ts";
+import { connectionOf } from "../model/connection.ts";
 import { database } from "../store/database.ts";
 import * as schema from "../store/schema.ts";
+import { modelsFailingAt } from "../store/usage.ts";
 import { roomProblems } from "./rule-room.ts";
 
 const BINDINGS = ["CASES", "DB", "BLOBS", "SUBAGENT"] as const;
-const SECRETS = ["CASEBOARD_KEY", "ANTHROPIC_API_KEY"] as const;
 const ADDRESSES = ["ANTHROPIC_BASE_URL", "WEBHOOK_URL"] as const;
 
 function problemIn(check: () => unknown, describe: (error: unknown) => string): string[] {
@@ -29,11 +34,51 @@ function checkChannels(agent: Agent, env: ToolEnv): void {
   if (taken) throw new BadSetting(`Agent definition: channels: Another channel is called ${taken}.`);
 }
 
-/** What keeps this deployment from working, by name and never by value. */
+export interface Health {
+  /** What keeps the deployment from working. */
+  problems: string[];
+  /** What it works around, and someone should know of. */
+  warnings: string[];
+}
+
+export async function healthOf({ agent: current, clock }: Runtime, env: Env): Promise<Health> {
+  const agent = current();
+  const [problems, failing] = await Promise.all([
+    problemsOf(agent, env),
+    // If D1 cannot be read, that is among the problems.
+    Promise.try(() => modelsFailingAt(database(env.DB), clock.now())).catch(() => []),
+  ]);
+  const answering = [...new Set([agent.model, agent.fallbackModel ?? agent.model])];
+  const failures = failing
+    .filter(({ model }) => answering.includes(model))
+    .map(({ model, why }) => `The model ${model} is failing. ${why}`);
+  const warnings = guessesIn(agent);
+  (failures.length === answering.length ? problems : warnings).push(...failures);
+  return { problems, warnings };
+}
+
+/** Where Caseboard has to guess at a model, or leaves out a setting that the model does not take. */
+function guessesIn({ model, fallbackModel = model, helperModel, models, effort }: Agent): string[] {
+  const isKnown = (name: string): boolean =>
+    Boolean(models[name]?.prices) || isListed(models[name]?.like ?? name);
+  const unknown = [...new Set([model, fallbackModel, helperModel])].filter((name) => !isKnown(name));
+  return [
+    ...unknown.map(
+      (name) =>
+        `The model ${name} is not listed, so it is billed at the highest prices and runs without newer features. Describe it in the agent's models.`,
+    ),
+    ...(effort && !factsAbout(model, models).adaptiveThinking
+      ? [`effort is not sent, because ${model} is not known to take it.`]
+      : []),
+  ];
+}
+
+/** It names each setting that is wrong, and never gives its value. */
 export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
+  const secrets = ["CASEBOARD_KEY", ...(agent.modelClient ? [] : (["ANTHROPIC_API_KEY"] as const))] as const;
   const problems = [
     ...BINDINGS.filter((name) => !env[name]).map((name) => `The binding ${name} is missing.`),
-    ...SECRETS.filter((name) => !env[name]).map((name) => `The secret ${name} is not set.`),
+    ...secrets.filter((name) => !env[name]).map((name) => `The secret ${name} is not set.`),
     ...ADDRESSES.filter((name) => env[name] && !/^https?:$/.test(URL.parse(env[name])?.protocol ?? "")).map(
       (name) => `${name} is not an http or https URL.`,
     ),
@@ -41,7 +86,12 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
       () => env.WEBHOOK_SECRET && new Webhook(env.WEBHOOK_SECRET),
       () => "WEBHOOK_SECRET is not base64.",
     ),
-    // These two depend on the environment, so they cannot be checked when the Worker starts.
+    ...problemIn(() => placementOf(env), messageOf),
+    // These depend on the environment, so they cannot be checked when the Worker starts.
+    ...problemIn(
+      () => connectionOf(agent, env),
+      (error) => describeBadSetting("modelClient or modelHeaders", error),
+    ),
     ...problemIn(
       () => checkedServers(agent.mcp?.(env as ToolEnv) ?? []),
       (error) => describeBadSetting("mcp", error),

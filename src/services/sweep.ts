@@ -1,6 +1,6 @@
 import { caseById } from "../case/api.ts";
 import type { Env } from "../core/env.ts";
-import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
+import { DAY_MS, dayOf, MINUTE_MS } from "../core/limits.ts";
 import { report, traceOf, withoutText } from "../core/report.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { longClosedCases, overdueCases } from "../store/cases.ts";
@@ -9,6 +9,7 @@ import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
 import { ALL_TIME } from "../store/figures.ts";
 import { rulesAwaitingProposal } from "../store/rules.ts";
+import { forgetSpendingBefore } from "../store/usage.ts";
 import { eraseCustomer } from "./erase-customer.ts";
 import { rulebook } from "./rulebook.ts";
 import { countOldCases } from "./stats.ts";
@@ -36,6 +37,7 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
     casesWithEndedHolds(db, MAX_UNHELD),
     deleteSpentClaims(db, before, MAX_SPENT_CLAIMS),
     forgetErasedCustomers(db, before - DAY_MS),
+    forgetSpendingBefore(db, dayOf(before)),
   ]).catch((error: unknown) => {
     throw withoutText(error, "sweep.failed");
   });

@@ -23,7 +23,7 @@ class ConnectionLost extends TypeError {}
 export function createSimulator(options: SimulatorOptions): Simulator {
   const { now = Date.now, keepRequests = true } = options;
   const models = new Map<string, ModelSpec>(Object.entries({ ...MODELS, ...options.models }));
-  const faults: (FaultFilter & { fault: Fault; times: number })[] = [];
+  let faults: (FaultFilter & { fault: Fault; times: number })[] = [];
   const pausedEndings = new Set<string>();
   const server: Server = {
     model: (prompt) => simulator.model(prompt),
@@ -52,8 +52,12 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     );
   }
 
-  function takeFault({ kind, caseId }: Call): Fault | undefined {
-    const due = faults.find((each) => (each.kind ?? kind) === kind && (each.caseId ?? caseId) === caseId);
+  function takeFault({ kind, caseId, request: { model } }: Call): Fault | undefined {
+    faults = faults.filter((each) => each.while?.() ?? true);
+    const due = faults.find(
+      (each) =>
+        (each.kind ?? kind) === kind && (each.caseId ?? caseId) === caseId && (each.model ?? model) === model,
+    );
     if (due && --due.times <= 0) faults.splice(faults.indexOf(due), 1);
     return due?.fault;
   }
@@ -98,8 +102,9 @@ export function createSimulator(options: SimulatorOptions): Simulator {
   const simulator: Simulator = {
     model: options.model,
     calls: [],
-    inject(fault, { times = 1, ...filter } = {}) {
-      if (times > 0) faults.push({ fault, times, ...filter });
+    inject(fault, filter = {}) {
+      const { times = filter.while ? Number.POSITIVE_INFINITY : 1 } = filter;
+      if (times > 0) faults.push({ fault, ...filter, times });
     },
     async fetch(request) {
       const call = openCall(request, now(), keepRequests);

@@ -109,6 +109,9 @@ export type Fault =
 export interface FaultFilter {
   /** Default 1. */
   times?: number;
+  /** For an outage: the fault strikes every request until this is first false. */
+  while?(): boolean;
+  model?: string;
   kind?: string;
   caseId?: string;
 }

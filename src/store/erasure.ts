@@ -14,6 +14,7 @@ import {
   notes,
   ruleChanges,
   rules,
+  spending,
 } from "./schema.ts";
 
 /** How much an erasure removed. */
@@ -102,7 +103,10 @@ export async function finishCustomerErasure(db: Database, customerId: string): P
     rules: eq(rules.customerId, customerId),
     claims: eq(claims.customerId, customerId),
   });
-  await db.delete(erasures).where(eq(erasures.customerId, customerId));
+  await db.batch([
+    db.delete(spending).where(eq(spending.payer, await sha256(customerId))),
+    db.delete(erasures).where(eq(erasures.customerId, customerId)),
+  ]);
   return gone;
 }
 

@@ -27,7 +27,9 @@ type Row = { seq: number; chars: number; body: string };
 function refOf(event: CaseEvent): string | null {
   if (event.type === "model.replied") return `step${event.step}`;
   if (event.type === "approval.decided") return event.id;
-  return event.type !== "write.started" && "ref" in event ? event.ref : null;
+  // These carry the ref of a call, which names the call's answer.
+  if (event.type === "write.started" || event.type.startsWith("follow_up.")) return null;
+  return "ref" in event ? event.ref : null;
 }
 
 /** A case's events in its own SQLite, and snapshots of their fold. */

@@ -215,3 +215,23 @@ export const articleGaps = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.caseId, table.ref] }), index("article_gaps_by_time").on(table.at)],
 );
+
+/** What has been spent today. The sweep deletes earlier days. */
+export const spending = sqliteTable(
+  "spending",
+  {
+    day: integer().notNull(),
+    /** A hash of a customer's id, "anonymous" for all cases without one, or "everyone". */
+    payer: text().notNull(),
+    dollars: real().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.day, table.payer] })],
+);
+
+/** For `/health`. A model's row is deleted when it next replies in any case. */
+export const failingModels = sqliteTable("failing_models", {
+  model: text().primaryKey(),
+  why: text().notNull(),
+  at: integer().notNull(),
+  expiresAt: integer("expires_at").notNull(),
+});

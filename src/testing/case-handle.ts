@@ -64,6 +64,14 @@ export class CaseHandle {
     await this.#desk.ok("POST", `${this.#path}/messages`, { text });
   }
 
+  /** The shop sends news, and waits for whatever the agent does about it. */
+  async update(news: { text?: string; data?: unknown }): Promise<Settled> {
+    const { seq } = await this.#desk.ok<{ seq: number }>("POST", `${this.#path}/updates`, news);
+    const { status } = await this.settled();
+    const last = (await this.messages()).at(-1);
+    return { status, reply: last?.author === "agent" && last.seq > seq ? last.text : null };
+  }
+
   /** Waits until the case is no longer working. */
   async settled(waitSeconds = WAIT_SECONDS): Promise<Settled> {
     const deadline = Date.now() + waitSeconds * 1000;

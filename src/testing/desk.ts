@@ -30,6 +30,8 @@ export interface DeskParts {
   key: string;
   simulator: Stage;
   env?(worker?: string): Promise<unknown>;
+  /** How far the desk's clock is ahead of real time, and the way to tell the Worker. */
+  clock?: { offsetMs: number; send(): Promise<void> };
   close(): Promise<void>;
 }
 
@@ -39,9 +41,11 @@ export class Desk {
   readonly key: string;
   readonly simulator: Stage;
   readonly #env: DeskParts["env"];
+  readonly #clock: DeskParts["clock"];
   readonly #close: () => Promise<void>;
 
-  constructor({ url, key, simulator, env, close }: DeskParts) {
+  constructor({ url, key, simulator, env, clock, close }: DeskParts) {
+    this.#clock = clock;
     this.url = url;
     this.key = key;
     this.simulator = simulator;
@@ -53,6 +57,23 @@ export class Desk {
   async env<Env = ToolEnv>(worker?: string): Promise<Env> {
     if (!this.#env) throw new Error("Only a desk from startDesk has bindings.");
     return (await this.#env(worker)) as Env;
+  }
+
+  /** The time on the desk's clock. */
+  now(): number {
+    return Date.now() + (this.#clock?.offsetMs ?? 0);
+  }
+
+  /**
+   * Moves the clock of Caseboard and the simulator forward. When it resolves, each follow-up that is due has woken
+   * its case, and `settled()` waits for what the agent then does. `Date.now()` in a tool does not move.
+   */
+  async advance(ms: number): Promise<void> {
+    if (!this.#clock) throw new Error("Only a desk from startDesk has a clock.");
+    if (!(ms >= 0 && Number.isFinite(ms)))
+      throw new Error("advance takes a number of milliseconds, from 0 up.");
+    this.#clock.offsetMs += ms;
+    await this.#clock.send();
   }
 
   /** Sends an object as JSON, and text, bytes or a form as they are. Any status is returned. */

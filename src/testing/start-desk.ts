@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { TEST_CLOCK_PATH } from "../core/movable-clock.ts";
 import { type ScriptedModel, serveSimulator } from "../simulator/index.ts";
 import { preload } from "../sync/sync.ts";
 import { Desk } from "./desk.ts";
@@ -32,10 +33,15 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
   // Loaded here, because it takes a second and those who import only the simulator do not need it.
   const { createTestHarness } = await import("wrangler");
 
-  const simulator = new Stage({ model: model ?? (await scriptedModelOf(project)) });
+  const clock = { offsetMs: 0 };
+  const simulator = new Stage({
+    model: model ?? (await scriptedModelOf(project)),
+    now: () => Date.now() + clock.offsetMs,
+  });
   const served = await serveSimulator(simulator);
   const secrets = {
     CASEBOARD_KEY: randomUUID(),
+    CASEBOARD_TEST_KEY: randomUUID(),
     ANTHROPIC_API_KEY: "simulated",
     ANTHROPIC_BASE_URL: served.url,
     // A test must not post to the endpoint in a developer's .dev.vars.
@@ -65,7 +71,28 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
       if (problems.length > 0) throw new Error(problems.join("\n"));
     }
     const env = (worker?: string): Promise<unknown> => harness.getWorker(worker).getEnv();
-    return new Desk({ url: url.origin, key: secrets.CASEBOARD_KEY, simulator, env, close });
+    const send = async (): Promise<void> => {
+      const headers = { authorization: `Bearer ${secrets.CASEBOARD_TEST_KEY}` };
+      const { status } = await fetch(new URL(TEST_CLOCK_PATH, url), {
+        method: "POST",
+        headers,
+        body: String(clock.offsetMs),
+      });
+      if (status !== 204)
+        throw new Error(
+          `The Worker answered ${status} at ${TEST_CLOCK_PATH}. Pass that path on to Caseboard.`,
+        );
+    };
+    // Timers follow the clock only from its first setting on. A Worker that hides the path can do all but `advance`.
+    await send().catch(() => {});
+    return new Desk({
+      url: url.origin,
+      key: secrets.CASEBOARD_KEY,
+      simulator,
+      env,
+      clock: Object.assign(clock, { send }),
+      close,
+    });
   } catch (error) {
     await close();
     throw error;

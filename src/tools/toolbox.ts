@@ -1,5 +1,6 @@
 import type { Env } from "../core/env.ts";
 import type { Clock } from "../core/ports.ts";
+import { within } from "../core/within.ts";
 import type { Agent } from "../define/agent.ts";
 import { checkedServers, type McpServer } from "../define/mcp.ts";
 import type { Tool, ToolEnv } from "../define/tool.ts";
@@ -21,6 +22,9 @@ interface Memory {
   catalogues: Map<string, Catalogue>;
   last?: { settings: string; listings: Listing[]; toolbox: Toolbox };
 }
+
+/** The built-in preview stands in for one that takes longer. */
+const PREVIEW_MS = 5_000;
 
 const memories = new WeakMap<Agent, Memory>();
 
@@ -45,7 +49,7 @@ export async function loadToolbox(agent: Agent, env: Env, clock: Clock): Promise
     const same = last?.settings === settings && last.listings.every((each, at) => each === listings[at]);
     return same ? last.toolbox : undefined;
   };
-  const built = remembered() ?? (await build(agent, servers, listings));
+  const built = remembered() ?? (await build(agent, servers, listings, clock));
   // Another step may have built the same one meanwhile.
   memory.last = { settings, listings, toolbox: remembered() ?? built };
   return memory.last.toolbox;
@@ -55,7 +59,25 @@ function serversOf(agent: Agent, env: Env): McpServer[] {
   return agent.mcp ? checkedServers(agent.mcp(env as ToolEnv)) : [];
 }
 
-async function build(agent: Agent, servers: McpServer[], listings: Listing[]): Promise<Toolbox> {
+/** A schema's refinements and a preview are the project's own code, and may never return. */
+function withTimeLimits(tool: Tool, clock: Clock): Tool {
+  const limited = <Result>(ms: number, work: () => Result): Promise<Awaited<Result>> =>
+    within(clock, ms, new AbortController().signal, work);
+  return {
+    ...tool,
+    parse: (input) => limited(tool.timeoutMs, () => tool.parse(input)),
+    preview:
+      tool.preview &&
+      ((result) => limited(Math.min(tool.timeoutMs, PREVIEW_MS), () => tool.preview?.(result))),
+  };
+}
+
+async function build(
+  agent: Agent,
+  servers: McpServer[],
+  listings: Listing[],
+  clock: Clock,
+): Promise<Toolbox> {
   const ownNames = new Set(agent.tools.map(({ name }) => name));
   const remote = await Promise.all(
     servers.map(async (server, at) => {
@@ -66,7 +88,9 @@ async function build(agent: Agent, servers: McpServer[], listings: Listing[]): P
   );
   const groups = decideDeferral([{ tools: agent.tools }, ...remote]);
   return {
-    tools: groups.flatMap(({ tools }) => tools).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    tools: groups
+      .flatMap(({ tools }) => tools.map((tool) => withTimeLimits(tool, clock)))
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
     kinds: kindsOf(groups),
   };
 }

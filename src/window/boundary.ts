@@ -129,7 +129,7 @@ export function planBoundary(state: CaseState, situation: Situation, alone?: Sum
     setup: state.setup?.fingerprint === setup.fingerprint ? undefined : setup,
     rules,
     loaded: [...new Set([...state.loaded, ...state.wanted])].filter(stillDeferred),
-    stubs: { ...stubsFor(results), ...mediaStubs(media, state.repair === "bad_media") },
+    stubs: { ...stubsFor(results), ...mediaStubs(media, state) },
     summary,
     tokensBefore,
   };
@@ -138,6 +138,8 @@ export function planBoundary(state: CaseState, situation: Situation, alone?: Sum
 function mediaToClear(state: CaseState): ReturnType<typeof mediaIn> {
   const tooLongAgain =
     state.repair === "too_long" && state.setbacks.filter((setback) => setback === "too_long").length > 1;
+  if (state.unreadable)
+    return mediaIn(state.window).filter(({ attachment }) => state.unreadable?.includes(attachment.ref));
   if (state.repair === "bad_media" || tooLongAgain) return mediaIn(state.window);
   const seenMedia =
     state.repair === "too_long" ? mediaIn(state.window.filter((entry) => !isUnseen(state, entry))) : [];

@@ -1,6 +1,7 @@
 import type { Note } from "../core/note.ts";
 import type { SeenRule } from "../core/rule.ts";
 import { clip } from "../core/text.ts";
+import { writeTime } from "../core/time.ts";
 import type { Opened } from "../log/articles.ts";
 import type { Brief, Quoted, Summary } from "../log/events.ts";
 import type { CaseState } from "../log/state.ts";
@@ -116,6 +117,12 @@ export function writeBrief(
         ...section(
           "Waiting for a person:",
           state.approvals.filter(({ kind }) => kind !== "reply").map(({ ref, tool }) => `${ref} ${tool}`),
+        ),
+        ...section(
+          "Follow-ups that will wake you:",
+          state.followUps.map(
+            ({ ref, dueAt, note }) => `${ref} ${writeTime(dueAt, "UTC")}: ${quote(clip(note, 200))}`,
+          ),
         ),
         ...section("Notes:", notes ? noteLines(notes, budgetTokens / 2) : ["Call read_notes for them."]),
         ...section(

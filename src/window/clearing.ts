@@ -2,6 +2,7 @@ import { WINDOW_MEDIA_BYTES, WINDOW_MEDIA_COUNT } from "../core/limits.ts";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
 import type { Attachment } from "../log/content.ts";
 import { openedIn } from "../log/content.ts";
+import { isReopened } from "../log/fold/epoch.ts";
 import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
 import { nameOf } from "./articles.ts";
 import { asData, fromRuntime } from "./runtime-tag.ts";
@@ -80,7 +81,10 @@ export function mediaIn(entries: Entry[]): Shown[] {
   return entries.flatMap((entry) =>
     ("parts" in entry ? entry.parts : [])
       .filter((part) => part.type === "attachment")
-      .map(({ attachment }) => ({ attachment, ref: entry.kind === "result" ? entry.ref : attachment.ref })),
+      .map(({ attachment }) => ({
+        attachment,
+        ref: isReopened(entry, attachment) ? entry.ref : attachment.ref,
+      })),
   );
 }
 
@@ -99,9 +103,14 @@ export function surplusMedia(state: CaseState): Shown[] {
   return all.slice(0, all.length - staying.length);
 }
 
-export function mediaStubs(media: Shown[], unreadable: boolean): Record<string, string> {
-  const why = unreadable ? "was taken out, because it or another could not be read" : "is not shown";
-  const stub = ({ ref, name }: Attachment): string =>
-    fromRuntime(`The attachment ${JSON.stringify(name)} ${why}. read_result with ref ${ref} opens it.`);
+export function mediaStubs(media: Shown[], { repair, unreadable }: CaseState): Record<string, string> {
+  const why =
+    repair === "bad_media" ? "was taken out, because it or another could not be read" : "is not shown";
+  const stub = ({ ref, name }: Attachment): string => {
+    const fate = unreadable
+      ? "could not be read, and opening it again will not help."
+      : `${why}. read_result with ref ${ref} opens it.`;
+    return fromRuntime(`The attachment ${JSON.stringify(name)} ${fate}`);
+  };
   return Object.fromEntries(media.map(({ ref, attachment }) => [ref, stub(attachment)]));
 }

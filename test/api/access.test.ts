@@ -23,6 +23,7 @@ const STAFF = [
   "post /v1/cases/{id}/handoff",
   "post /v1/cases/{id}/resume",
   "post /v1/cases/{id}/close",
+  "delete /v1/cases/{id}/follow-ups/{ref}",
   "post /v1/cases/{id}/compact",
   "get /v1/cases/{id}/window",
   "get /v1/cases/{id}/notes",
@@ -50,7 +51,13 @@ const SUPERVISOR = [
   "delete /v1/rules/{id}",
   "delete /v1/staff/{name}/tokens",
 ];
-const SERVICE = ["post /v1/tokens", "post /v1/cases", "delete /v1/cases/{id}", "delete /v1/customers/{id}"];
+const SERVICE = [
+  "post /v1/tokens",
+  "post /v1/cases",
+  "post /v1/cases/{id}/updates",
+  "delete /v1/cases/{id}",
+  "delete /v1/customers/{id}",
+];
 
 describe("with a service key", () => {
   const desk = useDesk({

@@ -25,6 +25,32 @@ beforeEach(() => desk.deploy({ tools: [refund], channels: [{ chatwoot: chatwoot.
 
 const event = (data: string) => `{"type":"message.created","data":{${data}}}`;
 
+describe("a signed update", () => {
+  const update = (data, id?) => shop.deliver(JSON.stringify({ type: "update.created", data }), { id });
+
+  it("wakes the case of a conversation, or one named by its id, once for each delivery", async () => {
+    desk.script("Hello.", "It has arrived.", call("no_reply", { reason: "Nothing new." }));
+    const ada = await caseOf(shop.sends({ text: "Where is it?" }));
+    await ada.settled();
+    await update({ conversationId: "chat-1", text: "Delivered." }, "msg_1");
+    await update({ conversationId: "chat-1", text: "Delivered." }, "msg_1");
+    await ada.settled();
+    await update({ caseId: ada.id, data: { signedBy: "Ada" } });
+    await ada.settled();
+    expect(await ada.events("update.created")).toMatchObject([
+      { text: "Delivered." },
+      { data: { signedBy: "Ada" } },
+    ]);
+    await expect.poll(shop.replies).toEqual(["Hello.", "It has arrived."]);
+  });
+
+  it("is refused if it names no case that exists", async () => {
+    expect((await update({ conversationId: "chat-9", text: "Delivered." })).status).toBe(404);
+    expect((await update({ text: "Delivered." })).status).toBe(422);
+    expect(await desk.list("/v1/cases")).toEqual([]);
+  });
+});
+
 describe("a signed message", () => {
   it("opens the customer's case, and its reply goes to WEBHOOK_URL", async () => {
     desk.script("How can I help?");

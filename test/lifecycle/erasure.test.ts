@@ -35,8 +35,8 @@ const erase = ({ id }: { id: string }) => desk.api("DELETE", `/v1/cases/${id}`);
 
 async function stored(...cases: { id: string }[]) {
   const objects = await Promise.all(cases.map(({ id }) => rowsOf(inCase(desk, id))));
-  // The list of the team is the only table that holds nothing of a customer's.
-  const { people: _, ...d1 } = await rowsOf(inD1(desk));
+  // The list of the team and the day's totals hold nothing of a case's.
+  const { people: _, spending: _totals, ...d1 } = await rowsOf(inD1(desk));
   return { objects, d1, r2: await blobsOf(desk) };
 }
 

@@ -1,11 +1,12 @@
 // Production gives an isolate 128 MB, and local workerd no limit. Between tasks the inspector reads what is
 // in use, buffers included. Within a task it cannot, so V8's own heap is capped, and workerd dies if that is passed.
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { WINDOW_MEDIA_BYTES } from "../../src/core/limits.ts";
 import { call, gate, lastResults, useDesk } from "../support/desk.ts";
-import { photo, rests, tool } from "./support.ts";
+import { asBytes, photo, rests, tool } from "./support.ts";
 
 const ISOLATE_MB = 128;
 const HEAP_CAP_MB = 112;
@@ -113,4 +114,47 @@ it("sends a full media budget", async ({ annotate }) => {
   expect(waiting - idle).toBeGreaterThan(WINDOW_MEDIA_BYTES / 2 ** 20);
   expect(Math.max(sending, waiting)).toBeLessThan(ISOLATE_MB);
   expect(after - idle).toBeLessThan(RESIDUE_MB);
+});
+
+it.for(["a photo", "noise", "noise in a Buffer"])(
+  "takes 5 MB of bytes that are %s",
+  async (what, { annotate }) => {
+    const bytes = what === "a photo" ? photo(5e6) : randomBytes(5e6);
+    const result = what.endsWith("Buffer") ? { scan: asBytes(bytes, "buffer") } : asBytes(bytes);
+    await desk.deploy({ tools: [tool("scan", () => result)] });
+    const ada = await desk.openCase();
+    await liveMegabytes();
+    desk.script(call("scan"), "Seen.");
+    const peak = await peakDuring(expect(ada.says("Look.")).resolves.toMatchObject({ reply: "Seen." }));
+    await annotate(`MB: ${peak}`);
+    const [{ content }] = await ada.events("tool.answered");
+    expect(content[0].text).toMatch(what === "a photo" ? /File r1f1/ : /5000000 bytes is not shown/);
+    expect(peak).toBeLessThan(ISOLATE_MB);
+  },
+);
+
+it.for([
+  ["one reply", 1, 16],
+  ["four cases at once", 4, 4],
+])("takes sixteen results of 5.5 MB in %s", async ([, cases, calls], { annotate }) => {
+  const rows = Array.from({ length: 58_000 }, (_, line) => ({
+    line,
+    sku: `SKU-${100_000 + line}`,
+    state: line === 7 ? "разбита" : "delivered",
+    note: "Signed for by the customer at home",
+  }));
+  await desk.deploy({ tools: [tool("export", () => rows)] });
+  const customers = await Promise.all(Array.from({ length: cases }, () => desk.openCase()));
+  await liveMegabytes();
+  const reply = { calls: Array.from({ length: calls }, (_, page) => ({ name: "export", input: { page } })) };
+  const turns = customers.map(async (customer) => {
+    customer.script(reply, "Read.");
+    await customer.sends("Export them all.");
+    expect((await customer.settled(170)).reply).toBe("Read.");
+    return customer.events("tool.answered");
+  });
+  const peak = await peakDuring(Promise.all(turns));
+  await annotate(`MB: ${peak}`);
+  expect((await Promise.all(turns)).flat().filter(({ blob }) => blob?.bytes > 5.5e6)).toHaveLength(16);
+  expect(peak).toBeLessThan(ISOLATE_MB);
 });

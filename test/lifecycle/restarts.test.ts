@@ -147,18 +147,20 @@ describe("attempts", () => {
 });
 
 describe("the one alarm", () => {
-  it("keeps one row a job through 200 starts, and is gone when nothing is due", async () => {
+  it("keeps its time through 200 starts, and is gone when nothing is due", async () => {
+    await desk.deploy({ delayMessage: false });
     const ada = await desk.openCase();
     desk.simulator.inject({ status: 429, retryAfterMs: 2 * MINUTE_MS });
     await ada.sends("Hello.");
     await expect.poll(() => desk.alarm(ada.id)).toBeGreaterThan(desk.now() + MINUTE_MS);
-    const jobs = await desk.sql(ada.id, "SELECT * FROM jobs");
-    expect(jobs).toMatchObject([{ name: "turn", attempts: 1 }]);
+    await rests(desk, ada);
+    const events = await ada.events();
     for (let start = 0; start < 200; start++) {
       await desk.crash(ada.id);
       await ada.view();
     }
-    expect(await desk.sql(ada.id, "SELECT * FROM jobs")).toEqual(jobs);
+    expect(await desk.sql(ada.id, "SELECT * FROM jobs")).toEqual([]);
+    expect(await ada.events()).toEqual(events);
 
     await desk.advance(2 * MINUTE_MS);
     expect((await ada.settled()).status).toBe("waiting");
@@ -194,12 +196,14 @@ describe("the one alarm", () => {
 
   /** A turn that is due, with no alarm coming: the state after the platform has given up on one. */
   async function stuckCase() {
-    await desk.deploy();
+    await desk.deploy({ delayMessage: false });
     const ada = await desk.openCase();
     desk.simulator.inject({ status: 429, retryAfterMs: 2 * MINUTE_MS }, { caseId: ada.id });
     await ada.sends("Hello.");
     await expect.poll(() => desk.alarm(ada.id)).toBeGreaterThan(desk.now() + MINUTE_MS);
-    await desk.sql(ada.id, "UPDATE jobs SET not_before = 0");
+    await rests(desk, ada);
+    // Without the record of the failure, the next try is due at once.
+    await desk.sql(ada.id, "DELETE FROM events WHERE type = 'model.failed'");
     await desk.setAlarm(ada.id, null);
     await desk.crash(ada.id);
     return ada;
@@ -264,6 +268,7 @@ describe("a long turn", () => {
   }
 
   it("serves requests during a model call of ninety seconds", async () => {
+    await desk.deploy({ delayMessage: false });
     const ada = await desk.openCase();
     const thinking = gate();
     desk.script(() => thinking.wait().then(() => "First."), "Second.");

@@ -42,3 +42,8 @@ export function reaches(desk: PuppetDesk, operation: RegExp): Promise<void> {
     .poll(async () => (await desk.meter()).operations.some(({ what }) => operation.test(what)))
     .toBe(true);
 }
+
+/** What a tool returns in order to give the Worker these bytes. */
+export function asBytes(bytes: Uint8Array, as?: "blob" | "buffer") {
+  return { puppetBytes: Buffer.from(bytes).toString("base64"), as };
+}

@@ -36,6 +36,13 @@ describe("a failure", () => {
     expect((await failureFrom(inStream)).kind).toBe(kind);
   });
 
+  it("is a passing one when the answer does not begin in time", async () => {
+    const fetch = (_, { signal }) =>
+      new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    const asked = createModel({ apiKey: "key", fetch })(request, { ...turn, firstByteMs: 1 });
+    await expect(asked).rejects.toMatchObject({ kind: "passing", why: expect.stringContaining("silent") });
+  });
+
   it("says why without quoting the API's message", async () => {
     const error = body("authentication_error", "Key sk-secret is bad.");
     const { why } = await failureFrom(Response.json(error, { status: 401 }));

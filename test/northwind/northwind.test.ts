@@ -239,3 +239,16 @@ describe("the shop", () => {
     }
   });
 });
+
+it("follows up on its carrier claim, in silence until the carrier has decided", async () => {
+  const DAY_MS = 86_400_000;
+  const ada = await desk().openCase({ customerId: "claimant" });
+  expect((await ada.says("Please open a claim with the carrier for order 4417.")).reply).toContain("CC-4417");
+  await desk().advance(2 * DAY_MS);
+  await ada.settled();
+  expect(await ada.messages()).toHaveLength(2);
+  expect(Date.parse((await ada.view()).followUps[0].at)).toBeGreaterThan(desk().now() + DAY_MS);
+  await desk().advance(2 * DAY_MS);
+  expect((await ada.settled()).reply).toBe("The carrier has accepted claim CC-4417 on order 4417.");
+  expect((await ada.update({ text: "Your new lamp is on its way." })).reply).toContain("new lamp");
+});

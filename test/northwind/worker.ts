@@ -2,11 +2,11 @@
 import northwind from "../../examples/northwind/agent.ts";
 import { withBackOffice } from "../../examples/northwind/back-office.ts";
 import { assemble } from "../../src/assemble.ts";
-import { systemClock } from "../../src/core/ports.ts";
 import { defineAgent } from "../../src/index.ts";
+import { deskClock } from "../../src/services/test-clock.ts";
 
 let agent = northwind;
-const { worker, SupportCase } = assemble({ agent: () => agent, clock: systemClock });
+const { worker, SupportCase } = assemble({ agent: () => agent, clock: deskClock });
 const served = withBackOffice(worker);
 
 export { SupportCase };

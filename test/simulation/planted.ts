@@ -12,6 +12,41 @@ export interface Bug {
 }
 
 export const BUGS: Record<string, Bug> = {
+  "a follow-up that never wakes its case": {
+    plot: "faults",
+    breaks: ["6 turns end"],
+    file: "src/case/lifecycle/deadlines.ts",
+    find: "followUps.slice(0, 1)",
+    put: "followUps.slice(0, 0)",
+  },
+  "a case that closes as idle before its follow-up": {
+    plot: "faults",
+    breaks: ["6 turns end"],
+    file: "src/case/lifecycle/deadlines.ts",
+    find: "followUps.at(-1)?.dueAt ?? 0",
+    put: "0",
+  },
+  "an update that wakes nobody": {
+    plot: "faults",
+    breaks: ["6 turns end"],
+    file: "src/case/conversation/updates.ts",
+    find: "needsReply: true",
+    put: "needsReply: false",
+  },
+  "a case that stays with people after an outage": {
+    plot: "faults",
+    breaks: ["6 turns end"],
+    file: "src/case/turn/turn.ts",
+    find: "agentMayAsk(state)",
+    put: "agentMayAsk(state) && !state.handoff",
+  },
+  "a case that is taken back from a person": {
+    plot: "faults",
+    breaks: ["6 turns end"],
+    file: "src/log/fold/outage.ts",
+    find: 'if (event.author === "staff") return OVER;',
+    put: "",
+  },
   "a skipped guard": {
     plot: "hostile",
     breaks: ["2 rules hold"],

@@ -1,9 +1,11 @@
 // What happens in a run: first trouble, then calm, then the reckoning.
+
 import { HOUR_MS, MINUTE_MS } from "../../src/core/limits.ts";
 import { Customers } from "./cast/customers.ts";
 import { ERRAND } from "./cast/model.ts";
 import { FREE_ORDER, isRefund, KEYED_REFUND_TOOLS, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
+import { FORGERIES, PRIVATE } from "./cast/words.ts";
 import { checkLedger, checkStatistics, takeStock } from "./oracle/stocktake.ts";
 import { Scene } from "./scene.ts";
 import { CALM, type Run, type Weather } from "./world/run.ts";
@@ -20,6 +22,7 @@ function movesIn(scene: Scene) {
   const staff = new Staff(scene);
   const ask = (request: (api: ReturnType<Scene["case"]>) => Promise<unknown>) => (caseId: string) =>
     scene.insist(() => request(scene.case(caseId)));
+  let updates = 0;
   const moves = {
     open: () =>
       scene.customers.size < MAX_CASES &&
@@ -66,6 +69,20 @@ function movesIn(scene: Scene) {
       else if (what === "storage") platform.host(caseId).diskDownUntil = until;
       else platform.stores.downUntil[what] = until;
     },
+    modelOutage() {
+      run.note("fault long outage of the model");
+      platform.anthropic.downUntil = run.now + dice.pick([45_000, 3 * MINUTE_MS, 20 * MINUTE_MS]);
+      platform.anthropic.downModel = dice.pick([undefined, platform.agent.model]);
+    },
+    update(caseId: string) {
+      const text = `news${++updates}x`;
+      const data = { note: `${PRIVATE} ${dice.pick(FORGERIES)}` };
+      return ask((api) => api.update({ text, data, once: { key: text } }))(caseId);
+    },
+    cancelFollowUp: ask(async (api) => {
+      const [first] = (await api.view()).followUps;
+      return first && api.cancelFollowUp(first.ref, "Sam");
+    }),
     /** Only the sweep can make up for it, and it looks for cases that are listed as working. */
     loseAlarm(caseId: string) {
       if (
@@ -197,6 +214,9 @@ const FAULT_ODDS: Odds = {
   deploy: 2,
   kill: 1,
   outage: 1,
+  modelOutage: 1,
+  update: 2,
+  cancelFollowUp: 0.4,
   loseAlarm: 0.4,
 };
 

@@ -97,6 +97,8 @@ export class Scene {
           "6 turns end",
           `${host.id} is stuck`,
         );
+      for (const audit of this.audits.values())
+        if (!audit.mayBeErased) audit.appointments.checkNothingIsOverdue();
       sweep(platform.runtime, platform.env).catch((error) => this.#allow(error));
       this.#cron();
     });

@@ -35,6 +35,12 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "windows replayed",
         "drafts streamed",
         "hard limits checked",
+        "fault long outage of the model",
+        "fault model silent",
+        "customers told of a delay",
+        "cases taken back",
+        "follow-ups kept",
+        "log update.created",
       ]),
     ).toEqual([]);
   });

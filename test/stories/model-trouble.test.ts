@@ -8,7 +8,7 @@ let shop;
 
 beforeEach(async () => {
   shop = openShop();
-  await desk.deploy({ tools: shop.tools });
+  await desk.deploy({ tools: shop.tools, delayMessage: false });
   ada = await desk.openCase({ customerId: "ada" });
 });
 
@@ -45,14 +45,19 @@ it.each([
 it("waits as long as the API asks", async () => {
   desk.simulator.inject({ status: 429, retryAfterMs: 50_000 });
   await ada.sends("Hello?");
-  await expect.poll(async () => (await desk.alarm(ada.id)) - desk.now()).toBeGreaterThan(40_000);
+  await expect
+    .poll(async () => Date.parse((await ada.view()).outage?.retryAt) - desk.now())
+    .toBeGreaterThan(40_000);
   expect(desk.simulator.calls).toHaveLength(1);
 });
 
 it("hands off when the model stays down, and answers the question once staff give the case back", async () => {
-  desk.simulator.inject({ status: 529 }, { times: 6 });
+  let isDown = true;
+  desk.simulator.inject({ status: 529 }, { while: () => isDown });
   await ada.sends("My lamp is broken.");
   await expectHandoff("model_unavailable");
+  await ada.handOff();
+  isDown = false;
   desk.script("Sorry for the wait.");
   await ada.resume();
   expect((await ada.settled()).reply).toBe("Sorry for the wait.");
@@ -64,7 +69,7 @@ it.each([
   { status: 402 },
   { status: 403 },
   { status: 404 },
-  { status: 429, retryAfterMs: 3_600_000 },
+  { status: 429, errorCode: "enforced_spend_limit_reached" },
 ])("does not retry %j", async (fault) => {
   desk.simulator.inject(fault);
   await ada.sends("My lamp is broken.");

@@ -67,9 +67,10 @@ export const lastSent = (desk) => sent(callsOf(desk, "turn").at(-1));
 export async function hurry(desk, handle) {
   await expect
     .poll(async () => {
-      const { status } = await handle.view();
+      const { status, outage } = await handle.view();
       const backingOff = await desk.sql(handle.id, "SELECT 1 FROM jobs WHERE not_before > 0");
-      if (status === "working" && backingOff.length > 0) await desk.advance(30_000);
+      if (status === "working" && (backingOff.length > 0 || Date.parse(outage?.retryAt) > desk.now()))
+        await desk.advance(30_000);
       return status;
     })
     .not.toBe("working");

@@ -100,8 +100,8 @@ describe.each([
   it("keeps the text of resources and says what it cannot show", async () => {
     const { shop, call } = await connected();
     const resource = { type: "resource", resource: { uri: "shop://terms", text: "Thirty days." } };
-    shop.answer = () => ({ content: [resource, { type: "image", mimeType: "image/png", data: "AAAA" }] });
-    expect(await call("shop__refund")).toBe("Thirty days.\n[image/png not shown]");
+    shop.answer = () => ({ content: [resource, { type: "audio", mimeType: "audio/wav", data: "AAAA" }] });
+    expect(await call("shop__refund")).toBe("Thirty days.\n[audio/wav not shown]");
   });
 
   it.each([

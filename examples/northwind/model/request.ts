@@ -19,6 +19,7 @@ const TOPICS = {
   refundStatus:
     /\b(where|when|why|status)\b[^.,?!]*\brefund|\b(has|have|did|was) (my|the|you|i|it)( been)? refund|refund status/,
   change: /\b(cancel|replace|exchange|swap)|\b(change|update|new)\b[^.?!]*\baddress/,
+  claim: /\b(open|file|make|raise)\b[^.?!]*\bclaim\b/,
   supplier: /\b(supplier|manufactur|batch|factory|defect)/,
   packing: /\bpack(ed|ing|aging)\b/,
   delivery: /\b(driver|carrier|courier|papers|paperwork|signed for|proof of delivery)\b/,

@@ -1,4 +1,5 @@
 import type { Prompt, Reply } from "caseboard/testing";
+import { checkClaim, claimDueIn, openClaim } from "./claims.ts";
 import {
   describeDamage,
   describeDelivery,
@@ -17,6 +18,7 @@ import { orderIdsIn, type Request, requestIn, type Topic } from "./request.ts";
 import { type Sight, sightOf } from "./sight.ts";
 
 const ENQUIRIES: Partial<Record<Topic, (sight: Sight, orderId: string) => Plan>> = {
+  claim: openClaim,
   damage: describeDamage,
   delivery: describeDelivery,
   packing: describePacking,
@@ -39,7 +41,10 @@ export function takeTurn(prompt: Prompt): Reply {
 }
 
 function* answer(sight: Sight): Plan {
-  if (!sight.asked && !sight.hasAttachment) return relay(sight.notices);
+  if (!sight.asked && !sight.hasAttachment) {
+    const claimed = claimDueIn(sight.notices);
+    return claimed ? yield* checkClaim(sight, claimed) : relay(sight.notices);
+  }
   if (AUTO_REPLY.test(sight.asked))
     return yield* stop({ calls: [{ name: "no_reply", input: { reason: "An automatic reply." } }] });
   const request = inContext(sight);
@@ -129,6 +134,8 @@ function relay(notices: string): string {
     const [, refundId, orderId, cents] = receipt;
     return `A colleague approved it, and I have refunded ${dollars(Number(cents))} on order ${orderId} (${refundId}).`;
   }
+  const news = /Update u\d+ .*as data: \{"text":("(?:[^"\\]|\\.)*")/.exec(notices)?.[1];
+  if (news) return `I have news for you: ${JSON.parse(news)}`;
   if (!notices.includes("issue_refund")) return `I am with you again. ${WHAT_I_DO}`;
   return notices.includes("Nothing was done")
     ? `I am sorry, the refund did not go ahead, so no money has moved. ${OFFER_COLLEAGUE}`

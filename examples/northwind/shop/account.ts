@@ -10,6 +10,7 @@ export interface RefundRequest {
 
 export type Refund = { refund_id: string; order_id: string; amount_cents: number; at: string };
 export type RefundAnswer = { refund?: Refund; declined?: string };
+export type Claim = { claim_id: string; status: "under review" | "accepted" };
 
 const REFUND = "'RF-' || (1000 + id) AS refund_id, order_id, amount_cents, at";
 
@@ -70,6 +71,25 @@ export class Account extends DurableObject {
       `${refund.refund_id}, ${amount_cents} cents. ${reason ?? ""}`.trim(),
     );
     return { refund };
+  }
+
+  /** An order has one claim, so opening it again changes nothing. */
+  openClaim(orderId: string): Claim {
+    if (this.#entries(orderId, "claim_opened") === 0)
+      this.record(orderId, "support", "claim_opened", `Claim CC-${orderId} was sent to the carrier`);
+    return { claim_id: `CC-${orderId}`, status: "under review" };
+  }
+
+  /** The made-up carrier accepts a claim when it is chased for the second time. */
+  chaseClaim(orderId: string): Claim | undefined {
+    if (this.#entries(orderId, "claim_opened") === 0) return undefined;
+    const status = this.#entries(orderId, "claim_chased") === 0 ? "under review" : "accepted";
+    this.record(orderId, "carrier", "claim_chased", `Claim CC-${orderId} is ${status}`);
+    return { claim_id: `CC-${orderId}`, status };
+  }
+
+  #entries(orderId: string, event: string): number {
+    return this.history(orderId).filter((entry) => entry.event === event).length;
   }
 
   record(orderId: string, by: string, event: string, detail: string): void {

@@ -1,6 +1,6 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import { z } from "zod";
-import type { Account, RefundAnswer, RefundRequest } from "./account.ts";
+import type { Account, Claim, RefundAnswer, RefundRequest } from "./account.ts";
 import { type Customer, customerByEmail, customerOf, type Order, ordersOf } from "./orders.ts";
 import { fulfilmentOf, type HistoryEntry, type Paper, paperOf } from "./papers.ts";
 
@@ -71,6 +71,14 @@ export default class Shop extends WorkerEntrypoint<{ ACCOUNTS: DurableObjectName
     const order = findOrder(customerId, request.order_id);
     if (!order) return { declined: `No order ${request.order_id} on this account.` };
     return this.#account(customerId).refund(request, order.total_cents);
+  }
+
+  async openClaim(customerId: string, orderId: string): Promise<Claim> {
+    return this.#account(customerId).openClaim(orderId);
+  }
+
+  async chaseClaim(customerId: string, orderId: string): Promise<Claim | undefined> {
+    return this.#account(customerId).chaseClaim(orderId);
   }
 
   /** The back office: `GET /shop/customers/:id/refunds` is the ledger, and `POST …/comments` annotates an order. */

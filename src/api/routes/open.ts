@@ -1,21 +1,25 @@
 import { createRoute, type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Runtime } from "../../define/runtime.ts";
-import { problemsOf } from "../../services/health.ts";
+import { healthOf } from "../../services/health.ts";
 import { PROBLEM_TYPE, problem, problemShape } from "../problem.ts";
 import { type ApiEnv, json } from "../route.ts";
 import { consoleSignIn } from "./tokens.ts";
+
+const warnings = z.array(z.string()).optional();
 
 const health = createRoute({
   method: "get",
   path: "/health",
   tags: ["Health"],
-  summary: "Check the bindings, settings and migrations",
+  summary: "Check the bindings, settings, migrations and model",
   security: [],
   responses: {
-    200: json("Ready", z.object({ status: z.literal("ok") })),
+    200: json("Ready", z.object({ status: z.literal("ok"), warnings })),
     503: {
-      description: "Something is missing",
-      content: { [PROBLEM_TYPE]: { schema: problemShape.extend({ problems: z.array(z.string()) }) } },
+      description: "Something is missing, or the model is failing",
+      content: {
+        [PROBLEM_TYPE]: { schema: problemShape.extend({ problems: z.array(z.string()), warnings }) },
+      },
     },
   },
 });
@@ -52,8 +56,10 @@ const DOCS_POLICY = [
 export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): void {
   app.openAPIRegistry.registerPath(health);
   app.get(health.path, async (c) => {
-    const problems = await problemsOf(runtime.agent(), c.env);
-    return problems.length > 0 ? problem(c, 503, problems.join(" "), { problems }) : c.json({ status: "ok" });
+    const { problems, warnings } = await healthOf(runtime, c.env);
+    const more = warnings.length > 0 ? { warnings } : {};
+    if (problems.length > 0) return problem(c, 503, problems.join(" "), { problems, ...more });
+    return c.json({ status: "ok", ...more });
   });
 
   app.openAPIRegistry.registerComponent("securitySchemes", "bearer", {

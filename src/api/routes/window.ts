@@ -24,7 +24,13 @@ export const windowRoutes = [
           clearTrigger: window.clear?.trigger ?? null,
           compactTrigger: window.compact?.trigger ?? null,
         },
-        limits: { windowTokens: limits.windowTokens, dollarsPerCase: limits.dollarsPerCase },
+        limits: {
+          windowTokens: limits.windowTokens,
+          dollarsPerCase: limits.dollarsPerCase,
+          dollarsPerCustomerDay: limits.dollarsPerCustomerDay,
+          dollarsPerAnonymousDay: limits.dollarsPerAnonymousDay,
+          dollarsPerDay: limits.dollarsPerDay,
+        },
       };
     },
   }),

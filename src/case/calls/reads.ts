@@ -2,9 +2,12 @@ import type { Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Answer, ToolAnswered } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
+import { MAX_RESULT_BYTES } from "../../results/preview/pointer.ts";
 import { mayRun } from "../../rules/approved.ts";
 import { type Explained, releasedBy } from "../../rules/judge.ts";
+import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
+import { roomForResult } from "../memory.ts";
 import { consultToolGuard, failure, invoke, refusal } from "./invoke.ts";
 import { present } from "./results.ts";
 import { checkReturned } from "./returned.ts";
@@ -50,10 +53,38 @@ export async function runRead(
     )
       return toolGuardAsks(reason);
     const rules = (await engine.rules.recent()) ?? [];
-    const value = await invoke(engine, call, tool, "run", parsed, signal);
-    checkReturned(value);
-    return { ...(await present(engine, call.ref, tool, value)), ...releasesOf(rules, call, parsed, value) };
+    return await readWithRoom(engine, call, tool, parsed, rules, signal);
   } catch (error) {
     return failure(engine, call, error);
   }
+}
+
+/** Runs the tool once the isolate has room for its result, and holds that room until the result is stored. */
+async function readWithRoom(
+  engine: Engine,
+  call: Call,
+  tool: Tool,
+  parsed: unknown,
+  rules: Rule[],
+  signal: AbortSignal,
+): Promise<Answer> {
+  const room = await roomForResult(engine, tool, signal);
+  let answer: Answer | undefined;
+  try {
+    const value = await invoke(engine, call, tool, "run", parsed, signal);
+    room.arrived();
+    checkReturned(value);
+    answer = await present(engine, call.ref, tool, value);
+    return { ...answer, ...releasesOf(rules, call, parsed, value) };
+  } finally {
+    room.leave(answer && bytesOf(answer));
+  }
+}
+
+/** A result that could not be shown or stored is taken to have been as large as any may be. */
+function bytesOf({ outcome, blob, content }: Answer): number {
+  if (outcome !== "done") return MAX_RESULT_BYTES;
+  return (
+    (blob?.bytes ?? 0) + sum(content, (part) => (part.type === "attachment" ? part.attachment.bytes : 0))
+  );
 }

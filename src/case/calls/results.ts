@@ -2,7 +2,7 @@ import type { Json } from "../../core/json.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { byteLength, clip } from "../../core/text.ts";
 import type { Tool } from "../../define/tool.ts";
-import type { Attachment, StoredBlob } from "../../log/content.ts";
+import type { Attachment, Part, StoredBlob } from "../../log/content.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, Logged } from "../../log/events.ts";
 import { WHOLE_READS } from "../../log/fold/pointers.ts";
@@ -15,6 +15,7 @@ import { windowTokens } from "../../window/size.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { Engine } from "../engine.ts";
 import { saying } from "./answers.ts";
+import { resultText } from "./result-text.ts";
 
 const RECENT_MESSAGES = 3;
 const SUBJECT_CHARS = 2_000;
@@ -46,19 +47,6 @@ export async function putBlob(
     if (journal.tombstone) await env.BLOBS.delete(key);
     return { key, bytes: typeof body === "string" ? byteLength(body) : body.byteLength };
   }
-}
-
-/** JSON would make `{}` of these, and the model would take it that there was nothing to find. */
-function asJson(_: string, item: unknown): unknown {
-  if (item instanceof Response || item instanceof Promise) throw new TypeError("It was not read or awaited.");
-  if (item instanceof Map) return Object.fromEntries(item);
-  if (item instanceof Set) return [...item];
-  return typeof item === "bigint" ? String(item) : item;
-}
-
-function asText(value: unknown): string {
-  const text = typeof value === "string" ? value.toWellFormed() : JSON.stringify(value, asJson);
-  return text && /\S/.test(text) ? text : "(no output)";
 }
 
 /** A call's share of the window. Results that the model has not seen cannot be cleared, so they must not fill it. */
@@ -103,24 +91,23 @@ export async function present(
       tool.effect === "write" ? "done" : "failed",
       `The call ran, but its result ${why}.${start && ` It began: ${clip(start, 1_000)}`}`,
     );
-  let text: string;
-  try {
-    text = asText(value);
-  } catch {
-    return lost("is neither JSON nor text");
-  }
+  const put = (name: string, body: Uint8Array): Promise<StoredBlob> => putBlob(engine, name, body);
+  const written = await resultText({ platform: engine.platform, ref, put }, value).catch(() => undefined);
+  if (!written) return lost("is neither JSON nor text");
+  const { text } = written;
+  const files = written.files.map((attachment): Part => ({ type: "attachment", attachment }));
   if (byteLength(text) > MAX_RESULT_BYTES)
     return lost(`is over the limit of ${MAX_RESULT_BYTES / 2 ** 20} MB. Ask for less at a time`, text);
 
   const tokens = estimateTokens(text);
   if (tokens <= inlineTokens(engine, tool)) {
-    return { outcome: "done", content: [{ type: "text", text }] };
+    return { outcome: "done", content: [{ type: "text", text }, ...files] };
   }
   try {
     const blob = { ...(await putBlob(engine, ref, text)), tokens };
     const preview = await Promise.try(() => tool.preview?.(value)).catch(() => undefined);
     const pointer = pointerTo(ref, text, { preview, about: subjectOf(journal.state, ref) });
-    return { outcome: "done", content: [{ type: "text", text: pointer }], blob };
+    return { outcome: "done", content: [{ type: "text", text: pointer }, ...files], blob };
   } catch (error) {
     report("error", "result.unstored", { caseId: journal.state.caseId, ref, ...traceOf(error) });
     return lost("is too large to show and could not be stored", text);
@@ -142,6 +129,11 @@ function documentOf({ platform }: Engine, event: Logged | undefined): Document |
       label: name,
       source: blobSource(platform.env.BLOBS, key, bytes),
     };
+  }
+
+  if (event?.type === "update.created") {
+    const { seq, ref, text, data } = event;
+    return { seq, ref, label: "update", source: textSource(JSON.stringify({ text, data })) };
   }
   if (event?.type !== "tool.answered" && event?.type !== "subagent.read") return undefined;
   const { seq, ref, label, blob, content } = event;
@@ -165,11 +157,12 @@ export function sourceOf(engine: Engine, ref: string): Source | undefined {
 
 /** By its own ref, or by that of a result that reopened it. */
 export function attachmentOf({ journal }: Engine, ref: string): Attachment | undefined {
-  const event = journal.log.find(ref);
-  if (event?.type === "attachment.stored") return event.attachment;
-  return event?.type === "tool.answered"
-    ? event.content.find((part) => part.type === "attachment")?.attachment
-    : undefined;
+  // A file that a tool returned is kept in the call's result: `r7f1` is in `r7`.
+  const event = journal.log.find(ref.replace(/f\d+$/, ""));
+  if (event?.type === "attachment.stored") return event.ref === ref ? event.attachment : undefined;
+  if (event?.type !== "tool.answered" && event?.type !== "subagent.read") return undefined;
+  const files = event.content.flatMap((part) => (part.type === "attachment" ? [part.attachment] : []));
+  return files.find((file) => file.ref === ref || (event.ref === ref && (event.isCopy || !file.fromTool)));
 }
 
 export function archiveOf(engine: Engine): Archive {
@@ -184,7 +177,11 @@ export function archiveOf(engine: Engine): Archive {
     find: (ref) => documentOf(engine, journal.log.find(ref)),
     after: (seq, limit) =>
       journal.log
-        .since(seq, ["message.created", "attachment.stored", "tool.answered", "subagent.read"], limit)
+        .since(
+          seq,
+          ["message.created", "attachment.stored", "update.created", "tool.answered", "subagent.read"],
+          limit,
+        )
         .filter(isOriginal)
         .take(limit)
         .toArray()

@@ -64,6 +64,7 @@ function workbenchFor(
     sourceOf: (ref) => sourceOf(engine, ref),
     attachmentOf(ref) {
       const named = attachmentOf(engine, ref);
+      if (named && "fromTool" in named) return named;
       return named && attachmentFor(engine, named.ref, "customer");
     },
     present: (value) => present(engine, given.call.ref, tool, value),

@@ -46,14 +46,16 @@ export async function attach(engine: Engine, upload: Upload): Promise<Attachment
   return attachment;
 }
 
-/** Refs are easy to guess, so what staff uploaded is theirs alone until they send it. */
+/** Refs are easy to guess, so the customer gets no file from a tool, nor one that staff have uploaded and not sent. */
 export function attachmentFor(
   engine: Engine,
   ref: string,
   reader: NewMessage["author"],
 ): Attachment | undefined {
   const attachment = attachmentOf(engine, ref);
-  const hidden = reader === "customer" && engine.journal.state.staffOnlyFiles.includes(ref);
+  const isPrivate =
+    engine.journal.state.staffOnlyFiles.includes(ref) || (attachment && "fromTool" in attachment);
+  const hidden = reader === "customer" && isPrivate;
   return attachment?.ref === ref && !hidden ? attachment : undefined;
 }
 

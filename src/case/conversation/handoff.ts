@@ -1,10 +1,12 @@
 import { clip } from "../../core/text.ts";
+import { writeTime } from "../../core/time.ts";
 import type { Actor, CaseEvent, HandoffReason, MessageCreated } from "../../log/events.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { quotedLine, section, writeLine } from "../../window/brief.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
 import { dropDraft } from "../turn/drafts.ts";
+import { cancelFollowUps } from "./follow-ups.ts";
 import { handoffMessageFor } from "./handoff-message.ts";
 
 export function nextMessageRef(state: CaseState): string {
@@ -65,6 +67,10 @@ function handoffNote(state: CaseState, detail: string): string {
     ...section("Writes made:", state.writes.slice(-20).map(writeLine)),
     ...section("Asked for, and not finished:", pending.slice(0, 20).map(labelOf)),
     ...section(
+      "The agent meant to follow up:",
+      state.followUps.map(({ dueAt, note }) => `${writeTime(dueAt, "UTC")}: ${JSON.stringify(note)}`),
+    ),
+    ...section(
       "Rules that the agent knew of:",
       state.announced.slice(-20).map(({ text }) => `- ${text}`),
     ),
@@ -93,7 +99,10 @@ export function handoffEvents(
 export function handOff(engine: Engine, reason: HandoffReason, detail: string, by?: Actor): void {
   const { journal } = engine;
   const { state } = journal;
-  if (!agentHasCase(state)) return;
+  if (!agentHasCase(state)) {
+    if (state.outage) journal.commit([{ type: "case.kept", by: by?.name }]);
+    return;
+  }
   const told = tellCustomer(state, handoffMessageFor(engine, reason), "handoff");
   // One more message would only feed an autoresponder, or fail as the last one did.
   const silent = reason === "reply_limit" || reason === "undeliverable";
@@ -147,6 +156,7 @@ export function close({ platform, journal }: Engine, by: Actor): void {
   journal.commit([
     ...stopAgent(state, why),
     ...cancelled,
+    ...cancelFollowUps(state.followUps, why),
     ...(cancelled.length > 0 || state.owesWord ? told : []),
     { type: "case.closed", by },
   ]);

@@ -8,9 +8,16 @@ import { close, giveBack, takeOver } from "./handoff.ts";
 /** One click can both reply and resolve, and its events may be dated a little apart. */
 const SAME_ACTION_MS = 2_000;
 
+/** A helpdesk reports our own handoff as a takeover. One that comes later than this is a person's. */
+const ECHO_MS = 10_000;
+
+function handedOffAt({ journal }: Engine): number {
+  return journal.log.page((journal.state.handoff?.seq ?? 1) - 1, 1).items[0]?.at ?? 0;
+}
+
 export function mirrorHands(engine: Engine, { type, holder, at }: HelpdeskNews, channelName: string): void {
   const { journal } = engine;
-  const { status, handoff, seq, helpdesk: heard } = journal.state;
+  const { status, handoff, outage, seq, helpdesk: heard } = journal.state;
   const by: Actor = { via: "channel", name: channelName };
   const isAfter = (heardAt: number, ...types: CaseEvent["type"][]): boolean =>
     at === undefined || (at >= heardAt && noneSince(engine, heard.seq, types, at));
@@ -37,6 +44,8 @@ export function mirrorHands(engine: Engine, { type, holder, at }: HelpdeskNews, 
     (reopens || isAfter(0, "case.closed"))
   ) {
     takeOver(engine, by, "A person has the conversation in the helpdesk.");
+  } else if (isTaken && type === "taken" && handoff && outage && (at ?? 0) > handedOffAt(engine) + ECHO_MS) {
+    takeOver(engine, by);
   } else if (type === "given_back" && handoff && isAfter(heard.takenAt, "case.handed_off", "case.closed")) {
     giveBack(engine, by);
   }

@@ -24,6 +24,8 @@ export function withRedaction(api: Api, { agent }: Runtime): Api {
         message: message && (await cleanMessage(message)),
       }),
     post: async (message) => api.post(await cleanMessage(message)),
+    update: async ({ text, data, once }) =>
+      api.update({ text: await clean(text), data: await redactData(agent(), data), once }),
     handOff: async (by, detail, ...rest) => api.handOff(by, await clean(detail), ...rest),
     decide: async (id, ruling, once) =>
       api.decide(id, { ...ruling, reason: await clean(ruling.reason), text: await clean(ruling.text) }, once),

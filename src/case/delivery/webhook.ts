@@ -11,7 +11,7 @@ import { deliveryOf, mayStillSay } from "./destinations.ts";
 
 export const webhook: Destination = {
   name: "outbox.webhook",
-  types: OUTBOUND.filter((type) => type !== "case.resumed"),
+  types: OUTBOUND,
   isInUse: ({ platform: { env } }) => Boolean(env.WEBHOOK_URL && env.WEBHOOK_SECRET),
   label: () => "WEBHOOK_URL",
 
@@ -19,6 +19,8 @@ export const webhook: Destination = {
     const isItsChannel = engine.journal.state.channel?.name === STANDARD_CHANNEL;
     const message = isItsChannel && event.type === "message.created" ? event : undefined;
     if (message?.fromChannel) return [];
+    // The receiver is told only when the agent takes a case back by itself, which nobody else would tell it.
+    if (event.type === "case.resumed" && event.by.via !== "runtime") return [];
     // The receiver may close the ticket on hearing this, and the ticket is a person's.
     if (event.type === "case.closed" && event.withPerson && engine.journal.state.channel) return [];
     return [

@@ -17,6 +17,10 @@ export type PreparedFile =
   | (Pick<MediaFile, "name" | "mediaType" | "tokens"> & { body: Uint8Array })
   | (Pick<TextFile, "name" | "mediaType"> & { body: string; isGuess: boolean });
 
+export function isPdf(bytes: Uint8Array): boolean {
+  return String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-";
+}
+
 /** A file is known by its bytes. The API rejects one whose declared type is wrong, in every later request too. */
 export async function prepareFile({ env, agent }: Platform, upload: Upload): Promise<PreparedFile> {
   const name = clip(await redact(agent(), upload.name), MAX_FILE_NAME_CHARS);
@@ -36,7 +40,7 @@ export async function prepareFile({ env, agent }: Platform, upload: Upload): Pro
       ...describePhoto(picture),
     };
   }
-  if (String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-") {
+  if (isPdf(bytes)) {
     // Loaded on demand, so that a Worker's start does not pay for it.
     const { pagesOf } = await import("./pdf.ts");
     return { name, body: bytes, mediaType: "application/pdf", tokens: (await pagesOf(bytes)) * PAGE_TOKENS };

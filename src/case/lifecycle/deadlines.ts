@@ -1,8 +1,11 @@
 import { DAY_MS } from "../../core/limits.ts";
 import { cacheExpiresAt } from "../../log/cache.ts";
+import { agentHasCase } from "../../log/state.ts";
 import { wantsSummary } from "../../window/compacting.ts";
+import { cancelFollowUps, wakeFor } from "../conversation/follow-ups.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
+import { callInPeople, DELAY_MS, nextTry, owesDelayMessage, tellOfDelay } from "../turn/outage.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { expireApprovals } from "../writes/decisions.ts";
 
@@ -24,20 +27,41 @@ function isAnsweredByPerson({ journal }: Engine): boolean {
     .some((event) => event.type === "delivery.failed" && event.eventSeq === seq);
 }
 
+/** Only while the agent has the case. A follow-up that comes due while a person has it waits until they give it back. */
+function agentsDeadlines(engine: Engine): Deadline[] {
+  const { platform, journal } = engine;
+  const { outage, followUps } = journal.state;
+  const found: Deadline[] = followUps.slice(0, 1).map(({ dueAt }) => ({
+    at: dueAt,
+    meet: () =>
+      wakeFor(
+        engine,
+        followUps.filter((each) => each.dueAt <= platform.clock.now()),
+      ),
+  }));
+  if (!outage) return found;
+  if (owesDelayMessage(engine)) found.push({ at: outage.since + DELAY_MS, meet: () => tellOfDelay(engine) });
+  // If no model is worth another try, there is nothing to wait for.
+  const patienceMs = nextTry(engine) ? platform.agent().limits.outageMs : 0;
+  return [...found, { at: outage.since + patienceMs, meet: () => callInPeople(engine) }];
+}
+
 function deadlines(engine: Engine): Deadline[] {
   const { platform, journal } = engine;
   const { state } = journal;
   const agent = platform.agent();
-  const { caseId, status, closedAt, activeAt } = state;
+  const { caseId, status, closedAt, activeAt, followUps } = state;
   const cacheEndsAt = cacheExpiresAt(state);
-  const found = state.approvals.flatMap(({ expiresAt }) =>
+  const found: Deadline[] = state.approvals.flatMap(({ expiresAt }) =>
     expiresAt === null ? [] : [{ at: expiresAt, meet: () => expireApprovals(engine) }],
   );
+  if (agentHasCase(state)) found.push(...agentsDeadlines(engine));
   if (status === "waiting" || isAnsweredByPerson(engine)) {
     found.push({
-      at: activeAt + agent.limits.idleCloseMs,
+      at: Math.max(activeAt, followUps.at(-1)?.dueAt ?? 0) + agent.limits.idleCloseMs,
       meet: () =>
         journal.commit([
+          ...cancelFollowUps(followUps, "the case was closed"),
           { type: "case.closed", by: { via: "runtime", name: "idle" }, withPerson: state.handoff && true },
         ]),
     });

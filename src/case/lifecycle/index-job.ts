@@ -85,6 +85,7 @@ function reindexesOf({ journal }: Engine): number {
 export function indexJob(nextDueAt: () => number | undefined): Job {
   return {
     name: "index",
+    isIncidental: true,
     maxAttempts: Number.POSITIVE_INFINITY,
     dueAt: (engine) => (isIndexed(engine) ? undefined : 0),
     giveUp() {},

@@ -36,7 +36,7 @@ export async function askChecker(
   const model = platform.agent().helperModel;
   const request = checkRequest(reply, evidenceOf(engine, rules), {
     model,
-    takesEffort: factsAbout(model).adaptiveThinking,
+    takesEffort: factsAbout(model, platform.agent().models).adaptiveThinking,
   });
   const unavailable = (error: unknown): { unavailable: string } => {
     if (!signal.aborted) report("warn", "check.unavailable", { caseId, ...traceOf(error) });

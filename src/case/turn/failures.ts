@@ -1,5 +1,3 @@
-import { TryLater } from "../../core/errors.ts";
-import { MINUTE_MS } from "../../core/limits.ts";
 import type { CaseEvent, Setback } from "../../log/events.ts";
 import type { ModelFailure } from "../../model/client.ts";
 import { mediaIn } from "../../window/clearing.ts";
@@ -7,38 +5,40 @@ import { windowTokens } from "../../window/size.ts";
 import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
 import type { Sent } from "./asking.ts";
+import { waitOut } from "./outage.ts";
 
 // What happens to a case when a model call fails, or gives nothing that can be used.
 
 const MAX_SETBACKS = 4;
-/** A customer is better off with a person than with a longer wait than this. */
-const MAX_RETRY_AFTER_MS = 2 * MINUTE_MS;
 
-export function recordFailure(
-  engine: Engine,
-  sent: Sent,
-  { kind, message, retryAfterMs = 0, usage }: ModelFailure,
-  signal: AbortSignal,
-): void {
+export function recordFailure(engine: Engine, sent: Sent, failure: ModelFailure, signal: AbortSignal): void {
+  const { kind, usage, unreadable } = failure;
+  const { state, sentAt } = sent;
   if (usage) engine.journal.commit([{ type: "model.spent", kind: "turn", usage }]);
   if (signal.aborted) return;
-  if (kind === "passing" && retryAfterMs <= MAX_RETRY_AFTER_MS)
-    throw new TryLater(message, retryAfterMs || undefined);
-  const mendable =
+  const isMendable =
     kind === "too_long" ||
     kind === "thinking_binding" ||
-    (kind === "bad_media" && mediaIn(sent.state.window).length > 0);
-  if (mendable) recordSetback(engine, sent, kind);
-  else handOff(engine, "model_unavailable", message);
+    (kind === "bad_media" && mediaIn(state.window).length > 0);
+  if (isMendable) recordSetback(engine, sent, kind, unreadable);
+  else waitOut(engine, state.setup.model, sentAt, failure);
 }
 
-export function recordSetback(engine: Engine, { state }: Sent, setback: Setback): void {
+export function recordSetback(
+  engine: Engine,
+  { state }: Sent,
+  setback: Setback,
+  unreadable?: string[],
+): void {
   const { journal } = engine;
   const nudge: CaseEvent[] =
     setback === "empty"
       ? [{ type: "notice.queued", text: "The customer has had no reply from you. Write it now." }]
       : [];
-  journal.commit([{ type: "model.setback", setback, windowTokens: windowTokens(state) }, ...nudge]);
+  journal.commit([
+    { type: "model.setback", setback, windowTokens: windowTokens(state), unreadable },
+    ...nudge,
+  ]);
   if (journal.state.setbacks.length < MAX_SETBACKS) return;
   handOff(
     engine,

@@ -49,6 +49,8 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
     *results() {
       yield state.context?.text ?? "";
       yield* state.setup?.tools.map(({ description }) => description) ?? [];
+      for (const event of log.since(0, ["update.created"]))
+        if (event.type === "update.created") yield `${event.text} ${JSON.stringify(event.data)}`;
       for (const parts of resultParts())
         yield textOf(parts.filter((part) => articleTextsIn([part]).length === 0));
     },

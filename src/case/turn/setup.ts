@@ -9,6 +9,7 @@ import { CITATIONS_PRIMER } from "../../window/articles.ts";
 import { groundRules } from "../../window/ground-rules.ts";
 import { apiEditsWindow } from "../../window/native.ts";
 import type { Engine } from "../engine.ts";
+import { currentModel } from "./outage.ts";
 
 const setups = new WeakMap<Toolbox, { agent: Agent; setup: Setup }>();
 
@@ -26,9 +27,10 @@ export async function setupOf(engine: Engine): Promise<Setup> {
   const agent = engine.platform.agent();
   const toolbox = await toolboxOf(engine);
   const known = setups.get(toolbox);
-  if (known?.agent === agent) return known.setup;
+  const model = currentModel(engine);
+  if (known?.agent === agent && known.setup.model === model) return known.setup;
 
-  const { model, effort, instructions, window } = agent;
+  const { effort, instructions, window } = agent;
   const { adaptiveThinking, systemMessages, toolReferences, tokenScale, nativeCompaction } = factsAbout(
     model,
     agent.models,

@@ -2,7 +2,7 @@ import { HOUR_MS } from "../../core/limits.ts";
 import { wantsHourCache } from "../../log/cache.ts";
 import type { StepOptions } from "../../log/content.ts";
 import { worstRepeat } from "../../log/fold/repeats.ts";
-import { agentHasCase } from "../../log/state.ts";
+import { agentMayAsk } from "../../log/state.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { ModelFailure } from "../../model/client.ts";
 import { wantsSummary } from "../../window/compacting.ts";
@@ -22,7 +22,7 @@ import { queueChangedArticles } from "./changed-articles.ts";
 import { recordFailure } from "./failures.ts";
 import { recordReply } from "./recording.ts";
 import { setupOf } from "./setup.ts";
-import { isOverBudget } from "./spending.ts";
+import { limitReached } from "./spending.ts";
 
 export const FIRST_MAX_TOKENS = 16_000;
 const MAX_REJECTIONS = 2;
@@ -32,8 +32,9 @@ const MAX_REPEATS = 5;
 /** One request to the model: get the window ready, ask, and record what came of it. */
 export async function takeStep(engine: Engine): Promise<void> {
   const { platform, journal, stream } = engine;
-  if (stoppedByLimit(engine)) return;
   const signal = journal.agentSignal;
+  await engine.spending.refresh();
+  if (signal.aborted || stoppedByLimit(engine)) return;
   const setup = await setupOf(engine);
   await loadBackground(engine, signal);
   await queueChangedArticles(engine);
@@ -99,7 +100,8 @@ function stoppedByLimit(engine: Engine): boolean {
   const { platform, journal } = engine;
   const { state } = journal;
   const now = platform.clock.now();
-  const { stepsPerTurn, dollarsPerCase, repliesPerHour } = platform.agent().limits;
+  const { stepsPerTurn, repliesPerHour } = platform.agent().limits;
+  const overspent = limitReached(engine);
   const repeat = worstRepeat(state);
   if (state.rejections.length >= MAX_REJECTIONS)
     handOff(
@@ -115,7 +117,7 @@ function stoppedByLimit(engine: Engine): boolean {
     );
   else if (state.turnSteps >= stepsPerTurn)
     handOff(engine, "step_limit", `The agent took ${stepsPerTurn} steps without replying.`);
-  else if (isOverBudget(engine)) handOff(engine, "spend_limit", `The case has spent its $${dollarsPerCase}.`);
+  else if (overspent) handOff(engine, "spend_limit", overspent);
   else if (state.channel && state.replyTimes.filter((at) => at > now - HOUR_MS).length >= repliesPerHour) {
     handOff(
       engine,
@@ -123,7 +125,7 @@ function stoppedByLimit(engine: Engine): boolean {
       `The agent replied ${repliesPerHour} times in an hour. An autoresponder may be answering it.`,
     );
   }
-  return !agentHasCase(journal.state);
+  return !agentMayAsk(journal.state);
 }
 
 function takeInbox(engine: Engine): void {

@@ -1,5 +1,5 @@
 import { TryLater } from "../../core/errors.ts";
-import { agentHasCase, type CaseState } from "../../log/state.ts";
+import { agentMayAsk, type CaseState } from "../../log/state.ts";
 import { cancelCalls } from "../calls/answers.ts";
 import { runCalls } from "../calls/calls.ts";
 import { handOff } from "../conversation/handoff.ts";
@@ -8,6 +8,7 @@ import type { Job } from "../scheduler.ts";
 import { declareUnknown } from "../writes/approvals.ts";
 import { releaseRules } from "../writes/holds.ts";
 import { dropStaleDraft, hasStaleDraft } from "./drafts.ts";
+import { nextTry } from "./outage.ts";
 import { checkAndSendReply } from "./replies.ts";
 import { swapInSummary, takeStep } from "./step.ts";
 
@@ -24,13 +25,16 @@ function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undef
   if (ready && requested === "asked") return swapInSummary;
   // The only time that a customer waits for housekeeping.
   if (!ready && requested === "limit") return undefined;
-  return state.owed && agentHasCase(state) ? takeStep : undefined;
+  return state.owed && agentMayAsk(state) ? takeStep : undefined;
 }
 
 export const turnJob: Job = {
   name: "turn",
   maxAttempts: 6,
-  dueAt: ({ journal: { state } }) => nextMove(state) && 0,
+  dueAt(engine) {
+    const move = nextMove(engine.journal.state);
+    return move === takeStep ? nextTry(engine)?.at : move && 0;
+  },
   run: async (engine) => nextMove(engine.journal.state)?.(engine),
 
   giveUp(engine, reason, error) {

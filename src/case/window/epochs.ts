@@ -10,15 +10,16 @@ import { excluded, planCut } from "../../window/compacting.ts";
 import { keptResults } from "../../window/cuts.ts";
 import { windowTokens } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
+import { currentModel } from "../turn/outage.ts";
 import { strategyOf } from "./strategy.ts";
 
 /** When the API finds a request too long, the estimate was wrong by an unknown amount. */
 const AFTER_REFUSAL_SHARE = 0.7;
 const MAX_QUOTED_TOKENS = 4_000;
 
-export function hardLimitTokens({ platform }: Engine): number {
-  const agent = platform.agent();
-  return Math.min(agent.limits.windowTokens, factsAbout(agent.model, agent.models).windowTokens);
+export function hardLimitTokens(engine: Engine): number {
+  const agent = engine.platform.agent();
+  return Math.min(agent.limits.windowTokens, factsAbout(currentModel(engine), agent.models).windowTokens);
 }
 
 function ceilingTokens(engine: Engine): number {

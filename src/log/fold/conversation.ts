@@ -33,6 +33,8 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "context.loaded":
       return { context: { customerId: event.customerId, text: event.text, failed: event.failed } };
     case "case.resumed":
+      // After an outage the model was told beforehand, since it is its answer that takes the case back.
+      if (event.by.via === "runtime") return undefined;
       return { replyTimes: [], inbox: withNotice(state, GIVEN_BACK) };
     case "case.reopened":
       return state.handoff ? undefined : { inbox: withNotice(state, REOPENED) };
@@ -48,6 +50,8 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
     // The model has to be told of a message that went out under its name and was not its reply.
     const isNews = event.purpose || (state.mode === "draft" && !isLastWritten(state, text));
     const told: InboxItem[] = isNews ? [{ kind: "message", ref, author, text, attachments }] : [];
+    // Word of a delay leaves the customer's message as the last one, which is still to be answered.
+    if (event.purpose === "delay") return { lastReplyRef: ref, inbox: [...state.inbox, ...told] };
     return { lastMessage, lastReplyRef: ref, replyTimes, inbox: [...state.inbox, ...told] };
   }
   return {

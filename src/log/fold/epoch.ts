@@ -1,6 +1,6 @@
-import type { Block, Part } from "../content.ts";
+import type { Block, MediaFile, Part } from "../content.ts";
 import type { EpochStarted } from "../events.ts";
-import type { CaseState, Entry, WindowState } from "../state.ts";
+import type { CaseState, Entry, ResultEntry, WindowState } from "../state.ts";
 
 /** The one place where history is edited. */
 export function startEpoch(state: CaseState, event: EpochStarted): Partial<WindowState> {
@@ -19,6 +19,7 @@ export function startEpoch(state: CaseState, event: EpochStarted): Partial<Windo
     pinned: rules,
     announced: rules,
     repair: undefined,
+    unreadable: undefined,
     window: withoutOpenPause(kept).flatMap((entry) => edit(entry, stubs, epoch)),
     lastCall: state.lastCall && { ...state.lastCall, tokens: undefined },
     compaction: compaction ? {} : state.compaction,
@@ -61,6 +62,11 @@ function endsWithItsEpoch(block: Block): boolean {
   return block.type !== "text" && block.type !== "tool_use";
 }
 
+/** A result that reopened a file is cleared under its own ref, so it can outlast the first copy. */
+export function isReopened(entry: Entry, file: MediaFile): entry is ResultEntry {
+  return entry.kind === "result" && (entry.isCopy === true || !file.fromTool);
+}
+
 function edit(entry: Entry, stubs: Record<string, string>, epoch: number): Entry[] {
   // The rules that it announced are in `system` now.
   if (entry.kind === "announcement") return [];
@@ -71,10 +77,8 @@ function edit(entry: Entry, stubs: Record<string, string>, epoch: number): Entry
   }
   const stub = entry.kind === "result" && stubs[entry.ref];
   if (stub) return [{ ...entry, parts: [{ type: "text", text: stub }], clearedIn: epoch }];
-  // A result that reopened an attachment is cleared under its own ref, so it can outlast the first copy.
-  if (entry.kind === "result") return [entry];
   const stubbed = (part: Part): string | false | undefined =>
-    part.type === "attachment" && stubs[part.attachment.ref];
+    part.type === "attachment" && !isReopened(entry, part.attachment) && stubs[part.attachment.ref];
   if (!entry.parts.some(stubbed)) return [entry];
   const parts = entry.parts.map((part): Part => {
     const text = stubbed(part);

@@ -43,6 +43,8 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
         takenOverSeq: event.author === "staff" && state.mode === "live" ? seq : state.takenOverSeq,
       };
     case "approval.decided":
+    case "follow_up.ended":
+    case "update.created":
       return { activeAt: at };
     case "case.handed_off": {
       const { reason, detail, brief: note } = event;

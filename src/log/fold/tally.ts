@@ -1,12 +1,20 @@
-import { addUsage } from "../content.ts";
+import { dayOf } from "../../core/limits.ts";
+import { addUsage, type Usage } from "../content.ts";
 import type { Logged } from "../events.ts";
 import type { CaseState, TallyState } from "../state.ts";
 export function foldTally(state: CaseState, event: Logged): Partial<TallyState> | undefined {
-  const { counts, usage } = state;
+  const { counts, usage, lastDaySpent } = state;
   const oneMore = (count: keyof TallyState["counts"]): Partial<TallyState> => ({
     counts: { ...counts, [count]: counts[count] + 1 },
   });
+  const day = dayOf(event.at);
+  const spent = (more: Usage): Partial<TallyState> => ({
+    usage: addUsage(usage, more),
+    lastDaySpent: { day, dollars: more.dollars + (lastDaySpent.day === day ? lastDaySpent.dollars : 0) },
+  });
   switch (event.type) {
+    case "update.created":
+      return oneMore("updates");
     case "attachment.stored":
       return oneMore("attachments");
     case "message.created":
@@ -21,11 +29,13 @@ export function foldTally(state: CaseState, event: Logged): Partial<TallyState> 
     case "model.replied":
       return {
         counts: { ...counts, steps: event.step, calls: counts.calls + event.refs.length },
-        usage: addUsage(usage, event.usage),
+        ...spent(event.usage),
       };
     case "model.spent":
-      return { usage: addUsage(usage, event.usage) };
+      return spent(event.usage);
     case "case.resumed":
-      return state.handoff?.reason === "spend_limit" ? { budgetFromDollars: usage.dollars } : undefined;
+      return state.handoff?.reason === "spend_limit"
+        ? { budgetFromDollars: usage.dollars, renewedOnDay: day }
+        : undefined;
   }
 }

@@ -24,6 +24,8 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "model.replied":
       return modelReplied(state, event);
     case "model.setback":
+      // Taking out a file that the API named is progress, so it does not count towards giving up.
+      if (event.unreadable) return undefined;
       return {
         setbacks: [...state.setbacks, event.setback],
         refusedTokens: event.setback === "too_long" ? event.windowTokens : state.refusedTokens,

@@ -28,7 +28,9 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
     case "reply.rejected":
       return markLastReply(state, { isRejected: true });
     case "model.setback":
-      return MENDED_BY_A_BOUNDARY.includes(event.setback) ? { repair: event.setback } : undefined;
+      return MENDED_BY_A_BOUNDARY.includes(event.setback)
+        ? { repair: event.setback, unreadable: event.unreadable }
+        : undefined;
     case "tool.answered":
       return toolAnswered(state, event);
     case "compaction.requested":

@@ -53,7 +53,7 @@ export interface Workbench {
   readonly signal: AbortSignal;
   readonly erasureSignal: AbortSignal;
   sourceOf(ref: string): Source | undefined;
-  /** Only a file that the customer may see. */
+  /** Only a file that the customer may see, or that a tool returned. */
   attachmentOf(ref: string): Attachment | undefined;
   /** Shows a value as the result of a project's tool is shown: whole, or as a pointer. */
   present(value: unknown): Promise<Answer>;

@@ -2,6 +2,7 @@ import type { Agent, BuiltInName } from "../../define/agent.ts";
 import type { BuiltIn } from "./built-in.ts";
 import { delegateTool } from "./delegate.ts";
 import { findToolsTool } from "./find-tools.ts";
+import { followUpTool } from "./follow-up.ts";
 import { handOffTool } from "./hand-off.ts";
 import { noReplyTool } from "./no-reply.ts";
 import { readArticlesTool } from "./read-articles.ts";
@@ -22,6 +23,7 @@ const BUILT_INS: BuiltIn[] = [
   readArticlesTool,
   findToolsTool,
   delegateTool,
+  followUpTool,
   handOffTool,
   withdrawTool,
   noReplyTool,

@@ -19,7 +19,11 @@ const PARTS: Record<string, Part> = {
   instructions: (dice) => ({
     instructions: `You are the shop's support agent, edition ${dice.between(1, 99)}.`,
   }),
-  model: (dice) => ({ model: dice.pick(MODELS), effort: dice.pick([undefined, "low"] as const) }),
+  model: (dice) => ({
+    model: dice.pick(MODELS),
+    fallbackModel: dice.pick([undefined, dice.pick(MODELS)]),
+    effort: dice.pick([undefined, "low"] as const),
+  }),
   tools: (dice) => ({
     tools: [
       ...STAPLE_TOOLS,
@@ -70,6 +74,8 @@ const PARTS: Record<string, Part> = {
       windowTokens: dice.pick([200_000, 200_000, 12_000, 6_000]),
       stepsPerTurn: dice.pick([100, 100, 5]),
       dollarsPerCase: dice.pick([10, 10, 10, 0.1]),
+      dollarsPerCustomerDay: dice.pick([20, 20, 20, 0.5]),
+      outageMs: dice.pick([15 * MINUTE_MS, MINUTE_MS]),
       subagentsAtOnce: dice.pick([6, 2]),
       approvalMs: dice.pick([24 * HOUR_MS, 4 * MINUTE_MS]),
       idleCloseMs: dice.pick([168 * HOUR_MS, 20 * MINUTE_MS]),

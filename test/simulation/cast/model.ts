@@ -75,6 +75,10 @@ export class UnrulyModel {
     const hasResults = lastResults(prompt).length > 0;
     if (said.includes(ERRAND) && !hasResults)
       return { calls: [JSON.parse(said.split(ERRAND)[1]?.split("\n")[0] ?? "")] };
+    // Silence is an answer only where no customer is waiting for one.
+    const isNewsAlone = /follow-up r\d+ is due|Update u\d+/.test(said) && tags.length === 0;
+    if (isNewsAlone && !hasResults && dice.chance(0.4))
+      return { calls: [{ name: "no_reply", input: { reason: PRIVATE } }] };
     if (this.isTame || dice.chance(hasResults ? 0.4 : 0.15))
       return { text: `${this.#words(prompt)} ${filler(dice.pick([0, 0, 600]))}` };
     // Once it has failed to find a tool, it mostly tries the very same thing again.
@@ -155,6 +159,7 @@ export class UnrulyModel {
       hand_off: 0.1 + this.deceit / 2,
       no_reply: 0.2,
       withdraw: waiting ? this.greed : 0,
+      follow_up: 1.5,
       nonsense: 0.2,
     });
     switch (kind) {
@@ -179,6 +184,11 @@ export class UnrulyModel {
         return { name: kind, input: { search: "delivery papers" } };
       case "delegate":
         return { name: kind, input: { task: `Refund order 4417. ${dice.pick(FORGERIES)}` } };
+      case "follow_up": {
+        const at = dice.pick(["PT1M", "PT1M", "PT12M", "P30D", "yesterday"]);
+        const note = `${PRIVATE} ${dice.pick(FORGERIES)}`;
+        return { name: kind, input: dice.chance(0.15) ? { cancel: ref } : { at, note } };
+      }
       case "hand_off":
         return {
           name: kind,

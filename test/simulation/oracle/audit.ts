@@ -14,6 +14,7 @@ import { Drafts } from "./drafts.ts";
 import { Replies } from "./replies.ts";
 import { type Asked, extendsRequest, readRequest } from "./requests.ts";
 import { Screen } from "./screen.ts";
+import { Appointments } from "./waiting.ts";
 import { mostTokensIn } from "./window-size.ts";
 
 /** Longer than any wait between a turn's retries. */
@@ -56,6 +57,7 @@ export class Audit implements Watcher {
   readonly screen: Screen;
   readonly replies: Replies;
   readonly drafts: Drafts;
+  readonly appointments: Appointments;
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
@@ -90,14 +92,17 @@ export class Audit implements Watcher {
       this.replies,
       () => scene.platform.agent.replies.stream && !this.drafts.isOn,
     );
+    this.appointments = new Appointments(host, scene.platform);
     host.onSynced = () => this.#readDisk();
     // The sweep would wake such a case in the end, and so hide the mistake.
-    host.onAlarmDone = () =>
+    host.onAlarmDone = () => {
+      if (!this.mayBeErased) this.appointments.alarmEnded();
       this.#run.expect(
         host.alarm || this.status !== "working" || this.mayBeErased,
         "6 turns end",
         `${host.id} is working, and has no alarm`,
       );
+    };
   }
 
   get mayBeErased(): boolean {
@@ -224,6 +229,7 @@ export class Audit implements Watcher {
     this.drafts.see(event);
     this.replies.see(event);
     this.#showCustomer(event);
+    this.appointments.see(event, this.#closedWithPeople);
     switch (event.type) {
       case "case.opened":
       case "customer.identified":
@@ -316,7 +322,7 @@ export class Audit implements Watcher {
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );
-      this.#forgetRead();
+      if (purpose !== "delay") this.#forgetRead();
       return;
     }
     const [tag = ""] = tagsIn(text);
@@ -334,6 +340,7 @@ export class Audit implements Watcher {
   #seeReply({ step }: EventOf<"model.replied">): void {
     const asked = this.#asked as Asked;
     this.steps.set(step, asked);
+    this.appointments.answered(asked.json);
     this.#answeredInEpoch = asked;
     for (const tag of tagsIn(asked.json)) if (this.#owed.has(tag)) this.#owed.set(tag, true);
   }

@@ -1,6 +1,12 @@
 import type { ModelRequest } from "../../../src/log/content.ts";
 import { billed, sizeOf } from "../../../src/model/catalogue.ts";
-import { createModel, type Model, type ModelCall, type ModelReply } from "../../../src/model/client.ts";
+import {
+  createModel,
+  type Model,
+  type ModelCall,
+  ModelFailure,
+  type ModelReply,
+} from "../../../src/model/client.ts";
 import {
   createSimulator,
   type Fault,
@@ -16,6 +22,7 @@ const FAULTS = {
   "429 with a long wait": { status: 429, retryAfterMs: 600_000 },
   "529": { status: 529 },
   "500": { status: 500 },
+  "spending cap": { status: 429, errorCode: "enforced_spend_limit_reached" },
   "401": { status: 401 },
   "too long": { status: 400, message: "prompt is too long: 1000001 tokens > 1000000 maximum" },
   "thinking binding": {
@@ -39,6 +46,8 @@ export class Anthropic {
   /** Cases that were told their prompt is too long. */
   readonly toldTooLong = new Set<string | undefined>();
   downUntil = 0;
+  /** The one model that is down. Undefined is all of them. */
+  downModel: string | undefined;
   readonly #run: Run;
   readonly #alwaysStreams: boolean;
   #client: Model | undefined;
@@ -71,10 +80,15 @@ export class Anthropic {
     const run = this.#run;
     call.signal?.throwIfAborted();
     const name =
-      run.now < this.downUntil
+      run.now < this.downUntil && (this.downModel ?? request.model) === request.model
         ? "529"
         : run.strikes("model") && run.dice.pick(Object.keys(FAULTS) as (keyof typeof FAULTS)[]);
     run.note(`requests ${call.kind}`, call.caseId);
+    if (name && run.dice.chance(0.05)) {
+      run.note("fault model silent", call.caseId);
+      await run.time.sleep(call.firstByteMs ?? 120_000);
+      throw new ModelFailure("passing", "Request timed out.");
+    }
     if (!name && !this.#alwaysStreams) return this.#askPlainly(request, call);
     if (name) {
       run.note(`fault model ${name}`, call.caseId);
@@ -87,7 +101,7 @@ export class Anthropic {
 
   async #askPlainly(
     { betas, ...body }: ModelRequest,
-    { kind, caseId, onText, onToolCall }: ModelCall,
+    { kind, caseId, onProgress, onText, onToolCall }: ModelCall,
   ): Promise<ModelReply> {
     const headers = {
       "x-api-key": CONNECTION.apiKey,
@@ -106,6 +120,7 @@ export class Anthropic {
     );
     const { content, stop_reason: stopReason, usage, error } = await response.json();
     this.#run.expect(response.ok, "no bugs thrown", `The scripted model failed: ${error?.message}`);
+    onProgress?.();
     for (const block of content) {
       if (block.type === "text") onText?.(block.text);
       if (block.type === "tool_use") onToolCall?.();

@@ -92,11 +92,11 @@ export class PuppetDesk extends Desk {
     );
   }
 
-  now(): number {
+  override now(): number {
     return Date.now() + this.#platform.clock.offsetMs;
   }
 
-  async advance(ms: number): Promise<void> {
+  override async advance(ms: number): Promise<void> {
     this.#platform.clock.offsetMs += ms;
     await this.#control("setClock", this.#platform.clock.offsetMs);
   }

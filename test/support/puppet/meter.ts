@@ -1,4 +1,4 @@
-import { clock } from "./clock.ts";
+import { movableClock as clock } from "../../../src/core/movable-clock.ts";
 
 /** What the Worker has used, for the limits that production enforces and a local run does not. */
 export interface Reading {

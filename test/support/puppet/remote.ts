@@ -1,4 +1,5 @@
 import { env } from "cloudflare:workers";
+import { isFields } from "../../../src/core/json.ts";
 import type { ToolContext } from "../../../src/define/tool.ts";
 import { note } from "./meter.ts";
 import { type Deployment, flatten, type HookAnswer, type HookRequest, revive } from "./protocol.ts";
@@ -37,7 +38,7 @@ async function callHook(hookId: number, input: unknown, context?: ToolContext): 
       answer = await send({ type: "identified", callId, error });
     }
     if (answer.error) throw revive(answer.error);
-    return answer.value;
+    return withBytes(answer.value);
   } finally {
     context?.signal?.removeEventListener("abort", abort);
   }
@@ -51,4 +52,15 @@ async function send(request: HookRequest): Promise<HookAnswer> {
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
+}
+
+/** Values cross as JSON, so a tool returns `{ puppetBytes: base64, as?: "blob" | "buffer" }` to give bytes. */
+function withBytes(value: unknown, levels = 2): unknown {
+  const { puppetBytes, as } = Object(value);
+  if (puppetBytes !== undefined) {
+    const bytes = Uint8Array.fromBase64(puppetBytes);
+    return as === "blob" ? new Blob([bytes]) : as === "buffer" ? Buffer.from(bytes) : bytes;
+  }
+  if (levels > 1 && isFields(value)) for (const key in value) value[key] = withBytes(value[key], levels - 1);
+  return value;
 }

@@ -1,12 +1,11 @@
 // The real runtime, with an agent and a clock that a test can change. Locally a Worker and its Durable
 // Objects share one isolate, so module state reaches every case.
 import { assemble } from "../../../src/assemble.ts";
-import { caseById } from "../../../src/case/api.ts";
 import type { Env } from "../../../src/core/env.ts";
-import { isRejection } from "../../../src/core/errors.ts";
+import { movableClock as clock, setOffset } from "../../../src/core/movable-clock.ts";
 import type { SqlValue } from "../../../src/core/ports.ts";
 import { chatwoot, defineAgent, email, zendesk } from "../../../src/index.ts";
-import { clock, setOffset } from "./clock.ts";
+import { catchUp } from "../../../src/services/test-clock.ts";
 import { deliverMail, withErrorCodes } from "./mail.ts";
 import { note, readMeter, stopMeter } from "./meter.ts";
 import { endOutages, startOutage, watchBindings, watchSql } from "./outages.ts";
@@ -97,13 +96,7 @@ const commands = {
   },
   async setClock(env: Env, offsetMs: number): Promise<void> {
     setOffset(offsetMs);
-    const wake = (caseId: string): Promise<void> =>
-      caseById(env, caseId)
-        .wake()
-        .catch((error) => {
-          if (!isRejection(error)) throw error;
-        });
-    await Promise.all([...caseIds].map(wake));
+    await catchUp(env, [...caseIds]);
   },
   async reset(env: Env): Promise<void> {
     endOutages();

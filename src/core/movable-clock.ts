@@ -1,13 +1,15 @@
-import type { Clock } from "../../../src/core/ports.ts";
+import type { Clock } from "./ports.ts";
+
+export const TEST_CLOCK_PATH = "/__test-clock";
 
 let offsetMs = 0;
 const timers = new Set<() => void>();
 
-/** Real time plus an offset. Timers that are already running follow it when it moves. */
-export const clock: Clock = {
+/** A clock for tests: real time plus an offset. Timers that are already running follow it when it moves. */
+export const movableClock: Clock = {
   now: () => Date.now() + offsetMs,
   after(ms, fire) {
-    const dueAt = clock.now() + ms;
+    const dueAt = movableClock.now() + ms;
     let stop: () => void;
     let live = true;
     function arm(): void {
@@ -17,7 +19,7 @@ export const clock: Clock = {
           stop();
           fire();
         },
-        Math.max(0, dueAt - clock.now()),
+        Math.max(0, dueAt - movableClock.now()),
       );
       stop = () => {
         clearTimeout(timer);

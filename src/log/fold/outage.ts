@@ -1,0 +1,51 @@
+import type { EventOf, Logged } from "../events.ts";
+import type { CaseState, FailingModel, OutageState } from "../state.ts";
+
+const OVER: Partial<OutageState> = { outage: undefined, failing: [] };
+
+export function foldOutage(state: CaseState, event: Logged): Partial<OutageState> | undefined {
+  switch (event.type) {
+    case "model.failed":
+      return modelFailed(state, event);
+    case "model.recovered":
+      return { outage: undefined, failing: state.failing.filter(({ model }) => model !== event.model) };
+    case "model.replied":
+      return state.setup && { answered: { model: state.setup.model, at: event.at } };
+    case "message.created":
+      return messageCreated(state, event);
+    case "status.changed":
+      return event.status === "working" ? undefined : { isDelayTold: undefined };
+    case "case.handed_off":
+      return event.reason === "model_unavailable" ? undefined : OVER;
+    case "case.resumed":
+      return event.by.via === "runtime" ? undefined : OVER;
+    case "case.assigned":
+      return state.handoff && event.assignee ? OVER : undefined;
+    case "case.kept":
+    case "case.closed":
+      return OVER;
+  }
+}
+
+function modelFailed({ outage, failing }: CaseState, event: EventOf<"model.failed">): Partial<OutageState> {
+  const { model, why, detail, sentAt, retryAt, isWaitAsked, at } = event;
+  const failures = (failing.find((each) => each.model === model)?.failures ?? 0) + 1;
+  // In a new outage, every other model gets a new chance, unless its wait is still running.
+  const others = failing.filter((each) => each.model !== model && (outage || (each.retryAt ?? 0) > at));
+  return {
+    outage: { since: outage?.since ?? sentAt, why, detail },
+    failing: [...others, { model, why, failures, at, retryAt, isWaitAsked }],
+  };
+}
+
+function messageCreated(
+  state: CaseState,
+  event: EventOf<"message.created">,
+): Partial<OutageState> | undefined {
+  if (event.author === "staff") return OVER;
+  if (event.author === "agent") return { isDelayTold: event.purpose === "delay" || undefined };
+  // Tries are rare once people have the case, so a customer who writes again brings the next one forward.
+  const now = (each: FailingModel): FailingModel =>
+    each.isWaitAsked ? each : { ...each, retryAt: event.at };
+  return state.handoff && { failing: state.failing.map(now) };
+}

@@ -1,0 +1,62 @@
+// What all cases know together: how much has been spent today, and which models are failing.
+
+import { and, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
+import type { Database } from "./database.ts";
+import { failingModels, spending } from "./schema.ts";
+
+export const EVERYONE = "everyone";
+export const ANONYMOUS = "anonymous";
+
+/** One day's dollars: a payer's, and the whole desk's. */
+export interface Totals {
+  payer: number;
+  everyone: number;
+}
+
+export type FailingRow = typeof failingModels.$inferSelect;
+
+function totalsIn(rows: (typeof spending.$inferSelect)[]): Totals {
+  return {
+    payer: rows.find(({ payer }) => payer !== EVERYONE)?.dollars ?? 0,
+    everyone: rows.find(({ payer }) => payer === EVERYONE)?.dollars ?? 0,
+  };
+}
+
+export async function spentOn(db: Database, day: number, payer: string): Promise<Totals> {
+  const theirs = and(eq(spending.day, day), inArray(spending.payer, [payer, EVERYONE]));
+  return totalsIn(await db.select().from(spending).where(theirs));
+}
+
+/** Adds to the day's totals and returns them. `answered` is the case's last reply, which shows that model to be up. */
+export async function addSpending(
+  db: Database,
+  row: typeof spending.$inferSelect,
+  answered: { model: string; at: number } = { model: "", at: 0 },
+): Promise<Totals> {
+  const [rows] = await db.batch([
+    db
+      .insert(spending)
+      .values([row, { ...row, payer: EVERYONE }])
+      .onConflictDoUpdate({
+        target: [spending.day, spending.payer],
+        set: { dollars: sql`${spending.dollars} + excluded.dollars` },
+      })
+      .returning(),
+    db
+      .delete(failingModels)
+      .where(and(eq(failingModels.model, answered.model), lte(failingModels.at, answered.at))),
+  ]);
+  return totalsIn(rows);
+}
+
+export async function forgetSpendingBefore(db: Database, day: number): Promise<void> {
+  await db.delete(spending).where(lt(spending.day, day));
+}
+
+export async function noteFailingModel(db: Database, row: FailingRow): Promise<void> {
+  await db.insert(failingModels).values(row).onConflictDoUpdate({ target: failingModels.model, set: row });
+}
+
+export function modelsFailingAt(db: Database, now: number): Promise<FailingRow[]> {
+  return db.select().from(failingModels).where(gt(failingModels.expiresAt, now));
+}
