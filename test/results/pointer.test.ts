@@ -138,6 +138,17 @@ it("lists the headings of an article", () => {
   expect(JSON.parse(pointer(article)).preview.headings).toEqual(["# Policy", "## Returns", "## Refunds"]);
 });
 
+it.each([
+  [
+    "an article with a table in it",
+    "# Fees\nWe charge these.\n\n| Item | Fee |\n|---|---|\n| Card | $5 |\n| Limit | $900 |\n\nAsk us.",
+  ],
+  ["a list with amounts", "## Limits\n- Keep $10,000 in it\n- Send at most $5,000\n- Take out $1,000"],
+  ["sentences with commas", times(90, (n) => `Dear team, my order ${n} is late.`).join("\n")],
+])("reads %s as text, and adds nothing up", (_, text) => {
+  expect(JSON.parse(pointer(text)).preview).toMatchObject({ lines: text.split("\n").length });
+});
+
 it("keeps every digit of a long id", () => {
   const text = `[${times(300, (n) => `{"id":9007199254740993${n},"state":"open"}`).join()}]`;
   expect(pointer(text)).toContain("90071992547409931");

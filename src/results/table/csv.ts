@@ -7,6 +7,7 @@ const DELIMITERS = ["\t", ";", "|", ","];
 /** The text is parsed a piece at a time, so that a large export's cells are never all in memory. */
 const PIECE_CHARS = 64 * 1024;
 const MAX_ROW_CHARS = 1024 * 1024;
+const MAX_CAPTION_LINES = 2;
 const MAX_SAMPLED_CELLS = 1_000;
 
 function* linesIn(text: string, delimiter: string): Generator<GridLine> {
@@ -45,15 +46,30 @@ function* linesIn(text: string, delimiter: string): Generator<GridLine> {
   }
 }
 
+/** A Markdown page is read as text, even though it has a table in it or commas in its sentences. */
+function isArticle(sample: GridLine[]): boolean {
+  const starts = sample.flatMap(({ cells }) => (cells.some(Boolean) ? [cells[0] ?? ""] : []));
+  const marked = starts.filter((start) => /^(?:#{2,}|[-*]) \S/.test(start)).length;
+  // The lines of a Markdown table open with a bar, and so with an empty cell.
+  const prose = sample.every(({ cells }) => cells.length === 1 || cells[0] === "")
+    ? starts.filter(Boolean)
+    : [];
+  const hasProse =
+    prose.length > MAX_CAPTION_LINES && prose.some((line) => /^#+ /.test(line)) && starts.includes("");
+  return hasProse || marked > Math.max(1, starts.length / 10);
+}
+
 /** The table in CSV, TSV, a Markdown table or their kin. */
 export function readCsv(text: string): Sheet | undefined {
   const [hint = "", named] = /^"?sep=(.)"?[,;\t]*(?=[\r\n])/i.exec(text) ?? [];
   const body = text.slice(hint.length);
   const [best] = DELIMITERS.filter((delimiter) => delimiter === named || !DELIMITERS.includes(named ?? ""))
     .flatMap((delimiter) => {
-      const sample = [...linesIn(body, delimiter).take(SAMPLED_LINES)];
-      const layout = sample.every(({ cells }) => cells.length <= MAX_SAMPLED_CELLS) && layoutOf(sample);
-      if (!layout) return [];
+      const opening = (): IteratorObject<GridLine> => linesIn(body, delimiter).take(SAMPLED_LINES);
+      // Tested before the lines are kept, since one enormous line of commas would fill the memory.
+      const layout =
+        opening().every(({ cells }) => cells.length <= MAX_SAMPLED_CELLS) && layoutOf([...opening()]);
+      if (!layout || isArticle([...opening()])) return [];
       // A wrong delimiter seldom finds a header, several columns and typed cells all at once.
       const signs = [layout.header, layout.kinds.length > 1, layout.kinds.some(isTyped)];
       const rank = layout.coverage + signs.filter(Boolean).length / 2;

@@ -119,6 +119,7 @@ export function layoutOf(sample: GridLine[], isCertain = false): Layout | undefi
   if (width === 1)
     return header && header === lines[0] && data.size >= below.length * MIN_FIT ? layout : undefined;
   if (header && data.size > 0) return fit >= MIN_FIT ? layout : undefined;
-  if (header) return fit >= NEAR_PERFECT_FIT && coverage > 0.5 ? layout : undefined;
+  const isSentence = /\s\S+\s\S+[.!?]$/.test(header?.cells.at(-1) ?? "");
+  if (header) return fit >= NEAR_PERFECT_FIT && coverage > 0.5 && !isSentence ? layout : undefined;
   return width >= MIN_UNNAMED_COLUMNS && data.size > 1 && fit >= NEAR_PERFECT_FIT ? layout : undefined;
 }
