@@ -8,6 +8,7 @@ import { CasePage } from "./case/page.tsx";
 import { HealthBanner } from "./health.tsx";
 import { useLoad } from "./hooks/load.ts";
 import { Inbox } from "./inbox/inbox.tsx";
+import { InsightsPage } from "./insights/page.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 import { RulesPage } from "./rules/page.tsx";
 import { StopBanner, StopSwitch } from "./rules/stop-switch.tsx";
@@ -32,6 +33,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
     ["approvals", "Approvals", approvals],
     ["rules", "Rules"],
     ["articles", "Articles"],
+    ["insights", "Insights"],
     ["team", "Team"],
   ];
   return (
@@ -96,6 +98,7 @@ function Screen({ route, overview }: { route: Route; overview: Overview | undefi
   if (screen === "rules") return <RulesPage search={query.search} />;
   if (screen === "articles")
     return query.id ? <ArticlePage id={query.id} /> : <ArticlesPage search={query.search} />;
+  if (screen === "insights") return <InsightsPage query={query} />;
   if (screen === "team") return <TeamPage />;
   return query.id ? <CasePage id={query.id} route={route} /> : <Inbox query={query} overview={overview} />;
 }

@@ -59,6 +59,8 @@ export interface CaseFilter extends Paging {
   until?: string;
   /** The name of a count in `stats`, such as "handoffs.agent". */
   figure?: string;
+  /** The `search` of a gap in the help centre. */
+  gap?: string;
   order?: "activity";
 }
 
@@ -165,7 +167,7 @@ export class Client {
     return this.request("DELETE", `/v1/articles/${encodeURIComponent(id)}`);
   }
 
-  articleGaps(query?: { since?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {
+  articleGaps(query?: { since?: string; until?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {
     return this.request("GET", "/v1/article-gaps", { query });
   }
 

@@ -6,6 +6,7 @@ import {
   eq,
   getTableColumns,
   gte,
+  inArray,
   isNotNull,
   isNull,
   lt,
@@ -20,7 +21,8 @@ import type { Status } from "../log/events.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
 import { holdsWord, insertWords, rarestFirst, searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
-import { figureWord, recount } from "./figures.ts";
+import { figureWord, type Period, recount } from "./figures.ts";
+import { casesWithGap } from "./gaps.ts";
 import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
 /** A case as the lists show it. */
@@ -34,6 +36,8 @@ export interface CaseFilter {
   assignee?: string;
   /** A case must hold all of them, spelled as the index spells them. */
   words?: string[];
+  /** The case searched the help centre for this in vain, during that period. */
+  gap?: Period & { topic: string };
   /** The case was opened at or after `since`, and before `until`. */
   since?: number;
   until?: number;
@@ -56,7 +60,7 @@ export function sortedBy({
 const unindexed = (column: Column): SQL => sql`+${column}`;
 
 export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
-  const { customerId, status, withApprovals, needsPerson, assignee, since, until, limit } = filter;
+  const { customerId, status, withApprovals, needsPerson, assignee, gap, since, until, limit } = filter;
   const { assigneeKey: _, searchKey: __, figures: ___, ...columns } = getTableColumns(cases);
   const order = sortedBy(filter);
   // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
@@ -64,12 +68,13 @@ export async function listCases(db: Database, filter: CaseFilter): Promise<CaseR
   const before = isPastUntil ? undefined : filter.before;
   const words = await rarestFirst(db, filter.words ?? []);
   // These filters match few cases, so their index is the one to use, even if the rows must then be sorted.
-  const matchesFew = customerId !== undefined || assignee !== undefined || withApprovals || needsPerson;
+  const matchesFew =
+    customerId !== undefined || assignee !== undefined || gap || withApprovals || needsPerson;
   const [firstWord, ...otherWords] = words;
   const startsFromWord = firstWord !== undefined && !matchesFew;
   const openedAt = startsFromWord ? caseWords.createdAt : cases.createdAt;
   const sortColumn = order === "createdAt" ? openedAt : cases[order];
-  const time = assignee === undefined ? sql`${sortColumn}` : unindexed(sortColumn);
+  const time = assignee === undefined && !gap ? sql`${sortColumn}` : unindexed(sortColumn);
   const opened = order === "createdAt" ? time : unindexed(openedAt);
   const [direction, beyond] = needsPerson ? [asc, sql`>`] : [desc, sql`<`];
 
@@ -77,6 +82,7 @@ export async function listCases(db: Database, filter: CaseFilter): Promise<CaseR
     customerId === undefined ? undefined : eq(cases.customerId, customerId),
     assignee === undefined ? undefined : eq(cases.assigneeKey, nameKey(assignee)),
     status && (matchesFew || startsFromWord ? eq(unindexed(cases.status), status) : eq(cases.status, status)),
+    gap && inArray(cases.id, casesWithGap(db, gap)),
     withApprovals ? sql`pending_approvals > 0` : undefined,
     needsPerson === undefined ? undefined : (needsPerson ? isNotNull : isNull)(cases.waitingSince),
     since === undefined ? undefined : gte(opened, since),

@@ -1,6 +1,7 @@
 // Searches that have led to no article being read. A row is made by a search, and taken away by a read.
-import { and, desc, eq, gte, sql } from "drizzle-orm";
+import { and, desc, eq, gte, lt, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
+import type { Period } from "./figures.ts";
 import { articleGaps } from "./schema.ts";
 
 export interface Gap {
@@ -25,14 +26,22 @@ export async function closeGaps(db: Database, caseId: string, readIds: string[])
 }
 
 /** The most asked first. SQLite takes the bare columns from the row that has the `max`. */
-export function listGaps(db: Database, since: number, limit: number): Promise<Gap[]> {
+export function listGaps(db: Database, { since, until }: Period, limit: number): Promise<Gap[]> {
   const count = sql<number>`count(distinct ${articleGaps.caseId})`;
   const lastAt = sql<number>`max(${articleGaps.at})`;
   return db
     .select({ search: articleGaps.search, count, lastAt, caseId: articleGaps.caseId })
     .from(articleGaps)
-    .where(gte(articleGaps.at, since))
+    .where(and(gte(articleGaps.at, since), lt(articleGaps.at, until)))
     .groupBy(articleGaps.topic)
     .orderBy(desc(count), desc(lastAt))
     .limit(limit);
+}
+
+/** A query for the ids of the cases that searched for the topic in vain during the period. */
+export function casesWithGap(db: Database, { topic, since, until }: Period & { topic: string }) {
+  return db
+    .select({ id: articleGaps.caseId })
+    .from(articleGaps)
+    .where(and(gte(articleGaps.at, since), lt(articleGaps.at, until), eq(articleGaps.topic, topic)));
 }

@@ -308,6 +308,10 @@ describe("gaps", () => {
       { search: "Wrap a gift", count: 2, caseId: bo.id },
       { search: "parcel", count: 1, caseId: ada.id },
     ]);
+    expect(await desk.list("/v1/cases?gap=Wrap+a+gift")).toMatchObject([{ id: bo.id }, { id: ada.id }]);
+    expect(await desk.list("/v1/cases?gap=parcel&since=2020-01-01")).toMatchObject([{ id: ada.id }]);
+    expect(await desk.list("/v1/cases?gap=parcel&until=2020-01-01")).toEqual([]);
+    expect(await desk.list("/v1/article-gaps?until=2020-01-01")).toEqual([]);
     await desk.ok("DELETE", `/v1/cases/${ada.id}`);
     expect(await gaps()).toMatchObject([{ count: 1, caseId: bo.id }]);
   });

@@ -24,15 +24,37 @@ const uses =
   ({ request: { messages: _, ...settings } }) =>
     JSON.stringify(settings).includes(`"type":"${word}"`);
 
+/** The text of an answer arrives in pieces. */
+const writes =
+  (pattern: RegExp): Test =>
+  ({ answer }) => {
+    const events = [...answer.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
+    return pattern.test(events.map(({ delta }) => delta?.text ?? "").join(""));
+  };
+/** Every request holds one search result of the runtime's own, so an article is known by being a tool's result. */
+const sendsArticle: Test = ({ request }) =>
+  request.messages
+    .flatMap(({ content }) => content)
+    .some(
+      (block) => block.type === "tool_result" && JSON.stringify(block).includes('"type":"search_result"'),
+    );
+const startsTurn: Test = ({ kind, request }) =>
+  kind === "turn" && !JSON.stringify(request.messages.at(-1)).includes('"type":"tool_result"');
+
 /** Each kind of request that the runtime makes, and how to know one. All its tests must hold of one exchange. */
 export const KINDS: Record<string, Test[]> = {
+  "a tool schema with an x- keyword": [({ request }) => JSON.stringify(request.tools ?? []).includes('"x-')],
   "a turn that sends back thinking and tool results": [
     isKind("turn"),
     sends("thinking"),
     sends("tool_result"),
   ],
   "a rule announcement": [({ request }) => request.messages.some(({ role }) => role === "system")],
-  "a reply's check": [isKind("check")],
+  "a reply's check, which gives a verdict": [isKind("check"), writes(/"ok":\s*(true|false)/)],
+  "a proposal of a total": [isKind("rule"), writes(/"total":\s*\{/)],
+  "an article as a search result, which the reply cites": [sendsArticle, answers(/"search_result_location"/)],
+  // The first request of such a turn ends on the customer's message, with the article still in the window.
+  "a later turn with that article in its window": [sendsArticle, startsTurn],
   "a rule proposal": [isKind("rule")],
   "a turn after clearing": [
     isKind("turn"),

@@ -34,8 +34,8 @@ async function playAll(relay: Relay, apiKey: string): Promise<void> {
   try {
     for (const [index, scene] of SCENES.entries()) {
       await play(desk, scene, `live-${index}`);
-      // With a bad key or no connection, the other scenes would only say the same.
-      if (!(await relay.exchanges()).some(({ status }) => status === 200)) return;
+      // With a bad key or no connection, the other scenes would only say the same. A 400 is about one request.
+      if (!(await relay.exchanges()).some(({ status }) => status === 200 || status === 400)) return;
     }
   } finally {
     await desk.stop();

@@ -162,6 +162,9 @@ describe("past outageMs", () => {
     await desk.advance(30 * SECOND_MS);
     await expect.poll(() => heardBy(ada)).toEqual(["I have asked.", DELAY, HANDOFF, "I am back."]);
     expect(await ada.view()).toMatchObject({ status: "needs_approval", outage: null });
+    await expect
+      .poll(() => desk.ok("GET", "/v1/stats"))
+      .toMatchObject({ handoffs: { model_unavailable: 1 }, toPerson: { cases: 0, waiting: 0 } });
   });
 
   it.each([

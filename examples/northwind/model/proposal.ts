@@ -11,6 +11,7 @@ interface Described {
 const RESTRICTS = /\b(not|don't|never|no|hold|pause|stop|block|freeze|approv|ask|only|until|unless|before)/;
 const ASKS_CONSENT = /\b(approv|ask me|consent|sign.?off|permission)/;
 const EVERY_WRITE = /\b(anything|everything|writes|changes|nothing)\b/;
+const DAILY_LIMIT = /\b(at most|more than|over)\b.*\b(a|per|each) day\b/;
 const CONDITION = /\b(?:until|unless|before)\b/;
 
 /** How many words of a tool's name the text uses, by their first five letters. */
@@ -33,16 +34,21 @@ export function proposeGuard(prompt: Prompt): string {
   const conditions = fields.includes("order_id")
     ? orderIdsIn(restricted).map((value) => ({ field: "order_id", operator: "equals", value }))
     : [];
+  const dailyCents =
+    DAILY_LIMIT.test(restricted) && fields.includes("amount_cents") ? centsIn(restricted) : undefined;
+  const per = restricted.includes("customer") ? "customer" : "shop";
+  const total = dailyCents === undefined ? null : { of: "amount_cents", gt: dailyCents, per, hours: 24 };
   const cents = /\b(over|above|more than|exceed)/.test(restricted) ? centsIn(restricted) : undefined;
-  if (cents !== undefined && fields.includes("amount_cents")) {
+  if (!total && cents !== undefined && fields.includes("amount_cents")) {
     const field = /orders? (of |worth )?(over|above|more)/.test(restricted) ? "total_cents" : "amount_cents";
     conditions.push({ field, operator: "gt", value: String(cents) });
   }
 
   const check = tools.find((tool) => tool.name.startsWith("check_") && awaited.includes(tool.name.slice(6)));
   return JSON.stringify({
-    tools: RESTRICTS.test(text) ? names : [],
+    tools: total || RESTRICTS.test(text) ? names : [],
     conditions,
+    total,
     effect: ASKS_CONSENT.test(text) ? "approve" : "deny",
     until: check ? { tool: check.name, resultField: "verified", equals: "true" } : null,
   });

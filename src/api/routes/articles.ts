@@ -6,9 +6,10 @@ import { articleFields, articleId, audience, type Card } from "../../knowledge/a
 import { libraryOf, saveArticle } from "../../knowledge/remote.ts";
 import type { Audience } from "../../log/articles.ts";
 import { database } from "../../store/database.ts";
+import { ALL_TIME } from "../../store/figures.ts";
 import { listGaps } from "../../store/gaps.ts";
 import { nameOf } from "../auth.ts";
-import { time } from "../fields.ts";
+import { timeOrDate } from "../fields.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, tablePaging } from "../paging.ts";
 import { iso } from "../present.ts";
@@ -111,10 +112,11 @@ export const articleRoutes = [
     summary: "List the searches that led to no article being read",
     description:
       "The most asked first. `count` is the number of cases. By default, those of the last 30 days.",
-    query: z.object({ since: time.optional(), limit: tablePaging.limit }),
+    query: z.object({ since: timeOrDate.optional(), until: timeOrDate.optional(), limit: tablePaging.limit }),
     returns: pageOf(shapes.articleGap),
-    async handle({ env, runtime, query: { since = runtime.clock.now() - GAPS_MS, limit } }) {
-      const gaps = await listGaps(database(env.DB), since, limit);
+    async handle({ env, runtime, query }) {
+      const { since = (query.until ?? runtime.clock.now()) - GAPS_MS, until = ALL_TIME.until, limit } = query;
+      const gaps = await listGaps(database(env.DB), { since, until }, limit);
       return { items: gaps.map((gap) => ({ ...gap, lastAt: iso(gap.lastAt) })), nextCursor: null };
     },
   }),

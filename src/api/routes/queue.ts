@@ -2,9 +2,10 @@ import { z } from "@hono/zod-openapi";
 import { wordsToFind } from "../../case/lifecycle/search-words.ts";
 import { Rejection } from "../../core/errors.ts";
 import type { Rule } from "../../core/rule.ts";
-import { countQueue, listCases, sortedBy } from "../../store/cases.ts";
+import { topicOf } from "../../knowledge/terms.ts";
+import { type CaseFilter, countQueue, listCases, sortedBy } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
-import { figureWord } from "../../store/figures.ts";
+import { ALL_TIME, figureWord, type Period } from "../../store/figures.ts";
 import { listRules } from "../../store/rules.ts";
 import { nameOf } from "../auth.ts";
 import { name, timeOrDate } from "../fields.ts";
@@ -29,6 +30,14 @@ function stopsEverything({ guard }: Rule): boolean {
   );
 }
 
+/** A gap is dated by its search, so the list of its cases is too, and holds the very cases that it counts. */
+function searchedFor(
+  search: string,
+  { since = ALL_TIME.since, until = ALL_TIME.until }: Partial<Period>,
+): Partial<CaseFilter> {
+  return { gap: { topic: topicOf(search), since, until }, since: undefined, until: undefined };
+}
+
 export const queueRoutes = [
   route({
     method: "get",
@@ -49,6 +58,10 @@ export const queueRoutes = [
       since: timeOrDate.optional().openapi({ description: "Opened at or after this time or date." }),
       until: timeOrDate.optional().openapi({ description: "Opened before this time or date." }),
       figure: figureName.optional().openapi({ description: "Those that this figure of `/v1/stats` counts." }),
+      gap: z.string().max(MAX_SEARCH_CHARS).optional().openapi({
+        description:
+          "Those that made this search of `/v1/article-gaps`. `since` and `until` then date the search.",
+      }),
       order: z
         .enum(["activity"])
         .optional()
@@ -56,12 +69,13 @@ export const queueRoutes = [
       ...tablePaging,
     }),
     returns: pageOf(shapes.listedCase),
-    async handle({ env, query: { search = "", figure, order, cursor, limit, ...which } }) {
+    async handle({ env, query: { search = "", figure, gap, order, cursor, limit, ...which } }) {
       if (order && !which.status) throw new Rejection(422, "Ordering by activity needs a status.", "order");
       const words = wordsToFind(search).slice(0, MAX_SEARCH_WORDS);
       if (words.length === 0 && search.trim()) return { items: [], nextCursor: null };
       const filter = {
         ...which,
+        ...(gap !== undefined && searchedFor(gap, which)),
         words: figure ? [...words, figureWord(figure)] : words,
         byActivity: order === "activity",
       };
