@@ -35,12 +35,12 @@ it("adds sample articles, but never takes a folder of that name for a help centr
   expect([fresh, blog].map((root) => "articles/returns.md" in filesIn(root))).toEqual([true, false]);
 });
 
-it("gives a project every binding and trigger that Northwind has, but for its shop", () => {
+it("gives a project every binding and trigger that Northwind has, but for its shop and its mail", () => {
   const shape = (path: string) =>
     readFileSync(path, "utf8").match(/^(\[.*|(binding|compatibility_date|crons) = .*)$/gm);
   const shop = /\[\[services\]\]\nbinding = "SHOP"\n/;
   expect(shape("templates/wrangler.toml").join("\n")).toBe(
-    shape("wrangler.toml").join("\n").replace(shop, ""),
+    shape("wrangler.toml").join("\n").replace(shop, "").replace("[[send_email]]\n", ""),
   );
 });
 
