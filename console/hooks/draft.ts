@@ -36,7 +36,7 @@ function write(name: string, stored: Stored<unknown> | undefined): void {
 /** What someone is typing. It outlasts a reload and a sign-out, and is shown only to the person who typed it. */
 export function useDraft<Value = string>(about: string): Draft<Value> {
   const name = `${PREFIX}${JSON.stringify([useDesk().name, about])}`;
-  const stored = useListener(window, "storage", () => read<Value>(name));
+  useListener(window, "storage", () => localStorage.getItem(name));
 
   function set(value: Value | undefined, key = read(name)?.key ?? newKey()): void {
     write(name, value === undefined ? undefined : { value, key, at: Date.now() });
@@ -56,7 +56,7 @@ export function useDraft<Value = string>(about: string): Draft<Value> {
     set(undefined);
   }
 
-  return { value: stored?.value, set, submit };
+  return { value: read<Value>(name)?.value, set, submit };
 }
 
 /** Forgets old drafts, and everyone's drafts about an erased case. */

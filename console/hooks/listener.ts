@@ -1,12 +1,13 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** Returns what `read` gives, and draws the component again at each event. */
+/** Returns what `read` gives, and draws the component again when an event has changed that. */
 export function useListener<Value>(target: EventTarget, type: string, read: () => Value): Value {
-  const [, setEvents] = useState(0);
+  const value = read();
+  const [, setChanges] = useState(0);
   useLayoutEffect(() => {
-    const count = (): void => setEvents((events) => events + 1);
-    target.addEventListener(type, count);
-    return () => target.removeEventListener(type, count);
-  }, [target, type]);
-  return read();
+    const check = (): unknown => read() === value || setChanges((changes) => changes + 1);
+    target.addEventListener(type, check);
+    return () => target.removeEventListener(type, check);
+  });
+  return value;
 }
