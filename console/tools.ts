@@ -43,8 +43,9 @@ export function callWords(tools: WriteTool[], tool: string, input: unknown, curr
   const given: Record<string, unknown> = Object(input);
   const parts = Object.entries(given)
     .filter(([, value]) => typeof value !== "object")
-    .map(
-      ([name, value]) => `${fieldWords(name)} ${valueWords(fields, name, value, given.currency ?? currency)}`,
-    );
+    .map(([name, value]) => {
+      const shown = valueWords(fields, name, value, given.currency ?? currency);
+      return `${fieldWords(name)} ${typeof value === "string" && /\s/.test(value) ? `“${shown}”` : shown}`;
+    });
   return [toolWords(tool), parts.join(", ")].filter(Boolean).join(": ");
 }

@@ -1,6 +1,6 @@
 import type { ListedCase } from "caseboard/client";
 import type { VNode } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useCase } from "../case/context.ts";
 import { FollowCase } from "../case/follow.tsx";
 import { Timeline } from "../case/timeline.tsx";
@@ -24,6 +24,13 @@ export function ApprovalsPage({ caseId }: { caseId: string | undefined }): VNode
   useLayoutEffect(() => {
     if (!caseId && next) location.replace(approvalsLink(next.id));
   }, [caseId, next?.id]);
+  const side = useRef<HTMLElement>(null);
+  // Where the list scrolls by itself, it follows the case on show. On a phone it is the page that would scroll.
+  useLayoutEffect(() => {
+    const isOwnScroller = side.current && side.current.scrollHeight > side.current.clientHeight;
+    if (isOwnScroller)
+      side.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [caseId, place >= 0]);
   const goOn = next && (() => location.replace(approvalsLink(next.id)));
   return (
     <div class="stack loose">
@@ -35,7 +42,7 @@ export function ApprovalsPage({ caseId }: { caseId: string | undefined }): VNode
               <FollowCase key={caseId} id={caseId}>
                 <Deciding onNextCase={goOn} />
               </FollowCase>
-              <nav aria-label="Cases with cards">
+              <nav ref={side} aria-label="Cases with cards">
                 <ul class="card rows cases">
                   {rows.map((row) => (
                     <Row key={row.id} row={row} isCurrent={row.id === caseId} />

@@ -20,11 +20,22 @@ export function Timeline(): VNode {
   // How many items there were when the reader scrolled away from the end.
   const [leftAt, setLeftAt] = useState<number>();
   const { draft } = log.live;
-  const toEnd = (): void => pane.current?.scrollTo(0, pane.current.scrollHeight);
+  const lastTop = useRef(0);
+  function toEnd(): void {
+    pane.current?.scrollTo(0, pane.current.scrollHeight);
+    lastTop.current = pane.current?.scrollTop ?? 0;
+  }
   function keepUp(): void {
     if (leftAt === undefined) toEnd();
   }
   useLayoutEffect(keepUp, [log.items.length, draft, log.status]);
+  // A photo that loads also moves the end away, so only scrolling up counts as leaving it.
+  function onScroll(): void {
+    const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = pane.current ?? {};
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) setLeftAt(undefined);
+    else if (scrollTop < lastTop.current) setLeftAt(leftAt ?? log.items.length);
+    lastTop.current = scrollTop;
+  }
   const unseen = log.items.slice(leftAt ?? log.items.length).filter(({ kind }) => kind === "message").length;
   return (
     <div class="scroller">
@@ -35,11 +46,7 @@ export function Timeline(): VNode {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
         tabIndex={0}
         onLoadCapture={keepUp}
-        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-          setLeftAt(
-            scrollHeight - scrollTop - clientHeight < NEAR_END_PX ? undefined : (leftAt ?? log.items.length),
-          )
-        }
+        onScroll={onScroll}
       >
         <h2 class="unseen">Conversation</h2>
         {log.items.length === 0 && <Empty>Nobody has written yet.</Empty>}

@@ -26,7 +26,7 @@ export function RulesPage({ search: linked = "" }: { search: string | undefined 
         </div>
         <input
           type="search"
-          class="grow"
+          class="grow wide"
           aria-label="Search rules"
           placeholder="Search by words, order, customer or author"
           value={search}

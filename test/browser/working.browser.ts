@@ -75,7 +75,13 @@ it("names a case that opened with a photo, opens the photo whole, and signals me
 
   await ada.says("A long story.\n".repeat(60));
   const thread = sam.getByRole("region", { name: "Conversation" });
+  await sam.reload();
   await sees(thread, "A long story.");
+  // The photo above arrives after the thread has been scrolled to its end, and must not push that out of view.
+  await expect.poll(() => thread.getByAltText("lamp.png").evaluate((image) => image.naturalWidth)).toBe(240);
+  await expect
+    .poll(() => thread.evaluate((pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight))
+    .toBeLessThan(2);
   await thread.evaluate(
     (pane) =>
       new Promise((resolve) => {
