@@ -6,6 +6,7 @@ import { Fields } from "../ui/fields.tsx";
 import { Await } from "../ui/loading.tsx";
 import { Empty, Time } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
+import { FollowUps } from "./follow-ups.tsx";
 import { Handoff } from "./handoff.tsx";
 import { WithRefs } from "./refs.tsx";
 import { Reply } from "./reply.tsx";
@@ -19,6 +20,7 @@ export function Conversation(): VNode {
       <div class="stack attention">
         <Deck />
         <Handoff />
+        <FollowUps />
       </div>
       <div class="card thread">
         <Timeline />

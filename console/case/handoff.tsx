@@ -27,6 +27,11 @@ export function Handoff(): VNode | null {
       <p class="prose" dir="auto">
         <WithRefs text={handoffDetail(handoff)} />
       </p>
+      {log.outage && (
+        <p class="notice warn">
+          The agent takes this case back when the model returns, unless someone takes it over or replies.
+        </p>
+      )}
       <h3>What the agent has changed, or tried to</h3>
       <ul class="stack">
         {writes.slice(-WRITES_LISTED).map((call) => (

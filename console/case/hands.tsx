@@ -27,7 +27,7 @@ export function Hands(): VNode {
     <div class="stack hands">
       <div class="row">
         <Button
-          off={action.busy || (hasPerson && assignee !== null)}
+          off={action.busy || (hasPerson && assignee !== null && !log.outage)}
           onPress={() =>
             cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : action.run(takeOver)
           }

@@ -99,6 +99,9 @@ export class CaseLog {
   unanswered?: EventOf<"message.created">;
   handoff?: EventOf<"case.handed_off">;
   metadata: object = {};
+  readonly followUps = new Map<string, EventOf<"follow_up.set">>();
+  /** The last failure of the model, while it is still failing for this case. */
+  outage?: EventOf<"model.failed">;
   notesWritten = 0;
   #proposed = "";
   #unread: Placed[] = [];
@@ -214,16 +217,40 @@ export class CaseLog {
           why: `${capitalised(event.reason)}.`,
         });
         break;
+      case "follow_up.set":
+        this.followUps.set(event.ref, event);
+        break;
+      case "follow_up.ended":
+        this.followUps.delete(event.ref);
+        break;
+      case "model.failed":
+        // A long outage is tried many times, and one line says so.
+        if (!this.outage)
+          this.items.push({
+            kind: "remark",
+            seq,
+            text: `The model is failing: ${event.why}`,
+            isTrouble: true,
+          });
+        this.outage = event;
+        break;
+      case "model.recovered":
+      case "case.kept":
+        this.outage = undefined;
+        break;
       case "case.handed_off":
         this.handoff = event;
+        if (event.reason !== "model_unavailable") this.outage = undefined;
         break;
       case "case.assigned":
         this.assignee = event.assignee;
+        if (this.status === "handed_off") this.outage = undefined;
         break;
       case "case.resumed":
         this.assignee = null;
         break;
       case "case.closed":
+        this.outage = undefined;
         if (!event.withPerson) this.assignee = null;
         break;
     }
@@ -234,6 +261,7 @@ export class CaseLog {
     if (message.author === "agent") item.enteredSeq = this.steps.at(-1)?.seq;
     else this.#unread.push(item);
     if (message.author === "customer") this.#subject ||= message.text;
+    if (message.author === "staff") this.outage = undefined;
     if (message.author !== "agent") this.lastWord = message;
     // Telling a customer that a colleague will answer is not an answer.
     if (!message.purpose) this.unanswered = message.author === "customer" ? message : undefined;
@@ -243,6 +271,7 @@ export class CaseLog {
 
   #step(replied: Step): void {
     const { seq, step, content, refs, usage } = replied;
+    this.outage = undefined;
     if (replied.announced) this.#rules(seq, replied.announced);
     const uses = content.filter((block) => block.type === "tool_use");
     // Thinking is most of a reply's bytes, and the request of the next step shows it.

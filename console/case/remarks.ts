@@ -1,5 +1,5 @@
 import type { CaseEvent } from "caseboard/client";
-import { words } from "../format.ts";
+import { exactly, textOf, words } from "../format.ts";
 import { handoffDetail, handoffWords } from "./words.ts";
 
 export interface Remark {
@@ -8,6 +8,14 @@ export interface Remark {
 }
 
 const trouble = (text: string): Remark => ({ text, isTrouble: true });
+
+function dataWords(data: unknown): string {
+  if (typeof data !== "object" || data === null) return data === undefined ? "" : textOf(data);
+  const entries = Object.entries(data);
+  return entries
+    .map(([name, value]) => `${Array.isArray(data) ? "" : `${words(name)} `}${dataWords(value)}`)
+    .join(", ");
+}
 
 /** The line that an event adds to the thread, if it adds one and needs nothing else from the log to do so. */
 export function remarkOn(event: CaseEvent): Remark | undefined {
@@ -42,6 +50,19 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
       return event.verdict === "unavailable"
         ? trouble("The next reply could not be checked by the second model")
         : undefined;
+    case "follow_up.set":
+      return { text: `The agent will follow up on ${exactly(event.dueAt)}: ${event.note}` };
+    case "follow_up.ended":
+      return {
+        text:
+          event.how === "due"
+            ? "A follow-up came due"
+            : `A follow-up was cancelled${event.by ? ` by ${event.by}` : ""}`,
+      };
+    case "update.created":
+      return {
+        text: `News from the shop, which the customer does not see: ${[event.text, dataWords(event.data)].filter(Boolean).join("; ").slice(0, 1_000)}`,
+      };
     case "rules.released":
       return event.failed
         ? trouble("A rule's condition was met, but the rule could not be released")

@@ -21,13 +21,19 @@ it("shows the agent's and staff's Markdown as the customer sees it, and the cust
   await sees(thread.locator(".staff em"), "free");
 });
 
-it("shows a reply that a check stopped and a rating", async () => {
-  const { ada, sam, thread } = await watching("invent a link");
+it("shows a reply that a check stopped, a follow-up, news from the shop and a rating", async () => {
+  const { ada, sam, thread } = await watching("invent a link", "call follow_up");
   await sees(thread.locator(".unsent"), "Stopped by a check.");
   await sees(thread.locator(".unsent .bubble"), "made-up.example");
+  await sees(thread, /The agent will follow up on .*Ask the carrier/);
+  await site.api("POST", `${ada.path}/updates`, { text: "Delivered.", data: { tracking_number: "1Z" } });
+  await sees(thread, "Delivered.; tracking number 1Z");
   await site.api("POST", `${ada.path}/rating`, { score: 4, comment: "Quick." }, ada.token);
   await sees(thread, "rated this 4 out of 5");
   await inspect(sam, "thread");
+  await button(sam, "Cancel it").click();
+  await sees(thread, "A follow-up was cancelled by Sam");
+  expect((await ada.view()).followUps).toEqual([]);
 });
 
 it("leads from a reply's source to its article, and searches the articles and their gaps", async () => {

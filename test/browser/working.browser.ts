@@ -345,4 +345,5 @@ it("briefs whoever takes a case in words, with no JSON", async () => {
   const brief = (await site.at(`case?id=${ada.id}`)).getByRole("region", { name: "Handoff" });
   await sees(brief, "Refund: order id 4417, amount");
   expect(await brief.innerText()).not.toMatch(/[{}"_]/);
+  expect((await ada.view()).handoff.brief).toContain("- refund (order id 4417, amount 60.00)");
 });

@@ -369,7 +369,7 @@ describe("takeover", () => {
     expect(await ada.says("A person, please.")).toEqual({ status: "handed_off", reply: "Передаю коллеге." });
     expect(refunds).toHaveLength(1);
     expect((await ada.view()).handoff.brief).toMatch(
-      /She wants a person.*A person, please.*"12".*done.*not finished:\nissue_refund \{"order_id":"4417"/s,
+      /She wants a person.*A person, please.*order id 12.*done.*not finished:\n- issue refund \(order id 4417/s,
     );
   });
 

@@ -1,13 +1,11 @@
-import { clip } from "../../core/text.ts";
-import { writeTime } from "../../core/time.ts";
 import type { Actor, CaseEvent, HandoffReason, MessageCreated } from "../../log/events.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
-import { quotedLine, section, writeLine } from "../../window/brief.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
 import { dropDraft } from "../turn/drafts.ts";
 import { cancelFollowUps } from "./follow-ups.ts";
 import { handoffMessageFor } from "./handoff-message.ts";
+import { handoffNote } from "./handoff-note.ts";
 
 export function nextMessageRef(state: CaseState): string {
   return `m${state.counts.messages + 1}`;
@@ -47,34 +45,6 @@ function cancelCards(state: CaseState, why: string): CaseEvent[] {
     ...cards,
     ...dropDraft(state, "cancelled", why),
   ];
-}
-
-/** What a person needs in order to carry on. Code writes it, so it is there when the model is not. */
-function handoffNote(state: CaseState, detail: string): string {
-  const { opening, lastMessage, brief } = state;
-  const pending = [...state.calls, ...state.approvals.filter(({ kind }) => kind === "approval")];
-  return [
-    `Why: ${detail}`,
-    ...section(
-      "How it opened:",
-      opening ? [quotedLine({ ...opening, text: clip(opening.text, 1_000) })] : [],
-    ),
-    ...section(
-      "Last message:",
-      lastMessage && lastMessage.ref !== opening?.ref ? [quotedLine(lastMessage)] : [],
-    ),
-    ...section("The model's summary so far:", brief?.summary ? [clip(brief.summary, 2_000)] : []),
-    ...section("Writes made:", state.writes.slice(-20).map(writeLine)),
-    ...section("Asked for, and not finished:", pending.slice(0, 20).map(labelOf)),
-    ...section(
-      "The agent meant to follow up:",
-      state.followUps.map(({ dueAt, note }) => `${writeTime(dueAt, "UTC")}: ${JSON.stringify(note)}`),
-    ),
-    ...section(
-      "Rules that the agent knew of:",
-      state.announced.slice(-20).map(({ text }) => `- ${text}`),
-    ),
-  ].join("\n\n");
 }
 
 export function handoffEvents(

@@ -3,6 +3,7 @@
 import { isDraftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
 import type { Approval, CaseEvent, Decision } from "../../log/events.ts";
+import { inWords } from "../../log/label.ts";
 import type { Ruling } from "../api.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import { handOff, nextMessageRef } from "../conversation/handoff.ts";
@@ -90,7 +91,7 @@ export function expireApprovals(engine: Engine): void {
   handOff(
     engine,
     "approval_expired",
-    `Nobody decided in time, and nothing was done: ${expired.map(labelOf).join("; ")}`,
+    `Nobody decided in time, and nothing was done: ${expired.map((card) => inWords(labelOf(card))).join("; ")}`,
   );
 }
 
