@@ -5,6 +5,9 @@ import scriptedModel from "../../examples/northwind/scripted-model.ts";
 import { isOnThisMachine } from "../../src/cli/secrets.ts";
 import { readSettings } from "../../src/cli/settings.ts";
 import { messageOf } from "../../src/core/text.ts";
+import { defineAgent } from "../../src/define/agent.ts";
+import { judgeWords, nextMessage } from "../../src/eval/players.ts";
+import { createModel } from "../../src/model/client.ts";
 import { acceptedOfKind, isRejected, KINDS } from "./kinds.ts";
 import { type Exchange, type Relay, startRelay } from "./relay.ts";
 import { SCENES, type Scene } from "./scenes.ts";
@@ -42,6 +45,21 @@ async function playAll(relay: Relay, apiKey: string): Promise<void> {
   }
 }
 
+/** The two requests that `caseboard eval` makes itself. */
+async function playCustomerAndJudge(relay: Relay, apiKey: string): Promise<void> {
+  const { model: judgeModel, helperModel: customerModel } = defineAgent({ instructions: "Help.", tools: [] });
+  const model = createModel({ apiKey, baseUrl: relay.url });
+  const players = { model, judgeModel, customerModel, spent: (more) => (dollars += more) };
+  const lines = [{ author: "agent", text: "I am sorry about the lamp. How can I help?" }];
+  await Promise.all([
+    nextMessage(players, "live", { goal: "You want a refund for order 4417." }, lines),
+    judgeWords(players, "live", ["The agent apologises."], lines),
+  ]).then(
+    () => judge(true, "an evaluation's customer and judge"),
+    (error) => judge(false, messageOf(error)),
+  );
+}
+
 function judgeTraffic(exchanges: Exchange[]): void {
   for (const [kind, tests] of Object.entries(KINDS)) {
     const accepted = acceptedOfKind(exchanges, tests);
@@ -59,7 +77,12 @@ function judgeTraffic(exchanges: Exchange[]): void {
 }
 
 const { rehearse } = parseArgs({ options: { rehearse: { type: "boolean" } } }).values;
-const simulator = rehearse ? await serveSimulator(createSimulator({ model: scriptedModel })) : undefined;
+const PLAYED = {
+  customer: '{"message":"A refund, please."}',
+  judge: '{"verdicts":[{"why":"It does.","holds":true}]}',
+};
+const model = (prompt) => PLAYED[prompt.kind] ?? scriptedModel(prompt);
+const simulator = rehearse ? await serveSimulator(createSimulator({ model })) : undefined;
 const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseUrl } = simulator
   ? { ANTHROPIC_API_KEY: "simulated", ANTHROPIC_BASE_URL: simulator.url }
   : await readSettings(process.cwd(), process.env);
@@ -77,6 +100,7 @@ console.log(`${label}.\n`);
 const relay = await startRelay(upstream);
 try {
   await playAll(relay, apiKey);
+  await playCustomerAndJudge(relay, apiKey);
   console.log();
   judgeTraffic(await relay.exchanges());
 } finally {
