@@ -49,6 +49,8 @@ async function sayEverywhere(secret) {
   const body = `contents ${secret}`;
   await fetch(`${desk.url}${path}/attachments?name=file ${secret}.txt`, { method: "POST", headers, body });
   await desk.ok("POST", `${path}/messages?wait=30`, { attachments: ["a1"] });
+  await desk.ok("POST", `${path}/updates`, { text: `update ${secret}`, data: { memo: `data ${secret}` } });
+  await ada.settled();
   const { id } = await ada.rule({ text: `rule ${secret}`, guard: null });
   await desk.ok("PATCH", `/v1/rules/${id}`, { text: `edit ${secret}` });
   await ada.rule({ text: `hold ${secret}` });
@@ -66,7 +68,7 @@ async function sayEverywhere(secret) {
 }
 
 const WAYS =
-  "subject metadata opening message file contents edit hold handoff staff comment webhook title note";
+  "subject metadata opening message file contents update data edit hold handoff staff comment webhook title note";
 
 it("never stores a card or shows one to a model, whichever way it comes in", async () => {
   const kept = await sayEverywhere(`${CARD} cvc 987`);
