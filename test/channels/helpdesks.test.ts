@@ -194,6 +194,10 @@ describe("a contact that changes", () => {
 
       await ada.resume();
       await expect.poll(() => ada.view()).toMatchObject({ handoff: { reason: "contact_changed" } });
+      await expect
+        .poll(() => [chatwoot.notes().length, chatwoot.requests.at(-1), chatwoot.status])
+        .toEqual([2, expect.stringContaining("toggle_status"), "open"]);
+      await chatwoot.quiet();
       await chatwoot.deliver(chatwoot.statusChange("resolved"));
       await chatwoot.customerWrites("And now?");
       expect(await ada.view()).toMatchObject({ steps: before, handoff: { reason: "contact_changed" } });
