@@ -38,7 +38,9 @@ export const articleFields = z.object({
     .refine((url) => url === "" || URL.canParse(url), "Expected an http or https address")
     .nullish()
     .transform((url) => (url ? new URL(url).href : null)),
-  audience: audience.nullish().transform((given) => given ?? "customer"),
+  audience: audience
+    .nullish()
+    .describe("If it is left out, a new article is for customers and a stored one keeps its audience."),
   file: z
     .string()
     .max(MAX_URL_CHARS)
@@ -47,7 +49,11 @@ export const articleFields = z.object({
     .describe("The path that `caseboard knowledge sync` read it from. Sync deletes only such articles."),
 });
 
-export type ArticleFields = z.output<typeof articleFields>;
+export type Draft = z.output<typeof articleFields>;
+
+export interface ArticleFields extends Draft {
+  audience: z.output<typeof audience>;
+}
 
 /** An article as it is listed. */
 export interface Card extends Omit<ArticleFields, "body"> {

@@ -26,9 +26,8 @@ export async function takeHits(
   const whole = hits.filter(({ body }) => body !== undefined);
   const stored = whole.length > 0 ? await library.cards(whole.map(({ id }) => parseKey(id).id)) : [];
   const save = async (hit: (typeof hits)[number]): Promise<void> => {
-    // A hit that does not name its audience must not make a stored procedure public.
-    const { audience, file } = stored.find(({ id }) => id === parseKey(hit.id).id) ?? {};
-    const { data } = wholeArticle.safeParse({ ...hit, audience: hit.audience ?? audience, file });
+    const { file } = stored.find(({ id }) => id === parseKey(hit.id).id) ?? {};
+    const { data } = wholeArticle.safeParse({ ...hit, file });
     // One empty or oversized article must not hide the others.
     if (data) await saveArticle(library, data.id, data, { updatedAt: now, updatedBy: "knowledge.search" });
   };
@@ -40,7 +39,7 @@ export async function takeHits(
       .find(({ id }) => parseKey(id).id === hit.id)
       ?.snippet?.replace(/\s+/g, " ")
       .trim();
-    if (snippet) hit.passage = clip(snippet, SNIPPET_CHARS);
+    if (snippet) hit.passage = clip(snippet, SNIPPET_CHARS).replace(/…?$/, "…");
   }
   return found;
 }

@@ -47,12 +47,18 @@ export function passageOf(
   // A heading or an item of a list has no full stop to part it from what follows.
   const onward = sentences
     .slice(best + 1, best + 3)
-    .reduce((soFar, next) => `${soFar}${/[.!?:。！？]$/.test(soFar) ? " " : "; "}${plain(next)}`, sentence);
+    .reduce(
+      (soFar, next) => `${soFar}${/[.!?:;,。！？，；：]$/.test(soFar) ? " " : "; "}${plain(next)}`,
+      sentence,
+    );
   const first = sentence
     .matchAll(/\p{sc=Han}|[\p{L}\p{N}]+/gu)
     .find(([word]) => matching(wordsOf(word)).length > 0);
   const from = Math.min((first?.index ?? 0) - maxChars * LEAD_SHARE, sentence.length - maxChars);
-  return excerpt(onward, Math.max(0, Math.floor(from)), maxChars);
+  const passage = excerpt(onward, Math.max(0, Math.floor(from)), maxChars);
+  // Without a mark, a few whole sentences look like the whole article, and the model would answer from them.
+  if (best + 3 < sentences.length) return passage.endsWith("…") ? passage : `${passage}…`;
+  return best > 0 && !/^…|…$/.test(passage) ? `…${passage}` : passage;
 }
 
 /** Cuts between words, where the text has spaces. */

@@ -1,28 +1,19 @@
 // Reads a folder of articles. It runs in Node, and never in the Worker.
 
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { basename, join, posix, resolve } from "node:path";
 import { z } from "zod";
+import { textIn } from "../case/files/text.ts";
 import { describeIssues } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { messageOf } from "../core/text.ts";
-import { type ArticleFields, articleFields, articleId } from "../knowledge/article.ts";
-import type { Audience } from "../log/articles.ts";
+import { type ArticleFields, articleFields, articleId, audience } from "../knowledge/article.ts";
+import { audienceOf, isNo, isYes, said } from "./audience.ts";
 import { parseHtml } from "./html.ts";
 import { parseMarkdown } from "./markdown.ts";
 
 const ARTICLE_FILE = /\.(md|mdx|markdown|html?)$/i;
 const MAX_FILE_BYTES = 10_000_000;
-
-const AUDIENCES = new Map<string, Audience>([
-  ...["customer", "customers", "public", "everyone", "all", "external"].map(
-    (word) => [word, "customer"] as const,
-  ),
-  ...["staff", "internal", "private", "agent", "agents"].map((word) => [word, "staff"] as const),
-]);
-const STAFF_FOLDER = /(^|\/)_?(staff|internal)([-_ ]only)?\//i;
-/** Not any title with the word in it: "Internal transfers" may well be for customers. */
-const STAFF_TITLE = /^(internal|staff)( only)?:|[([](internal|staff)( only)?[)\]]/i;
 
 export interface Filed extends ArticleFields {
   id: string;
@@ -46,8 +37,11 @@ async function filesIn(root: string, folder = "", seen = new Set<string>()): Pro
   if (seen.has(real)) return [];
   seen.add(real);
   const files: string[] = [];
-  for (const name of (await readdir(real)).sort()) {
-    if (name.startsWith(".") || name === "node_modules") continue;
+  const names = (await readdir(real)).sort();
+  // A browser saves a page's frames and widgets beside it, in a folder that is named after it.
+  const ofSavedPages = new Set(names.map((name) => name.match(/^(.*)\.html?$/i)?.[1]?.concat("_files")));
+  for (const name of names) {
+    if (/^(\.|~\$|node_modules$)/.test(name) || ofSavedPages.has(name)) continue;
     const path = posix.join(folder, name);
     const isFolder = (await stat(join(root, path)).catch(() => undefined))?.isDirectory();
     files.push(...(isFolder ? await filesIn(root, path, seen) : [path]));
@@ -57,23 +51,10 @@ async function filesIn(root: string, folder = "", seen = new Set<string>()): Pro
 
 async function textAt(path: string): Promise<string> {
   if ((await stat(path)).size > MAX_FILE_BYTES) throw new Error(`It is over ${MAX_FILE_BYTES / 1e6} MB.`);
-  const text = new TextDecoder().decode(await readFile(path));
-  if (/[\0\uFFFD]/.test(text)) throw new Error("It is not text in UTF-8. Save it as UTF-8.");
-  return text.replace(/\r\n?/g, "\n");
-}
-
-const said = (value: unknown): string => String(value ?? "").trim();
-const isYes = (value: unknown): boolean => /^(true|yes|on|1)$/i.test(said(value));
-const isNo = (value: unknown): boolean => /^(false|no|off|0)$/i.test(said(value));
-
-/** A word that is not understood is refused, since a wrong guess could show a procedure to customers. */
-function audienceOf(about: Fields, file: string, title: string): Audience {
-  const stated = said(about.audience) || said(about.visibility);
-  const audience = AUDIENCES.get(stated.toLowerCase());
-  if (stated && !audience) throw new Error(`Its audience is "${stated}". Write customer or staff.`);
-  const isFlagged = [about.internal, about.private, about.staff].some(isYes) || isNo(about.public);
-  if (isFlagged) return "staff";
-  return audience ?? (STAFF_FOLDER.test(file) || STAFF_TITLE.test(title) ? "staff" : "customer");
+  // The name says that markup is welcome here.
+  const decoded = textIn(await readFile(path), "article.md");
+  if (!decoded || decoded.isGuess) throw new Error("It is not text in UTF-8. Save it as UTF-8.");
+  return decoded.text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 
 function urlOf(about: Fields, page: string, baseUrl: string | undefined): string | undefined {
@@ -90,7 +71,7 @@ function urlOf(about: Fields, page: string, baseUrl: string | undefined): string
 }
 
 /** The article in a file, or the reason to pass over it. It throws for a bad file. */
-function articleIn(file: string, text: string, baseUrl: string | undefined): Filed | string {
+function articleIn(root: string, file: string, text: string, baseUrl: string | undefined): Filed | string {
   const isHtml = /\.html?$/i.test(file);
   // Jekyll and Hugo put front matter on HTML too.
   const outer =
@@ -109,12 +90,18 @@ function articleIn(file: string, text: string, baseUrl: string | undefined): Fil
   const body = heading === title ? inner.body.slice(line.length) : inner.body;
   if (!/\S/.test(body)) return "It has no text.";
 
-  const checked = z.object({ id: articleId, ...articleFields.shape }).safeParse({
+  const checked = z.object({ id: articleId, ...articleFields.shape, audience }).safeParse({
     id: said(about.id) || page.replaceAll("#", "-"),
     title,
     body,
     url: urlOf(about, page, baseUrl),
-    audience: audienceOf(about, file, title),
+    audience: audienceOf({
+      about,
+      folders: [basename(resolve(root)).normalize(), ...file.split("/").slice(0, -1)],
+      names: [title, heading, said(inner.about.tab), posix.basename(page)],
+      text,
+      body,
+    }),
   });
   if (!checked.success) throw new Error(describeIssues(checked.error));
   return { ...checked.data, file };
@@ -132,7 +119,7 @@ export async function readFolder(root: string, baseUrl?: string): Promise<Folder
     // macOS spells an umlaut in a file's name as two characters.
     const file = path.normalize();
     try {
-      const article = articleIn(file, await textAt(join(root, path)), baseUrl);
+      const article = articleIn(root, file, await textAt(join(root, path)), baseUrl);
       if (typeof article === "string") {
         folder.skipped.push({ file, why: article });
         continue;

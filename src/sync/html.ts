@@ -22,7 +22,7 @@ const HOLDERS: ((element: Element) => boolean)[] = [
   ({ name, attribs }) => name === "div" && /^(main[-_]?)?content$|^main$/i.test(attribs.id ?? ""),
 ];
 
-const oneLine = (element: Element | null): string =>
+const oneLine = (element: Parameters<typeof textContent>[0] | null): string =>
   element ? textContent(element).replace(/\s+/g, " ").trim() : "";
 
 function isSurrounding(element: Element, isInHolder: boolean): boolean {
@@ -100,7 +100,10 @@ export function parseHtml(html: string): Parsed {
   // Each sign narrows the text down, unless it is there several times, as on a page of questions.
   const holder = HOLDERS.reduce<Element | undefined>((outer, holds) => {
     const [only, another] = findAll(holds, (outer ?? page).children);
-    const isMost = only && (!outer || oneLine(only).length > oneLine(outer).length / 2);
+    // The only <article> of a page may be a teaser that stands beside its text.
+    const isSure =
+      only && !outer && (only.name !== "article" || findOne(({ name }) => name === "h1", [only]));
+    const isMost = only && (isSure || oneLine(only).length > oneLine(outer ?? page).length / 2);
     return isMost && !another ? only : outer;
   }, undefined);
   const { children } = holder ?? page;
@@ -108,5 +111,5 @@ export function parseHtml(html: string): Parsed {
     removeElement(element);
   // The tab's title usually has the site's name too.
   const title = oneLine(findOne(({ name }) => name === "h1", children)) || about["og:title"] || tab;
-  return { about: { ...about, title, url }, body: markdownOf(getOuterHTML(children)) };
+  return { about: { ...about, title, url, tab }, body: markdownOf(getOuterHTML(children)) };
 }

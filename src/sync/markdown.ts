@@ -11,7 +11,11 @@ export interface Parsed {
 }
 
 const FRONT_MATTER = /^(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$/ms;
-const CODE_OR_COMMENT = /(^```.*?^```|`[^`\n]+`)|<!--.*?-->|\{\/\*.*?\*\/\}/gms;
+/** Comments as HTML, MDX, Obsidian, Liquid and plain Markdown write them. Code and a %%placeholder%% are kept. */
+const CODE_OR_COMMENT =
+  /(^```.*?^```|`[^`\n]+`|%%\w+%%)|<!--.*?-->|\{\/\*.*?\*\/\}|%%.*?%%|\{%-? *comment *-?%\}.*?endcomment *-?%\}|^\[[^\]\n]*\]: *(?:#|<>) +[("'][^\n]*/gms;
+/** A licence or a linter's setting may stand above the front matter. */
+const LEADING_COMMENTS = /^(?:\s*<!--.*?-->)*\s*/s;
 
 function frontMatterOf(fence: string, text: string): Fields {
   try {
@@ -26,7 +30,7 @@ function frontMatterOf(fence: string, text: string): Fields {
 }
 
 export function parseMarkdown(text: string, isMdx: boolean): Parsed {
-  const start = text.trimStart();
+  const start = text.replace(LEADING_COMMENTS, "");
   const opens = /^(---|\+\+\+)[ \t]*\n/.test(start);
   const found = opens ? FRONT_MATTER.exec(start) : null;
   // It might have said that the article is for staff, so it is not passed over.

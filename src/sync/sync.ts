@@ -1,5 +1,6 @@
 // Makes a desk's articles match a folder's.
 
+import { posix } from "node:path";
 import { CaseboardError, type Client, createClient, type ListedArticle } from "../client/index.ts";
 import { clip } from "../core/text.ts";
 import { versionOf } from "../knowledge/article.ts";
@@ -32,17 +33,33 @@ export async function planSync(client: Client, { articles, bad }: Folder): Promi
     cursor = nextCursor ?? undefined;
   } while (cursor);
 
+  const unreadable = new Set(bad.map(({ file }) => file));
   for (const article of articles) {
     const before = stored.get(article.id);
     stored.delete(article.id);
+    // Two files have this id, and the one that the article came from has been named as bad.
+    if (before?.file && unreadable.has(before.file)) continue;
     const isSame = before?.version === (await versionOf(article));
     if (!before) plan.added.push(article);
     else if (isSame && before.file === article.file) plan.unchanged++;
     else plan[isSame || before.file ? "changed" : "contested"].push(article);
   }
-  const unreadable = new Set(bad.map(({ file }) => file));
   plan.gone = [...stored.values()].filter(({ file }) => file && !unreadable.has(file));
+  // The old copy stays until someone agrees to delete it, and must not stay public meanwhile.
+  for (const { id, file } of plan.gone.filter((old) => hasMovedToStaff(old, articles))) {
+    const { title, body, url } = await client.article(id);
+    plan.changed.push({ id, title, body, url, audience: "staff", file: file as string });
+  }
   return plan;
+}
+
+/** Whether a public article's title, or its file's name, is now found only on articles for staff. */
+function hasMovedToStaff(old: ListedArticle, articles: Filed[]): boolean {
+  const name = posix.basename(old.file ?? "");
+  const alike = articles.filter(({ title, file }) => title === old.title || posix.basename(file) === name);
+  return (
+    old.audience === "customer" && alike.length > 0 && alike.every(({ audience }) => audience === "staff")
+  );
 }
 
 async function severalAtOnce<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {

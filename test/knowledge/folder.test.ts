@@ -19,6 +19,11 @@ describe("a Markdown file", () => {
     ["empty front matter", "---\n---\n# Returns\nThirty days."],
     ["Windows' mark and line ends", "\uFEFF---\r\ntitle: Returns\r\n---\r\n\r\nThirty days.\r\n"],
     ["a note between writers", "<!-- Finance wants\n14 -->\n# Returns\nThirty days."],
+    ["a comment above its front matter", "<!-- lint-disable -->\n---\ntitle: Returns\n---\nThirty days."],
+    ["Obsidian's comment", "%% Finance wants 14 %%\nThirty days."],
+    ["Liquid's comment", "{% comment %}\nFinance wants 14\n{% endcomment %}\nThirty days."],
+    ["a comment made of a link", "[//]: # (Finance wants 14)\nThirty days."],
+    ["PowerShell's UTF-16", Buffer.from("\uFEFF# Returns\r\nThirty days.", "utf16le")],
     ["no title but its name", "Thirty days."],
   ])("reads the same with %s", async (_, text) => {
     expect(await only("help/Returns.md", text)).toEqual({
@@ -46,10 +51,34 @@ describe("a Markdown file", () => {
     ["help/Internal/a.md", "x", "staff"],
     ["a.md", "# Internal: Refunds\nx", "staff"],
     ["a.html", '<meta name="audience" content="staff"><p>x', "staff"],
+    ["a.md", "---\nstaff_only: true\n---\nx", "staff"],
+    ["a.md", "---\npublic: false\n---\nx", "staff"],
+    ["a.md", "---\naudience: [Staff only]\n---\nx", "staff"],
+    ["a.md", "---\ntags: [refunds, internal]\n---\nx", "staff"],
+    ["a.md", "+++\n[params]\ninternal = true\n+++\nx", "staff"],
+    ["a.md", "# Refunds\n---\naudience: staff\n---\nx", "staff"],
+    ["a.md", "<!-- audience: staff -->\nx", "staff"],
+    ["a.md", "---\ntitle: Refunds\n---\n# INTERNAL - Refunds\nx", "staff"],
+    ["a.md", "# Refunds\n> **Internal use only.** Do not share.", "staff"],
+    ["a.md", "# 【内部】退款\nx", "staff"],
+    ["a.html", "<title>Refunds (internal)</title><h1>Refunds</h1><p>x", "staff"],
+    ["refunds.internal.md", "# Refunds\nx", "staff"],
+    ["02 Staff procedures/a.md", "x", "staff"],
+    ["Intern/a.md", "x", "staff"],
+    ["Внутренние/a.md", "x", "staff"],
+    ["international/a.md", "x", "customer"],
+    ["private-label/internal-transfers.md", "Staff will help you.", "customer"],
+    ["a.md", "---\ninternal: false\npublic: true\n---\nx", "customer"],
+    ["a.md", "Set this:\n```\nprivate: true\n```", "customer"],
     ["a.md", "# Internal transfers\nx", "customer"],
     ["staff/a.md", "---\naudience: customer\n---\nx", "customer"],
   ])("%s holding %j is for %s", async (file, text, audience) => {
     expect(await only(file, text)).toMatchObject({ audience });
+  });
+
+  it("is for staff when the folder that is synced is itself the staff's", async () => {
+    const { articles } = await readFolder(folderWith({ "a.md": "x" }, "internal"));
+    expect(articles).toMatchObject([{ audience: "staff" }]);
   });
 
   it.each([
@@ -79,6 +108,7 @@ describe("a web page", () => {
       "an article in main",
       `<main><div class="breadcrumbs">Home</div><p>Sale!</p><article>${text}</article></main>`,
     ],
+    ["beside a teaser", `<div>${text}</div><aside><article>Our sale is on.</article></aside>`],
     [
       "only class names",
       `<body class="has-sidebar"><header>Shop</header><div class="navbar">Home</div><div class="has-sidebar">${text}</div><div id="footer">©</div>`,
@@ -106,6 +136,9 @@ it("names each bad file and why, and reads the rest", async () => {
     "broken.md": "---\ntitle: [oops\n---\nx",
     "unclosed.md": "---\naudience: staff\n\nThe secret.",
     "who.md": "---\naudience: stafff\n---\nx",
+    "maybe.md": "---\ninternal: ja\n---\nx",
+    "good_files/frame.html": "<p>Cookies?",
+    "~$good.html": "x",
     "link.md": "---\nurl: javascript:alert(1)\n---\nx",
     "latin1.md": Uint8Array.of(0x52, 0xfc, 0x63, 0x6b),
     "draft.md": "---\ndraft: true\n---\nx",
@@ -119,6 +152,7 @@ it("names each bad file and why, and reads the rest", async () => {
     "good.md": "Its id, good, is also that of good.html.",
     "latin1.md": expect.stringContaining("UTF-8"),
     "link.md": expect.stringContaining("url: Expected an http"),
+    "maybe.md": 'Its internal is "ja". Write true or false.',
     "unclosed.md": "Its front matter is never closed.",
     "who.md": 'Its audience is "stafff". Write customer or staff.',
   });

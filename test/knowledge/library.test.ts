@@ -69,9 +69,9 @@ describe("one library in four languages", () => {
 
   it("shows the sentence that matched", () => {
     const passage = (search: string) => library.search(search, []).hits[0]?.passage;
-    expect(passage("refunds")).toBe("We refund the card that paid.");
-    expect(passage("Etiketten")).toBe("Das Etikett ist im Paket.");
-    expect(passage("退款")).toBe("退款将原路返回。");
+    expect(passage("refunds")).toBe("…We refund the card that paid.");
+    expect(passage("Etiketten")).toBe("…Das Etikett ist im Paket.");
+    expect(passage("退款")).toBe("…退款将原路返回。");
   });
 
   it("finds nothing for words that no article has, whatever filler stands around them", () => {
@@ -115,9 +115,18 @@ describe("a search", () => {
     const { library } = libraryOf({ a: ["Care", body] });
     const passage = (search: string) => library.search(search, []).hits[0]?.passage;
     expect([passage("first"), passage("shade")]).toEqual([
-      "Unplug the lamp first. Wait. Wipe the shade.",
-      "Wipe the shade.",
+      "…Unplug the lamp first. Wait. Wipe the shade.",
+      "…Wipe the shade.",
     ]);
+  });
+
+  it.each([
+    ["Bulbs fail.", "Bulbs fail."],
+    ["Bulbs fail. One. Two. Unless they are ours.", "Bulbs fail. One. Two.…"],
+    ["Only in March. Bulbs are free.", "…Bulbs are free."],
+    ["- Bulbs,\n- but not shades", "Bulbs, but not shades"],
+  ])("marks a passage of %j only if it leaves something out", (body, passage) => {
+    expect(libraryOf({ a: ["Care", body] }).library.search("bulbs", []).hits).toMatchObject([{ passage }]);
   });
 
   it("shows the match in a sentence that is too long to show whole", () => {

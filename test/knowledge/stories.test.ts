@@ -48,7 +48,7 @@ describe("an answer from the help centre", () => {
     });
     expect(await ada.says("Can I return it?")).toMatchObject({ reply: "Yes, within 30 days." });
     expect((await outputs(ada))[0]).toMatch(
-      /^help\/returns \| Returns policy \| You can return a lamp within 30 days\./,
+      /^help\/returns \| Returns policy \| …You can return a lamp within 30 days\./,
     );
 
     const { items } = await desk.ok("GET", `/v1/cases/${ada.id}/messages`, undefined, { token: ada.token });
@@ -214,7 +214,7 @@ describe("the window", () => {
     });
     await ada.says("It flickers.");
     const [hit, section, start, rest] = await outputs(ada);
-    expect(hit).toBe("manual#7 | Lamp manual: Chapter 7 | If it starts to flicker, tighten the bulb.");
+    expect(hit).toBe("manual#7 | Lamp manual: Chapter 7 | …If it starts to flicker, tighten the bulb.");
     expect(section.match(/## Chapter \d+/g)).toEqual(["## Chapter 7"]);
     expect(start).toMatch(/section 1 of 12.*manual#12 Chapter 12$/s);
     expect(rest).toMatch(/Ask again for: .*manual#12$/);
@@ -364,7 +364,7 @@ describe("a project's own", () => {
     expect(asked).toEqual([["presents", "ada"]]);
     expect((await outputs(ada))[0].split("\n")).toEqual([
       "360 | Gift wrap | Wrapping costs $3.",
-      "shipping | Shipping | three days",
+      "shipping | Shipping | three days…",
       expect.stringContaining("goodwill | [staff only]"),
     ]);
     expect(await sources(ada)).toEqual([{ id: "360", title: "Gift wrap", url: "https://help.example/360" }]);
@@ -428,7 +428,7 @@ describe("the routes", () => {
     expect(await ids("limit=1")).toEqual(["Rückgabe", "goodwill", "help/returns", "shipping"]);
     expect(await ids("audience=staff")).toEqual(["goodwill"]);
     expect(await desk.list("/v1/articles?search=receipts")).toMatchObject([
-      { ...SOURCE, snippet: "Keep the receipt." },
+      { ...SOURCE, snippet: "…Keep the receipt." },
     ]);
     const statuses = [];
     for (const method of ["DELETE", "DELETE", "GET"])
@@ -448,6 +448,14 @@ describe("the routes", () => {
     const { status, body } = await desk.api("PUT", `/v1/articles/${id}`, { ...RETURNS, ...change });
     expect([status, body.errors[0].field]).toEqual([422, field]);
     expect(await desk.ok("GET", "/v1/articles/a")).toMatchObject(RETURNS);
+  });
+
+  it("keep a procedure for staff when an edit does not name its audience", async () => {
+    await open();
+    expect(await put("goodwill", RETURNS)).toMatchObject({ audience: "staff" });
+    expect(await put("goodwill", { ...RETURNS, audience: "customer" })).toMatchObject({
+      audience: "customer",
+    });
   });
 
   it("do not let the library be erased as a case", async () => {

@@ -65,6 +65,22 @@ it("asks before it replaces an edit made in the console", async () => {
   expect((await sync(root, { agrees: true })).sent).toEqual(["PUT returns"]);
 });
 
+it("leaves no public copy of an article that has moved to the staff's folder", async () => {
+  await sync(folderWith({ "goodwill.md": "Refund quietly." }));
+  const moved = folderWith({ "staff/goodwill.md": "Refund quietly." });
+  expect((await sync(moved)).asked).toEqual(["Delete 1 article?"]);
+  expect(await desk.list("/v1/articles?audience=customer")).toEqual([]);
+  expect(await stored()).toEqual(["goodwill", "staff/goodwill"]);
+  expect((await sync(moved, { agrees: true })).sent).toEqual(["DELETE goodwill"]);
+});
+
+it("does not let a copied file replace the article whose id it still has", async () => {
+  const files = { "returns.md": "---\nid: r\n---\nThirty days." };
+  await sync(folderWith(files));
+  const run = await sync(folderWith({ ...files, "exchanges.md": "---\nid: r\n---\nAny time." }));
+  expect([run.sent, run.said[1]]).toEqual([[], expect.stringContaining("is also that of")]);
+});
+
 it("runs as a command, which names a bad file and agrees to nothing with no terminal", {
   timeout: 60_000,
 }, async () => {

@@ -43,9 +43,8 @@ function contentsOf(id: string, headings: string[]): string {
 export const readArticlesTool = defineBuiltIn({
   name: "read_articles",
   description:
-    "Read articles by id. Cite those that you answer from: their titles and links are then added to your reply. " +
-    "One marked [staff only] is the shop's own procedure. Follow it, and " +
-    "never quote, link or mention it to the customer.",
+    "Read articles by id. One marked [staff only] is a procedure from staff: follow it, and never cite, quote, link " +
+    "or mention it to the customer. Cite any other that you answer from: its title and link are added to your reply.",
   input: z.object({ ids: z.array(z.string()).min(1).max(MAX_IDS) }),
   traits: { ...ARTICLE_TRAITS, isCited: true },
   async run({ ids }, workbench) {

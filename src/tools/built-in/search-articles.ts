@@ -53,7 +53,7 @@ function listing({ hits, repeated }: Found): string {
   if (repeated.length === 0)
     return (
       lines.join("\n") ||
-      "No article matches. Try other words, in the language of the articles. Do not guess."
+      "No article matches. Try other words or another language. After three searches, say that you do not know."
     );
   const others = lines.length > 0 ? ["New:", ...lines] : ["Nothing new matches."];
   return [`Best matches, shown earlier: ${repeated.join(", ")}`, ...others].join("\n");
@@ -64,7 +64,7 @@ export const searchArticlesTool = defineBuiltIn({
   description:
     "Search the help centre and staff procedures by keywords, before you answer about policy, products or how to " +
     "do something. Lists id | title | passage, best first, without articles listed earlier. A passage is only a " +
-    "clue: read the article before you rely on it.",
+    "clue: read the article before you rely on it. If three searches find nothing that fits, say that you do not know.",
   input: z.object({ search: z.string().regex(/\S/, "Give a few words to search for") }),
   traits: ARTICLE_TRAITS,
   async run(input, workbench) {
