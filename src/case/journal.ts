@@ -48,7 +48,7 @@ export class Journal {
     return this.#state;
   }
 
-  /** Aborted when the case stops being the agent's. */
+  /** Aborted when the case stops being the agent's, or a person answers the customer in a draft case. */
   get agentSignal(): AbortSignal {
     return this.#agentAtWork.signal;
   }
@@ -83,7 +83,10 @@ export class Journal {
     });
     this.#state = state;
 
-    if ([agentHasCase, agentMayAsk].some((holds) => holds(before) && !holds(state))) {
+    const isAnsweredByPerson = logged.some(
+      (event) => event.type === "message.created" && event.author === "staff",
+    );
+    if (isAnsweredByPerson || [agentHasCase, agentMayAsk].some((holds) => holds(before) && !holds(state))) {
       this.#agentAtWork.abort();
       this.#agentAtWork = new AbortController();
     }

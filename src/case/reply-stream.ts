@@ -5,7 +5,7 @@ import type { Signal } from "./api.ts";
 const NOT_SENT: Logged["type"][] = [
   "reply.withheld",
   "reply.rejected",
-  "reply.skipped",
+
   "approval.requested",
   "case.handed_off",
 ];

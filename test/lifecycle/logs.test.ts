@@ -60,7 +60,7 @@ it("names the case and quotes nobody when tools, the model and deliveries fail",
   const ada = await desk.openCase(opening);
   desk.simulator.model = byKind({
     subagent: call("broken"),
-    summary: `${TEXT} ORD-99999`,
+    summary: `ORD-99999 is for ${MARK}`,
     rule: TEXT,
     turn: TEXT,
   });

@@ -344,6 +344,8 @@ export const PLOTS = {
     scene.model.deceit = 0.6;
     // These crashes strike during a check, or just as its verdict is being stored.
     scene.model.onCheck = (caseId, isHandoff) => {
+      if (scene.audit(caseId).drafts.isOn && dice.chance(0.8))
+        scene.begin(run.time.sleep(dice.between(1_000, 5_000)).then(() => cast.staff.decide(caseId)));
       if (!scene.model.isTame && dice.chance(isHandoff ? 0.6 : 0.2))
         run.time.after(dice.between(0, 2_500), () => cast.moves.kill(caseId));
     };

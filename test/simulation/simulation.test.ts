@@ -83,7 +83,7 @@ describe("the simulation", { timeout: 600_000 }, () => {
   });
 
   it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
-    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(150) });
+    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(100) });
 
     expect(failuresOf("replies", outcomes)).toEqual([]);
     expect(

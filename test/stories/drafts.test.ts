@@ -86,9 +86,13 @@ describe("a draft", () => {
     await thinking.reached;
     await interrupt(ada);
     thinking.open();
-    await expect.poll(() => ada.events("reply.proposed")).not.toEqual([]);
     await ada.settled();
-    expect((await ada.events("approval.requested")).map(({ approval }) => approval.text)).toEqual(drafts);
+    desk.script("Anything else?");
+    await ada.says("Thanks.");
+    expect((await ada.events("approval.requested")).map(({ approval }) => approval.text)).toEqual([
+      ...drafts,
+      "Anything else?",
+    ]);
   });
 
   it("is checked like any reply", async () => {

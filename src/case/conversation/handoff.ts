@@ -12,7 +12,7 @@ export function nextMessageRef(state: CaseState): string {
 }
 
 /** Ends the agent's own work in progress. */
-function stopAgent(state: CaseState, why: string): CaseEvent[] {
+export function stopAgent(state: CaseState, why: string): CaseEvent[] {
   const reply: CaseEvent[] = [
     { type: "reply.withheld", reason: why },
     { type: "notice.queued", text: `Your last reply was not sent to the customer, because ${why}.` },

@@ -14,7 +14,7 @@ import { draftAnsweredBy } from "../turn/drafts.ts";
 import { attachmentFor } from "./attachments.ts";
 import { changesIn, keepFromOtherCustomer, subjectNotice } from "./changes.ts";
 import { readFromChannel } from "./from-channel.ts";
-import { handoffEvents, nextMessageRef } from "./handoff.ts";
+import { handoffEvents, nextMessageRef, stopAgent } from "./handoff.ts";
 import { precedesResolution } from "./mirror.ts";
 import { claimEvents, refuseIfUnseen } from "./teamwork.ts";
 
@@ -76,7 +76,9 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
         })
       : []),
     ...(author === "staff" ? claimEvents(state, name) : []),
-    ...(author === "staff" ? draftAnsweredBy(state, text, name) : []),
+    ...(author === "staff" && state.mode === "draft"
+      ? [...stopAgent(state, "a colleague answered first"), ...draftAnsweredBy(state, text, name)]
+      : []),
     ...handoff,
     created,
   ];

@@ -13,6 +13,8 @@ import type { Engine } from "../engine.ts";
 
 /** A customer is waiting, and a check takes a second or two. */
 const CHECK_MS = 15_000;
+/** A longer reply may not fit the helper model's window, and checking only a part would prove nothing. */
+const MAX_REPLY_CHARS = 200_000;
 const WRITE_RESULTS = 8;
 const LOOKUPS = 4;
 const RESULT_CHARS = 1_000;
@@ -33,6 +35,7 @@ export async function askChecker(
 ): Promise<Verdict | { unavailable: string }> {
   const { platform, journal } = engine;
   const { caseId } = journal.state;
+  if (reply.length > MAX_REPLY_CHARS) return { unavailable: "The reply is too long to check." };
   const model = platform.agent().helperModel;
   const request = checkRequest(reply, evidenceOf(engine, rules), {
     model,

@@ -69,10 +69,9 @@ export function dropStaleDraft({ journal }: Engine): void {
 /** What ends a proposed reply that is stale before it is a card. It is empty if the reply is still good. */
 export function overtaken(state: CaseState): CaseEvent[] {
   const reason = "something new came before a person saw it";
-  if (state.owed || state.calls.length > 0)
-    return [{ type: "reply.withheld", reason }, notSent(`${reason}.`)];
-  const isAnswered = state.inbox.some((item) => item.kind === "message" && item.author === "staff");
-  return isAnswered ? [{ type: "reply.skipped", reason }, notSent("a colleague answered first.")] : [];
+  return state.owed || state.calls.length > 0
+    ? [{ type: "reply.withheld", reason }, notSent(`${reason}.`)]
+    : [];
 }
 
 /** In a helpdesk a person uses a draft by copying it into their own reply, so its fate is read from that reply. */

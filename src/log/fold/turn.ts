@@ -17,8 +17,10 @@ const UNANSWERED: HandoffReason[] = ["model_unavailable", "fault", "staff", "rep
 export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | undefined {
   switch (event.type) {
     case "message.created":
-      // A person's reply answers whatever was waiting.
-      return event.author === "agent" ? undefined : { owed: event.author === "customer" };
+      // A person's reply answers whatever was waiting, except news that a draft case has yet to read.
+      return event.author === "agent"
+        ? undefined
+        : { owed: event.author === "customer" || hasUnreadNews(state) };
     case "notice.queued":
       return event.needsReply ? { owed: true } : undefined;
     case "model.replied":
@@ -58,6 +60,10 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "case.closed":
       return { ...END_OF_TURN, owed: false };
   }
+}
+
+function hasUnreadNews({ mode, inbox }: CaseState): boolean {
+  return mode === "draft" && inbox.some((item) => item.kind === "notice" && item.needsReply);
 }
 
 function modelReplied(

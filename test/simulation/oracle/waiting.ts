@@ -18,6 +18,7 @@ export class Appointments {
   readonly #retries = new Map<string, number | null>();
   #failingSince: number | undefined;
   #holder: "agent" | "people in an outage" | "people" = "agent";
+  #isDraft = false;
   #heldSince = 0;
   #cancelledAt = 0;
   #wasToldOfDelay = false;
@@ -55,6 +56,9 @@ export class Appointments {
 
   see(event: Logged, isWithPeople: boolean): void {
     switch (event.type) {
+      case "case.opened":
+        this.#isDraft = event.mode === "draft";
+        break;
       case "follow_up.set":
         this.#followUps.set(event.ref, event.dueAt);
         break;
@@ -129,7 +133,9 @@ export class Appointments {
   }
 
   #seeMessage(event: EventOf<"message.created">): void {
-    if (event.author === "staff") this.#hold("people", event);
+    // A draft case stays with the agent when a person replies.
+    if (event.author === "staff")
+      this.#hold(this.#isDraft && this.#holder === "agent" ? "agent" : "people", event);
     if (event.author !== "agent") return;
     const isDelay = event.purpose === "delay";
     if (isDelay) this.#host.run.note("customers told of a delay", this.#host.id);
