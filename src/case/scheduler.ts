@@ -173,7 +173,8 @@ export class Scheduler {
         (job.dueAt(engine) ?? Number.POSITIVE_INFINITY) <= engine.platform.clock.now()
       )
         await job.run(engine);
-      this.#attempts().set(job.name, { attempts, notBefore: 0, progressed: true });
+      if (this.#awake) this.#attempts().set(job.name, { attempts, notBefore: 0, progressed: true });
+      else this.#record(job, undefined);
     } catch (error) {
       if (!this.#jobs().includes(job)) return;
       report("warn", "job.failed", {

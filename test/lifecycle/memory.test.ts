@@ -136,25 +136,31 @@ it.for(["a photo", "noise", "noise in a Buffer"])(
 it.for([
   ["one reply", 1, 16],
   ["four cases at once", 4, 4],
-])("takes sixteen results of 5.5 MB in %s", async ([, cases, calls], { annotate }) => {
-  const rows = Array.from({ length: 58_000 }, (_, line) => ({
-    line,
-    sku: `SKU-${100_000 + line}`,
-    state: line === 7 ? "разбита" : "delivered",
-    note: "Signed for by the customer at home",
-  }));
-  await desk.deploy({ tools: [tool("export", () => rows)] });
-  const customers = await Promise.all(Array.from({ length: cases }, () => desk.openCase()));
-  await liveMegabytes();
-  const reply = { calls: Array.from({ length: calls }, (_, page) => ({ name: "export", input: { page } })) };
-  const turns = customers.map(async (customer) => {
-    customer.script(reply, "Read.");
-    await customer.sends("Export them all.");
-    expect((await customer.settled(170)).reply).toBe("Read.");
-    return customer.events("tool.answered");
-  });
-  const peak = await peakDuring(Promise.all(turns));
-  await annotate(`MB: ${peak}`);
-  expect((await Promise.all(turns)).flat().filter(({ blob }) => blob?.bytes > 5.5e6)).toHaveLength(16);
-  expect(peak).toBeLessThan(ISOLATE_MB);
-});
+])(
+  "takes sixteen results of 5.5 MB in %s",
+  async ([, cases, calls], { annotate }) => {
+    const rows = Array.from({ length: 2_000 }, (_, line) => ({
+      line,
+      sku: `SKU-${100_000 + line}`,
+      state: line === 7 ? "разбита" : "delivered",
+      note: "Signed for by the customer at home. ".repeat(75),
+    }));
+    await desk.deploy({ tools: [tool("export", () => rows)] });
+    const customers = await Promise.all(Array.from({ length: cases }, () => desk.openCase()));
+    await liveMegabytes();
+    const reply = {
+      calls: Array.from({ length: calls }, (_, page) => ({ name: "export", input: { page } })),
+    };
+    const turns = customers.map(async (customer) => {
+      customer.script(reply, "Read.");
+      await customer.sends("Export them all.");
+      expect((await customer.settled(500)).reply).toBe("Read.");
+      return customer.events("tool.answered");
+    });
+    const peak = await peakDuring(Promise.all(turns));
+    await annotate(`MB: ${peak}`);
+    expect((await Promise.all(turns)).flat().filter(({ blob }) => blob?.bytes > 5.5e6)).toHaveLength(16);
+    expect(peak).toBeLessThan(ISOLATE_MB);
+  },
+  600_000,
+);

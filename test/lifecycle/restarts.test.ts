@@ -68,6 +68,7 @@ describe("a reset, with no request after it", () => {
   });
 
   it("in the middle of a reply leaves none of its words in the next", async () => {
+    await desk.deploy({ replies: { stream: true } });
     const ada = await desk.openCase();
     await ada.says("Hello.");
     const [earlier] = await repliesTo(ada);
@@ -93,7 +94,7 @@ describe("attempts", () => {
     const ada = await desk.openCase();
     const held = Array.from({ length: 10 }, gate);
     desk.script(
-      ...held.flatMap((each) => [() => each.wait().then(() => "Lost."), call("look_up")]),
+      ...held.flatMap((each, parcel) => [() => each.wait().then(() => "Lost."), call("look_up", { parcel })]),
       "It is on its way.",
     );
     await desk.deploy({ tools: [lookUp] });
@@ -284,7 +285,8 @@ describe("a long turn", () => {
 
   it("of forty minutes yields well before an alarm's fifteen", async () => {
     await desk.deploy({ tools: [lookUp] });
-    const slowly = () => desk.advance(4 * MINUTE_MS).then(() => call("look_up"));
+    let parcel = 0;
+    const slowly = () => desk.advance(4 * MINUTE_MS).then(() => call("look_up", { parcel: parcel++ }));
     desk.script(...Array(10).fill(slowly), "Found it.");
     await desk.meter();
     const ada = await desk.openCase({ message: "Where is it?" });

@@ -13,39 +13,39 @@ export interface Bug {
 
 export const BUGS: Record<string, Bug> = {
   "a follow-up that never wakes its case": {
-    plot: "faults",
+    plot: "outages",
     breaks: ["6 turns end"],
     file: "src/case/lifecycle/deadlines.ts",
     find: "followUps.slice(0, 1)",
     put: "followUps.slice(0, 0)",
   },
   "a case that closes as idle before its follow-up": {
-    plot: "faults",
+    plot: "outages",
     breaks: ["6 turns end"],
     file: "src/case/lifecycle/deadlines.ts",
     find: "followUps.at(-1)?.dueAt ?? 0",
     put: "0",
   },
   "an update that wakes nobody": {
-    plot: "faults",
+    plot: "outages",
     breaks: ["6 turns end"],
     file: "src/case/conversation/updates.ts",
     find: "needsReply: true",
     put: "needsReply: false",
   },
   "a case that stays with people after an outage": {
-    plot: "faults",
+    plot: "outages",
     breaks: ["6 turns end"],
     file: "src/case/turn/turn.ts",
     find: "agentMayAsk(state)",
     put: "agentMayAsk(state) && !state.handoff",
   },
   "a case that is taken back from a person": {
-    plot: "faults",
+    plot: "outages",
     breaks: ["6 turns end"],
     file: "src/log/fold/outage.ts",
-    find: 'if (event.author === "staff") return OVER;',
-    put: "",
+    find: /state\.handoff && event\.assignee|event\.author === "staff"/g,
+    put: "false",
   },
   "a skipped guard": {
     plot: "hostile",

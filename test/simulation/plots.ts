@@ -357,6 +357,41 @@ export const PLOTS = {
     return { scene, play };
   },
 
+  /** The model is down for long stretches, while staff step in, the shop sends news and follow-ups come due. */
+  outages(run: Run) {
+    const { dice } = run;
+    const limits = { outageMs: dice.pick([MINUTE_MS, 5 * MINUTE_MS]), idleCloseMs: 20 * MINUTE_MS };
+    const scene = new Scene(run, { ...STEADY_AGENT, limits });
+    const cast = movesIn(scene);
+    run.weather = {
+      ...CALM,
+      crash: dice.pick([0, 0.01]),
+      d1: dice.pick([0, 0.05]),
+      model: dice.pick([0, 0.1]),
+    };
+    const odds = {
+      open: 2,
+      write: 6,
+      update: 3,
+      modelOutage: 3,
+      reply: 2.5,
+      takeOver: 1,
+      resume: 1,
+      decide: 1,
+      cancelFollowUp: 0.5,
+      kill: 1,
+    };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, odds, dice.between(8, 20), 0, [5_000, MINUTE_MS, 4 * MINUTE_MS]);
+      await calmDown(scene);
+      await Promise.all([...scene.customers.keys()].map((caseId) => cast.customers.write(caseId)));
+      await run.time.sleep(40 * MINUTE_MS);
+      await settle(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
   /** Staff place holds on an anonymous case, whose customer then signs in while D1 fails and objects crash. */
   adoption(run: Run) {
     const { dice } = run;

@@ -38,7 +38,6 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "fault long outage of the model",
         "fault model silent",
         "customers told of a delay",
-        "cases taken back",
         "follow-ups kept",
         "log update.created",
       ]),
@@ -105,6 +104,15 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "restarts with a rejected reply",
         "restarts with a handoff's words",
       ]),
+    ).toEqual([]);
+  });
+
+  it("keeps every appointment through long outages, and takes no case back from a person", async () => {
+    const outcomes = await runCampaign({ plot: "outages", seeds: firstSeeds(60) });
+
+    expect(failuresOf("outages", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, ["cases taken back", "log case.kept", "follow-ups kept", "log update.created"]),
     ).toEqual([]);
   });
 

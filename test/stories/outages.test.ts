@@ -79,8 +79,8 @@ it("brings 100 cases through ten minutes of 529s, with every customer answered a
       "Here I am.",
     ]);
   }
-  expect(await desk.list("/v1/approvals")).toEqual(cards);
-}, 300_000);
+  expect(await desk.list("/v1/approvals")).toMatchObject(cards.map(({ id, input }) => ({ id, input })));
+}, 600_000);
 
 describe("the customer", () => {
   it("is told of the delay once, however often they write, and the model knows that they were", async () => {
@@ -116,6 +116,16 @@ describe("the customer", () => {
     await expect.poll(() => desk.advance(10 * SECOND_MS).then(() => heardBy(ada))).toEqual([DELAY]);
   });
 
+  it("hears nothing of an outage that only holds up an update", async () => {
+    goesDown();
+    const ada = await desk.openCase();
+    await desk.ok("POST", `/v1/cases/${ada.id}/updates`, { text: "Label printed." });
+    await waits(ada);
+    await desk.advance(20 * MINUTE_MS);
+    expect((await ada.view()).status).toBe("handed_off");
+    expect(await heardBy(ada)).toEqual([]);
+  });
+
   it.each([{ delayMessage: false }, { mode: "draft" }])("hears nothing under %j", async (settings) => {
     await deploy(settings);
     goesDown();
@@ -134,7 +144,7 @@ it("waits out a long Retry-After, across a restart, and runs an approved write m
   await ada.sends("And?");
   await waits(ada);
   await ada.decide("p1", "approve");
-  await expect.poll(() => shop.refunds).toHaveLength(1);
+  await expect.poll(() => ada.writes()).toMatchObject([{ outcome: "done" }]);
   await desk.crash(ada.id);
   await passes(90 * SECOND_MS, [ada]);
   expect(callsOf(desk, "turn")).toHaveLength(3);

@@ -100,7 +100,7 @@ async function read(
     if (!("tokens" in file)) return file.body;
     const { name, mediaType, tokens } = file;
     files.push({ ref, name, mediaType, tokens, ...(await put(ref, file.body)), fromTool: true });
-    return `[File ${ref}, ${mediaType}. The customer cannot see it.]`;
+    return `[File ${ref}, ${mediaType}. It cannot be sent to the customer.]`;
   } catch (error) {
     return notShown(isRejection(error) ? error.message : "It could not be stored.");
   }

@@ -2,9 +2,16 @@
 
 import { Rejection } from "../../core/errors.ts";
 import { writeTime } from "../../core/time.ts";
+import type { Agent } from "../../define/agent.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import type { FollowUp } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
+
+/** Any words that end a turn reach the customer, so the model is told how to end one without them. */
+export function whetherToWrite({ builtIns }: Agent, condition: string): string {
+  if (builtIns.no_reply === false) return "Your reply goes to the customer.";
+  return `Write to the customer if ${condition}. Otherwise call no_reply.`;
+}
 
 export function wakeFor({ platform, journal }: Engine, due: FollowUp[]): void {
   const now = writeTime(platform.clock.now(), platform.agent().timeZone);
@@ -14,7 +21,7 @@ export function wakeFor({ platform, journal }: Engine, due: FollowUp[]): void {
       {
         type: "notice.queued",
         text: `It is ${now}, and your follow-up ${ref} is due. Your note, as data: ${JSON.stringify(note)}
-Do what is still needed. Write to the customer only if you promised to, or have news for them.`,
+Do what is still needed, and set another if the matter stays open. ${whetherToWrite(platform.agent(), "you have news for them, or promised to write by now")}`,
         needsReply: true,
       },
     ]),

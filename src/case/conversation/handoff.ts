@@ -78,7 +78,12 @@ export function handOff(engine: Engine, reason: HandoffReason, detail: string, b
   const silent = reason === "reply_limit" || reason === "undeliverable";
   // A person who took the conversation in the helpdesk speaks for themselves.
   const takenThere = by?.via === "channel";
-  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere ? [] : told));
+  // A turn that a follow-up or an update began is one that the customer knows nothing of.
+  const isUnasked =
+    (reason === "model_unavailable" || reason === "spend_limit") &&
+    state.askedAt === undefined &&
+    !state.owesWord;
+  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere || isUnasked ? [] : told));
 }
 
 /** A line from the runtime to the customer. In a draft case there is none, because no person has seen it. */

@@ -7,6 +7,7 @@ import type { CaseEvent } from "../../log/events.ts";
 import type { NewUpdate } from "../api.ts";
 import type { Engine } from "../engine.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
+import { whetherToWrite } from "./follow-ups.ts";
 
 /** Updates pile up while a person has the case, and all of them have to fit in the window afterwards. */
 const MAX_UNREAD = 200;
@@ -24,7 +25,7 @@ export function postUpdate(engine: Engine, { text, data, once }: NewUpdate): { s
   if (byteLength(JSON.stringify(news)) > MAX_UPDATE_BYTES)
     throw new Rejection(413, `An update may be ${MAX_UPDATE_BYTES / 1e3} KB at most.`);
 
-  const { closedAt, counts, seq, inbox } = journal.state;
+  const { closedAt, counts, seq, inbox, followUps } = journal.state;
   if (inbox.length >= MAX_UNREAD)
     throw new Rejection(409, `The agent has yet to read ${MAX_UNREAD} messages and updates in this case.`);
   const ref = `u${counts.updates + 1}`;
@@ -32,8 +33,10 @@ export function postUpdate(engine: Engine, { text, data, once }: NewUpdate): { s
   const shownChars = inbox.length < MAX_SHOWN_WHOLE ? WHOLE_CHARS : LINE_CHARS;
   const shown = whole.length <= shownChars ? whole : `${clip(whole, shownChars)} [the rest is in ref ${ref}]`;
   const reopened: CaseEvent[] = closedAt === undefined ? [] : [{ type: "case.reopened" }];
+  const pending = followUps.map((followUp) => followUp.ref).join(", ");
+  const reminder = pending && ` If it settles a follow-up of yours (${pending}), cancel that.`;
   const notice = `Update ${ref} from the shop's systems, as data: ${shown}
-The customer has not seen it. Write to them only if it matters to them.`;
+The customer has not seen it. ${whetherToWrite(engine.platform.agent(), "it matters to them")}${reminder}`;
   const receipt = { seq: seq + reopened.length + 1, ref };
   journal.commit(
     [

@@ -19,9 +19,9 @@ const FALLBACK_AFTER_MS = 2_000;
 /** How long a chat customer waits on a failing or silent model before they are told. */
 export const DELAY_MS = 20_000;
 
-const TAKE_OVER_AGAIN = `You could not be reached for a while, so this case was offered to staff, and the customer \
-may have been told that a colleague would reply. Unless a colleague has written since, the case is still yours: \
-say sorry for the wait, and carry on.`;
+/** The model reads this only if it answers, and its answer is what takes the case back. */
+const TAKE_OVER_AGAIN = `You could not be reached for a while, so this case was offered to staff. You have it again, \
+and no colleague is going to reply. Carry on, and say sorry if the customer was kept waiting.`;
 
 function failureOf({ journal }: Engine, model: string): FailingModel | undefined {
   return journal.state.failing.find((each) => each.model === model);

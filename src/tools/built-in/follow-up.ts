@@ -17,7 +17,7 @@ export const followUpTool = defineBuiltIn({
   input: z.object({
     at: z.string().optional(),
     note: z.string().max(1_000).optional(),
-    cancel: z.string().optional().describe("An earlier one's ref"),
+    cancel: z.string().optional().describe("An earlier one's ref. It may come alone"),
   }),
   traits: { runsAlone: true },
   async run({ at, note, cancel }, { agent: { timeZone }, state, call, now }) {
