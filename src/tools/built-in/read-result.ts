@@ -10,7 +10,7 @@ const MAX_SAME_READS = 3;
 export const readResultTool = defineBuiltIn({
   name: "read_result",
   description:
-    "Read what a ref holds: the rows that match a search, a JMESPath query (for exact counts and sums), a page from a cursor, or the whole.",
+    "Read what a ref holds: the rows that match a search, a JMESPath query (rows are objects; it reads amounts and dates in any spelling), a cursor's page, or the whole.",
   input: z.object({
     ref: z.string(),
     cursor: z.string().optional(),
