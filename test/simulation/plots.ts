@@ -323,6 +323,11 @@ export const PLOTS = {
       await makeTrouble(scene, cast, odds, dice.between(4, 9), 0, [100, 6_000, 20_000]);
       await run.time.sleep(dice.pick([0, 25 * HOUR_MS]));
       await makeTrouble(scene, cast, odds, dice.between(3, 7), 0, [100, 6_000, 20_000]);
+      // Random moves seldom deny a write, ask for it again and approve it, in that order.
+      for (const move of ["deny", "write", "decide"] as const) {
+        await run.time.sleep(20_000);
+        for (const caseId of scene.customers.keys()) scene.begin(Promise.resolve(cast.moves[move](caseId)));
+      }
       await calmDown(scene);
       await reckon(scene);
     }
