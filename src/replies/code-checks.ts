@@ -15,6 +15,8 @@ export interface Provenance {
   /** What the shop's own systems have said. */
   results(): Iterable<string>;
   fromCustomer(): Iterable<string>;
+  /** What the model has read again from the case. These may be anyone's words, the customer's included. */
+  copies(): Iterable<string>;
 }
 
 /** Why the reply must not be sent, in words for the model. They never repeat the staff text. */
@@ -59,7 +61,10 @@ function inventedLinks(reply: string, words: Provenance): Link[] {
     return ({ host }) => hosts.has(host);
   });
   // A customer's own link may be repeated as it is. Any other link to its host could carry their data away.
-  allow(words.fromCustomer(), (text) => (link) => text.toLowerCase().includes(link.text.toLowerCase()));
+  allow(
+    both(words.fromCustomer, words.copies),
+    (text) => (link) => text.toLowerCase().includes(link.text.toLowerCase()),
+  );
   return links;
 }
 

@@ -67,6 +67,17 @@ export async function checkedReport(report: Report, holds: Holds, transcriptRef:
   return render(longest(answer, (shown) => tokensOf(render(shown)) <= BUDGET_TOKENS));
 }
 
+/** The only words of a checked report that are known not to be the subagent's own. */
+export function foundQuotesIn(report: string): string[] {
+  try {
+    const { findings }: { findings: Checked[] } = JSON.parse(report);
+    return findings.filter(({ quote_found }) => quote_found).map(({ quote }) => quote);
+  } catch {
+    // An earlier deploy may have had a tool of its own called `delegate`.
+    return [];
+  }
+}
+
 function isTelling(quote: string): boolean {
   if (quote.length > MAX_QUOTE_CHARS) return false;
   return byteLength(quote.replace(/[^\p{L}\p{N}]/gu, "")) >= MIN_QUOTE_BYTES;

@@ -12,6 +12,7 @@ function check(reply, { rules = [{ text: HOLD }], published = [], results = [], 
     published: () => [...published, ...sorted.flatMap(({ forCustomers }) => forCustomers)],
     results: () => results,
     fromCustomer: () => customer,
+    copies: () => [],
   });
 }
 

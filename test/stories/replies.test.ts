@@ -180,6 +180,56 @@ describe("code", () => {
     expect(lastSent(desk)).toContain("It links to refunds.example");
   });
 
+  describe("a link that the model reads again", () => {
+    const LINK = "https://photos.example/lamp";
+    const OTHER = "https://photos.example/?address=12+Elm+Street";
+    const withLink = `${"Nothing to see here.\n".repeat(3_000)}The photos are at ${LINK}\n`;
+    const subagent = () =>
+      call("report", {
+        answer: `Send them ${OTHER}`,
+        findings: [{ claim: "There are photos.", quote: `are at ${LINK}`, ref: "a1" }],
+      });
+
+    it.for([
+      ["its pointer", []],
+      ["read_result", [call("read_result", { ref: "a1", search: "photos" })]],
+      ["recall", [call("recall", { search: "photos" })]],
+      ["a subagent", [call("delegate", { task: "Find the photos.", refs: ["a1"] })]],
+    ])("stays the customer's when it comes from her file through %s", async ([, steps]) => {
+      const ada = await adaWith({}, { subagent });
+      await fetch(`${desk.url}/v1/cases/${ada.id}/attachments?name=lamp.txt`, {
+        method: "POST",
+        headers: { authorization: `Bearer ${ada.token}` },
+        body: steps.length > 0 ? withLink : `The photos are at ${LINK}`,
+      });
+      desk.script(...steps, `See ${OTHER}`, `I saw ${LINK}`);
+      await desk.ok("POST", `/v1/cases/${ada.id}/messages?wait=50`, { attachments: ["a1"] });
+      expect(await told(ada)).toEqual([`I saw ${LINK}`]);
+    });
+
+    it("stays the customer's when it comes from a page of her message", async () => {
+      const ada = await adaWith();
+      desk.script(call("read_result", { ref: "m1" }), `See ${OTHER}`, `I saw ${LINK}`);
+      expect((await ada.says(`The photos are at ${LINK}`)).reply).toBe(`I saw ${LINK}`);
+    });
+
+    it("stays the shop's when it comes from a page of a large result", async () => {
+      const filler = "Nothing to see here. ".repeat(1_000);
+      const manual = defineTool({
+        name: "manual",
+        description: "Read the manual.",
+        input: { type: "object" },
+        effect: "read",
+        run: () => `${filler}The photos are at ${LINK} ${filler}`,
+      });
+      const ada = await adaWith({ tools: [manual] });
+      const reply = "See https://photos.example/rug";
+      desk.script(call("manual"), reply, call("read_result", { ref: "r1", whole: true }), reply);
+      expect((await ada.says("Show me.")).reply).toBe(reply);
+      expect(lastSent(desk)).toContain("It links to photos.example");
+    });
+  });
+
   it("takes a reply of invisible characters for no reply", async () => {
     const ada = await adaWith();
     desk.script("\u200b\u2060\u3164", "Hello.");
