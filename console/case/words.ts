@@ -10,7 +10,7 @@ const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
   spend_limit: "The case reached its spending limit",
   window_limit: "The window is full",
   reply_rejected: "Checks stopped the reply twice",
-  reply_limit: "Too many replies in an hour",
+  reply_limit: "An autoresponder may be answering",
   refusal: "The model declined to answer",
   model_unavailable: "The model is unavailable",
   approval_expired: "An approval expired",

@@ -42,6 +42,7 @@ export interface NewMessage {
   /** As on `IncomingMessage`. */
   inReplyTo?: string;
   isUnproven?: boolean;
+  mayBeLoop?: boolean;
   once?: Once;
 }
 

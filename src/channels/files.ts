@@ -1,4 +1,5 @@
 import type { CaseApi } from "../case/api.ts";
+import { digestOf } from "../case/files/digest.ts";
 import { maskCards } from "../core/cards/mask.ts";
 import { isRejection } from "../core/errors.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_UPLOAD_BYTES } from "../core/limits.ts";
@@ -47,10 +48,6 @@ export async function attachFiles(
     }
   }
   return { refs, unread };
-}
-
-export async function digestOf(bytes: Uint8Array): Promise<string> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
 }
 
 /** The customer may have chosen the link, so the origin of each redirect is checked, and gets no credentials. */

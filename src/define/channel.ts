@@ -132,6 +132,8 @@ export interface IncomingMessage extends InConversation {
   inReplyTo?: string;
   /** Anyone could have written it in the customer's name. If the case knows its customer, a person gets it. */
   isUnproven?: boolean;
+  /** Its sender has opened so many conversations that it may be an autoresponder. A person gets it, with no reply. */
+  mayBeLoop?: boolean;
   /** Who had the conversation when this was written. */
   holder?: Holder;
   /** For a helpdesk that announces the opening message twice: once as a `copy`, and once under its own id. */

@@ -189,7 +189,7 @@ export const erasedCustomers = sqliteTable("erased_customers", {
 export const mails = sqliteTable(
   "mails",
   {
-    /** Of the mail's Message-ID. Anyone can reuse an id, so one hash may have rows in several threads. */
+    /** Of the mail's Message-ID, or of a `tallyId`. Anyone can reuse an id, so one hash may have rows in several threads. */
     hash: text().notNull(),
     caseId: text("case_id").notNull(),
     conversationId: text("conversation_id").notNull(),

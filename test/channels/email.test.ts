@@ -62,6 +62,18 @@ describe("a thread", () => {
     expect(await (await onlyCase()).messages()).toHaveLength(2);
   });
 
+  it("is known by no hash of a card's number, from which the number could be found", async () => {
+    // Both cards end in 4242, so the two mails differ only in digits that must not be kept.
+    for (const card of ["4242424242424242", "4000000000024242"])
+      await post.delivers(`My card is ${card}.`, {
+        headers: { "Message-ID": FIRST, Subject: `Card ${card}` },
+        parts: [{ type: "text/plain", content: `Card ${card}` }],
+      });
+    await replies(1);
+    const written = (await (await onlyCase()).messages()).filter(({ author }) => author === "customer");
+    expect(written).toMatchObject([{ text: "My card is [card ending 4242]." }]);
+  });
+
   it("hears a second mail that reuses the first one's id", async () => {
     const ada = await underWay();
     desk.script("Noted.");
@@ -208,6 +220,22 @@ describe("automatic mail", () => {
       headers: { "Auto-Submitted": "no", Subject: "Out of office: please deliver later" },
     });
     await replies(1);
+  });
+
+  it("is no longer answered when it is unmarked and opens a new thread for each reply", async () => {
+    await desk.deploy({ limits: { repliesPerHour: 2 }, channels: [{ email: post.options() }] });
+    for (const ticket of [1, 2]) {
+      await post.delivers(`We have opened ticket ${ticket}.`);
+      await replies(ticket);
+    }
+    await post.delivers("We have opened ticket 3.");
+    await expect.poll(cases).toContainEqual(expect.objectContaining({ status: "handed_off" }));
+    await post.delivers("Hello", { headers: { From: "bob@example.com" } });
+    await replies(3);
+    await desk.advance(24 * 3_600_000);
+    await post.delivers("It is Ada, about a rug.");
+    await replies(4);
+    expect(post.sent.slice(2).map(({ to }) => to)).toEqual(["bob@example.com", "ada@example.com"]);
   });
 
   it("gives the case to a person when our reply has bounced, and not when it is only delayed", async () => {

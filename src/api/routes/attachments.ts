@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { caseById } from "../../case/api.ts";
+import { digestOf } from "../../case/files/digest.ts";
 import { maskCards } from "../../core/cards/mask.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
@@ -57,7 +58,7 @@ export const attachmentRoutes = [
       const { name: given, bytes } = await uploaded(c);
       const name = clip(maskCards(query.name || given || "attachment"), MAX_NAME_CHARS);
       // The fingerprint covers only the file, because the body's multipart boundary changes on a retry.
-      const repeat = once && { key: once.key, fingerprint: `${await sha256(bytes)} ${await sha256(name)}` };
+      const repeat = once && { key: once.key, fingerprint: `${await digestOf(bytes)} ${await sha256(name)}` };
       return presentAttachment(
         await caseById(env, params.id).attach({
           name,

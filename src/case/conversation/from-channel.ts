@@ -17,6 +17,12 @@ const HISTORY_CHARS = 200_000;
 const UNPROVEN =
   "[This mail does not answer one of ours, so somebody else may have sent it in the customer's name.]";
 
+const WHY = {
+  unproven_sender:
+    "A mail in this thread may not be from the customer. Check it before you give the case back.",
+  reply_limit: "This address has opened many threads today. An autoresponder may be answering the agent.",
+};
+
 interface Content {
   text: string;
   attachments: Attachment[];
@@ -45,14 +51,9 @@ export function readFromChannel(
   ]
     .filter(Boolean)
     .join("\n");
-  const detail =
-    "A mail in this thread may not be from the customer. Check it before you give the case back.";
   const isAgents = !state.handoff || state.handoff.reason === "model_unavailable";
-  return {
-    text,
-    attachments,
-    handoff: isInDoubt && isAgents ? handoffEvents(state, "unproven_sender", detail) : [],
-  };
+  const reason = isInDoubt ? "unproven_sender" : message.mayBeLoop && "reply_limit";
+  return { text, attachments, handoff: reason && isAgents ? handoffEvents(state, reason, WHY[reason]) : [] };
 }
 
 /** The newest comes first. */

@@ -1,10 +1,11 @@
 // What a raw mail says. Nothing here is verified: a sender can put anything in any header.
 
 import PostalMime, { type Attachment, addressParser, type Email } from "postal-mime";
+import { digestOf } from "../../case/files/digest.ts";
+import { maskCards } from "../../core/cards/mask.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
 import type { IncomingFile } from "../../define/channel.ts";
-import { digestOf } from "../files.ts";
 import { plainText } from "../text.ts";
 
 /** The first of a thread's ids and the latest ones are looked up, and D1 takes 100 values in a query. */
@@ -64,9 +65,11 @@ export async function readMail(raw: ReadableStream<Uint8Array>, envelopeFrom: st
   const automatic = automaticKind(header, envelopeFrom, replyTo);
   const { text, files } = automatic ? { text: "", files: [] } : await contentOf(parsed);
   const digests = await Promise.all(parsed.attachments.map((part) => digestOf(bytesOf(part))));
+  // The fingerprint is stored, and a card number has few enough unknown digits to be found from its hash.
+  const words = [parsed.subject ?? "", text].map((each) => maskCards(each));
   return {
     id,
-    fingerprint: await sha256(JSON.stringify([id ?? parsed.date, parsed.subject, text, digests])),
+    fingerprint: await sha256(JSON.stringify([id ?? parsed.date, words, digests])),
     references,
     from,
     replyTo,

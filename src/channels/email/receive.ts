@@ -12,7 +12,7 @@ import type { Intake } from "../context.ts";
 import { takeIn } from "../intake.ts";
 import type { EmailChannel } from "./channel.ts";
 import { type Mail, readMail } from "./read.ts";
-import { threadOf } from "./threads.ts";
+import { tallyId, threadOf } from "./threads.ts";
 
 /** A rejected mail bounces to its sender with the reason. If this throws, the sender's server tries again later. */
 export async function receiveMail(
@@ -55,7 +55,11 @@ async function store(intake: Intake, mail: Mail, envelope: string): Promise<void
   const db = database(intake.env.DB);
   const { name = "", address = "" } = mail.replyTo ?? {};
   const sender = { replyTo: address, from: mail.from?.address ?? "", envelope };
-  const { conversationId, answersOurs } = await threadOf(db, intake.channel.name, mail, sender);
+  const { conversationId, isNew, answersOurs } = await threadOf(db, intake.channel.name, mail, sender);
+  // An autoresponder that keeps no thread opens a case for each reply, and so never meets one case's limit.
+  const tally = tallyId(address, intake.runtime.clock.now());
+  const today = isNew ? await mailsWithIds(db, [tally]) : [];
+  const others = today.filter((each) => each.conversationId !== conversationId);
   const isEmpty = !mail.text && !mail.subject && mail.files.length === 0;
   const caseId = await takeIn(intake, {
     type: "customer",
@@ -67,10 +71,12 @@ async function store(intake: Intake, mail: Mail, envelope: string): Promise<void
     files: mail.files,
     contact: { id: address.toLowerCase(), name, email: address.toLowerCase(), verified: answersOurs },
     isUnproven: !answersOurs,
+    mayBeLoop: others.length >= intake.runtime.agent().limits.repliesPerHour,
     replyForm: { references: [...mail.references, ...(mail.id ? [mail.id] : [])] },
     at: mail.sentAt && Math.min(mail.sentAt, intake.runtime.clock.now()),
   });
   if (!caseId) throw new Rejection(410, "This conversation was deleted. Please write a new mail.");
+  if (isNew) await rememberMail(db, tally, { caseId, conversationId, isOurs: false });
   if (mail.id) await rememberMail(db, mail.id, { caseId, conversationId, isOurs: false });
 }
 

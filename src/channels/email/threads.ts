@@ -2,6 +2,7 @@
 // and the mail joins it only if it also has the same sender.
 
 import { sha256 } from "../../core/json.ts";
+import { DAY_MS } from "../../core/limits.ts";
 import type { Database } from "../../store/database.ts";
 import { mailsWithIds } from "../../store/mails.ts";
 import type { Mail } from "./read.ts";
@@ -22,12 +23,20 @@ export function recipientOf(conversationId: string): string {
   return conversationId.split(" ")[0] ?? "";
 }
 
+/**
+ * Each new thread is also remembered under this id, so that an address's threads of one day can be counted. No mail
+ * can have the id, because it holds a space.
+ */
+export function tallyId(address: string, now: number): string {
+  return `${address.toLowerCase()} ${Math.floor(now / DAY_MS)}`;
+}
+
 export async function threadOf(
   db: Database,
   mailbox: string,
   mail: Mail,
   sender: Sender,
-): Promise<{ conversationId: string; answersOurs: boolean }> {
+): Promise<{ conversationId: string; isNew: boolean; answersOurs: boolean }> {
   const [replyTo = "", from = "", envelope = ""] = [sender.replyTo, sender.from, sender.envelope].map(
     (each) => each.toLowerCase(),
   );
@@ -49,6 +58,7 @@ export async function threadOf(
     known[0]?.conversationId ?? `${replyTo} ${senderHash} ${mailboxHash}${await shortHash(root)}`;
   return {
     conversationId,
+    isNew: known.length === 0,
     answersOurs: known.some((each) => each.isOurs && each.conversationId === conversationId),
   };
 }
