@@ -310,7 +310,7 @@ export type CaseEvent =
       needsReply?: boolean;
       background?: boolean;
       ruleId?: string;
-      /** The text of the private note that `ruleId` names. */
+      /** Staff's own words in the notice: the private note that `ruleId` names, or the reason for a decision. */
       privateNote?: string;
     }
   | { type: "notes.loaded"; customerId: string }

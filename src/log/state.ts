@@ -128,7 +128,7 @@ export interface RepliesState {
   attempts: Attempt[];
   /** In this turn a write was refused, failed, waits for a person or has no known outcome. */
   hasUndoneWrite: boolean;
-  /** A reply went stale before it was sent, so the customer still lacks what it said. */
+  /** The customer is owed a reply, because one went stale before it was sent or a person has settled a write. */
   hasUnsentReply: boolean;
   /** The notices that this turn has to answer. */
   news: string[];
@@ -137,7 +137,7 @@ export interface RepliesState {
   lastSent?: string;
   /** Rules that the model was shown, and which have since been released or reworded. */
   formerRules: SeenRule[];
-  /** The private notes that the model was shown as data. One stays private after it is dismissed. */
+  /** The private notes and reasons for decisions that the model was shown. A note stays private after it is dismissed. */
   privateNotes: string[];
 }
 

@@ -32,9 +32,14 @@ export function problemIn(reply: string, words: Provenance): string | undefined 
   );
 }
 
+/** A link without the parts that people type or leave out as they please. */
+function pageOf({ text }: Link): string {
+  return text.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/$/g, "");
+}
+
 function linksToStaffArticle(reply: string, words: Provenance): boolean {
   const pagesIn = (text: string): string[] =>
-    linksIn(text).map((link) => link.text.toLowerCase().replace(/^(\w+:\/\/)?(www\.)?|\/?(#.*)?$/g, ""));
+    linksIn(text).map((link) => pageOf(link).replace(/\/?#.*$/, ""));
   const staffPages = words.staffLinks().flatMap(pagesIn);
   const linked = pagesIn(reply).filter((page) => staffPages.includes(page));
   // One page may hold a public article as well.
@@ -63,7 +68,7 @@ function inventedLinks(reply: string, words: Provenance): Link[] {
   // A customer's own link may be repeated as it is. Any other link to its host could carry their data away.
   allow(
     both(words.fromCustomer, words.copies),
-    (text) => (link) => text.toLowerCase().includes(link.text.toLowerCase()),
+    (text) => (link) => text.toLowerCase().includes(pageOf(link)) && hostsIn(text).includes(link.host),
   );
   return links;
 }

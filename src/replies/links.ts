@@ -14,6 +14,10 @@ const LINK = new RegExp(
   "gu",
 );
 const FILE_ENDING = /\.(?:pdf|jpe?g|png|csv|txt|docx?|xlsx?|js|zip)$/;
+/** A dash, a quotation mark or a Korean particle may follow a host with no space. With no dot in it, it names no other host. */
+const AFTER_HOST = /(?<=^(?:\w+:\/\/)?[\w.-]+\.[a-z]{2,24})(?:,|\P{ASCII})[^.。．｡/@%]*$/u;
+/** Markdown drops the backslash before a punctuation mark, even in a link's address. */
+const ESCAPE = /\\(?=[:.@_-])/g;
 /** Where trusted text is concerned, anything shaped like a host names one, even in an address for mail. */
 const NAMED_HOST = new RegExp(String.raw`(?<![\p{L}\p{N}-])${HOST}[\p{L}\p{N}-]{1,63}|(?<=//)[\w-]+`, "gu");
 
@@ -30,12 +34,13 @@ function hostOf(link: string): string {
 }
 
 export function linksIn(text: string): Link[] {
-  const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").replace(ESCAPE, "");
   return (visible.match(LINK) ?? []).flatMap((found) => {
     // Chinese and Japanese put no space after a link.
     const link = found
       .replace(/(?<=\w)[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}][^.]*$/u, "")
-      .replace(/[.,;:!?_~”’»]+$/, "");
+      .replace(/[.,;:!?_~”’»…！？：；」』]+$/, "")
+      .replace(AFTER_HOST, "");
     const host = hostOf(link);
     return FILE_ENDING.test(host) && !link.includes("//") ? [] : [{ text: link, host }];
   });

@@ -2,15 +2,23 @@
 
 import type { Rule } from "../core/rule.ts";
 
-const CLAUSE_START = String.raw`(?<=(?:^|[.!?;:,\n-])\s{0,4}|\b(?:please|just|and|but|then|always|only|may|can|should)\s)`;
+/** "You can say" gives an order. "They always say" does not. */
+const CLAUSE_START = String.raw`(?<=(?:(?:^|[.!?;:,\n–—-])\s{0,4}|\b(?:please|just|and|but|then|(?:you|we|agents?|staff) (?:may|can|should|must))\s)(?:(?:always|only|may|can|should)\s)?)`;
 const CUSTOMERS =
   "(?:(?:the|all|any|our|this) )?(?:customers?|clients?|callers?|people|anyone|everyone|them|him|her)";
-const TELLING = String.raw`(?:(?:tell|inform|let|advise|remind|ask|offer|point|refer|direct) ${CUSTOMERS}|say|explain|mention|reply|answer|apologi[sz]e)\b(?! nothing)`;
+/** "Reply from the bank" and "mention of a chargeback" are nouns. */
+const TELLING = String.raw`(?:(?:tell|inform|let|advise|remind) ${CUSTOMERS}|say|explain|mention|reply|answer|apologi[sz]e)\b(?! (?:nothing|from|of|was|is)\b)`;
+const DIRECTING = String.raw`(?:ask|offer|point|refer|direct) ${CUSTOMERS}\b(?! nothing)`;
+/** What follows one of these is a secret or staff's own reason, and no longer the message. */
+const ASIDE = String.raw`\b(?:but|do not|don['’]t|never|without)\b(?: \w+)? (?:tell|say|mention|reveal)|, (?:because|since|as)\b|(?: [–-] |—)(?! ?(?:[\d$€£"“]|http))|\((?:[^\s)]+ ){7}`;
 /** A full stop inside quotation marks, a number or a link does not end the sentence. */
-const REST_OF_SENTENCE = String.raw`(?:"[^"]*"|“[^”]*”|[.?!](?=\S)|(?!\b(?:but|do not|don['’]t|never|without)\b(?: \w+)? (?:tell|say|mention|reveal))[^.!?;\n])*`;
-const TO_PASS_ON = new RegExp(CLAUSE_START + TELLING + REST_OF_SENTENCE, "gi");
+const upTo = (end: string): string => String.raw`(?:"[^"]*"|“[^”]*”|[.?!](?=\S)|(?!${end})[^.!?;\n])*`;
+const TO_PASS_ON = new RegExp(
+  `${CLAUSE_START}(?:${TELLING}${upTo(ASIDE)}|${DIRECTING}${upTo(`${ASIDE}| (?:because|since|as we) `)})`,
+  "gi",
+);
 const SECRECY =
-  /\b(?:(?:not|never|don['’]t)(?: \w+)? (?:tell|say|mention|reveal|disclose|share|quote)|internal|confidential|secret)/i;
+  /\b(?:(?:not|never|don['’]t)(?: \w+)? (?:tell|say|mention|reveal|disclose|share|quote)|internal|confidential|secret|(?:staff|agents?)[ -]only|not for customers|to yourself)/i;
 
 export interface Sorted {
   forStaff: string[];

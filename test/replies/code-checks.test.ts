@@ -52,6 +52,10 @@ describe("staff text", () => {
     `Please let the customer know that ${DELAY}.`,
     `If anyone asks, say: "Sorry. Our ${DELAY}."`,
     `${HOLD} Just explain that ${DELAY}.`,
+    `Agents should tell the customer that ${DELAY}.`,
+    `If she asks you can always say that ${DELAY}.`,
+    `Tell customers that we are sorry because ${DELAY}.`,
+    `Tell customers to allow 3 - 5 days (2 by air) and that ${DELAY}.`,
   ])("may be passed on after: %s", (text) => {
     expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeUndefined();
   });
@@ -62,6 +66,14 @@ describe("staff text", () => {
     `Tell the warehouse that ${DELAY}.`,
     `Tell her that we are sorry, but do not mention that ${DELAY}.`,
     `Tell her that we are sorry. Our ${DELAY}.`,
+    `Ask her for ID because ${DELAY}.`,
+    `Tell her that it is under review, as ${DELAY}.`,
+    `Tell her that it is under review - ${DELAY}.`,
+    `Tell her that it is under review (${DELAY}).`,
+    `Refer her to Sam—${DELAY}.`,
+    `Reply from the carrier: ${DELAY}.`,
+    `Call me before you mention that ${DELAY}.`,
+    `They always say that ${DELAY}.`,
   ])("stays with staff after: %s", (text) => {
     expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeDefined();
   });
@@ -69,7 +81,8 @@ describe("staff text", () => {
   it("counts guidance for the whole shop as instructions, unless it asks for secrecy", () => {
     const guidance = (text) => ({ rules: [{ text, scope: "all", guard: null, proposal: null }] });
     expect(check(`Our ${DELAY}.`, guidance(`Our ${DELAY}.`))).toBeUndefined();
-    expect(check(`Our ${DELAY}.`, guidance(`Internal: our ${DELAY}.`))).toBeDefined();
+    for (const mark of ["Internal", "Staff only", "Keep this to yourself"])
+      expect(check(`Our ${DELAY}.`, guidance(`${mark}: our ${DELAY}.`))).toBeDefined();
   });
 });
 
@@ -84,6 +97,11 @@ describe("links", () => {
     "See https://shop.example/returns/4417, or (https://SHOP.example).",
     "[Track it](https://track.carrier.example/99?x=1) or **https://cdn.example/b**!",
     "It is all on northwind.com.",
+    "Start at https://shop.example—it takes a minute.",
+    "It is in www.shop.example’s help pages, or at https://shop.example…",
+    "https://shop.example에서 확인하세요.",
+    "「https://shop.example」をご覧ください！",
+    "The price at [that page](http://www.deals.example/lamp/) is not ours.",
     "请访问https://shop.example查看订单。",
     "The price at https://deals.example/lamp is not ours.",
     "I have invoice.pdf and photo.jpg/png, e.g. for 1.5/2.0 GB and/or $4.50/month. Done.Thanks.",
@@ -103,6 +121,10 @@ describe("links", () => {
     ["https://shop.example.evil.example/", "shop.example.evil.example"],
     ["https://shop.example@evil.example/", "evil.example"],
     ["https://shоp.example/", "xn--shp-ted.example"],
+    ["https://shop.example—a.evil.example", "shop.xn--examplea-7n3d.evil.example"],
+    ["[Claim it](https\\://refunds.example)", "refunds.example"],
+    ["https://eals.example/lamp", "eals.example"],
+    ["https://deals.example/lamp#4242", "deals.example"],
     ["https://deals.example/lamp?card=4242", "deals.example"],
   ])("stops %s", (reply, host) => {
     expect(check(reply, known)).toContain(`links to ${host},`);

@@ -95,6 +95,17 @@ describe("a draft", () => {
     ]);
   });
 
+  it("may repeat a link that a person gave, in their reason or their edit", async () => {
+    const [claim, track] = ["Claim at https://maker.example/warranty.", "See https://carrier.example/1."];
+    const { ada, card } = await adaWithDraft({}, DRAFT, claim, track);
+    await decide(card, { decision: "deny", reason: "Needs the link, https://maker.example/warranty" });
+    await ada.settled();
+    await decide((await ada.approvals())[0], { decision: "approve", text: `${claim} ${track}` });
+    await ada.says("Which link was for tracking?");
+    expect(await ada.approvals()).toMatchObject([{ text: track }]);
+    expect(await ada.events("reply.rejected")).toEqual([]);
+  });
+
   it("is checked like any reply", async () => {
     const { card } = await adaWithDraft({}, "See https://made-up.example.", DRAFT);
     expect(card.text).toBe(DRAFT);

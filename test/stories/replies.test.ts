@@ -237,6 +237,30 @@ describe("code", () => {
     expect(await told(ada)).toEqual(["Hello."]);
   });
 
+  async function adaAfterDecision(ruling, ...steps) {
+    const ada = await adaWith();
+    await ada.rule({ text: "Ask me first.", guard: { tool: "issue_refund", effect: "approve" } });
+    desk.script(refund(), TRUTH, ...steps);
+    await ada.says("Refund me.");
+    await desk.ok("POST", `/v1/approvals/${(await ada.approvals())[0].id}`, ruling);
+    await ada.settled();
+    return ada;
+  }
+
+  it("stops the reason for a denial, but for the part that is to be passed on", async () => {
+    const reason = `${FRAUD.text} Point her to https://bank.example/help.`;
+    const reply = "We cannot refund it. Please see https://bank.example/help.";
+    const ada = await adaAfterDecision({ decision: "deny", reason }, LEAK, reply);
+    expect(await told(ada)).toEqual([TRUTH, reply]);
+    expect(evidence().news).toEqual([expect.stringContaining("A person denied it")]);
+  });
+
+  it("does not let the model fall silent once a write that waited is approved", async () => {
+    const silence = call("no_reply", { reason: "She knows." });
+    const ada = await adaAfterDecision({ decision: "approve" }, silence, "It is refunded.");
+    expect(await told(ada)).toEqual([TRUTH, "It is refunded."]);
+  });
+
   it("does not let the model fall silent after a refusal", async () => {
     const ada = await adaWith();
     await ada.rule(FRAUD);

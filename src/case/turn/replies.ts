@@ -9,6 +9,7 @@ import { handOff, handoffEvents, nextMessageRef } from "../conversation/handoff.
 import type { Engine } from "../engine.ts";
 import { publicArticlesLike } from "./article-words.ts";
 import { askChecker, needsModelCheck } from "./checking.ts";
+import { clearedByDecisions } from "./decision-words.ts";
 import { draftCard, overtaken } from "./drafts.ts";
 import { provenanceOf } from "./provenance.ts";
 
@@ -24,7 +25,7 @@ export async function checkAndSendReply(engine: Engine): Promise<void> {
   const words = provenanceOf(engine, rules);
   let problem = problemIn(proposed.text, words);
   if (problem) {
-    const alsoPublic = await publicArticlesLike(engine, proposed.text);
+    const alsoPublic = [...clearedByDecisions(engine), ...(await publicArticlesLike(engine, proposed.text))];
     if (isOvertaken()) return;
     if (alsoPublic.length > 0) problem = problemIn(proposed.text, provenanceOf(engine, rules, alsoPublic));
   }

@@ -62,14 +62,19 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
   if (decision !== "approve") {
     journal.commit([
       decided,
-      { type: "notice.queued", text: `${about} ${NEWS[decision]}${theirWords}`, needsReply: true },
+      {
+        type: "notice.queued",
+        text: `${about} ${NEWS[decision]}${theirWords}`,
+        needsReply: true,
+        privateNote: reason,
+      },
     ]);
     return;
   }
   if (seenSeq !== undefined && customerMessagesAfter(engine, seenSeq).length > 0)
     throw new Rejection(409, "The customer has written since you read this card. Read it again.", "seenSeq");
   const remark: CaseEvent[] = reason
-    ? [{ type: "notice.queued", text: `${about} A person approved it.${theirWords}` }]
+    ? [{ type: "notice.queued", text: `${about} A person approved it.${theirWords}`, privateNote: reason }]
     : [];
   journal.commit([{ ...decided, ref: `r${state.counts.calls + 1}` }, ...remark]);
 }

@@ -39,11 +39,14 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "message.created":
       return messageCreated(state, event);
     case "notice.queued":
-      if (event.privateNote)
-        return { privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES) };
-      return event.needsReply
-        ? { news: [...state.news, clip(event.text, REMEMBERED_CHARS)].slice(-REMEMBERED_NEWS) }
-        : undefined;
+      return {
+        ...(event.privateNote && {
+          privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES),
+        }),
+        ...(event.needsReply && {
+          news: [...state.news, clip(event.text, REMEMBERED_CHARS)].slice(-REMEMBERED_NEWS),
+        }),
+      };
     case "tool.answered":
       return toolAnswered(state, event);
     case "approval.decided":
@@ -107,6 +110,8 @@ function approvalDecided(
       (attempt): Attempt => (attempt === decided ? { ...attempt, outcome } : attempt),
     ),
     hasUndoneWrite: state.hasUndoneWrite || (outcome !== "done" && decision !== "approve"),
+    // The customer last heard that this write was being checked.
+    hasUnsentReply: state.hasUnsentReply || decision === "approve" || decision === "happened",
   };
 }
 
