@@ -13,7 +13,7 @@ import { database } from "../store/database.ts";
 import { saveNote } from "../store/notes.ts";
 import { insertRule, listRules } from "../store/rules.ts";
 
-/** A stored result or an attachment, by its key in R2. */
+/** A stored result, an attachment or a file that a tool returned, by its key in R2. */
 export type ExportedFile = { key: string } & ({ text: string } | { base64: string });
 
 /** What a rehearsal starts from. An export holds all of this. */
@@ -88,11 +88,18 @@ async function* filesOf(env: Env, caseId: string): AsyncGenerator<ExportedFile> 
     for (const { key } of page.objects) {
       const object = await env.BLOBS.get(key);
       if (!object) throw new Error("A file was erased while the case was being exported.");
-      yield key.startsWith(`${prefix}attachment`)
-        ? { key, base64: new Uint8Array(await object.arrayBuffer()).toBase64() }
-        : { key, text: await object.text() };
+      yield exportedFile(key, new Uint8Array(await object.arrayBuffer()));
     }
     [more, cursor] = [page.truncated, page.truncated ? page.cursor : undefined];
+  }
+}
+
+/** A file is given as text only if that keeps every byte of it. */
+function exportedFile(key: string, bytes: Uint8Array): ExportedFile {
+  try {
+    return { key, text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) };
+  } catch {
+    return { key, base64: bytes.toBase64() };
   }
 }
 
