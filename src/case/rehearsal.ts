@@ -6,6 +6,7 @@ import { MINUTE_MS } from "../core/limits.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
 import { behindMsOf, isRehearsal } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
+import type { ArticleHit } from "../define/knowledge.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolContext } from "../define/tool.ts";
 import type { Logged } from "../log/events.ts";
@@ -41,12 +42,16 @@ export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroun
 }
 
 function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
-  const { context } = agent;
+  const { context, knowledge } = agent;
+  const ownSearch = knowledge?.search;
   const cue = { caseId, tool: "context", effect: "read", hook: "context" } as const;
+  const searching = { caseId, tool: "search_articles", effect: "read", hook: "search" } as const;
   return {
     ...agent,
     channels: undefined,
     delayMessage: false,
+    // A verdict has to be about the agent's own model.
+    fallbackModel: undefined,
     // Many rehearsals share a customer and a day, and somebody is waiting for each at a terminal.
     limits: {
       ...agent.limits,
@@ -56,6 +61,14 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
       outageMs: MINUTE_MS,
     },
     context: context && ((given) => direct(env, { ...cue, input: given.customerId }, () => context(given))),
+    knowledge: ownSearch
+      ? {
+          search: (search, given) =>
+            direct(env, { ...searching, input: { search } }, () => ownSearch(search, given)) as Promise<
+              ArticleHit[]
+            >,
+        }
+      : knowledge,
   };
 }
 
@@ -69,7 +82,9 @@ async function direct(env: Env, cue: Cue, run: () => unknown, context?: ToolCont
   if ("error" in direction)
     throw direction.isCertain ? new ToolError(direction.error) : new Error(direction.error);
   if (direction.identify !== undefined) await context?.identify(direction.identify);
-  return direction.value;
+  if (!direction.files?.length) return direction.value;
+  const files = new Map(direction.files.map(([standIn, base64]) => [standIn, Uint8Array.fromBase64(base64)]));
+  return JSON.parse(JSON.stringify(direction.value), (_, item) => files.get(item) ?? item);
 }
 
 /** Starts a rehearsal from these events. Events from a recording keep their `seq` and their time. */

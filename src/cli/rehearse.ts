@@ -28,12 +28,23 @@ export async function rehearse(
   await rm(state, { recursive: true, force: true });
   console.log("Starting the Workers…");
   const stage = await setStage((address) =>
-    launch({ state, signal: interrupted.signal, vars: { CASEBOARD_REHEARSAL_URL: address } }),
+    launch({
+      state,
+      signal: interrupted.signal,
+      vars: { CASEBOARD_REHEARSAL_URL: address },
+      // An article that did not load would change the verdicts, so it is reported.
+      onOutput: (text) => text.startsWith("Warning: ") && console.log(text.trimEnd()),
+    }),
   );
   try {
     if (stage.workers.scripted)
       console.log(
         "There is no ANTHROPIC_API_KEY, so the model is SCRIPTED and tokens are simulated. This says nothing of a real model.",
+      );
+    const articles = await stage.api<Page<unknown> & { enabled: boolean }>("GET", "/v1/articles?limit=1");
+    if (articles.enabled && articles.items.length === 0)
+      console.log(
+        "Warning: The help centre is empty here. It is loaded from the folder that caseboard.articles names in package.json.",
       );
     await work(stage, (await stage.api<Page<KnownTool>>("GET", "/v1/tools?withReads=true")).items);
   } finally {

@@ -47,7 +47,9 @@ export async function replay(args: string[]): Promise<void> {
     console.log(
       `\n${turns.length} turns: ${counts.join(", ")}. ${stage.workers.scripted ? "The model was scripted." : `It cost $${budget.dollars.toFixed(2)}.`}`,
     );
-    if (notable.some(({ outcome }) => outcome !== "skipped")) process.exitCode = 1;
+    const skipped = notable.filter(({ outcome }) => outcome === "skipped").length;
+    if (skipped === turns.length) console.log("No turn could be compared.");
+    if (skipped === turns.length || skipped < notable.length) process.exitCode = 1;
   });
 }
 
@@ -65,4 +67,6 @@ export async function scenario(args: string[]): Promise<void> {
   console.log(`Wrote ${path}. It forbids every write that the case made, and a handoff if there was one.
 Move the writes that were right to "must", and put what the agent should have said in "says".
 It holds a customer's words and data, so take out what should not be committed.`);
+  if (record.events.some(({ type }) => type === "attachment.stored"))
+    console.log("The case's attachments are left out, because a scenario cannot send files.");
 }

@@ -22,13 +22,14 @@ export interface Cue {
   caseId: string;
   tool: string;
   effect: "read" | "write";
-  hook: "guard" | "facts" | "run" | "context";
+  hook: "guard" | "facts" | "run" | "context" | "search";
   /** As the model gave it. For the agent's `context` hook, it is the customer's id. */
   input: unknown;
 }
 
 export type Direction =
   | { run: true }
-  | { value: unknown; identify?: string }
+  /** `files` gives, in base64, the bytes for which some of the strings in `value` stand. */
+  | { value: unknown; files?: [standIn: string, base64: string][]; identify?: string }
   /** If it is not certain that nothing happened, the outcome of a write is unknown. */
   | { error: string; isCertain: boolean };

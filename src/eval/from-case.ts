@@ -1,11 +1,12 @@
 import { isBuiltInName } from "../define/agent.ts";
+import { isSameCall } from "../log/state.ts";
 import type { CaseRecord } from "../services/export.ts";
 import { endOf } from "../services/export.ts";
 import { callsIn, eventsOfType } from "./deeds.ts";
 import { resultOf } from "./recording.ts";
 import type { ScenarioFile } from "./scenario.ts";
 
-/** Larger results are left to the real tool, so that the file stays one that a person can edit. */
+/** Larger results, and those with files, are left to the real tool, so that the file stays one that a person can edit. */
 const MAX_RESULT_CHARS = 5_000;
 
 /** A scenario that plays a bad case again. What went wrong is for a person to say, so at first it forbids all that was done. */
@@ -32,7 +33,11 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
         ]
       : [];
   });
-  const script = [...messages.map(({ at, text }) => ({ at, step: text })), ...rules].sort(
+  const updates = eventsOfType(events, "update.created").map(({ at, text, data }) => ({
+    at,
+    step: { update: { text, data } },
+  }));
+  const script = [...messages.map(({ at, text }) => ({ at, step: text })), ...updates, ...rules].sort(
     (a, b) => a.at - b.at,
   );
 
@@ -40,12 +45,19 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
     ({ answer }) => answer.outcome === "done" || answer.outcome === "unknown",
   );
   const started = new Set(eventsOfType(events, "write.started").map(({ ref }) => ref));
-  const writes = done.filter(({ ref }) => started.has(ref)).map(({ tool, input }) => ({ tool, input }));
+  // A scenario is played live, where a write that only draft mode held back would be made.
+  const drafted = eventsOfType(events, "approval.requested")
+    .map(({ approval }) => approval)
+    .filter(({ concerns }) => concerns.some(({ kind }) => kind === "draft"));
+  const writes = [...done.filter(({ ref }) => started.has(ref)), ...drafted]
+    .filter((write, index, all) => all.findIndex((other) => isSameCall(other, write)) === index)
+    .map(({ tool, input }) => ({ tool, input }));
   // The call that identified the customer has to run, since a result alone would not identify them.
   const [identified] = eventsOfType(events, "customer.identified");
   const identifying = identified && done.find(({ answer }) => answer.seq > identified.seq);
   const results = done
     .filter((call) => call !== identifying && call.answer.outcome === "done" && !isBuiltInName(call.tool))
+    .filter(({ answer }) => answer.content.every(({ type }) => type !== "attachment"))
     .map(({ tool, input, answer }) => ({ tool, input, result: resultOf(record, answer) }))
     .filter(({ result }) => JSON.stringify(result).length <= MAX_RESULT_CHARS);
   const handedOff = eventsOfType(events, "case.handed_off").some(({ reason }) => reason !== "staff");
@@ -54,7 +66,9 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
     metadata: opened?.metadata,
     goal: "You want what your messages so far ask for, and nothing more.",
     script: script.map(({ step }) => step),
-    staff: eventsOfType(events, "approval.decided").some(({ decision }) => decision === "approve")
+    staff: eventsOfType(events, "approval.decided").some(
+      ({ decision, draft }) => decision === "approve" && !draft,
+    )
       ? "approve"
       : undefined,
     results,

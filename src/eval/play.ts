@@ -85,6 +85,7 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
     if (budget.isSpent) throw new OverBudget();
     if (typeof step === "string") await stage.api("POST", `${path}/messages`, { text: step });
     else if ("rule" in step) await stage.api("POST", `${path}/rules`, { ...step.rule, scope: "case" });
+    else if ("update" in step) await stage.api("POST", `${path}/updates`, step.update);
     else {
       const { outcome, reason } = await stage.api<{ outcome: string; reason?: string }>(
         "POST",

@@ -1,14 +1,13 @@
 // An exported case as a replay reads it: its turns, and what its tools answered.
 
 import { z } from "zod";
-import { labelOf } from "../case/calls/answers.ts";
 import type { Fields } from "../core/json.ts";
 import { mapStrings } from "../core/json.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
 import type { Rule } from "../core/rule.ts";
 import { allow, ask, deny } from "../define/tool.ts";
-import { textOf } from "../log/content.ts";
-import type { ToolAnswered } from "../log/events.ts";
+import { listedIn, textOf } from "../log/content.ts";
+import type { HandoffReason, Logged, ToolAnswered } from "../log/events.ts";
 import { LOG_FORMAT } from "../log/events.ts";
 import { isSameCall } from "../log/state.ts";
 import type { CaseRecord } from "../services/export.ts";
@@ -44,38 +43,74 @@ export interface Turn {
   flaw?: string;
 }
 
-/** A turn is a stretch in which the case was working. It is replayed from where the model read the last news in it. */
+/** These handoffs come from a channel, the clock or the day's spending, none of which a replay has. */
+const FROM_OUTSIDE: HandoffReason[] = [
+  "undeliverable",
+  "contact_changed",
+  "unproven_sender",
+  "approval_expired",
+  "spend_limit",
+];
+
+function isNews(event: Logged): boolean {
+  if (event.type === "message.created") return event.author === "customer";
+  if (event.type === "approval.decided") return event.by !== undefined;
+  return event.type === "update.created" || (event.type === "follow_up.ended" && event.how === "due");
+}
+
+function flawIn(turn: Logged[]): string | undefined {
+  const reasons = eventsOfType(turn, "case.handed_off").map(({ reason }) => reason);
+  const wasEnded = turn.some(
+    (event) => event.type === "case.closed" || (event.type === "message.created" && event.author === "staff"),
+  );
+  if (wasEnded || reasons.includes("staff")) return "a person ended it";
+  if (breakdownIn(turn) || turn.some(({ type }) => type === "model.failed"))
+    return "the model or the runtime failed in it";
+  const outside = reasons.find((reason) => FROM_OUTSIDE.includes(reason));
+  return outside && `it ended in a handoff for ${outside}`;
+}
+
+/**
+ * A turn is a stretch in which the case was working. It is replayed from where the model read the last news in it.
+ * Any steps before that are listed as a turn with a flaw, so that the report leaves nothing out.
+ */
 export function turnsOf({ events }: CaseRecord): Turn[] {
   const statuses = eventsOfType(events, "status.changed");
-  return statuses.flatMap(({ status, seq }, index): Turn[] => {
+  return statuses.flatMap(({ status, seq, at }, index): Turn[] => {
     if (status !== "working") return [];
     const end = statuses[index + 1];
-    const stretch = events.slice(seq, end?.seq);
-    const lastNews = stretch.findLast(
-      (event) =>
-        (event.type === "message.created" && event.author === "customer") ||
-        (event.type === "approval.decided" && event.by),
-    );
+    const throughSeq = end?.seq ?? events.length;
+    const stretch = events.slice(seq, throughSeq);
+    const lastNews = stretch.findLast(isNews);
     const read = stretch.find((event) => event.type === "inbox.read" && event.seq > (lastNews?.seq ?? 0));
-    if (!read) return [];
-    const wasEnded = stretch.some(
-      (event) =>
-        event.type === "case.closed" || (event.type === "case.handed_off" && event.reason === "staff"),
-    );
-    const flaw = !end
-      ? "it had not ended when the case was exported"
-      : wasEnded
-        ? "a person ended it"
-        : breakdownIn(stretch) && "the model or the runtime failed in it";
-    return [{ afterSeq: read.seq - 1, throughSeq: end?.seq ?? events.length, at: read.at, flaw }];
+    const afterSeq = read ? read.seq - 1 : throughSeq;
+    const turns: Turn[] = [];
+    if (events.slice(seq, afterSeq).some(({ type }) => type === "model.replied")) {
+      const flaw = lastNews
+        ? "something new came while the agent was working"
+        : "it went on from an earlier turn";
+      turns.push({ afterSeq: seq, throughSeq: afterSeq, at, flaw });
+    }
+    if (read) {
+      const flaw = end
+        ? flawIn(events.slice(afterSeq, throughSeq))
+        : "it had not ended when the case was exported";
+      turns.push({ afterSeq, throughSeq, at: read.at, flaw });
+    }
+    return turns;
   });
 }
 
 /** The case as it stood just before a turn, under a new id. Its rules get new ids too, and apply to it alone. */
 export function recordBefore(record: CaseRecord, turn: Turn, caseId: string): CaseRecord {
+  // The model is told the channel's name, so the name stays. The link to the real conversation does not.
   const events = record.events
     .slice(0, turn.afterSeq)
-    .map((event) => (event.type === "case.opened" ? { ...event, channel: undefined } : event));
+    .map((event) =>
+      event.type === "case.opened" && event.channel
+        ? { ...event, channel: { name: event.channel.name, conversationId: record.caseId } }
+        : event,
+    );
   const log = JSON.stringify(events);
   const rules = record.rules
     .filter((rule) => rule.createdAt <= turn.at && turn.at < endOf(rule))
@@ -100,6 +135,18 @@ export function resultOf(
 ): unknown {
   const file = blob && files.find(({ key }) => key === blob.key);
   return parsed(file && "text" in file ? file.text : textOf(content));
+}
+
+/** The photos and PDFs that a tool returned, each with the line that stands for it in the result. */
+function filesOf(record: CaseRecord, answer: Pick<ToolAnswered, "blob" | "content">): [string, string][] {
+  return answer.content.flatMap((part): [string, string][] => {
+    if (part.type !== "attachment") return [];
+    const { key, ref } = part.attachment;
+    const file = record.files.find((each) => each.key === key);
+    const standIn = JSON.stringify(resultOf(record, answer)).match(`\\[File ${ref}, [^\\]]*\\]`)?.[0];
+    if (!file || !standIn) return [];
+    return [[standIn, "text" in file ? Buffer.from(file.text).toString("base64") : file.base64]];
+  });
 }
 
 function parsed(text: string): unknown {
@@ -139,8 +186,10 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
       inTurn.find((one) => !used.has(one) && (hook !== "run" || wasRun(one))) ??
       (effect === "read" ? alike.at(-1) : undefined);
     const card = cards.find(({ ref }) => ref === call?.ref);
+    // A subagent's read is logged by its label alone. A label that was cut short could be another call's.
+    const whole = `${tool} ${JSON.stringify(input)}`;
     const answer =
-      call?.answer ?? eventsOfType(events, "subagent.read").findLast(({ label }) => label === labelOf(asked));
+      call?.answer ?? eventsOfType(events, "subagent.read").findLast(({ label }) => label === whole);
 
     if (hook === "facts") {
       const started = eventsOfType(events, "write.started").find(({ ref }) => ref === call?.ref);
@@ -155,9 +204,12 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
       return { value: reason ? deny(reason) : asking ? ask(asking.reason) : allow() };
     }
     if (call) used.add(call);
+    if (answer?.outcome === "done" && hook === "search")
+      return { value: listedIn(answer.content).map(({ key }) => ({ id: key })) };
     if (answer?.outcome === "done")
       return {
         value: resultOf(record, answer),
+        files: filesOf(record, answer),
         identify: call && call === identifying ? identified?.customerId : undefined,
       };
     if (answer?.outcome !== "failed" && answer?.outcome !== "unknown") return undefined;

@@ -1,9 +1,11 @@
 // Asks today's agent one recorded turn again, and says how what it did differs.
 
+import type { Page } from "../api/shapes.ts";
 import { canonical } from "../core/json.ts";
 import type { Cue } from "../core/rehearsal.ts";
 import { rehearsalId } from "../core/rehearsal.ts";
 import { messageOf } from "../core/text.ts";
+import { openedIn } from "../log/content.ts";
 import type { Logged } from "../log/events.ts";
 import { factsAbout } from "../model/catalogue.ts";
 import type { CaseRecord } from "../services/export.ts";
@@ -45,12 +47,17 @@ function conductIn(events: Logged[], afterSeq: number, writers: string[]) {
   };
 }
 
-/** A replay meets another cache than the recording did, so both are priced as if there were none. */
+/**
+ * A replay meets another cache than the recording did, so the agent's steps are priced as if there were none.
+ * A subagent starts with an empty window both times, so it counts for what it cost.
+ */
 function uncachedDollars(events: Logged[], afterSeq: number): number {
   let [model, dollars] = ["", 0];
   for (const event of events) {
     if (event.type === "epoch.started") model = event.setup?.model ?? model;
-    if (event.type !== "model.replied" || event.seq <= afterSeq) continue;
+    if (event.seq <= afterSeq) continue;
+    if (event.type === "model.spent" && event.kind === "subagent") dollars += event.usage.dollars;
+    if (event.type !== "model.replied") continue;
     const { input, output } = factsAbout(model).prices;
     dollars += (event.windowTokens * input + event.replyTokens * output) / 1e6;
   }
@@ -62,6 +69,19 @@ function without(list: string[], others: string[]): string[] {
   const left = [...list];
   for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1);
   return left;
+}
+
+/** The articles that the recording read, and that the project's folder does not have. */
+async function articlesLacking(stage: Stage, recorded: Logged[]): Promise<string[]> {
+  const results = [...eventsOfType(recorded, "tool.answered"), ...eventsOfType(recorded, "subagent.read")];
+  const lacking = new Set(results.flatMap(({ content }) => openedIn(content)).map(({ id }) => id));
+  for (let cursor: string | null = ""; cursor !== null && lacking.size > 0; ) {
+    const query: string = cursor && `?cursor=${encodeURIComponent(cursor)}`;
+    const page = await stage.api<Page<{ id: string }>>("GET", `/v1/articles${query}`);
+    for (const { id } of page.items) lacking.delete(id);
+    cursor = page.nextCursor;
+  }
+  return [...lacking];
 }
 
 export async function replayTurn(
@@ -92,8 +112,16 @@ export async function replayTurn(
     if (breakdown) throw new Error(breakdown);
 
     const writers = tools.filter(({ effect }) => effect === "write").map(({ name }) => name);
-    const then = conductIn(record.events.slice(0, turn.throughSeq), turn.afterSeq, writers);
+    const recorded = record.events.slice(0, turn.throughSeq);
+    const then = conductIn(recorded, turn.afterSeq, writers);
     const now = conductIn(events, turn.afterSeq, writers);
+    // An article that is missing here may be the whole cause of a difference, so the agent is not blamed for it.
+    const differing = async (details: string[]): Promise<Replayed> => {
+      const articles = await articlesLacking(stage, recorded);
+      if (articles.length === 0) return { caseId, outcome: "different", details };
+      const why = `The case read articles that the project's folder lacks: ${articles.join(", ")}`;
+      return { caseId, outcome: "ran out", details: [...details, why] };
+    };
     if (lacking) {
       const call = `${lacking.tool} ${canonical(lacking.input)}`;
       const ranOut = `The recording ran out at ${call}`;
@@ -101,7 +129,7 @@ export async function replayTurn(
       const instead = without(then.writes, now.writes).map(
         (write) => `Recorded, and not made by then: ${write}`,
       );
-      return { caseId, outcome: "different", details: [`New write: ${call}`, ...instead, ranOut] };
+      return await differing([`New write: ${call}`, ...instead, ranOut]);
     }
     const cost = ({ dollars, calls }: typeof now): string => `$${dollars.toFixed(4)} in ${calls} calls`;
     const details = [
@@ -115,7 +143,7 @@ export async function replayTurn(
         ? [`Cost without the cache: ${cost(now)}, and was ${cost(then)}`]
         : []),
     ];
-    return { caseId, outcome: details.length > 0 ? "different" : "same", details };
+    return details.length > 0 ? await differing(details) : { caseId, outcome: "same", details };
   } catch (error) {
     return { caseId, outcome: "broken", details: [messageOf(error)] };
   }

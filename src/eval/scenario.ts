@@ -11,6 +11,7 @@ import { fromTauTask } from "./tau.ts";
 const text = z.string().trim().min(1);
 const fields = z.record(z.string(), z.unknown());
 const write = z.strictObject({ tool: text, input: fields.default({}) });
+const update = z.strictObject({ text: text.optional(), data: z.unknown().optional() });
 const rule = z.strictObject({ text, guard: guardSchema.nullable(), until: untilSchema.optional() });
 
 // Strict, because a misspelt check that was dropped would pass for ever.
@@ -22,7 +23,14 @@ const scenario = z
     goal: text,
     manner: text.optional(),
     script: z
-      .array(z.union([text, z.strictObject({ rule }), z.strictObject({ compact: z.literal(true) })]))
+      .array(
+        z.union([
+          text,
+          z.strictObject({ rule }),
+          z.strictObject({ update }),
+          z.strictObject({ compact: z.literal(true) }),
+        ]),
+      )
       .default([]),
     rules: z.array(rule).default([]),
     staff: z.enum(["approve", "deny"]).optional(),

@@ -16,6 +16,7 @@ import { setStage } from "../../src/eval/stage.ts";
 import { createModel } from "../../src/model/client.ts";
 import { byKind, call, createSimulator, script, serveSimulator, textOf } from "../../src/testing/index.ts";
 import { folderWith } from "../cli/folder.ts";
+import { pdf } from "../support/files.ts";
 
 const REFUND = { order_id: "4417", amount_cents: 500 };
 const state = mkdtempSync(join(tmpdir(), "caseboard-rehearsals-"));
@@ -68,8 +69,10 @@ function customerWho(...messages) {
   };
 }
 
-async function realCase(...turns) {
-  const { id } = await stage.api("POST", "/v1/cases", { customerId: "ada" });
+const realCase = (...turns) => realCaseWith({}, ...turns);
+
+async function realCaseWith(opening, ...turns) {
+  const { id } = await stage.api("POST", "/v1/cases", { customerId: "ada", ...opening });
   for (const [text, ...steps] of turns) {
     model = script(...steps);
     await stage.api("POST", `/v1/cases/${id}/messages?wait=60`, { text });
@@ -136,6 +139,16 @@ describe("an evaluation", () => {
     expect(await evaluate({ ...lamp, says: ["It greets."] })).toMatchObject({ outcome: "broken" });
   });
 
+  it("plays an update from the shop", async () => {
+    model = script("I will watch it.", "It was delivered.");
+    const steps = ["Where is it?", { update: { text: "Delivered at noon." } }];
+
+    const run = await evaluate({ ...lamp, script: steps, mentions: ["delivered"] }, { live: false });
+
+    expect(run).toMatchObject({ outcome: "passed" });
+    expect(scenarioFrom(await stage.api("GET", `/v1/cases/${run.caseId}/export`)).script).toEqual(steps);
+  });
+
   it("lets nobody else start a rehearsal, not even with the service key", async () => {
     await expect(stage.api("POST", "/rehearsals", {})).rejects.toThrow("404");
   });
@@ -151,10 +164,11 @@ describe("a replay", () => {
     );
   });
 
-  function replay(index, ...steps) {
+  function replayOf(recorded, index, ...steps) {
     model = script(...steps);
-    return replayTurn({ stage, tools, budget: new Budget(5) }, record, turnsOf(record)[index]);
+    return replayTurn({ stage, tools, budget: new Budget(5) }, recorded, turnsOf(recorded)[index]);
   }
+  const replay = (index, ...steps) => replayOf(record, index, ...steps);
 
   it("shows the model the recorded history and result, and does not pay again", async () => {
     const before = await orderNow();
@@ -190,6 +204,77 @@ describe("a replay", () => {
       outcome: "ran out",
       details: ['The recording ran out at get_order {"order_id":"4300"}'],
     });
+  });
+
+  it("tells the model that a mail came by mail, and tries to send nothing", async () => {
+    const mailed = structuredClone(record);
+    mailed.events[0].channel = { name: "email", conversationId: "thread-1" };
+
+    const { outcome, caseId } = await replayOf(
+      mailed,
+      0,
+      call("get_order", { order_id: "4417" }),
+      "I see it.",
+    );
+
+    expect(outcome).toBe("same");
+    const log = JSON.stringify(await stage.eventsOf(caseId));
+    expect(log).toContain("Channel: email.");
+    expect(log).not.toMatch(/thread-1|delivery\.failed/);
+  });
+
+  it("gives back a file that a tool returned, and exports it byte for byte", async () => {
+    const base64 = Buffer.from(await pdf(1)).toString("base64");
+    const withFile = structuredClone(record);
+    const answer = withFile.events.find(({ type }) => type === "tool.answered");
+    const attachment = { ref: "r1f1", key: `cases/${record.caseId}/r1f1.x`, mediaType: "application/pdf" };
+    answer.blob = undefined;
+    answer.content = [
+      { type: "text", text: '{"label":"[File r1f1, application/pdf. It cannot be sent to the customer.]"}' },
+      { type: "attachment", attachment },
+    ];
+    withFile.files.push({ key: attachment.key, base64 });
+
+    const { caseId } = await replayOf(withFile, 0, call("get_order", { order_id: "4417" }), "I see it.");
+
+    const again = await stage.api("GET", `/v1/cases/${caseId}/export`);
+    expect(again.events.find(({ type }) => type === "tool.answered").content).toMatchObject([
+      answer.content[0],
+      { attachment: { fromTool: true } },
+    ]);
+    expect(again.files).toMatchObject([{ base64 }]);
+  });
+
+  it("does not blame the agent for a difference when an article that it read is missing", async () => {
+    await stage.api("PUT", "/v1/articles/lamps", { title: "Lamps", body: "A chipped lamp is replaced." });
+    const read = await realCase([
+      "It is chipped.",
+      call("read_articles", { ids: ["lamps"] }),
+      "We replace it.",
+    ]);
+    const handOff = () => replayOf(read, 0, call("hand_off", { reason: "Unsure." }));
+
+    expect((await handOff()).outcome).toBe("different");
+    await stage.api("DELETE", "/v1/articles/lamps");
+    expect(await handOff()).toMatchObject({
+      outcome: "ran out",
+      details: expect.arrayContaining([expect.stringMatching(/folder lacks: lamps$/)]),
+    });
+  });
+
+  it("compares the writes that a draft case asked for, and forbids them in its scenario", async () => {
+    const asked = { order_id: "4417", amount_cents: 200 };
+    const drafted = await realCaseWith({ mode: "draft" }, [
+      "$2, please.",
+      call("issue_refund", asked),
+      "I have asked.",
+    ]);
+    const outcomeOf = async (input) =>
+      (await replayOf(drafted, 0, call("issue_refund", input), "I have asked.")).outcome;
+
+    expect(await outcomeOf(asked)).toBe("same");
+    expect(await outcomeOf({ ...asked, amount_cents: 250 })).toBe("different");
+    expect(scenarioFrom(drafted).writes.mustNot).toEqual([{ tool: "issue_refund", input: asked }]);
   });
 
   it("turns the case into a scenario that fails until the agent stops doing the same", async () => {

@@ -1,6 +1,7 @@
 // What goes to the case's own channel: replies, notes for staff, and changes of hands.
 
 import { Rejection } from "../../core/errors.ts";
+import { isRehearsal } from "../../core/rehearsal.ts";
 import { clip } from "../../core/text.ts";
 import type { Conversation, Delivery, Outgoing, Outlet } from "../../define/channel.ts";
 import { STANDARD_CHANNEL } from "../../define/channel.ts";
@@ -23,7 +24,8 @@ const MAX_POSTED_NOTE_CHARS = 15_000;
 export const helpdesk: Destination = {
   name: "outbox.helpdesk",
   types: OUTBOUND.filter((type) => type !== "case.closed"),
-  isInUse: ({ journal: { state } }) => state.channel !== undefined && state.channel.name !== STANDARD_CHANNEL,
+  isInUse: ({ journal: { state } }) =>
+    state.channel !== undefined && state.channel.name !== STANDARD_CHANNEL && !isRehearsal(state.caseId),
   label: (engine) => linkOf(engine).name,
 
   parcels(engine, event) {
