@@ -48,6 +48,8 @@ describe("amounts", () => {
     [["10.00", "12.5O"], /"12.5O" in amount is not a number/],
     [["10.00", "#REF!"], /"#REF!" in amount is not a number/],
     [["1.5k", "900"], /"1.5k" in amount is not a number/],
+    [["1.5M", "2M"], /"1.5M" in amount is not a number/],
+    [["$1.5m", "$2m"], /"\$1.5m" in amount is not a number/],
     [["$10.00", "€20.00"], /USD and EUR cannot be added/],
     [["10.00", "20.00 CR"], /no unit and CR cannot be added/],
     [["red", "blue"], /"red" in amount is not a number/],
@@ -79,6 +81,40 @@ describe("amounts", () => {
       content: "12",
       next_cursor: null,
     });
+  });
+
+  it.each([
+    [lines("id,amount", "A,$10.00", "B,€5.00"), "sum([].to_number(amount))", /USD and EUR/],
+    [lines("id,amount", "A,10.00 CR", "B,5.00 DR"), "sum([].abs(amount))", /CR and DR/],
+    [lines("id,price,fee", "A,$10.00,€2.00", "B,$5.00,€1.00"), "[0].price + [0].fee", /different units/],
+    [
+      lines("currency,qty,price", "USD,1,10.00", "EUR,2,5.00"),
+      "sum(map(&qty * price, @))",
+      /several currencies/,
+    ],
+    [lines("Moeda,amount", "USD,10.00", "BRL,50.00"), "sum([].amount)", /Filter by Moeda/],
+    [["USD", "JPY"].map((code) => ({ amount: 5, currency: { code } })), "sum([].amount)", /currency.code/],
+  ])("keeps currencies apart however they are named or worked on (%#)", async (table, query, why) => {
+    await expect(ask(table, query)).rejects.toThrow(why);
+  });
+
+  it("adds currencies that the query converts", async () => {
+    const table = lines("currency,amount,rate", "USD,10.00,1", "EUR,5.00,1.2");
+    expect(await ask(table, "sum(map(&amount * rate, @))")).toBe(16);
+  });
+
+  it("takes no code for the amount or the empty cell that it looks like", async () => {
+    const codes = ["100", "RM100", "12E3", "12000", "+4412345678", "004412345678", "NA", ""];
+    for (const table of tables("code", codes))
+      for (const code of codes.filter(Boolean))
+        expect(await ask(table, `[?code == '${code}'].code`)).toEqual([code]);
+  });
+
+  it("does not run the parts of an HTML cell into one number", async () => {
+    const page = (cell: string) => `<table><tr><th>id<th>amount<tr><td>A<td>${cell}<tr><td>B<td>5.00</table>`;
+    for (const cell of ["$12<sup>99</sup>", "<del>20</del><ins>15</ins>"])
+      await expect(ask(page(cell), "sum([].amount)")).rejects.toThrow(/is not a number/);
+    expect(await ask(page('<span style="display: none"><b>1</b></span>12.00'), "sum([].amount)")).toBe(17);
   });
 
   it("says when another column tells debits from credits", async () => {
@@ -140,6 +176,17 @@ describe("an export's own totals", () => {
         "Kontostand;31.01.2026;95",
       ),
     ],
+    [
+      "a dated total above the last row",
+      lines(
+        "Date,Order,Amount",
+        "2026-01-02,A,10",
+        "2026-01-03,B,20",
+        "2026-01-31,Total for January,30",
+        "2026-02-01,Balance c/f,30",
+      ),
+    ],
+    ["a balance brought forward", lines("Order,Amount", "Balance b/f,500.00", "A,10.00", "B,20.00")],
     ["a count and an average", lines("Order,Amount", "A,10", "B,20", "Number of orders,2", "Average,15")],
     ["a total with fewer cells", lines("Order,Note,Amount", "A,x,10.00", "B,y,20.00", "Sum due,30.00")],
     ["page numbers", lines("Order,Amount", "A,10", "Page 1 of 2,", "Order,Amount", "B,20", "Page 2 of 2,")],
@@ -188,6 +235,33 @@ describe("an export's own totals", () => {
     );
     expect(await ask(card, "sum([].Amount)")).toBe(110);
     expect(await ask(lines("Order,Amount", "A,10", "B,20", "C,30"), "sum([].Amount)")).toBe(60);
+  });
+
+  it("leaves out each month's dated total", async () => {
+    const month = (m: number) => [
+      `2026-0${m}-02,A,${m}.00`,
+      `2026-0${m}-03,B,5.00`,
+      `2026-0${m}-28,Total for the month,${m + 5}.00`,
+    ];
+    expect(await ask(lines("Date,Text,Amount", ...month(1), ...month(2)), "sum([].Amount)")).toBe(13);
+  });
+
+  it.each([
+    ["A Ergebnis", lines("Kunde;Artikel;Amount", "A;x;10,00", "A;y;20,00", "A Ergebnis;;30,00", "B;x;5,00")],
+    [
+      "Übertrag",
+      lines(
+        "Tag;Text;Amount",
+        "02.01.2026;a;10,00",
+        "03.01.2026;b;20,00",
+        ";Übertrag;30,00",
+        "04.01.2026;c;5,00",
+      ),
+    ],
+    ["All", lines("Order,Name,Amount", "All,,35.00", "A,x,10.00", "B,y,25.00")],
+  ])("names %s, which adds up under a label that is not listed", async (label, table) => {
+    expect((await read(table, { query: "sum([].Amount)" })).note).toContain(label);
+    expect(previewOf(table)).not.toHaveProperty("totals");
   });
 
   it("gives no total in a preview when a row may be one", () => {
@@ -262,6 +336,10 @@ describe("a table", () => {
     [
       lines("Order,Amount", "A,10.00", "B,5.00", '"C,5.00', "D,1.00"),
       /Line 4 has a quote that is not closed/,
+    ],
+    [
+      lines("Order,Fee,Amount", "A,1.00,10.00", "B,2.00,20.00", "Order,Amount,Fee", "C,30.00,3.00"),
+      /Line 4 has a header that differs/,
     ],
     ["<r><o><Amount>1</Amount></o><o><Amount>2</Amount></o><o><Amou", /cut off/],
     ["<r><o Amount='1'200.00'/><o Amount='2'/></r>", /stray quote/],
@@ -349,6 +427,11 @@ describe("dates", () => {
       expect(await ask(table, "[?starts_with(on, '2026-12')].id")).toEqual(["B"]);
       expect(await ask(table, "sort_by(reverse(@), &on)[].id")).toEqual(["A", "B", "C"]);
     }
+  });
+
+  it("in another calendar are not read", async () => {
+    const [table] = tables("on", ["15/01/2569", "20/02/2569"]);
+    await expect(ask(table, "[?on > '2026-02-01']")).rejects.toThrow(/is not a date/);
   });
 
   it("with offsets compare as instants", async () => {

@@ -5,18 +5,28 @@
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { isMoney } from "../table/amounts.ts";
+import { areMixed, isMoney } from "../table/amounts.ts";
 import { Column, survey } from "../table/columns.ts";
 import type { Structured } from "../table/document.ts";
 import { literal, type Node } from "./dialect.ts";
 import { calling, hold, newMeter } from "./evaluate.ts";
 import { FUNCTIONS, OPERATORS, type Operation } from "./functions.ts";
 import { bare, contentsOf, findBelow, innermost, isUnknown, listOf, type Shape, subject } from "./shapes.ts";
-import { nameOf, type Values } from "./values.ts";
+import { nameOf, unitsIn, type Values } from "./values.ts";
 
 type Bound = [Node, Shape];
 
 const SUMS = ["sum", "avg", "max", "min", "max_by", "min_by", "sort", "sort_by"];
+
+/** The column whose currency a worked-out amount is in, so that a sum of such amounts is checked as its cells would be. */
+function sourceOf(...operands: Shape[]): Shape {
+  const columns = operands.filter((column) => column?.seen.amounts) as Column[];
+  // An exchange rate brings all rows into one currency.
+  if (columns.some(({ name }) => /exchange|fx|kurs|^rate$/i.test(name))) return undefined;
+  return (
+    columns.find(({ units }) => areMixed(units)) ?? columns.find(({ name }) => isMoney(name)) ?? columns[0]
+  );
+}
 
 export class Binder {
   readonly #document: Structured;
@@ -97,7 +107,8 @@ export class Binder {
         const [left, right] = [this.bind(node.left, at), this.#operand(node.right, at)];
         if (node.type === "Comparator" && node.name === "EQ" && left[1]) this.tested.add(left[1]);
         const operation = OPERATORS[node.type === "Comparator" ? node.name : node.operator] as Operation;
-        return [this.#operate(operation, [left, right]), undefined];
+        const shape = node.type === "Arithmetic" ? sourceOf(left[1], right[1]) : undefined;
+        return [this.#operate(operation, [left, right]), shape];
       }
       case "Unary":
         return this.bind(
@@ -240,6 +251,10 @@ export class Binder {
       sort: () => list,
       sort_by: () => list,
       reverse: () => list,
+      to_number: () => sourceOf(list),
+      abs: () => sourceOf(list),
+      floor: () => sourceOf(list),
+      ceil: () => sourceOf(list),
       map: () => listOf(all[0]?.[1]),
       values: () => listOf(this.#valuesOf(list)),
       group_by: () => listOf(list, "maps"),
@@ -257,8 +272,13 @@ export class Binder {
     const summed = SUMS.includes(name) && operands.at(-1)?.[1];
     if (summed) this.summed.add(summed);
     // With a filter, the rows that are left may share a currency, so that case only gets a remark.
-    const currency = summed && /^(?:sum|avg)$/.test(name) && isMoney(summed.name) && summed.mixedCurrency;
-    if (currency && !/\[\s*[?\d:-]|group_by/.test(this.#query))
+    const addsAll = summed && /^(?:sum|avg)$/.test(name) && !/\[\s*[?\d:-]|group_by/.test(this.#query);
+    if (addsAll && areMixed(summed.units))
+      throw new ToolError(
+        `Amounts in ${unitsIn(summed.units)} cannot be added, and ${nameOf(summed)} mixes them. Filter with contains() first.`,
+      );
+    const currency = addsAll && isMoney(summed.name) && summed.mixedCurrency;
+    if (currency)
       throw new ToolError(
         `${nameOf(summed)} is in several currencies, so it has no one ${name}. Filter by ${nameOf(currency)}${currency.values ? `, which holds ${[...currency.values].join(", ")}` : ""}.`,
       );

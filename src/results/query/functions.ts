@@ -30,9 +30,11 @@ const ordering =
   };
 
 const arithmetic =
-  (work: (a: Big, b: Big) => Big): Operation =>
+  (work: (a: Big, b: Big) => Big, needsOneUnit = false): Operation =>
   (values, ...cells) => {
     const [a, b] = cells.map((cell) => values.amount(cell));
+    if (needsOneUnit && a?.unit && b?.unit && a.unit !== b.unit)
+      throw new ToolError(`${cells.map(({ value }) => value).join(" and ")} are in different units.`);
     if (a && b) return numberOf(work(new Big(a.decimal), new Big(b.decimal)));
     values.note("blank", "Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.");
     return null;
@@ -109,8 +111,8 @@ export const OPERATORS: Record<string, Operation> = {
   GTE: ordering((order) => order >= 0),
   LT: ordering((order) => order < 0),
   LTE: ordering((order) => order <= 0),
-  Plus: arithmetic((a, b) => a.plus(b)),
-  Minus: arithmetic((a, b) => a.minus(b)),
+  Plus: arithmetic((a, b) => a.plus(b), true),
+  Minus: arithmetic((a, b) => a.minus(b), true),
   Star: arithmetic((a, b) => a.times(b)),
   Multiply: arithmetic((a, b) => a.times(b)),
   Divide: arithmetic(divided),

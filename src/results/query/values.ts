@@ -3,7 +3,7 @@ import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { type Amount, amountsIn, areMixed } from "../table/amounts.ts";
+import { type Amount, amountsIn, areMixed, isMoney } from "../table/amounts.ts";
 import { ANY_MARK, flagOf, isBlank, type Reading } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from "../table/dates.ts";
@@ -97,7 +97,7 @@ export class Values {
     if (column && areMixed(column.units))
       this.note(
         column.units,
-        `${nameOf(column)} mixes ${unitsIn(column.units)}. Only the numbers were compared.`,
+        `${nameOf(column)} mixes ${unitsIn(column.units)}. Only the numbers were used.`,
       );
   }
 
@@ -133,7 +133,10 @@ export class Values {
     const [a, b] = [left.value, right.value];
     if (a === b) return true;
     if (!isScalar(a) && !isScalar(b)) return JSON.stringify(a) === JSON.stringify(b);
-    if (a === null || b === null || a === "" || b === "") return isEmpty(a) && isEmpty(b);
+    // A query for 'NA' or 'None' means that word, and not every empty cell.
+    const isWord = ({ value, column }: Cell): boolean => !column && /^(?:na|none)$/i.test(String(value));
+    if (a === null || b === null || a === "" || b === "")
+      return isEmpty(a) && isEmpty(b) && !isWord(left) && !isWord(right);
     // Where a field is sometimes plain and sometimes not, a list is simply not equal.
     if ([left, right].some(({ value, column }) => !isScalar(value) && column?.scalars)) return false;
     const [first, second] = [this.#scalar(left), this.#scalar(right)];
@@ -148,7 +151,9 @@ export class Values {
       return false;
     }
     // "0012" and "12" are different codes, and "a1B" and "A1b" may be different ids.
-    const areCodes = [a, b].every((value) => typeof value === "string" && /^\d+$/.test(value));
+    // Outside a column of money, "RM100" and "12E3" are codes too.
+    const code = isMoney((left.column ?? right.column)?.name ?? "") ? /^\d+$/ : /^(?:\+\d{7})?[a-z\d]+$/i;
+    const areCodes = [a, b].every((value) => typeof value === "string" && code.test(value));
     const [x, y] = areCodes ? [] : [this.#amount(left, right.column), this.#amount(right, left.column)];
     if (x && y) return new Big(x.decimal).eq(y.decimal) && (x.unit === y.unit || !x.unit || !y.unit);
     const [p = "", q = ""] = [a, b].map((value) => String(value).trim());
@@ -183,6 +188,8 @@ export class Values {
     for (const value of values) {
       const amount = this.amount({ value, column });
       if (!amount) continue;
+      // A number that the query worked out from a cell has lost that cell's unit.
+      if (typeof value === "number") this.#noteUnits(column);
       [sum, count] = [sum.plus(amount.decimal), count + 1];
       if (!units.has(amount.unit) && areMixed(units.add(amount.unit)))
         throw new ToolError(
@@ -232,6 +239,6 @@ export function compareKeys(a: number | string, b: number | string): number {
   return typeof a === "number" ? a - Number(b) : collator.compare(on24Hours(a), on24Hours(String(b)));
 }
 
-function unitsIn(units: ReadonlySet<string>): string {
+export function unitsIn(units: ReadonlySet<string>): string {
   return [...units].map((unit) => unit || "no unit").join(" and ");
 }

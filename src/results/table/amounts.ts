@@ -15,6 +15,8 @@ const MEASURE = /^(?:%|k?g|lbs?|oz|[kcm]?m|mi|m?l|pcs|kwh|[kmg]b|min|h|days?|pts
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
 
+export const isCurrencyCode = (cell: Scalar): boolean => CODES.has(String(cell).toUpperCase());
+
 /** Thousands come in threes, or in twos before the last three as in India. */
 const numberPattern = (group: string, mark: string): RegExp =>
   new RegExp(
@@ -31,6 +33,8 @@ function unitOf(before: string, after: string): string | undefined {
   const [, rest = "", side = ""] = /^(.*?) ?((?<![a-z])(?:CR|DR|DB))?\.?$/i.exec(after) ?? [];
   const isCurrency = (name: string): boolean => CODES.has(name) || CURRENCY.test(name);
   if ((before && !isCurrency(before)) || (rest && !isCurrency(rest) && !MEASURE.test(rest))) return undefined;
+  // In "$1.5m" and "1.5M" the letter stands for millions, and not for metres.
+  if (/^MM?$/.test(rest) || (before && rest && !isCurrency(rest))) return undefined;
   const name = rest || before;
   return `${SIGNS[name] ?? name} ${side.toUpperCase()}`.trim();
 }

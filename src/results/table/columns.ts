@@ -1,6 +1,6 @@
 // The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
 // "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
-import { amountsIn } from "./amounts.ts";
+import { amountsIn, isCurrencyCode } from "./amounts.ts";
 import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading } from "./cells.ts";
 import { datesIn } from "./dates.ts";
 import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
@@ -72,14 +72,22 @@ export class Column {
   /** A column beside this one, or beside a parent, that names more than one currency for it. */
   get mixedCurrency(): Column | undefined {
     // "Converted Currency" speaks for "Converted Amount", and "Currency" for the rest.
-    const [nearest] = [...(this.parent?.fields.values() ?? [])]
+    const beside = [...(this.parent?.fields.values() ?? [])];
+    const [nearest] = beside
       .map((column) => ({ column, subject: CURRENCY.exec(column.name)?.[1]?.toLowerCase() }))
       .filter(({ subject }) => subject !== undefined && this.name.toLowerCase().startsWith(subject))
       .sort((a, b) => (b.subject?.length ?? 0) - (a.subject?.length ?? 0));
-    if (!nearest) return this.parent?.mixedCurrency;
-    const { values } = nearest.column;
+    // A column with any other name, or `currency.code`, is known by the codes that it holds.
+    const holdsCodes = ({ name, values }: Column): boolean =>
+      (nearest !== undefined || !CURRENCY.test(name)) &&
+      Boolean(values?.size && values.values().every(isCurrencyCode));
+    const found = nearest
+      ? (nearest.column.fields.values().find(holdsCodes) ?? nearest.column)
+      : beside.find(holdsCodes);
+    if (!found) return this.parent?.mixedCurrency;
+    const { values } = found;
     return !values || new Set([...values].map((code) => String(code).toUpperCase())).size > 1
-      ? nearest.column
+      ? found
       : undefined;
   }
 

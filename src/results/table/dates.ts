@@ -49,7 +49,8 @@ function monthNamed(word: string): number | undefined {
 }
 
 function dayOf(year: string, month: number | string, day?: string): string | undefined {
-  if (!/^(?:19|2\d|99)?\d\d$/.test(year) || (day?.length ?? 0) > 2 || String(month).length > 2)
+  // A year such as 2569 belongs to another calendar, and is not read.
+  if (!/^(?:19|2[0-29]|99)?\d\d$/.test(year) || (day?.length ?? 0) > 2 || String(month).length > 2)
     return undefined;
   const fullYear = year.length > 2 ? Number(year) : Number(year) + (Number(year) < 70 ? 2000 : 1900);
   const date = new Date(Date.UTC(fullYear, Number(month) - 1, Number(day ?? 1)));

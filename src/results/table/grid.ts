@@ -97,6 +97,15 @@ function overflows(cells: string[], columns: number): boolean {
   return cells.length > columns && (cells.slice(columns).some(Boolean) || cells.some(isSplit));
 }
 
+/** Whether a line is a header with other columns, or in another order, as when two exports were joined. */
+function isAnotherHeader(cells: string[], { header = [], kinds }: Layout): boolean {
+  const isName = (cell: string): boolean => cell !== "" && header.includes(cell);
+  return (
+    cells.some((cell, at) => isTyped(kinds[at]) && isName(cell) && kindOf(cell) === "text") &&
+    cells.filter(isName).length > 1
+  );
+}
+
 export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet {
   const names = namesOf(layout);
   const used = new Set(names.keys().filter((at) => !layout.header || layout.header[at]));
@@ -107,7 +116,9 @@ export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet 
     const isMisfit = isRow && (overflows(cells, names.length) || isShifted(cells, layout.kinds));
     const fault = isTorn
       ? "a quote that is not closed"
-      : isMisfit && `${cells.length} cells for ${names.length} columns`;
+      : isRow && isAnotherHeader(cells, layout)
+        ? "a header that differs from the first"
+        : isMisfit && `${cells.length} cells for ${names.length} columns`;
     if (fault) flaw ??= `Line ${number} has ${fault}: ${JSON.stringify(clip(cells.join(" | "), 120))}.`;
     if (isRow && used.size < names.length) for (const at of names.keys()) if (cells[at]) used.add(at);
   }

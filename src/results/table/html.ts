@@ -47,14 +47,20 @@ function endCell(table: OpenTable, text: string): void {
   table.span = undefined;
 }
 
+function isUndisplayed({ hidden, style = "" }: Record<string, string>): boolean {
+  return hidden !== undefined || /display\s*:\s*none/i.test(style);
+}
+
 function* blocksOf(html: string): Generator<Block> {
   const tables: OpenTable[] = [];
   const spanOf = (written = ""): number => Math.min(MAX_SPAN, Math.max(1, Number.parseInt(written, 10) || 1));
   let text = "";
   let hidden = 0;
+  /** How deep the parser is inside a part of a cell that is not displayed, such as a key for sorting. */
+  let undisplayed = 0;
   for (const token of tokensOf(html, false, MAX_DEPTH)) {
     if (token.type === "text") {
-      if (hidden === 0) text += token.text;
+      if (hidden + undisplayed === 0) text += token.text;
       continue;
     }
     const { name } = token;
@@ -63,6 +69,11 @@ function* blocksOf(html: string): Generator<Block> {
     if (HIDDEN.test(name)) hidden += opens ? 1 : -1;
     const isCell = name === "td" || name === "th";
     const endsRow = /^(?:tr|tfoot)$/.test(name) || (name === "table" && !opens);
+    if (undisplayed > 0) undisplayed += opens ? 1 : -1;
+    else if (table?.span && opens && !isCell && isUndisplayed(token.attributes)) undisplayed = 1;
+    // Without a mark, a struck-out price or raised cents would run into the digits beside them.
+    else if (table?.span && /^(?:del|s|strike)$/.test(name)) text += "~~";
+    else if (table?.span && opens && name === "sup" && /\d\s*$/.test(text.slice(-4))) text += "^";
     if (!BLOCK.test(name)) continue;
     if (table?.span && !isCell && !endsRow && name !== "table") {
       text += " ";

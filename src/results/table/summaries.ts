@@ -6,14 +6,14 @@ import { datesIn } from "./dates.ts";
 import { type Entry, entriesOf, isScalar, type Key, Large, type Scalar, type Tree } from "./tree.ts";
 
 const TOTAL =
-  "(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux)|sum|summ[ae]|suma|gesamt(?:summe|betrag)?|(?:zwischen|end)summe|insgesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|小计|小計|합계";
+  "(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux)|sum|summ[ae]|suma|gesamt(?:summe|betrag|ergebnis)?|(?:zwischen|end)summe|insgesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|小计|小計|합계";
 const EXACT = new RegExp(
   `^[\\s*=#-]*(?:${TOTAL})(?: (?:amount|due|général|general))?(?: ?\\(.*\\))?[\\s:*=.-]*$`,
   "iu",
 );
 const LOOSE = new RegExp(`^[\\s*=#-]*(?:${TOTAL})(?!\\p{L})|(?<!\\p{L})(?:${TOTAL})[\\s:*]*$`, "iu");
 const BALANCE =
-  /^(?:(?:opening|closing|beginning|ending|starting|previous) balance|balance (?:brought|carried) forward|(?:anfangs|end|schluss)saldo|(?:alter|neuer) kontostand|saldo (?:inicial|final|anterior)|(?:ancien|nouveau) solde)(?! (?!as of|on |at |per |vom |am |au |al )\p{L})/iu;
+  /^(?:(?:opening|closing|beginning|ending|starting|previous) balance|(?:balance )?(?:brought|carried) forward|balance [bc]\/?f(?:wd)?\b|(?:anfangs|end|schluss)saldo|(?:alter|neuer) kontostand|saldo (?:inicial|final|anterior)|(?:ancien|nouveau) solde)(?! (?!as of|on |at |per |vom |am |au |al )\p{L})/iu;
 /** These are figures about the table when they open a row. */
 const STATISTIC =
   /^(?:(?:current |available |final )?balance|saldo|solde|kontostand|average|count|row count|number of \p{L}+|anzahl)[\s:]*$/iu;
@@ -67,6 +67,12 @@ class Sums {
       ([name, value]) => value !== 0 && Math.abs((this.#sums.get(name) ?? 0) - value) < 0.005,
     );
   }
+
+  /** Whether each of a row's amounts is a sum, under either decimal mark. */
+  matchAll(figures: [string, number][]): boolean {
+    const byCell = Map.groupBy(figures, ([name]) => name.slice(1));
+    return this.rows > 1 && byCell.size > 0 && byCell.values().every((readings) => this.match(readings));
+  }
 }
 
 const isDated = (cells: Cell[]): boolean => cells.some(([, cell]) => datesIn(cell).length > 0);
@@ -75,6 +81,37 @@ const hasText = (cells: Cell[]): boolean => cells.some(([, cell]) => amountsIn(c
 /** "Total" counts wherever it stands, and "Total for May" only at the start of a row that has no date. */
 function isLabelled(cells: Cell[]): boolean {
   return says(LOOSE, cells) && (says(EXACT, cells) || (says(LOOSE, cells.slice(0, 1)) && !isDated(cells)));
+}
+
+/**
+ * Finds totals by their figures, wherever they stand and whatever they are called. A row that adds up those above it
+ * is one if it mentions a total. If it only has fewer cells than the row before, it may be one.
+ */
+function findUnlabelled(table: Tree, found: Summaries): void {
+  const [all, afterFirst] = [new Sums(), new Sums()];
+  let group = new Sums();
+  let first: { row: Tree; cells: Cell[] } | undefined;
+  let width = 0;
+  for (const [place, row] of entriesOf(table)) {
+    const cells = cellsOf(row);
+    if (found.places.has(place) || isLabelled(cells)) {
+      group = new Sums();
+      continue;
+    }
+    const figures = figuresOf(cells);
+    const mentionsTotal = says(LOOSE, cells);
+    if ((mentionsTotal || cells.length < width) && (group.matchAll(figures) || all.matchAll(figures))) {
+      if (mentionsTotal) found.places.add(place);
+      else found.doubt ??= { row, isCounted: true };
+      group = new Sums();
+      continue;
+    }
+    for (const sums of first ? [all, group, afterFirst] : [all, group]) sums.add(figures);
+    first ??= { row, cells };
+    width = cells.length;
+  }
+  if (first && first.cells.length < width && afterFirst.matchAll(figuresOf(first.cells)))
+    found.doubt ??= { row: first.row, isCounted: true };
 }
 
 /** `isReport` is for CSV and HTML, which are laid out for people. A program's rows go only if they add up. */
@@ -138,5 +175,6 @@ export function findSummaries(table: Tree, isReport: boolean): Summaries {
       group = new Sums();
     } else group.add(figures);
   }
+  if (isReport) findUnlabelled(table, found);
   return found;
 }
