@@ -58,3 +58,17 @@ it("names the field when the channel's own schema refuses a body", async () => {
     body: { detail: expect.stringContaining("from") },
   });
 });
+
+it("leaves a case to a person who takes it in an outage, though the channel gives no times", async () => {
+  let isDown = true;
+  desk.simulator.inject({ status: 529 }, { while: () => isDown });
+  const text = { id: "t4", from: "+443", body: "Hello" };
+  const customer = await desk.caseById((await gateway.forwards([text])).body.caseId);
+  await expect.poll(async () => (await customer.view()).outage).not.toBeNull();
+  await desk.advance(16 * 60_000);
+  await expect.poll(async () => (await customer.view()).status).toBe("handed_off");
+  await desk.advance(60_000);
+  await gateway.forwards([{ ...text, id: "t5", isClaimed: true }]);
+  isDown = false;
+  expect(await customer.view()).toMatchObject({ status: "handed_off", outage: null });
+});

@@ -161,7 +161,7 @@ it("hands off at the spend limit, which a resume renews", async () => {
   desk.script({ ...paper("A"), outputTokens: 6_000 });
   await ada.sends("My lamp is broken.");
   await expectHandoff("spend_limit");
-  await ada.resume();
   desk.script("Back again.");
-  expect((await ada.says("Hello?")).reply).toBe("Back again.");
+  await ada.resume();
+  expect((await ada.settled()).reply).toBe("Back again.");
 });

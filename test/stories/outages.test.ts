@@ -311,6 +311,21 @@ describe("the daily limits", () => {
     expect((await spends("ada")).stopped).toBeUndefined();
   });
 
+  it("let a turn that they stopped halfway finish when the case is given back, unless a person answered", async () => {
+    await deploy({ limits: { dollarsPerCustomerDay: 0.9 } });
+    await desk.advance(86_400_000 - (desk.now() % 86_400_000));
+    const { customer: ada, stopped } = await spends("ada");
+    expect(stopped).toContain("have spent");
+    await ada.resume();
+    expect((await ada.settled()).reply).toBe("Done.");
+
+    const { customer: bo } = await spends("bo");
+    await bo.staffSays("It is sorted.");
+    await bo.resume();
+    expect((await bo.settled()).status).toBe("waiting");
+    expect(await heardBy(bo)).toEqual([HANDOFF]);
+  });
+
   it("are shared by anonymous cases, and by the whole desk", async () => {
     await deploy({ limits: { dollarsPerAnonymousDay: 1.5, dollarsPerDay: 3 } });
     await desk.advance(86_400_000 - (desk.now() % 86_400_000));

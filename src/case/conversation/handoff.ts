@@ -105,6 +105,17 @@ export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took th
   handOff(engine, "staff", detail, by);
 }
 
+/** A spending limit can stop a turn halfway. Unless a person has answered since, the agent has that turn to finish. */
+function restOfTurn({ journal }: Engine): CaseEvent[] {
+  const { handoff, owed } = journal.state;
+  if (handoff?.reason !== "spend_limit" || owed) return [];
+  const isSettled = journal.log
+    .since(handoff.seq, ["message.created", "case.closed"])
+    .some((event) => event.type !== "message.created" || event.author === "staff");
+  const text = "You were stopped before you had finished, and no colleague has replied. Carry on.";
+  return isSettled ? [] : [{ type: "notice.queued", text, needsReply: true }];
+}
+
 export function giveBack(engine: Engine, by: Actor): void {
   const { journal } = engine;
   if (journal.state.closedAt !== undefined && journal.state.askedAt !== undefined) {
@@ -117,7 +128,7 @@ export function giveBack(engine: Engine, by: Actor): void {
   }
   reopen(engine);
   if (!journal.state.handoff) return;
-  journal.commit([{ type: "case.resumed", by }]);
+  journal.commit([{ type: "case.resumed", by }, ...restOfTurn(engine)]);
 }
 
 export function close({ platform, journal }: Engine, by: Actor): void {

@@ -11,8 +11,10 @@ const SAME_ACTION_MS = 2_000;
 /** A helpdesk reports our own handoff as a takeover. One that comes later than this is a person's. */
 const ECHO_MS = 10_000;
 
-function handedOffAt({ journal }: Engine): number {
-  return journal.log.page((journal.state.handoff?.seq ?? 1) - 1, 1).items[0]?.at ?? 0;
+/** An event that its channel does not date is judged by when it arrives. */
+function isEcho({ platform, journal }: Engine, at = platform.clock.now()): boolean {
+  const handedOffAt = journal.log.page((journal.state.handoff?.seq ?? 1) - 1, 1).items[0]?.at ?? 0;
+  return at <= handedOffAt + ECHO_MS;
 }
 
 export function mirrorHands(engine: Engine, { type, holder, at }: HelpdeskNews, channelName: string): void {
@@ -44,7 +46,7 @@ export function mirrorHands(engine: Engine, { type, holder, at }: HelpdeskNews, 
     (reopens || isAfter(0, "case.closed"))
   ) {
     takeOver(engine, by, "A person has the conversation in the helpdesk.");
-  } else if (isTaken && type === "taken" && handoff && outage && (at ?? 0) > handedOffAt(engine) + ECHO_MS) {
+  } else if (isTaken && type === "taken" && handoff && outage && !isEcho(engine, at)) {
     takeOver(engine, by);
   } else if (type === "given_back" && handoff && isAfter(heard.takenAt, "case.handed_off", "case.closed")) {
     giveBack(engine, by);

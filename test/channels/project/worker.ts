@@ -1,7 +1,12 @@
 import { type Channel, createCaseboard, defineAgent } from "caseboard";
 import { z } from "zod";
 
-const text = z.object({ id: z.string(), from: z.string(), body: z.string() });
+const text = z.object({
+  id: z.string(),
+  from: z.string(),
+  body: z.string(),
+  isClaimed: z.boolean().optional(),
+});
 
 /** A text-message gateway, written against the public API alone. */
 function sms(url: string): Channel {
@@ -13,8 +18,8 @@ function sms(url: string): Channel {
       z
         .array(text)
         .parse(payload)
-        .map(({ id, from, body }) => ({
-          type: "customer",
+        .map(({ id, from, body, isClaimed }) => ({
+          type: isClaimed ? "taken" : "customer",
           id,
           conversationId: from,
           contact: { id: from },
