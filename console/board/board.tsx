@@ -2,7 +2,7 @@ import type { AgentSettings } from "caseboard/client";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCase } from "../case/context.ts";
-import type { EditItem, Step } from "../case/log.ts";
+import type { EditItem, Step } from "../case/items.ts";
 import { count, dollars, figure, percent } from "../format.ts";
 import { useLoad } from "../hooks/load.ts";
 import { boardLink, type Focus } from "../route.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useCase } from "../case/context.ts";
-import { type EditItem, editWords } from "../case/log.ts";
+import { type EditItem, editWords } from "../case/items.ts";
 import { RefButton, Verbatim, WithRefs } from "../case/refs.tsx";
 import { count, figure, plainly } from "../format.ts";
 import { boardLink } from "../route.ts";

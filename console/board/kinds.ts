@@ -1,4 +1,4 @@
-import type { Step } from "../case/log.ts";
+import type { Step } from "../case/items.ts";
 
 /** From the bottom of the stack up. Each has a colour of the same name in the style sheet. */
 export const KINDS: { kind: keyof Step["byKind"]; label: string }[] = [

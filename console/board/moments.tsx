@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { OutcomeBadge } from "../case/call.tsx";
 import { useCase } from "../case/context.ts";
-import { type CallItem, type EditItem, editWords, type Item, type RuleItem } from "../case/log.ts";
+import { type CallItem, type EditItem, editWords, type Item, type RuleItem } from "../case/items.ts";
 import { count } from "../format.ts";
 import { useAction } from "../hooks/action.ts";
 import { boardLink } from "../route.ts";

@@ -1,6 +1,6 @@
 // The three plots of the board, as uPlot options. What they draw is read from `scene()` at each redraw.
 import uPlot from "uplot";
-import type { EditItem, Step } from "../case/log.ts";
+import type { EditItem, Step } from "../case/items.ts";
 import { figure, short } from "../format.ts";
 import { KINDS } from "./kinds.ts";
 

@@ -2,7 +2,7 @@ import type { CaseWindow } from "caseboard/client";
 import type { VNode } from "preact";
 import { Call } from "../case/call.tsx";
 import { useCase } from "../case/context.ts";
-import type { Step } from "../case/log.ts";
+import type { Step } from "../case/items.ts";
 import { RefButton, Verbatim, WithRefs } from "../case/refs.tsx";
 import { count, dollars, figure, parsed } from "../format.ts";
 import { useLoad } from "../hooks/load.ts";

@@ -1,7 +1,7 @@
 import type { AgentSettings } from "caseboard/client";
 import type { VNode } from "preact";
 import { useCase } from "../case/context.ts";
-import type { Step } from "../case/log.ts";
+import type { Step } from "../case/items.ts";
 import { dollars, figure, percent, short } from "../format.ts";
 import { promptTokens } from "./kinds.ts";
 

@@ -1,7 +1,7 @@
 import type { Approval, Decided } from "caseboard/client";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { CardState } from "../case/log.ts";
+import type { CardState } from "../case/items.ts";
 import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { useLoad } from "../hooks/load.ts";

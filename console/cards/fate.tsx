@@ -1,7 +1,7 @@
 import { CaseboardError } from "caseboard/client";
 import type { VNode } from "preact";
 import { whyNot } from "../case/call.tsx";
-import type { Answer, CardState } from "../case/log.ts";
+import type { Answer, CardState } from "../case/items.ts";
 import { decisionWords } from "../case/words.ts";
 import { Time, type Tone } from "../ui/parts.tsx";
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Markdown } from "../../widget/markdown.tsx";
 import { useCase } from "../case/context.ts";
-import type { CardState } from "../case/log.ts";
+import type { CardState } from "../case/items.ts";
 import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { Button, Form } from "../ui/controls.tsx";

@@ -4,7 +4,7 @@ import { boardLink } from "../route.ts";
 import { callWords, useTools } from "../tools.ts";
 import { Badge, Code, Fold } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
-import type { Answer, CallItem } from "./log.ts";
+import type { Answer, CallItem } from "./items.ts";
 import { RefButton, Verbatim, WithRefs } from "./refs.tsx";
 import { OUTCOMES } from "./words.ts";
 

@@ -7,7 +7,7 @@ import { Empty, Tail, Time } from "../ui/parts.tsx";
 import { Call } from "./call.tsx";
 import { useCase } from "./context.ts";
 import { File } from "./files.tsx";
-import { editWords, type Item, type MessageItem } from "./log.ts";
+import { editWords, type Item, type MessageItem } from "./items.ts";
 import { WithRefs } from "./refs.tsx";
 
 const ITEMS_AT_ONCE = 150;
