@@ -43,7 +43,7 @@ it("plays the driving case at one click, and shows what the model saw when it wa
   const refusedAt = Number(/step=(\d+)/.exec(desk.url())[1]);
   const selected = desk.getByRole("region", { name: "Selected step" });
   await sees(selected, `Step ${refusedAt}`);
-  await sees(selected, "a staff rule holds this");
+  await sees(selected, `rule: ${HOLD}`);
   const [download] = await Promise.all([
     desk.waitForEvent("download"),
     button(desk, "Save the request as JSON").click(),
