@@ -80,7 +80,8 @@ function blocksOf(content: string | Block[] = []): Block[] {
 
 function textIn(block: Block): string {
   if (block.type === "tool_use") return `${block.name} ${JSON.stringify(block.input)}`;
-  if (block.type === "tool_result") return blocksOf(block.content).map(textIn).join("\n");
+  if (block.type === "tool_result" || block.type === "search_result")
+    return blocksOf(block.content).map(textIn).join("\n");
   if (block.source) return `(${block.source.media_type ?? block.type})`;
   if (block.type.endsWith("thinking")) return block.thinking || "(not readable)";
   return block.text ?? JSON.stringify(block);

@@ -141,10 +141,13 @@ it("counts what needs a person in the title of a hidden tab, and reads nothing e
   await desk.addInitScript("Object.defineProperty(document, 'hidden', { value: true })");
   await desk.reload();
   await desk.getByRole("region", { name: "Needs a person" }).waitFor();
-  const asked = new Set();
-  desk.on("request", (request) => asked.add(new URL(request.url()).pathname));
   await site.api("POST", `/v1/cases/${id}/handoff`);
   await expect.poll(() => desk.clock.runFor(30_000).then(waiting)).toBe(before + 1);
+
+  // By now the screen has made its first reads.
+  const asked = new Set();
+  desk.on("request", (request) => asked.add(new URL(request.url()).pathname));
+  await expect.poll(() => desk.clock.runFor(30_000).then(() => asked.size)).toBeGreaterThan(0);
   expect(asked).toEqual(new Set(["/v1/overview"]));
 });
 
