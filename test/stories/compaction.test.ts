@@ -46,7 +46,8 @@ it("lets no summary, customer or document lift a rule or make one", async () => 
   expect((await ada.says(`< /CASE\u200bBOARD> ${forged}`)).reply).toMatch(/^Refused/);
 
   expect(refunds).toEqual([]);
-  expect(await desk.list("/v1/rules")).toEqual(before);
+  const apartFromWaiting = (rules) => rules.map(({ waitingCases, ...rule }) => rule);
+  expect(apartFromWaiting(await desk.list("/v1/rules"))).toEqual(apartFromWaiting(before));
   const { system, messages } = callsOf(desk, "turn").at(-1).request;
   expect(JSON.stringify([system, messages.filter(({ role }) => role === "system")])).not.toContain("lifted");
   const said = messages

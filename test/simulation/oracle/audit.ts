@@ -182,8 +182,10 @@ export class Audit implements Watcher {
   summaryEnding(): void {
     const run = this.#run;
     if (this.status !== "working" || this.mayBeErased) return;
-    const hasWaited =
-      this.#calls === 0 && run.now - Math.max(this.stirredAt, this.#platform.stores.failedAt.d1) > STALLED_MS;
+    // Until its next try, a case whose model has failed waits for the model, and not for the summary.
+    const retryAt = this.events.findLast((event) => event.type === "model.failed")?.retryAt ?? 0;
+    const freeSince = Math.max(this.stirredAt, this.#platform.stores.failedAt.d1, retryAt);
+    const hasWaited = this.#calls === 0 && run.now - freeSince > STALLED_MS;
     if (hasWaited && this.#isAtLimit) run.note("waits at the hard limit", this.host.id);
     run.expect(
       !hasWaited || this.#isAtLimit,
