@@ -40,6 +40,20 @@ export function htmlOf(markdown: string): string {
   }
 }
 
+/** Where each link and image leads. A bare link is an address that stands in the text with no markup. */
+export function targetsOf(markdown: string): { href: string; isBare: boolean }[] {
+  const targets: { href: string; isBare: boolean }[] = [];
+  try {
+    marked.walkTokens(marked.lexer(markdown), (token) => {
+      if (token.type === "link" || token.type === "image")
+        targets.push({ href: token.href, isBare: !/^[[<!]/.test(token.raw) });
+    });
+  } catch {
+    // Text that overflows the parser is sent with no markup, so it has no targets.
+  }
+  return targets;
+}
+
 /** Lists keep their markers, tables their columns and links their addresses. */
 export function plainOf(markdown: string): string {
   return textOfHtml(htmlOf(markdown), MAX_DEPTH, [

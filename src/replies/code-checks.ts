@@ -1,7 +1,7 @@
 // The checks that every reply passes. They cost nothing, and they do not depend on any model.
 
 import { clip } from "../core/text.ts";
-import { hostsIn, type Link, linksIn } from "./links.ts";
+import { hostsIn, type Link, linksIn, linksInReply } from "./links.ts";
 import { quotes } from "./quoting.ts";
 
 /** The words that a case holds, by where they came from. Each is read only if a check needs it. */
@@ -49,7 +49,7 @@ function linksToStaffArticle(reply: string, words: Provenance): boolean {
 }
 
 function inventedLinks(reply: string, words: Provenance): Link[] {
-  let links = linksIn(reply);
+  let links = linksInReply(reply);
   const allow = (texts: Iterable<string>, isAllowedBy: (text: string) => (link: Link) => boolean): void => {
     if (links.length === 0) return;
     for (const text of texts) {

@@ -1,5 +1,7 @@
 // Finds what a chat box or a mail program would turn into a link.
 
+import { targetsOf } from "../core/markdown.ts";
+
 const REST = String.raw`[^\s<>"'\x60)\]|*。，、）]`;
 const HOST = String.raw`(?:[\p{L}\p{N}][\p{L}\p{N}-]{0,62}\.){1,8}`;
 /** A name with no scheme and no path is a link only under these endings. "invoice.pdf" is not one. */
@@ -18,6 +20,9 @@ const FILE_ENDING = /\.(?:pdf|jpe?g|png|csv|txt|docx?|xlsx?|js|zip)$/;
 const AFTER_HOST = /(?<=^(?:\w+:\/\/)?[\w.-]+\.[a-z]{2,24})(?:,|\P{ASCII})[^.。．｡/@%]*$/u;
 /** Markdown drops the backslash before a punctuation mark, even in a link's address. */
 const ESCAPE = /\\(?=[:.@_-])/g;
+/** Markdown runs a bare link on to the next space. What follows is the sentence, unless it may hold a host or a query. */
+const RUN_ON = /(?!.*[。．｡][a-z]+(?:[/:#]|$))(?:[,'"*|)\]`>]|\P{ASCII})[^.@?]*$/iu;
+const MAX_RUN_ON_CHARS = 2_000;
 /** Where trusted text is concerned, anything shaped like a host names one, even in an address for mail. */
 const NAMED_HOST = new RegExp(String.raw`(?<![\p{L}\p{N}-])${HOST}[\p{L}\p{N}-]{1,63}|(?<=//)[\w-]+`, "gu");
 
@@ -44,6 +49,16 @@ export function linksIn(text: string): Link[] {
     const host = hostOf(link);
     return FILE_ENDING.test(host) && !link.includes("//") ? [] : [{ text: link, host }];
   });
+}
+
+/** A reply is shown as Markdown, whose parser may read an address further than the pattern does. Both readings count. */
+export function linksInReply(reply: string): Link[] {
+  const parsed = targetsOf(reply).flatMap(({ href, isBare }) => {
+    const text = isBare && href.length <= MAX_RUN_ON_CHARS ? href.replace(RUN_ON, "") : href;
+    const url = URL.parse(text.replace(/^\/\//, "https://"));
+    return url?.hostname ? [{ text, host: hostOf(url.href) }] : [];
+  });
+  return [...linksIn(reply), ...parsed];
 }
 
 export function hostsIn(text: string): string[] {
