@@ -349,6 +349,21 @@ describe("a table", () => {
     expect(Object.keys(previewOf(table))).not.toEqual(expect.arrayContaining(["rows"]));
   });
 
+  it.each([
+    lines("Order,Amount,Amount", "A,1,10", "B,2,20"),
+    "<table><tr><th>Order<th>Amount<th>Amount<tr><td>A<td>1<td>10<tr><td>B<td>2<td>20</table>",
+  ])("with two columns of one name names both (%#)", async (table) => {
+    expect(await read(table, { query: "sum([].Amount)" })).toMatchObject({
+      content: "3",
+      note: expect.stringMatching(/2 columns are headed "Amount".*"Amount" and "Amount_3"/),
+    });
+  });
+
+  it("loses no column when a numbered name is taken", async () => {
+    const table = lines("Fee_3,Fee,Fee,Order", "1,2,3,A", "4,5,7,B");
+    expect(await ask(table, "[0]")).toEqual({ Fee_3: "1", Fee: "2", Fee_3_3: "3", Order: "A" });
+  });
+
   it("is read whole when it is larger than one piece of parsing", async () => {
     const table = lines("id,note,amount", ...times(12_000, (n) => `p${n},"one,\r\n""two""",0.10`));
     expect(await ask(table, "[length(@), sum([].amount), [-1].note]")).toEqual([

@@ -90,9 +90,10 @@ class Tidier {
   isInDoubt = false;
   flaw: string | undefined;
 
-  sheet(format: Format, { rows, outside, flaw }: Sheet, isSmall: boolean): Tree {
+  sheet(format: Format, { rows, outside, flaw, notes = [] }: Sheet, isSmall: boolean): Tree {
     const held = (tree: Tree): Tree => (isSmall && isList(tree) ? treeOf(true, [...entriesOf(tree)]) : tree);
     this.flaw ??= flaw;
+    this.notes.push(...notes);
     if (format === "xml") this.outside.push(outside);
     else this.#leaveOut(held(outside));
     return held(format === "json" ? this.#part(held(rows)) : this.#table(held(rows), format !== "xml"));

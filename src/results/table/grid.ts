@@ -10,16 +10,39 @@ export interface Sheet {
   outside: Tree;
   /** Why no figure about the rows can be trusted. */
   flaw?: string;
+  /** What the reader of a figure must know about the columns. */
+  notes?: string[];
 }
+
+const MAX_NOTED_TITLES = 3;
+
+const titleOf = (header: string[], at: number): string =>
+  header[at]?.replace(/\s+/g, " ") || `column${at + 1}`;
 
 /** A name for each column: one that is missing goes by its place, and one that repeats is numbered. */
 function namesOf({ header = [], kinds }: Layout): string[] {
   const names = new Set<string>();
   for (let at = 0; at < Math.max(header.length, kinds.length); at++) {
-    const name = header[at]?.replace(/\s+/g, " ") || `column${at + 1}`;
-    names.add(names.has(name) ? `${name}_${at + 1}` : name);
+    let name = titleOf(header, at);
+    while (names.has(name)) name += `_${at + 1}`;
+    names.add(name);
   }
   return [...names];
+}
+
+/** A query for a title that repeats reads only its first column, so the reader is told the name of each. */
+function repeatsIn(columns: [at: number, name: string][], { header = [] }: Layout): string[] {
+  const quoted = (name: string): string => JSON.stringify(clip(name, 60));
+  const repeats = [...Map.groupBy(columns, ([at]) => titleOf(header, at))].filter(
+    ([, same]) => same.length > 1,
+  );
+  const notes = repeats.slice(0, MAX_NOTED_TITLES).map(([title, same]) => {
+    const fields = clip(same.map(([, name]) => quoted(name)).join(" and "), 200);
+    return `${same.length} columns are headed ${quoted(title)}. They are the fields ${fields}, and each reads only its own column.`;
+  });
+  return repeats.length > notes.length
+    ? [...notes, "More headers repeat, and are numbered in the same way."]
+    : notes;
 }
 
 /** A short line may only lack its last, empty cells. But an amount under a column of words shows that others are missing. */
@@ -133,5 +156,6 @@ export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet 
     ),
     outside: hasOutside ? largeList(() => those(false).map((line) => filledIn(line).join(" | "))) : [],
     flaw,
+    notes: repeatsIn(columns, layout),
   };
 }
