@@ -98,6 +98,32 @@ describe("amounts", () => {
     await expect(ask(table, query)).rejects.toThrow(why);
   });
 
+  it.each([
+    ["weight", "unit"],
+    ["amount", "UOM"],
+    ["net", "net_unit"],
+    ["weight", "Maß"],
+  ])("does not add up %s across the measures in %s", async (name, unit) => {
+    const table = lines(`item,${name},${unit},price`, "A,2,kg,1.50", "B,500,g,2.00", "C,7,kg,4.00");
+    await expect(ask(table, `sum([].${name})`)).rejects.toThrow(/several units.*holds kg, g/);
+    expect((await read(table, { query: `max([].${name})` })).note).toMatch(/may mix units/);
+    expect(await read(table, { query: `sum([?"${unit}"=='kg'].${name})` })).toEqual({
+      content: "9",
+      next_cursor: null,
+    });
+    expect(Object.keys(previewOf(table).totals)).toEqual(["price"]);
+  });
+
+  it.each([
+    [lines("item,qty,unit,amount", "A,2,kg,10.00", "B,5,pcs,20.00"), "sum([].amount)"],
+    [lines("item,qty,unit,price", "A,2,kg,5.00", "B,5,pcs,4.00"), "sum(map(&qty * price, @))"],
+    [lines("item,qty,unit", "A,10,kg", "B,20,KG"), "sum([].qty)"],
+    [lines("item,qty,size", "A,10,M", "B,20,L"), "sum([].qty)"],
+    [lines("item,qty,unit", "A,10,Sales", "B,20,Support"), "sum([].qty)"],
+  ])("adds what no column of measures splits (%#)", async (table, query) => {
+    expect(await read(table, { query })).toEqual({ content: "30", next_cursor: null });
+  });
+
   it("adds currencies that the query converts", async () => {
     const table = lines("currency,amount,rate", "USD,10.00,1", "EUR,5.00,1.2");
     expect(await ask(table, "sum(map(&amount * rate, @))")).toBe(16);

@@ -73,7 +73,7 @@ export class Totals {
   #choose(column: Column): void {
     const { amounts, lists, maps, records } = column.seen;
     const isPure = amounts > 1 && amounts === column.scalars && lists + maps + records === 0;
-    const isOneUnit = !areMixed(column.units) && !column.mixedCurrency;
+    const isOneUnit = !areMixed(column.units) && !column.mixedCurrency && !column.mixedMeasure;
     const isQuantity = column === this.#rows || !LABELS.test(wordsOf(column));
     if (isPure && isOneUnit && isQuantity && this.#totals.size < MAX_TOTALLED)
       this.#totals.set(column, {

@@ -278,9 +278,11 @@ export class Binder {
         `Amounts in ${unitsIn(summed.units)} cannot be added, and ${nameOf(summed)} mixes them. Filter with contains() first.`,
       );
     const currency = addsAll && isMoney(summed.name) && summed.mixedCurrency;
-    if (currency)
+    // A quantity times a price is money, whatever the quantity is measured in.
+    const unit = currency || (addsAll && !/[\w)"\s][*/×÷]/.test(this.#query) && summed.mixedMeasure);
+    if (unit)
       throw new ToolError(
-        `${nameOf(summed)} is in several currencies, so it has no one ${name}. Filter by ${nameOf(currency)}${currency.values ? `, which holds ${[...currency.values].join(", ")}` : ""}.`,
+        `${nameOf(summed)} is in several ${currency ? "currencies" : "units"}, so it has no one ${name}. Filter by ${nameOf(unit)}${unit.values ? `, which holds ${[...unit.values].join(", ")}` : ""}.`,
       );
     return [this.#operate(operation, operands), shape];
   }
@@ -298,6 +300,12 @@ export class Binder {
         return [];
       return `${nameOf(currency)} is not the same in all rows. If ${nameOf(column)} is money, this mixes currencies and is no real amount: filter by ${nameOf(currency)}.`;
     });
+    const measured = [...this.summed].flatMap((column) => {
+      const unit = column.mixedMeasure;
+      return unit && !this.named.has(unit)
+        ? `${nameOf(unit)} is not the same in all rows, so this may mix units of ${nameOf(column)}: filter by ${nameOf(unit)}.`
+        : [];
+    });
     const held = [...this.tested].flatMap((column) =>
       isEmpty && column.values?.size
         ? `${nameOf(column)} holds only ${[...column.values].map((value) => JSON.stringify(value)).join(", ")}.`
@@ -308,6 +316,6 @@ export class Binder {
         ? `This takes debits and credits as they are written. ${nameOf(direction)} tells them apart.`
         : [],
     );
-    return [...new Set([...mixed, ...unsigned, ...held])];
+    return [...new Set([...mixed, ...measured, ...unsigned, ...held])];
   }
 }

@@ -12,10 +12,15 @@ const CODES = new Set(Intl.supportedValuesOf("currency"));
 const SIGNS: Record<string, string> = { $: "USD", US$: "USD", "€": "EUR", "£": "GBP" };
 const CURRENCY = /^(?:[A-Z]{0,3} ?\p{Sc}|kr|rs|s?fr|zł|kč|ft|lei|rp|rm|tl|euros?|руб|р|грн|元|円|원)\.?$/iu;
 const MEASURE = /^(?:%|k?g|lbs?|oz|[kcm]?m|mi|m?l|pcs|kwh|[kmg]b|min|h|days?|pts)$/i;
+const MEASURE_WORD =
+  /^(?:(?:kilo|milli|centi)?(?:gram(?:me)?|lit(?:re|er)|met(?:re|er))|kilo|mg|cl|t|ton(?:ne)?|pound|ounce|gal(?:lon)?|ft|in|hour|hr|minute|piece|pc|ea(?:ch)?|box(?:es)?|pack|pallet|stk)s?$/i;
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
 
 export const isCurrencyCode = (cell: Scalar): boolean => CODES.has(String(cell).toUpperCase());
+
+export const isMeasure = (cell: Scalar): boolean =>
+  typeof cell === "string" && (MEASURE.test(cell.trim()) || MEASURE_WORD.test(cell.trim()));
 
 /** Thousands come in threes, or in twos before the last three as in India. */
 const numberPattern = (group: string, mark: string): RegExp =>

@@ -1,6 +1,6 @@
 // The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
 // "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
-import { amountsIn, isCurrencyCode } from "./amounts.ts";
+import { amountsIn, isCurrencyCode, isMeasure, isMoney } from "./amounts.ts";
 import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading } from "./cells.ts";
 import { datesIn } from "./dates.ts";
 import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
@@ -10,6 +10,8 @@ const MAX_FIELDS = 500;
 const MAX_LISTED = 12;
 const MAX_LISTED_CHARS = 60;
 const CURRENCY = /^(.*?)[\s_-]*(?:currency|ccy|währung|devise|moneda|divisa|valuta|валюта)(?:[\s_-]*code)?$/i;
+const UNIT = /^(.*?)[\s_-]*(?:units?(?:[\s_-]*of[\s_-]*measure)?|uom|einheit|unité|unidad)$/i;
+const MEASURED = /qty|quantit|weight|mass|volume|length|duration|usage|menge|gewicht|poids|cantidad/i;
 
 const DIRECTION = /^(?:debit|credit|dr|cr|dbit|crdt|d|c|soll|haben|s|h|af|bij)$/i;
 
@@ -26,7 +28,8 @@ export class Column {
   readonly seen = { lists: 0, maps: 0, records: 0, blanks: 0, amounts: 0, dates: 0, flags: 0, texts: 0 };
   /** The conventions that all of its cells allow. */
   conventions = ANY_MARK | ANY_ORDER;
-  readonly #forms = { hasInteger: false, hasPaddedComma: false };
+  readonly #forms = { hasInteger: false, hasPaddedComma: false, hasMeasure: false };
+  readonly #isNamedUnit: boolean;
   readonly units = new Set<string>();
   /** Its different values, as long as they are few and short. */
   values: Set<Scalar> | undefined = new Set();
@@ -35,6 +38,7 @@ export class Column {
     this.path = path;
     this.name = name;
     this.parent = parent;
+    this.#isNamedUnit = name.length <= MAX_LISTED_CHARS && UNIT.test(name);
   }
 
   get scalars(): number {
@@ -52,6 +56,7 @@ export class Column {
     }
     if (this.values && (this.values.add(cell).size > MAX_LISTED || String(cell).length > MAX_LISTED_CHARS))
       this.values = undefined;
+    this.#forms.hasMeasure ||= this.#isNamedUnit && isMeasure(cell);
     const amounts = amountsIn(cell);
     const dates = amounts.length > 0 ? [] : datesIn(cell);
     const allowed = [...amounts, ...dates].reduce((bits, { under }) => bits | under, 0);
@@ -89,6 +94,38 @@ export class Column {
     return !values || new Set([...values].map((code) => String(code).toUpperCase())).size > 1
       ? found
       : undefined;
+  }
+
+  /** A column beside this one that names more than one measure for it, such as kg and g. */
+  get mixedMeasure(): Column | undefined {
+    if (this.seen.amounts === 0 || this.units.values().some(Boolean)) return undefined;
+    const beside = [...(this.parent?.fields.values() ?? [])];
+    return beside.find((column, at) => {
+      if (!column.#holdsMeasures) return false;
+      // "Weight Unit" speaks for "Weight". "Unit" speaks for the quantities, or else for the nearest number.
+      const subject = UNIT.exec(column.name)?.[1]?.toLowerCase();
+      const numbers = (columns: Column[]): Column[] => columns.filter(({ seen }) => seen.amounts > 0);
+      const nearestFirst = numbers([...beside.slice(0, at).reverse(), ...beside.slice(at)]);
+      const named = nearestFirst.filter(({ name }) => subject && name.toLowerCase().startsWith(subject));
+      if (named.length > 0) return named.includes(this);
+      if (nearestFirst.some(({ name }) => MEASURED.test(name))) return MEASURED.test(this.name);
+      return (
+        this ===
+        nearestFirst.find(
+          ({ name }) => /^amount$/i.test(name) || !(isMoney(name) || /(?:\b|_)id$/i.test(name)),
+        )
+      );
+    });
+  }
+
+  /** Whether its cells name several measures. Under any other name than "Unit", M and L alone are sizes. */
+  get #holdsMeasures(): boolean {
+    if (!this.values) return this.seen.texts > 0 && this.#forms.hasMeasure;
+    const names = [...new Set(this.values.values().map((value) => String(value).trim().toLowerCase()))];
+    return (
+      names.length > 1 &&
+      (this.#forms.hasMeasure || (names.every(isMeasure) && names.some((name) => name.length > 1)))
+    );
   }
 
   /** A column beside this one that says which rows are debits and which credits. */
