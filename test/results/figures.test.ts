@@ -470,6 +470,32 @@ describe("dates", () => {
     }
   });
 
+  it("with slashes are also read year first, where the last number varies as a day does", async () => {
+    for (const table of tables("on", ["26/01/15", "26/01/28", "26/02/03"]))
+      await expect(ask(table, "length([?on >= '2026-01-01'])")).rejects.toThrow(
+        /"26\/01\/15".*day first, the answer is 1.*year first, the answer is 3/,
+      );
+  });
+
+  it.each([[["15/01/26", "28/01/26", "03/12/25"]], [["01/15/26", "01/28/26", "12/03/25"]]])(
+    "%j plainly end with the year",
+    async (cells) => {
+      for (const table of tables("on", cells))
+        expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toEqual({
+          content: "2",
+          next_cursor: null,
+        });
+    },
+  );
+
+  it("that vary too little to show where the year is are read with it last, and say so", async () => {
+    const [table] = tables("on", ["25/12/15", "26/01/15"]);
+    expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toMatchObject({
+      content: "0",
+      note: expect.stringMatching(/year last.*2025-12-15/),
+    });
+  });
+
   it("in another calendar are not read", async () => {
     const [table] = tables("on", ["15/01/2569", "20/02/2569"]);
     await expect(ask(table, "[?on > '2026-02-01']")).rejects.toThrow(/is not a date/);
@@ -490,6 +516,7 @@ describe("dates", () => {
 
   it.each([
     [["2026-01-02", "31/31/2026"], "[?on > '2026-01-01']", /"31\/31\/2026" in on is not a date/],
+    [["15/01/26", "31/02/26"], "[?on > '2026-01-01']", /"31\/02\/26" in on is not a date/],
     [["Nov 20", "Dec 5"], "[?on > '2026-01-01']", /"Nov 20" in on is not a date/],
     [["2026-01-02", "2026-01-03"], "[?on > 'yesterday']", /"yesterday" is not a date/],
   ])("%j name the cell that cannot be read", async (cells, query, why) => {

@@ -59,8 +59,9 @@ function run(
   return { text, notes, doubts: values.doubts };
 }
 
-function explained([kind, { cell }]: [string, Doubt]): string {
-  const what = kind === "date" ? "The day and month are ambiguous" : "The decimal mark is ambiguous";
+function explained([kind, { cell, conventions }]: [string, Doubt]): string {
+  const parts = conventions.includes(YEAR_FIRST) ? "year, day and month" : "day and month";
+  const what = kind === "date" ? `The ${parts} are ambiguous` : "The decimal mark is ambiguous";
   return `${what} in ${cell}, and no other cell settles it.`;
 }
 

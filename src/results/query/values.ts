@@ -4,7 +4,7 @@ import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
 import { type Amount, amountsIn, areMixed, isMoney } from "../table/amounts.ts";
-import { ANY_MARK, flagOf, isBlank, type Reading } from "../table/cells.ts";
+import { ANY_MARK, flagOf, isBlank, type Reading, YEAR_FIRST } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from "../table/dates.ts";
 import { exactNumber } from "../table/json.ts";
@@ -74,7 +74,14 @@ export class Values {
   }
 
   #date(cell: Cell, beside?: Column): Moment | undefined {
-    return this.#chosen(cell, datesIn(this.#scalar(cell)), beside);
+    const readings = datesIn(this.#scalar(cell));
+    const other = cell.column?.root.mayLeadWithYear && readings.find(({ under }) => under === YEAR_FIRST);
+    if (other)
+      this.note(
+        "year",
+        `${described(cell)} was read with its year last. If this source puts the year first, it is ${other.value.local.slice(0, 10)}, and this answer may be wrong.`,
+      );
+    return this.#chosen(cell, readings, beside);
   }
 
   /** A word such as "pending" has no value, and is passed over aloud. Anything else that cannot be read stops the query. */

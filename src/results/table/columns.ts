@@ -1,7 +1,7 @@
 // The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
 // "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
 import { amountsIn, isCurrencyCode, isMeasure, isMoney } from "./amounts.ts";
-import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading } from "./cells.ts";
+import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading, YEAR_FIRST } from "./cells.ts";
 import { datesIn } from "./dates.ts";
 import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
 
@@ -9,6 +9,8 @@ const MAX_COLUMNS = 4_000;
 const MAX_FIELDS = 500;
 const MAX_LISTED = 12;
 const MAX_LISTED_CHARS = 60;
+/** Dates that cross one New Year differ by this much in their years, so it is no sign of which end is the year. */
+const NEW_YEAR = 1;
 const CURRENCY = /^(.*?)[\s_-]*(?:currency|ccy|währung|devise|moneda|divisa|valuta|валюта)(?:[\s_-]*code)?$/i;
 const UNIT = /^(.*?)[\s_-]*(?:units?(?:[\s_-]*of[\s_-]*measure)?|uom|einheit|unité|unidad)$/i;
 const MEASURED = /qty|quantit|weight|mass|volume|length|duration|usage|menge|gewicht|poids|cantidad/i;
@@ -30,6 +32,10 @@ export class Column {
   conventions = ANY_MARK | ANY_ORDER;
   readonly #forms = { hasInteger: false, hasPaddedComma: false, hasMeasure: false };
   readonly #isNamedUnit: boolean;
+  /** The first and the last numbers of its dates that are like 26/01/15. */
+  readonly #ends = { first: new Set<number>(), last: new Set<number>() };
+  /** Set on the root when such dates are not read with the year first, though little speaks against that. */
+  mayLeadWithYear = false;
   readonly units = new Set<string>();
   /** Its different values, as long as they are few and short. */
   values: Set<Scalar> | undefined = new Set();
@@ -71,7 +77,18 @@ export class Column {
     } else if (dates[0]) {
       this.seen.dates++;
       this.conventions &= allowed | ANY_MARK;
+      const local = dates.find(({ under }) => under === YEAR_FIRST)?.value.local;
+      if (local && String(cell).includes("/")) {
+        this.#ends.first.add(Number(local.slice(2, 4)));
+        this.#ends.last.add(Number(local.slice(8, 10)));
+      }
     } else this.seen[flagOf(cell) === undefined ? "texts" : "flags"]++;
+  }
+
+  /** How much more the last numbers of dates like 26/01/15 vary than the first. Days vary more than years do. */
+  get yearFirstLean(): number | undefined {
+    const spread = (numbers: Set<number>): number => Math.max(...numbers) - Math.min(...numbers);
+    return this.#ends.first.size > 0 ? spread(this.#ends.last) - spread(this.#ends.first) : undefined;
   }
 
   /** A column beside this one, or beside a parent, that names more than one currency for it. */
@@ -173,6 +190,14 @@ export function survey(tree: Tree, path = ""): Column {
   walk(tree, root);
   for (const { seen, conventions } of all)
     if (seen.amounts + seen.dates > seen.texts) root.conventions &= conventions;
+  // Nearly every 15/01/26 could have its year first. That reading stays open only where the dates point to it.
+  const leans = all.flatMap(({ yearFirstLean }) => yearFirstLean ?? []);
+  const lean = leans.reduce((sum, each) => sum + each, 0);
+  if (leans.length > 0 && lean <= NEW_YEAR) {
+    root.mayLeadWithYear = lean >= -NEW_YEAR * leans.length && Boolean(root.conventions & YEAR_FIRST);
+    for (const column of all)
+      if (column === root || column.yearFirstLean !== undefined) column.conventions &= ~YEAR_FIRST;
+  }
   return root;
 }
 

@@ -65,7 +65,9 @@ function daysIn(text: string): Reading<string | undefined>[] {
 
   const [, a = "", mark, b = "", c = ""] = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})$/.exec(text) ?? [];
   if (mark) {
-    const mayLeadWithYear = mark === "-" && text.length === 8 && c.length === 2;
+    // With slashes the year seldom leads, so a slip such as 31/02/26 is not taken for a day in 2031.
+    const mayLeadWithYear =
+      text.length === 8 && c.length === 2 && (mark === "-" || (mark === "/" && dayOf(c, b, a)));
     return [
       { under: DAY_FIRST, value: dayOf(c, b, a), isUsual: mark === "." },
       { under: MONTH_FIRST, value: dayOf(c, a, b) },
