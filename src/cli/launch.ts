@@ -14,6 +14,7 @@ import {
   requireConfigs,
   scriptedModelOf,
 } from "../testing/project.ts";
+import { nearestModel } from "../testing/stand-ins.ts";
 import { keptKey, readSettings, type Settings, writeEnvFile } from "./settings.ts";
 import { runWrangler, type Wrangler, type WranglerOptions } from "./wrangler.ts";
 
@@ -81,7 +82,11 @@ async function start(options: LaunchOptions): Promise<DevServer> {
   const simulator = settings.ANTHROPIC_API_KEY
     ? undefined
     : await serveSimulator(
-        createSimulator({ model: passingChecks(await scriptedModelOf(project)), keepRequests: false }),
+        createSimulator({
+          model: passingChecks(await scriptedModelOf(project)),
+          keepRequests: false,
+          otherModel: nearestModel,
+        }),
       );
 
   const envFile = join(state, `settings-${port}.env`);

@@ -45,7 +45,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     call.request = keepRequests ? sent : { model: sent.model, max_tokens: sent.max_tokens, messages: [] };
     const envelope = parseHeaders(request.headers);
     const body = checkShape(sent, countOnly);
-    const spec = models.get(body.model);
+    const spec = models.get(body.model) ?? options.otherModel?.(body.model);
     if (!spec) throw new Rejection(404, `model: ${body.model}`);
     return accept({ ...envelope, body, spec, countOnly }, (last) =>
       pausedEndings.has(digest(fingerprint(last))),

@@ -130,6 +130,8 @@ export interface SimulatorOptions {
   clearedRange?: "advances" | "holds";
   /** Model ids to serve besides the built-in ones. */
   models?: Record<string, ModelSpec>;
+  /** Chooses how to serve any other model id. Without it, such an id gets a 404. */
+  otherModel?: (id: string) => ModelSpec;
 }
 
 export interface Simulator {

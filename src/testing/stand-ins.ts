@@ -1,6 +1,9 @@
+import { plainName } from "../model/catalogue.ts";
 import {
   lastResults,
   lastUserText,
+  MODELS,
+  type ModelSpec,
   type Prompt,
   type Reply,
   type ScriptedModel,
@@ -51,3 +54,11 @@ function answerFromArticles(prompt: Prompt): Reply | undefined {
 /** Plays the model for a project that has no scripted model of its own. It calls none of the project's tools. */
 export const politeModel: ScriptedModel = (prompt) =>
   housekeepingReply(prompt) ?? answerFromArticles(prompt) ?? `Thank you for your message. ${SCRIPTED}`;
+
+/**
+ * A project may name its model as a cloud does, or use one that the simulator does not know. Its tests and a
+ * keyless `caseboard dev` must still run, so an unknown model is played as the default one.
+ */
+export function nearestModel(id: string): ModelSpec {
+  return new Map<string, ModelSpec>(Object.entries(MODELS)).get(plainName(id)) ?? MODELS["claude-sonnet-5-5"];
+}

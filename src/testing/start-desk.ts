@@ -12,6 +12,7 @@ import {
   wranglerEnvironment,
 } from "./project.ts";
 import { Stage } from "./stage.ts";
+import { nearestModel } from "./stand-ins.ts";
 
 export interface DeskOptions {
   /** The folder with package.json. By default, the current one. */
@@ -37,6 +38,7 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
   const simulator = new Stage({
     model: model ?? (await scriptedModelOf(project)),
     now: () => Date.now() + clock.offsetMs,
+    otherModel: nearestModel,
   });
   const served = await serveSimulator(simulator);
   const secrets = {
