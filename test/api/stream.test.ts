@@ -126,7 +126,8 @@ describe("a stream", () => {
     desk.script(LONG_REPLY);
     await ada.sends("Where is my lamp?");
     await expect.poll(() => stream.of("draft.dropped")).not.toEqual([]);
-    await desk.advance(60_000);
+    await expect.poll(() => ada.events("model.failed")).toHaveLength(1);
+    await desk.advance(5_000);
     await expect.poll(stream.texts).toEqual(["Where is my lamp?", LONG_REPLY]);
     expect(stream.of("draft")[0].text).toBe("Your lamp is on");
     expect(stream.draft()).toBe(LONG_REPLY);

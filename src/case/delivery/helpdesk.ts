@@ -55,7 +55,11 @@ export const helpdesk: Destination = {
         ];
       }
       case "case.resumed": {
-        const isWanted = (): boolean => event.by.via !== "channel" && !engine.journal.state.handoff;
+        // A case whose contact has changed is about to go to a person again.
+        const isWanted = (): boolean => {
+          const { handoff, conversation } = engine.journal.state;
+          return event.by.via !== "channel" && !handoff && !conversation?.otherContactId;
+        };
         return [change(engine, (channel, to) => channel.assign?.("agent", to), isWanted)];
       }
       default:
