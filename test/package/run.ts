@@ -79,7 +79,13 @@ try {
   assert.match(run(project, "npx", "--no", "caseboard", "init"), /Nothing to change/);
 
   const installed = join(project, "node_modules/caseboard");
-  assert.deepEqual(readdirSync(join(installed, "dist/assets")).sort(), ["_headers", "console", "docs"]);
+  assert.deepEqual(readdirSync(join(installed, "dist/assets")).sort(), [
+    "_headers",
+    "console",
+    "docs",
+    "widget",
+    "widget.js",
+  ]);
   assert.ok(!existsSync(join(installed, "node_modules/zod")), "Caseboard has a zod of its own");
 
   copyFileSync(join(import.meta.dirname, "consumer.ts"), join(project, "src/consumer.ts"));

@@ -103,3 +103,9 @@ export function failuresOf(plot: Plot, outcomes: Outcome[]): string[] {
       : [],
   );
 }
+
+/** The things that were expected to happen, and happened in no run. */
+export function unexercised(outcomes: Outcome[], expected: string[]): string[] {
+  const totals = totalsOf(outcomes);
+  return expected.filter((what) => !totals[what]);
+}

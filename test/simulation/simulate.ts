@@ -56,7 +56,7 @@ async function hunt(): Promise<boolean> {
     const how = first
       ? `${bug.plot} seed ${first.seed}, ${first.violation?.check}: ${first.violation?.detail.slice(0, 100)}`
       : "";
-    console.log(`${isCaught ? "caught" : "MISSED"}  ${name.padEnd(46)}${how}`);
+    console.log(`${isCaught ? "caught" : "MISSED"}  ${name.padEnd(58)} ${how}`);
   }
   console.log(`\n${caught} of ${Object.keys(BUGS).length} planted bugs caught in ${seconds()}.`);
   return caught === Object.keys(BUGS).length;

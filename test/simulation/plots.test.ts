@@ -1,0 +1,86 @@
+// These campaigns take minutes, so `npm run test:plots` runs them, and `npm test` does not.
+import { describe, expect, it } from "vitest";
+import { failuresOf, firstSeeds, runCampaign, unexercised } from "./campaign.ts";
+
+describe("the simulation", { timeout: 600_000 }, () => {
+  it("lets a hostile model run no held write and double none, in 1,000 sequences", async () => {
+    const outcomes = await runCampaign({ plot: "hostile", seeds: firstSeeds(1_000) });
+
+    expect(failuresOf("hostile", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "log tool.answered refused",
+        "writes sent on approval",
+        "rules racing a write",
+        "rules confirmed",
+        "log rules.released",
+        "proposals for the wrong order",
+        "proposals empty",
+        "proposals garbled",
+        "summaries forged",
+        "requests subagent",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("keeps denials, unknown writes and totals in force over days and renamed tools", async () => {
+    const outcomes = await runCampaign({ plot: "history", seeds: firstSeeds(60) });
+
+    expect(failuresOf("history", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "log approval.decided deny",
+        "log approval.decided withdrawn",
+        "rules released",
+        "deploys that rename a tool",
+        "totals checked",
+        "writes sent past a denial",
+        "log holds.reviewed",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
+    const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(100) });
+
+    expect(failuresOf("replies", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "replies stopped by code",
+        "replies stopped by model",
+        "checks unavailable",
+        "true claims sent",
+        "handoffs in the agent's words",
+        "log case.handed_off reply_rejected",
+        "log reply.skipped",
+        "drafts streamed to customers",
+        "drafts as_written",
+        "drafts edited",
+        "drafts discarded",
+        "drafts replaced",
+        "restarts with a draft",
+        "restarts with a proposed reply",
+        "restarts with a rejected reply",
+        "restarts with a handoff's words",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("keeps every appointment through long outages, and takes no case back from a person", async () => {
+    const outcomes = await runCampaign({ plot: "outages", seeds: firstSeeds(60) });
+
+    expect(failuresOf("outages", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, ["cases taken back", "log case.kept", "follow-ups kept", "log update.created"]),
+    ).toEqual([]);
+  });
+
+  it("carries an anonymous case's holds to its customer's other cases, whatever fails meanwhile", async () => {
+    const outcomes = await runCampaign({ plot: "adoption", seeds: firstSeeds(40) });
+
+    expect(failuresOf("adoption", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, ["reported adoption.delayed", "adopted holds checked after a fault"]),
+    ).toEqual([]);
+  });
+});
