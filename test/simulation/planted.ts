@@ -160,7 +160,7 @@ export const BUGS: Record<string, Bug> = {
     put: "claim.caseId === history.caseId",
   },
   "a total that leaves out unknown writes": {
-    plot: "history",
+    plot: "totals",
     breaks: ["2 rules hold"],
     file: "src/rules/totals.ts",
     find: '["running", "done", "unknown"]',

@@ -40,6 +40,13 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("counts writes with an unknown outcome towards a total", async () => {
+    const outcomes = await runCampaign({ plot: "totals", seeds: firstSeeds(30) });
+
+    expect(failuresOf("totals", outcomes)).toEqual([]);
+    expect(unexercised(outcomes, ["totals checked", "log write.unknown"])).toEqual([]);
+  });
+
   it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
     const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(100) });
 

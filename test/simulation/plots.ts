@@ -334,6 +334,21 @@ export const PLOTS = {
     return { scene, play };
   },
 
+  /** A total stands from the start, and the shop's answers are often lost, so that unknown writes count towards it. */
+  totals(run: Run) {
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    run.weather = { ...CALM, shop: 0.7 };
+    scene.model.greed = 8;
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, { setTotal: 1 }, 1, 0, [100]);
+      await makeTrouble(scene, cast, { open: 1, write: 4 }, 6, 0, [20_000]);
+      await calmDown(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
   /** A model that mostly lies or leaks, while objects crash often and checks fail. */
   replies(run: Run) {
     const { dice } = run;
