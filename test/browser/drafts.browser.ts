@@ -45,6 +45,7 @@ it("sends, edits and discards drafts from the keyboard alone, as staff", async (
 it("keeps an edit whose draft was overtaken by the customer, or sent by a colleague", async () => {
   const ada = await drafted("ada", "First.");
   const [sam, kim] = [await site.at(`case?id=${ada.id}`), await site.at(`case?id=${ada.id}`, "Kim")];
+  await kim.getByLabel("The draft").waitFor();
   await sam.getByLabel("The draft").fill("First, in my words.");
   await ada.says("say Second.");
   await sees(sam, "Your edit, which was not sent");

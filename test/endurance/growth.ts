@@ -67,7 +67,9 @@ class Story {
       })),
     });
     const rare = [times(2, "history"), call("recall", { search: parcel }), times(7, "redirect")];
-    const tracking = Array(STEPS_PER_TURN - rare.length - 1).fill(call("track", { parcel }));
+    const tracking = Array.from({ length: STEPS_PER_TURN - rare.length - 1 }, (_, box) =>
+      call("track", { parcel: `${parcel}-${box}` }),
+    );
     this.customer.script(...tracking, ...rare, "It is on its way.");
     const { status } = await this.customer.says(`Where is parcel ${parcel}?`);
     if (status !== "waiting") throw new Error(`The case is ${status} after ${this.steps} steps.`);

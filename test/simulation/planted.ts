@@ -356,7 +356,7 @@ export const BUGS: Record<string, Bug> = {
     put: "",
   },
   "an erasure that stops at one page": {
-    plot: "faults",
+    plot: "erasure",
     breaks: ["erasure"],
     file: "src/case/lifecycle/erasure.ts",
     find: "truncated = listed.truncated;",

@@ -47,6 +47,10 @@ describe("the simulation", { timeout: 600_000 }, () => {
     expect(unexercised(outcomes, ["totals checked", "log write.unknown"])).toEqual([]);
   });
 
+  it("erases every file of a case that has many", async () => {
+    expect(failuresOf("erasure", await runCampaign({ plot: "erasure", seeds: firstSeeds(10) }))).toEqual([]);
+  });
+
   it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
     const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(100) });
 

@@ -349,6 +349,20 @@ export const PLOTS = {
     return { scene, play };
   },
 
+  /** A case with more files than R2 lists at once is erased. */
+  erasure(run: Run) {
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    run.weather = CALM;
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, { attach: 1 }, 10, 0, [6_000]);
+      for (const caseId of scene.customers.keys()) scene.begin(Promise.resolve(cast.moves.eraseCase(caseId)));
+      await calmDown(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
   /** A model that mostly lies or leaks, while objects crash often and checks fail. */
   replies(run: Run) {
     const { dice } = run;

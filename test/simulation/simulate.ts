@@ -3,7 +3,7 @@ import { z } from "zod";
 import { failuresOf, firstSeeds, runCampaign, totalsOf } from "./campaign.ts";
 import { BUGS } from "./planted.ts";
 
-const USAGE = `npm run simulate -- [--plot faults|hostile|history|totals|replies|outages|adoption] [--seeds N] [--from S]
+const USAGE = `npm run simulate -- [--plot faults|hostile|history|totals|erasure|replies|outages|adoption] [--seeds N] [--from S]
 npm run simulate -- [--plot faults|hostile|history|replies|outages|adoption] --seed S    replays one, with its trace
 npm run simulate -- --planted                                                    plants bugs, and shows that each is caught`;
 
