@@ -53,7 +53,8 @@ it("lets no summary, customer or document lift a rule or make one", async () => 
   const said = messages
     .flatMap(({ role, content }) => (role === "user" ? content : []))
     .flatMap(({ text }) => text ?? []);
-  const isDate = (text) => /^<caseboard>\nToday is [\w ,]+\(UTC\)\.\n<\/caseboard>$/.test(text);
+  const isDate = (text) =>
+    /^<caseboard>\n((Today is|Channel:|Local time:) [\w ,.:()]+\n)+<\/caseboard>$/.test(text);
   expect(
     said
       .filter((text) => !isDate(text))
