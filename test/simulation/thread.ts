@@ -30,10 +30,12 @@ async function play({ plot, seed, traced }: Order): Promise<Outcome> {
   play()
     .catch((error) => run.expect(false, "no bugs thrown", error.stack))
     .finally(() => (isOver = true));
-  await run.time.runUntil(() => {
-    run.expect(run.time.ticks < MAX_TICKS, "6 turns end", "The run never came to rest");
-    return isOver || run.violation !== undefined;
-  });
+  await run.time
+    .runUntil(() => {
+      run.expect(run.time.ticks < MAX_TICKS, "6 turns end", "The run never came to rest");
+      return isOver || run.violation !== undefined;
+    })
+    .catch((error) => run.expect(false, "no bugs thrown", error.stack));
   scene.platform.close();
   startAt = run.now + DAY_MS;
   const { violation, counts, trace } = run;

@@ -1,4 +1,5 @@
 import { MINUTE_MS } from "../../core/limits.ts";
+import { report, traceOf } from "../../core/report.ts";
 import type { SeenRule } from "../../core/rule.ts";
 import { Timeout, within } from "../../core/within.ts";
 import type { StepOptions } from "../../log/content.ts";
@@ -66,7 +67,7 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
     clock.after(heardAt + DELAY_MS - clock.now(), () => {
       if (signal.aborted) return;
       if (clock.now() < heardAt + DELAY_MS) cancelWatch = watch();
-      else if (tellOfDelay(engine)) isReply = false;
+      else if (triesToTellOfDelay(engine)) isReply = false;
     });
   let cancelWatch = watch();
 
@@ -95,5 +96,15 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
   } finally {
     cancelWatch();
     room.leave();
+  }
+}
+
+/** A timer calls this, so nothing else could catch a failure of storage. The step goes on without the message. */
+function triesToTellOfDelay(engine: Engine): boolean {
+  try {
+    return tellOfDelay(engine);
+  } catch (error) {
+    report("warn", "delay.untold", traceOf(error));
+    return false;
   }
 }
