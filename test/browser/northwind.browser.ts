@@ -190,8 +190,8 @@ it("lets a supervisor take over, reply, resume and close, and empties the chat o
 
   await button(desk, "Resume the agent").click();
   await sees(desk, "Sam gave the case back");
-  await say(chat, "What is the status of order 4417?");
-  await sees(chat, "was delivered");
+  // The question that Sam left open is the agent's to answer now.
+  for (const page of [chat, desk]) await sees(page, "was delivered");
   await sees(desk, "Waiting for the customer");
   await button(desk, "Close case").click();
   await sees(chat, "This conversation is closed.");
