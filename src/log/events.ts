@@ -381,7 +381,12 @@ export type CaseEvent =
   | { type: "case.assigned"; assignee: string | null; by: string }
   /** People got the case in an outage and are to keep it, so the agent stops trying to take it back. */
   | { type: "case.kept"; by?: string }
-  | { type: "case.resumed"; by: Actor }
+  | {
+      type: "case.resumed";
+      by: Actor;
+      /** The customer was left waiting for a colleague, and none has replied. */
+      unanswered?: true;
+    }
   | {
       type: "case.closed";
       by: Actor;

@@ -79,6 +79,8 @@ export interface ConversationState {
   opening?: Quoted;
   lastMessage?: Quoted;
   lastReplyRef?: string;
+  /** When staff gave the case back without answering its customer. The agent's next turn clears it. */
+  givenBackUnansweredAt?: number;
   /** When the agent replied, over the last hour. */
   replyTimes: number[];
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */

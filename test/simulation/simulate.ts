@@ -3,13 +3,25 @@ import { z } from "zod";
 import { failuresOf, firstSeeds, runCampaign, totalsOf } from "./campaign.ts";
 import { BUGS } from "./planted.ts";
 
-const USAGE = `npm run simulate -- [--plot faults|hostile|history|totals|erasure|replies|outages|adoption] [--seeds N] [--from S]
-npm run simulate -- [--plot faults|hostile|history|replies|outages|adoption] --seed S    replays one, with its trace
-npm run simulate -- --planted                                                    plants bugs, and shows that each is caught`;
+const PLOTS = [
+  "faults",
+  "hostile",
+  "history",
+  "totals",
+  "erasure",
+  "replies",
+  "outages",
+  "adoption",
+] as const;
+const USAGE = `npm run simulate -- [--plot P] [--seeds N] [--from S]
+npm run simulate -- [--plot P] --seed S    replays one, with its trace
+npm run simulate -- --planted              plants bugs, and shows that each is caught
+
+The plots are ${PLOTS.join(", ")}.`;
 
 const whole = z.coerce.number().int().positive();
 const schema = z.strictObject({
-  plot: z.enum(["faults", "hostile", "history", "replies", "outages", "adoption"]).default("faults"),
+  plot: z.enum(PLOTS).default("faults"),
   seeds: whole.default(10_000),
   from: whole.default(1),
   seed: whole.optional(),

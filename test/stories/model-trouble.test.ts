@@ -161,7 +161,23 @@ it("hands off at the spend limit, which a resume renews", async () => {
   desk.script({ ...paper("A"), outputTokens: 6_000 });
   await ada.sends("My lamp is broken.");
   await expectHandoff("spend_limit");
-  desk.script("Back again.");
   await ada.resume();
-  expect((await ada.settled()).reply).toBe("Back again.");
+  desk.script("Back again.");
+  expect((await ada.says("Hello?")).reply).toBe("Back again.");
+  await desk.advance(60_000);
+  expect((await agentSaid()).slice(1)).toEqual(["Back again."]);
+});
+
+it.each([
+  ["agent", [call("hand_off", { reason: "I may not refund lamps." })]],
+  ["step_limit", times(3, paper)],
+])("answers a customer whom staff gave back unanswered after a handoff for %s", async (reason, steps) => {
+  await desk.deploy({ tools: shop.tools, limits: { stepsPerTurn: 3 } });
+  desk.script(...steps, "I can help after all.");
+  await ada.sends("My lamp is broken.");
+  await expectHandoff(reason);
+  await ada.resume();
+  await desk.advance(5_000);
+  await expect.poll(async () => (await agentSaid()).at(-1)).toBe("I can help after all.");
+  expect(lastSent(desk)).toContain("No colleague replied");
 });

@@ -317,11 +317,13 @@ describe("the daily limits", () => {
     const { customer: ada, stopped } = await spends("ada");
     expect(stopped).toContain("have spent");
     await ada.resume();
-    expect((await ada.settled()).reply).toBe("Done.");
+    await desk.advance(5_000);
+    await expect.poll(() => heardBy(ada)).toEqual([HANDOFF, "Done."]);
 
     const { customer: bo } = await spends("bo");
     await bo.staffSays("It is sorted.");
     await bo.resume();
+    await desk.advance(5_000);
     expect((await bo.settled()).status).toBe("waiting");
     expect(await heardBy(bo)).toEqual([HANDOFF]);
   });

@@ -105,15 +105,30 @@ export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took th
   handOff(engine, "staff", detail, by);
 }
 
-/** A spending limit can stop a turn halfway. Unless a person has answered since, the agent has that turn to finish. */
-function restOfTurn({ journal }: Engine): CaseEvent[] {
-  const { handoff, owed } = journal.state;
-  if (handoff?.reason !== "spend_limit" || owed) return [];
-  const isSettled = journal.log
+/** These handoffs end a turn that has not given the customer what they came for. */
+const UNFINISHED: HandoffReason[] = [
+  "agent",
+  "refusal",
+  "approval_expired",
+  "step_limit",
+  "spend_limit",
+  "window_limit",
+];
+
+/** Whether the agent left something to a colleague, and no colleague has replied or closed the case since. */
+function isLeftUnanswered({ journal }: Engine): boolean {
+  const { handoff } = journal.state;
+  if (!handoff || !UNFINISHED.includes(handoff.reason)) return false;
+  return journal.log
     .since(handoff.seq, ["message.created", "case.closed"])
-    .some((event) => event.type !== "message.created" || event.author === "staff");
-  const text = "You were stopped before you had finished, and no colleague has replied. Carry on.";
-  return isSettled ? [] : [{ type: "notice.queued", text, needsReply: true }];
+    .every((event) => event.type === "message.created" && event.author !== "staff");
+}
+
+/** Wakes the agent in a case that staff gave back unanswered, since nothing else would. */
+export function takeUpAgain({ journal }: Engine): void {
+  const text =
+    "No colleague replied to the customer, and none is going to. Carry on with what they asked, as far as you can.";
+  journal.commit([{ type: "notice.queued", text, needsReply: true }]);
 }
 
 export function giveBack(engine: Engine, by: Actor): void {
@@ -128,7 +143,7 @@ export function giveBack(engine: Engine, by: Actor): void {
   }
   reopen(engine);
   if (!journal.state.handoff) return;
-  journal.commit([{ type: "case.resumed", by }, ...restOfTurn(engine)]);
+  journal.commit([{ type: "case.resumed", by, unanswered: isLeftUnanswered(engine) || undefined }]);
 }
 
 export function close({ platform, journal }: Engine, by: Actor): void {

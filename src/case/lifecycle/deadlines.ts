@@ -3,11 +3,15 @@ import { cacheExpiresAt } from "../../log/cache.ts";
 import { agentHasCase } from "../../log/state.ts";
 import { wantsSummary } from "../../window/compacting.ts";
 import { cancelFollowUps, wakeFor } from "../conversation/follow-ups.ts";
+import { takeUpAgain } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { callInPeople, DELAY_MS, nextTry, owesDelayMessage, tellOfDelay } from "../turn/outage.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { expireApprovals } from "../writes/decisions.ts";
+
+/** Staff who give a case back may be about to place a rule or to write, so the agent waits this long before it speaks. */
+const GIVEN_BACK_MS = 5_000;
 
 interface Deadline {
   at: number;
@@ -30,7 +34,7 @@ function isAnsweredByPerson({ journal }: Engine): boolean {
 /** Only while the agent has the case. A follow-up that comes due while a person has it waits until they give it back. */
 function agentsDeadlines(engine: Engine): Deadline[] {
   const { platform, journal } = engine;
-  const { outage, followUps } = journal.state;
+  const { outage, followUps, status, givenBackUnansweredAt } = journal.state;
   const found: Deadline[] = followUps.slice(0, 1).map(({ dueAt }) => ({
     at: dueAt,
     meet: () =>
@@ -39,6 +43,8 @@ function agentsDeadlines(engine: Engine): Deadline[] {
         followUps.filter((each) => each.dueAt <= platform.clock.now()),
       ),
   }));
+  if (status === "waiting" && givenBackUnansweredAt !== undefined)
+    found.push({ at: givenBackUnansweredAt + GIVEN_BACK_MS, meet: () => takeUpAgain(engine) });
   if (!outage) return found;
   if (owesDelayMessage(engine)) found.push({ at: outage.since + DELAY_MS, meet: () => tellOfDelay(engine) });
   // If no model is worth another try, there is nothing to wait for.

@@ -27,7 +27,7 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       };
     }
     case "inbox.read":
-      return { inbox: [] };
+      return { inbox: [], givenBackUnansweredAt: undefined };
     case "notes.loaded":
       return { notesLoadedFor: event.customerId };
     case "context.loaded":
@@ -35,7 +35,11 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "case.resumed":
       // After an outage the model was told beforehand, since it is its answer that takes the case back.
       if (event.by.via === "runtime") return undefined;
-      return { replyTimes: [], inbox: withNotice(state, GIVEN_BACK) };
+      return {
+        replyTimes: [],
+        inbox: withNotice(state, GIVEN_BACK),
+        givenBackUnansweredAt: event.unanswered && event.at,
+      };
     case "case.reopened":
       return state.handoff ? undefined : { inbox: withNotice(state, REOPENED) };
   }
