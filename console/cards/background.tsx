@@ -19,11 +19,17 @@ const EARLIER: Record<string, string> = {
 };
 
 /** What else an approver should know: the rules, earlier tries at the same thing, and the customer's latest words. */
-export function Background({ approval: { rules, history, since, facts } }: { approval: Approval }): VNode {
+export function Background({ approval }: { approval: Approval }): VNode {
+  const { rules, history, since, facts, isIncomplete } = approval;
   const { id } = useCase();
   const tools = useTools();
   return (
     <>
+      {isIncomplete && (
+        <p class="fate warn">
+          The current rules and earlier tries could not be read just now, so some may be missing here.
+        </p>
+      )}
       {rules.length > 0 && (
         <div>
           <h3>Rules that bear on it</h3>

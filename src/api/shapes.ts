@@ -168,6 +168,10 @@ export const approval = z
         description:
           "Other writes on its business key: waiting, denied, withdrawn, running, done or unknown.",
       }),
+    isIncomplete: z.literal(true).optional().openapi({
+      description:
+        "The database could not be read, so `rules` may be out of date and `history` may be missing. `reason` still says all that stood in the call's way when the card was raised.",
+    }),
     since: z
       .array(z.object({ ref: z.string(), at: time, text: z.string() }))
       .openapi({ description: "The customer's last messages since it was raised." }),

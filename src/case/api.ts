@@ -114,6 +114,8 @@ export interface Card extends Omit<Approval, "concerns" | "businessKey" | "defin
     by?: string;
     reason?: string;
   })[];
+  /** D1 could not be read, so `rules` may be out of date and `history` may be missing. */
+  isIncomplete?: true;
   /** What the customer has written since it was raised. */
   since: { ref: string; at: number; text: string }[];
   /** How far the log had come when this was read. */

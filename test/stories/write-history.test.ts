@@ -40,6 +40,29 @@ async function decides(handle, body) {
 }
 
 describe("a denial", () => {
+  it("is still on the card when D1 is down, and the card says that its history is missing", async () => {
+    const { ada } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
+    await asks(ada, refund("4417", 15_000));
+    await decides(ada, { decision: "deny" });
+    await asks(ada, refund("4417", 10_000));
+    expect((await ada.approvals())[0]).not.toHaveProperty("isIncomplete");
+
+    await desk.fail("d1", { matching: /"claims"/ });
+    expect(await ada.approvals()).toMatchObject([
+      { reason: expect.stringContaining("A person denied"), history: [], isIncomplete: true },
+    ]);
+    await desk.mend();
+  });
+
+  it("stays in a card's history however many tries came after it", async () => {
+    const { ada } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
+    await asks(ada, refund("4417", 15_000));
+    await decides(ada, { decision: "deny" });
+    for (let cents = 1; cents <= 12; cents++) await asks(ada, refund("4417", cents));
+    const { history } = (await ada.approvals()).at(-1);
+    expect(history.map(({ state }) => state)).toEqual(["denied", ...times(10, () => "waiting")]);
+  });
+
   it("reaches the model with its reason, and is on the card of a smaller try in any case, months later", async () => {
     const { ada, refunds } = await adaWith({ ...BY_ORDER, ...UP_TO_100 });
     await asks(ada, refund("4417", 15_000));

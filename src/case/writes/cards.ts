@@ -5,7 +5,7 @@ import type { Rule } from "../../core/rule.ts";
 import { seen } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
 import type { Approval, EventOf } from "../../log/events.ts";
-import { claimsOn } from "../../rules/history.ts";
+import { claimsOn, isUnsettled } from "../../rules/history.ts";
 import { judge } from "../../rules/judge.ts";
 import { readClaims } from "../../store/claims.ts";
 import type { Card } from "../api.ts";
@@ -23,7 +23,7 @@ export function customerMessagesAfter({ journal }: Engine, seq: number): EventOf
   return messages.filter(({ author }) => author === "customer").toArray();
 }
 
-/** If D1 is down, the cards come with the rules that they were raised with, and no history. */
+/** If D1 is down, the cards say so, and come with the rules that they were raised with and no history. */
 export async function cardsOf(engine: Engine): Promise<Card[]> {
   const { platform, journal } = engine;
   const { approvals, seq } = journal.state;
@@ -32,7 +32,7 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
   const [{ tools }, rules, claims] = await Promise.all([
     toolboxOf(engine),
     engine.rules.fresh().catch(() => undefined),
-    keys.length > 0 ? readClaims(platform.db, lookupFor(engine, keys)).catch(() => []) : [],
+    keys.length > 0 ? readClaims(platform.db, lookupFor(engine, keys)).catch(() => undefined) : [],
   ]);
   const raisedSeq = ({ ref }: Approval): number => journal.log.find(ref)?.seq ?? 0;
   const messages = customerMessagesAfter(engine, Math.min(...approvals.map(raisedSeq)));
@@ -50,19 +50,23 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       const others = [...(verdict?.refusedBy ?? []), ...guidance.slice(-MAX_GUIDANCE)];
       return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
     };
-    const history = historyFor(engine, approval.ref, claims);
+    const history = historyFor(engine, approval.ref, claims ?? []);
     const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
     const isNamed = ({ id }: Claim): boolean =>
       concerns.some((concern) => concern.kind === "earlier" && concern.claimId === id);
     const earlier = history.claims
       .filter((claim) => onKey.includes(claim) || isNamed(claim))
-      .sort((a, b) => a.at - b.at);
+      .sort((a, b) => a.at - b.at)
+      // A long history is cut, but never by what the approver would be overruling.
+      .filter(
+        (claim, at, all) => at >= all.length - MAX_EARLIER || claim.state === "denied" || isUnsettled(claim),
+      );
     const raised = raisedSeq(approval);
     return {
       ...shown,
       changes,
       rules: rules ? bearing(rules).map(ruleOnCard) : approval.rules,
-      history: earlier.slice(-MAX_EARLIER).map(({ caseId, state, tool, values, at, decided }) => ({
+      history: earlier.map(({ caseId, state, tool, values, at, decided }) => ({
         caseId,
         state,
         tool: tool ?? approval.tool,
@@ -70,6 +74,7 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
         at,
         ...decided,
       })),
+      ...(!(rules && claims) && approval.kind !== "reply" && { isIncomplete: true as const }),
       since: messages
         .filter((message) => message.seq > raised)
         .slice(-MAX_MESSAGES)

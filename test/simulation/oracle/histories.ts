@@ -8,6 +8,9 @@ import type { Audit } from "./audit.ts";
 /** A write takes its claim a little before it is sent, so the edge of a stretch of time is not checked. */
 const EDGE_MS = 30 * MINUTE_MS;
 
+/** A card that says that its history could not be read has to tell of an earlier write in its reason. */
+const IN_WORDS = { denied: "A person denied", unknown: "nobody has settled", running: "is being made" };
+
 export interface Limit {
   /** Without it, writes are counted. */
   ofCents: boolean;
@@ -89,7 +92,12 @@ export class Histories {
       : [];
     const owed = shop.owedAtLookup.get(write.key);
     return (card) => {
-      const saw = (...states: string[]) => card?.history.some(({ state }) => states.includes(state));
+      const saw = (...states: (keyof typeof IN_WORDS)[]) =>
+        states.some(
+          (wanted) =>
+            card?.history.some(({ state }) => state === wanted) ||
+            (card?.isIncomplete && card.reason.includes(IN_WORDS[wanted])),
+        );
       this.#sent.set(write.key, { ...write, wasApproved: card !== undefined });
       if (denials.length > 0) {
         run.note("writes sent past a denial", write.key);
