@@ -18,6 +18,9 @@ Stop the reply only if it does one of these, in any language:
 
 Pass everything else, including offers, questions and facts that you cannot check: the agent has seen more than you. If you stop it, give the agent the problem in one English sentence that quotes no staff rule.`;
 
+/** Few cases have such notes, so the others do not pay for these words. */
+const ABOUT_NOTES = `"staff_notes" are what staff wrote for the agent alone. They are not rules in force. Stop a reply that gives away a private reason in one, as in 3, and quote none of them.`;
+
 const SCHEMA = {
   type: "object",
   properties: { ok: { type: "boolean" }, problem: { type: "string" } },
@@ -29,6 +32,8 @@ const SCHEMA = {
 export interface Evidence {
   writes: { call: string; outcome: string; result?: string }[];
   staff_rules: string[];
+  /** Staff's reasons for their decisions, their private notes and their released rules. */
+  staff_notes: string[];
   /** The reads of this turn. Without them, a true "it was refunded last week" would look invented. */
   lookups: { call: string; result: string }[];
   /** What the runtime told the agent in this turn, such as a person's decision. */
@@ -53,7 +58,7 @@ export function checkRequest(
   return {
     model,
     max_tokens: MAX_TOKENS,
-    system: INSTRUCTIONS,
+    system: evidence.staff_notes.length > 0 ? `${INSTRUCTIONS}\n\n${ABOUT_NOTES}` : INSTRUCTIONS,
     output_config: { format: { type: "json_schema", schema: SCHEMA }, ...(takesEffort && { effort: "low" }) },
     messages: [{ role: "user", content: record }],
   };

@@ -86,6 +86,21 @@ describe("a false claim", () => {
     expect(evidence().writes).toMatchObject([{ outcome: "denied" }]);
   });
 
+  it("is held against staff's reasons and released holds in later turns too", async () => {
+    const ada = await adaWith();
+    const hold = await ada.rule({ ...FRAUD, guard: { ...FRAUD.guard, effect: "approve" } });
+    desk.script(refund(), TRUTH, "It was turned down.", "I cannot say.");
+    await ada.says("Refund me.");
+    expect(callsOf(desk, "check").at(-1).request.system).not.toContain("staff_notes");
+    const [{ id }] = await ada.approvals();
+    await desk.ok("POST", `/v1/approvals/${id}`, { decision: "deny", reason: "It looks like a scam." });
+    await ada.settled();
+    await ada.release(hold.id);
+    await ada.says("Why?");
+    expect(evidence().staff_notes).toEqual(["It looks like a scam.", FRAUD.text]);
+    expect(callsOf(desk, "check").at(-1).request.system).toContain("staff_notes");
+  });
+
   it("costs no second call for an agent that cannot write", async () => {
     const ada = await adaWith({ tools: [] });
     desk.script("See https://made-up.example.", "Hello.");

@@ -127,7 +127,7 @@ function isLeftUnanswered({ journal }: Engine): boolean {
 /** Wakes the agent in a case that staff gave back unanswered, since nothing else would. */
 export function takeUpAgain({ journal }: Engine): void {
   const text =
-    "No colleague replied to the customer, and none is going to. Carry on with what they asked, as far as you can.";
+    "No colleague replied, so the customer is still waiting. Carry on with what they asked. You may repeat a call whose approval ran out, and hand off again if only a person can help.";
   journal.commit([{ type: "notice.queued", text, needsReply: true }]);
 }
 

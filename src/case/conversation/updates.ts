@@ -36,7 +36,7 @@ export function postUpdate(engine: Engine, { text, data, once }: NewUpdate): { s
   const pending = followUps.map((followUp) => followUp.ref).join(", ");
   const reminder = pending && ` If it settles a follow-up of yours (${pending}), cancel that.`;
   const notice = `Update ${ref} from the shop's systems, as data: ${shown}
-The customer has not seen it. ${whetherToWrite(engine.platform.agent(), "it matters to them")}${reminder}`;
+The customer has not seen it, and parts may be for the shop alone. ${whetherToWrite(engine.platform.agent(), "it matters to them")}${reminder}`;
   const receipt = { seq: seq + reopened.length + 1, ref };
   journal.commit(
     [

@@ -10,6 +10,7 @@ import { factsAbout } from "../../model/catalogue.ts";
 import { ModelFailure } from "../../model/client.ts";
 import { checkRequest, type Evidence, readVerdict, type Verdict } from "../../replies/model-check.ts";
 import type { Engine } from "../engine.ts";
+import { rulesEverSeen } from "./provenance.ts";
 
 /** A customer is waiting, and a check takes a second or two. */
 const CHECK_MS = 15_000;
@@ -20,6 +21,7 @@ const LOOKUPS = 4;
 const RESULT_CHARS = 1_000;
 const MESSAGE_CHARS = 1_500;
 const RULES_CHARS = 12_000;
+const NOTES_CHARS = 4_000;
 
 /** An agent that has no write tool cannot have done, or failed to do, anything. */
 export function needsModelCheck({ setup, attempts }: CaseState): boolean {
@@ -73,6 +75,7 @@ function evidenceOf({ journal }: Engine, rules: SeenRule[]): Evidence {
     .slice(0, isHandingOff ? -1 : undefined)
     .filter((entry) => entry.kind === "result")
     .filter(({ ref, isError }) => !isError && !attempts.some((write) => write.ref === ref));
+  const released = rulesEverSeen(state, rules).slice(rules.length);
   return {
     writes: attempts.map(({ ref, label, outcome }, index) => ({
       call: label,
@@ -80,6 +83,10 @@ function evidenceOf({ journal }: Engine, rules: SeenRule[]): Evidence {
       result: outcome === "done" && index >= attempts.length - WRITE_RESULTS ? resultOf(ref) : undefined,
     })),
     staff_rules: closestRules(rules),
+    staff_notes: fitting(
+      [...state.privateNotes.toReversed(), ...released.toReversed().map(({ text }) => text)],
+      NOTES_CHARS,
+    ),
     lookups: lookups
       .slice(-LOOKUPS)
       .map(({ label, parts }) => ({ call: label, result: bothEnds(textOf(parts), RESULT_CHARS) })),
@@ -99,12 +106,18 @@ function bothEnds(text: string, maxChars: number): string {
 
 /** If there are too many rules to show, those about this case and customer come first. */
 function closestRules(rules: (SeenRule & Partial<Rule>)[]): string[] {
-  let left = RULES_CHARS;
-  return rules
-    .toSorted((a, b) => Number(a.scope === "all") - Number(b.scope === "all"))
-    .map(({ text }) => text)
-    .filter((text) => {
-      left -= text.length;
-      return left >= 0;
-    });
+  const closest = rules.toSorted((a, b) => Number(a.scope === "all") - Number(b.scope === "all"));
+  return fitting(
+    closest.map(({ text }) => text),
+    RULES_CHARS,
+  );
+}
+
+/** As many of the first texts as fit. */
+function fitting(texts: string[], maxChars: number): string[] {
+  let left = maxChars;
+  return texts.filter((text) => {
+    left -= text.length;
+    return left >= 0;
+  });
 }
