@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
-import { CaseboardError, type Client, createClient } from "../client/index.ts";
+import { CaseboardError, type Client, ConnectionError, createClient } from "../client/index.ts";
 import { type Folder, readFolder } from "../sync/folder.ts";
 import { deleteArticles, planSync, sendArticles } from "../sync/sync.ts";
 import { isOnThisMachine } from "./secrets.ts";
@@ -129,7 +129,7 @@ export async function knowledge(args: string[]): Promise<void> {
   const syncing = { say: console.log, confirm: yes ? async () => true : ask, dryRun };
   const failed = await syncFolder(client, folder, syncing).catch((error) => {
     if (error instanceof CaseboardError) throw new Error(`${url} answered ${error.status}: ${error.message}`);
-    if (error.message !== "fetch failed") throw error;
+    if (!(error instanceof ConnectionError)) throw error;
     throw new Error(`Nothing answers at ${url}. Run \`npm start\` first, or name your desk with --url.`);
   });
   if (failed > 0) process.exitCode = 1;

@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join, resolve } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { syncFolder } from "../../src/cli/knowledge.ts";
 import { createClient } from "../../src/client/index.ts";
 import { readFolder } from "../../src/sync/folder.ts";
@@ -29,6 +31,16 @@ async function sync(root: string, { agrees = false, dryRun = false } = {}) {
     dryRun,
   });
   return run;
+}
+
+function runCommand(root: string, url: string, key: string) {
+  return new Promise((done) => {
+    const args = [resolve("src/cli/main.ts"), "knowledge", "sync", ".", "--url", url];
+    const options = { cwd: root, env: { ...process.env, CASEBOARD_KEY: key } };
+    execFile(process.execPath, args, options, (error, stdout, stderr) =>
+      done([error?.code ?? 0, stdout + stderr]),
+    );
+  });
 }
 
 it("sends only what has changed", async () => {
@@ -85,22 +97,26 @@ it("runs as a command, which names a bad file and agrees to nothing with no term
   timeout: 60_000,
 }, async () => {
   const root = folderWith(FILES);
-  const run = (key: string) =>
-    new Promise((done) => {
-      const args = [resolve("src/cli/main.ts"), "knowledge", "sync", ".", "--url", desk.url];
-      const options = { cwd: root, env: { ...process.env, CASEBOARD_KEY: key } };
-      execFile(process.execPath, args, options, (error, stdout, stderr) =>
-        done([error?.code ?? 0, stdout + stderr]),
-      );
-    });
   await sync(root);
   rmSync(join(root, "old.md"));
   writeFileSync(join(root, "bad.md"), "---\naudience: some\n---\nx");
   writeFileSync(join(root, "new.md"), "New.");
-  expect(await run("wrong")).toEqual([1, expect.stringContaining("answered 401")]);
-  expect(await run(desk.key)).toEqual([
+  expect(await runCommand(root, desk.url, "wrong")).toEqual([1, expect.stringContaining("answered 401")]);
+  expect(await runCommand(root, desk.url, desk.key)).toEqual([
     1,
     expect.stringMatching(/Could not load bad.md.*--yes.*1 added.*1 left as stored, 1 not loaded/s),
   ]);
   expect(await stored()).toEqual(["billing/cards & fees", "new", "old", "returns"]);
+});
+
+it("says how to start a desk when none answers", { timeout: 60_000 }, async () => {
+  const server = createServer((request) => request.socket.destroy()).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+
+  expect(await runCommand(folderWith(FILES), url, "any")).toEqual([
+    1,
+    expect.stringContaining(`Nothing answers at ${url}. Run \`npm start\` first`),
+  ]);
 });
