@@ -86,6 +86,7 @@ try {
     "widget",
     "widget.js",
   ]);
+  assert.ok(existsSync(join(installed, "CHANGELOG.md")), "The steps to upgrade are not in the package");
   assert.ok(!existsSync(join(installed, "node_modules/zod")), "Caseboard has a zod of its own");
 
   copyFileSync(join(import.meta.dirname, "consumer.ts"), join(project, "src/consumer.ts"));
