@@ -63,6 +63,10 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
       return {
         text: `News from the shop, which the customer does not see: ${[event.text, dataWords(event.data)].filter(Boolean).join("; ").slice(0, 1_000)}`,
       };
+    case "message.set_aside":
+      return {
+        text: `An automatic answer${event.name ? ` from ${event.name}` : ""}: ${event.text.slice(0, 2_000)}`,
+      };
     case "rules.released":
       return event.failed
         ? trouble("A rule's condition was met, but the rule could not be released")

@@ -17,6 +17,7 @@ const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
   undeliverable: "A reply could not be delivered",
   contact_changed: "The conversation is now another customer's",
   unproven_sender: "A mail may not be from the customer",
+  automatic_mail: "A program may have sent this mail",
   fault: "The runtime failed",
 };
 

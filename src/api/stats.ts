@@ -21,6 +21,7 @@ const HANDOFF_REASONS = keysOf<HandoffReason>({
   undeliverable: 0,
   contact_changed: 0,
   unproven_sender: 0,
+  automatic_mail: 0,
   fault: 0,
 });
 const CALL_KINDS = keysOf<CallKind>({ turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 });

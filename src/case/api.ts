@@ -42,7 +42,7 @@ export interface NewMessage {
   /** As on `IncomingMessage`. */
   inReplyTo?: string;
   isUnproven?: boolean;
-  mayBeLoop?: boolean;
+  automatic?: "answer" | "other";
   once?: Once;
 }
 

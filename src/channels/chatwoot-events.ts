@@ -152,6 +152,7 @@ function readMessage(posted: Posted): Incoming[] {
       authorId: posted.sender?.id,
       name: posted.sender?.name,
       text: [text, ...attachments.map(wordsIn)].filter(Boolean).join("\n\n"),
+      automatic: email?.auto_reply && type === "customer" ? "answer" : undefined,
       inReplyTo: email ? undefined : in_reply_to,
       files: attachments
         .filter((each) => !wordsIn(each))
@@ -190,8 +191,8 @@ function fileNameIn(link = ""): string {
 }
 
 function typeOf(posted: Posted): IncomingMessage["type"] | undefined {
-  const { automation_rule_id, external_echo, email } = posted.content_attributes ?? {};
-  if (posted.message_type === "incoming") return posted.private || email?.auto_reply ? undefined : "customer";
+  const { automation_rule_id, external_echo } = posted.content_attributes ?? {};
+  if (posted.message_type === "incoming") return posted.private ? undefined : "customer";
   // A campaign's greeting goes out under a person's name.
   const isAutomatic = automation_rule_id ?? posted.additional_attributes?.campaign_id;
   // An external echo is a person answering from the WhatsApp or Instagram app.

@@ -138,7 +138,7 @@ async function newMessage(supportCase: CaseApi, opening: NewCase, message: Messa
     writtenAt: message.at,
     inReplyTo: message.inReplyTo,
     isUnproven: message.isUnproven,
-    mayBeLoop: message.mayBeLoop,
+    automatic: message.automatic,
     once: { key: await keyOf(supportCase, opening, message) },
   };
 }

@@ -132,8 +132,11 @@ export interface IncomingMessage extends InConversation {
   inReplyTo?: string;
   /** Anyone could have written it in the customer's name. If the case knows its customer, a person gets it. */
   isUnproven?: boolean;
-  /** Its sender has opened so many conversations that it may be an autoresponder. A person gets it, with no reply. */
-  mayBeLoop?: boolean;
+  /**
+   * A program seems to have sent it, so the agent does not answer and a person gets the case. An `answer`, such as an
+   * out-of-office, to a conversation that is under way is only kept in the case for staff to read.
+   */
+  automatic?: "answer" | "other";
   /** Who had the conversation when this was written. */
   holder?: Holder;
   /** For a helpdesk that announces the opening message twice: once as a `copy`, and once under its own id. */

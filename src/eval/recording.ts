@@ -48,6 +48,7 @@ const FROM_OUTSIDE: HandoffReason[] = [
   "undeliverable",
   "contact_changed",
   "unproven_sender",
+  "automatic_mail",
   "approval_expired",
   "spend_limit",
 ];

@@ -46,6 +46,7 @@ export type HandoffReason =
   | "undeliverable"
   | "contact_changed"
   | "unproven_sender"
+  | "automatic_mail"
   | "fault";
 
 /** One reason to ask a person before a call runs. */
@@ -304,6 +305,8 @@ export type CaseEvent =
   | { type: "status.changed"; status: Status }
   | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
   | MessageCreated
+  /** An automatic answer to a reply of ours. Staff can read it, but it wakes nobody and the model never sees it. */
+  | { type: "message.set_aside"; name?: string; text: string }
   | {
       type: "notice.queued";
       text: string;
@@ -429,6 +432,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "helpdesk.heard": {},
   "inbox.read": {},
   "message.created": { isOutbound: true },
+  "message.set_aside": {},
   "model.failed": {},
   "model.recovered": {},
   "model.replied": {},

@@ -18,6 +18,7 @@ const refund = defineTool({
 });
 const deploy = (options?: object, agent?: object) =>
   desk.deploy({ tools: [refund], channels: [{ chatwoot: chatwoot.options(options) }], ...agent });
+const AUTOMATIC = { content_attributes: { email: { auto_reply: true } } };
 const POST_MESSAGE = /POST .*messages/;
 
 beforeEach(() => deploy());
@@ -89,15 +90,28 @@ describe("a customer's message", () => {
     expect(await desk.list("/v1/cases")).toEqual([]);
   });
 
-  it("is not a greeting, a campaign, an out-of-office answer or another account's", async () => {
+  it("is not a greeting, a campaign or another account's", async () => {
     const answers = await Promise.all([
       chatwoot.customerWrites("Welcome!", { message_type: "template", sender: null }),
       chatwoot.personWrites("Ten percent off!", { additional_attributes: { campaign_id: 3 } }),
-      chatwoot.customerWrites("I am away.", { content_attributes: { email: { auto_reply: true } } }),
       chatwoot.deliver({ ...chatwoot.message("Hello"), account: { id: 2 } }),
       chatwoot.deliver({ ...chatwoot.message("Hello"), event: "message_updated" }),
     ]);
-    expect(answers).toEqual(Array(5).fill({ status: 200, body: { caseId: null } }));
+    expect(answers).toEqual(Array(4).fill({ status: 200, body: { caseId: null } }));
+  });
+
+  it("goes to people unanswered when it is automatic mail that opens a conversation", async () => {
+    const form = await caseOf(chatwoot.customerWrites("From the contact form: help!", AUTOMATIC));
+    await expect.poll(() => chatwoot.status).toBe("open");
+    expect(await form.view()).toMatchObject({ steps: 0, handoff: { reason: "automatic_mail" } });
+    expect(chatwoot.replies()).toEqual([]);
+  });
+
+  it("is set aside when it is an out-of-office answer", async () => {
+    const ada = await underWay();
+    await chatwoot.customerWrites("I am away.", AUTOMATIC);
+    expect(await ada.events("message.set_aside")).toMatchObject([{ text: "I am away." }]);
+    expect(await ada.view()).toMatchObject({ steps: 1, status: "waiting" });
   });
 
   it("is refused, and not dropped in silence, when its type is unknown", async () => {

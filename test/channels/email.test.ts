@@ -8,6 +8,11 @@ import { useDeskWith } from "./stories.ts";
 const { desk, asTimePasses } = useDeskWith([]);
 const post = new Post(desk);
 const FIRST = "<first@example.com>";
+const GROUP = {
+  Precedence: "list",
+  "List-ID": "<support.shop.example>",
+  "List-Unsubscribe": "<mailto:googlegroups-manage+1+unsubscribe@googlegroups.com>",
+};
 
 const signIn = defineTool({
   name: "sign_in",
@@ -22,6 +27,8 @@ beforeEach(() => deploy());
 
 const cases = () => desk.list<{ id: string }>("/v1/cases");
 const replies = (count: number) => expect.poll(() => post.sent).toHaveLength(count);
+const sentIsKnown = () =>
+  expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
 
 async function onlyCase() {
   await expect.poll(cases).toHaveLength(1);
@@ -34,7 +41,7 @@ async function underWay(...steps) {
   await post.delivers("Order 4417 arrived cracked.", {
     headers: { "Message-ID": FIRST, Date: new Date().toUTCString() },
   });
-  await expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
+  await sentIsKnown();
   return onlyCase();
 }
 
@@ -100,6 +107,16 @@ describe("a thread", () => {
     expect(post.sent[1]).toMatchObject({ subject: "Re: Broken lamp", headers: { "In-Reply-To": "<2@x>" } });
   });
 
+  it("gets one reply when it is sent to two of our mailboxes", async () => {
+    const returns = post.options({ from: "returns@shop.example", name: "returns" });
+    await desk.deploy({ channels: [{ email: post.options() }, { email: returns }] });
+    const headers = { "Message-ID": FIRST, To: "returns@shop.example", Cc: `bo@example.com, ${SUPPORT}` };
+    for (const to of [SUPPORT, "returns@shop.example"]) await post.delivers("Hello", { headers, to });
+    await replies(1);
+    await onlyCase();
+    expect(post.sent[0].from).toBe("returns@shop.example");
+  });
+
   it("keeps References within a header's size", async () => {
     const ids = Array.from({ length: 150 }, (_, n) => `<${String(n).padStart(70, "0")}@example.com>`);
     await post.delivers("Hello", { headers: { References: ids.join("\n "), "Message-ID": FIRST } });
@@ -116,7 +133,7 @@ describe("a thread", () => {
     await post.delivers("Hello", {
       headers: { From: "noreply@shop.example", "Reply-To": "ada@example.com" },
     });
-    await expect.poll(() => desk.db.prepare("select 1 from mails where is_ours").first()).not.toBeNull();
+    await sentIsKnown();
     await post.delivers("Thanks, one more thing.", { headers: post.answering() });
     await replies(2);
     expect([post.sent.map(({ to }) => to), (await cases()).length]).toEqual([
@@ -198,28 +215,61 @@ describe("a stranger who knows a thread's ids", () => {
 });
 
 describe("automatic mail", () => {
-  it("opens no case, and goes to forwardTo", async () => {
-    await deploy({ forwardTo: "team@shop.example" });
-    const letters = [
-      { headers: { "Auto-Submitted": "auto-replied" } },
-      { headers: { "X-Autoreply": "yes" } },
-      { headers: { Subject: "Automatic reply: Broken lamp" } },
-      { headers: { Precedence: "bulk" } },
-      { headers: { "List-Id": "<lamps.example.com>" } },
-      { headers: { "List-Unsubscribe": "<mailto:stop@example.com>" } },
-      { headers: { From: "Mail Delivery System <MAILER-DAEMON@example.com>" } },
-      { headers: { From: "no-reply@example.com" } },
-      { headers: { From: SUPPORT } },
-      { headers: { From: null }, envelope: "x@example.com" },
-      { envelope: "" },
-    ];
-    for (const letter of letters)
-      expect(await post.delivers("Hello", letter)).toEqual({ forwardedTo: "team@shop.example" });
-    expect(await cases()).toEqual([]);
-    await post.delivers("Hello", {
-      headers: { "Auto-Submitted": "no", Subject: "Out of office: please deliver later" },
+  it.for([
+    { headers: { "Auto-Submitted": "auto-replied" } },
+    { headers: { "Auto-Submitted": "auto-generated" } },
+    { headers: { "Auto-Submitted": "auto-generated", "Reply-To": "ticket+7@desk.example.com" } },
+    { headers: { "Auto-Submitted": "auto-replied", ...GROUP } },
+    { headers: { "X-Autoreply": "yes" } },
+    { headers: { Subject: "=?utf-8?Q?R=C3=A9ponse_automatique=C2=A0:?= Lampe" } },
+    { headers: { Precedence: "bulk" } },
+    { headers: { ...GROUP, "List-ID": "<lamps.shop.example>" } },
+    { headers: { "List-Unsubscribe": "<mailto:stop@example.com>" } },
+    { headers: { From: "Mail Delivery System <MAILER-DAEMON@example.com>" } },
+    { headers: { From: "no-reply@example.com" } },
+    { headers: { From: SUPPORT } },
+    { headers: { From: null }, envelope: "x@example.com" },
+    { envelope: "" },
+  ])("goes to people in one case for its sender, with no reply and no model call: %j", async (letter) => {
+    for (const text of ["First.", "Second."]) expect(await post.delivers(text, letter)).toEqual({});
+    const pile = await onlyCase();
+    expect(await pile.messages()).toMatchObject([{ text: "First." }, { text: "Second." }]);
+    expect(await pile.view()).toMatchObject({ steps: 0, handoff: { reason: "automatic_mail" } });
+  });
+
+  it("is answered once a person gives it to the agent, and the next one goes to people again", async () => {
+    const letter = { headers: { Precedence: "bulk" } };
+    await post.delivers("Where is my lamp?", letter);
+    const ada = await onlyCase();
+    desk.script("On its way.");
+    await desk.ok("POST", `/v1/cases/${ada.id}/resume`, {}, { token: await desk.supervisorToken() });
+    await expect.poll(post.texts).toEqual(["On its way."]);
+    await post.delivers("And the rug?", letter);
+    expect(await ada.view()).toMatchObject({ steps: 1, handoff: { reason: "automatic_mail" } });
+  });
+
+  it.for([
+    ["Gmail", { headers: { "Auto-Submitted": "auto-replied", Precedence: "bulk" } }],
+    [
+      "Exchange",
+      { headers: { "Auto-Submitted": "auto-generated", Subject: "Autosvar: Lampe" }, envelope: "" },
+    ],
+  ] as const)("wakes nobody when it is an out-of-office from %s, and is kept once", async ([, letter]) => {
+    const ada = await underWay();
+    const headers = { ...post.answering(), "Message-ID": "<away@example.com>", ...letter.headers };
+    for (const _ of [1, 2]) await post.delivers("I am away until May.", { ...letter, headers });
+    expect(await ada.events("message.set_aside")).toMatchObject([{ text: "I am away until May." }]);
+    expect(await ada.view()).toMatchObject({ steps: 1, status: "waiting", subject: "Broken lamp" });
+    expect(await cases()).toHaveLength(1);
+  });
+
+  it("reaches a person in its thread when a customer's ticket system passes on her answer", async () => {
+    const ada = await underWay();
+    await post.delivers("No, keep it.", {
+      headers: { ...post.answering(), "Auto-Submitted": "auto-generated" },
     });
-    await replies(1);
+    expect((await ada.messages()).at(-1).text).toBe("No, keep it.");
+    expect(await ada.view()).toMatchObject({ steps: 1, handoff: { reason: "automatic_mail" } });
   });
 
   it("is no longer answered when it is unmarked and opens a new thread for each reply", async () => {
@@ -228,8 +278,8 @@ describe("automatic mail", () => {
       await post.delivers(`We have opened ticket ${ticket}.`);
       await replies(ticket);
     }
-    await post.delivers("We have opened ticket 3.");
-    await expect.poll(cases).toContainEqual(expect.objectContaining({ status: "handed_off" }));
+    for (const ticket of [3, 4]) await post.delivers(`We have opened ticket ${ticket}.`);
+    await expect.poll(cases).toMatchObject([{ status: "handed_off" }, {}, {}]);
     await post.delivers("Hello", { headers: { From: "bob@example.com" } });
     await replies(3);
     await desk.advance(24 * 3_600_000);
@@ -259,6 +309,37 @@ describe("automatic mail", () => {
       handoff: { reason: "undeliverable", detail: expect.stringContaining("No such user") },
     });
     expect(post.sent).toHaveLength(1);
+  });
+
+  it("gives the case to a person when a bounce follows no standard", async () => {
+    const ada = await underWay();
+    const text = `Sorry, no mailbox here by that name.\n\nMessage-ID: ${post.sent[0].messageId}`;
+    await post.delivers(text, { envelope: "", headers: { From: "MAILER-DAEMON@example.com" } });
+    expect(await ada.view()).toMatchObject({ handoff: { reason: "undeliverable" } });
+    expect(await ada.events("message.set_aside")).toMatchObject([{ text }]);
+  });
+});
+
+describe("a customer's mail that only looks automatic", () => {
+  const RELAY = "support+bncBCAAB@shop.example";
+  const REWRITTEN = { From: `"'Ada' via Support" <${SUPPORT}>`, "X-Original-From": "Ada <ada@example.com>" };
+  const GENERATED = { "Auto-Submitted": "auto-generated" };
+
+  it.for([
+    ["a group at our address", GROUP, GROUP],
+    ["a group that rewrites From", { ...GROUP, ...REWRITTEN, "Reply-To": "ada@example.com" }, GROUP],
+    ["a group that asks for replies itself", { ...GROUP, ...REWRITTEN, "Reply-To": SUPPORT }, GROUP],
+    ["a mailbox's redirect", { ...GENERATED, "Resent-From": `<${SUPPORT}>` }, {}],
+    ["a contact form", { ...GENERATED, From: "noreply@forms.example", "Reply-To": "ada@example.com" }, {}],
+    ["a form and then a group", { ...GENERATED, From: SUPPORT, "Reply-To": "ada@example.com" }, GROUP],
+    ["her own client", { "Auto-Submitted": "no", Subject: "Out of office: please deliver later" }, {}],
+  ] as const)("is answered, and goes on in one case, through %s", async ([, first, second]) => {
+    await post.delivers("Order 4417 arrived cracked.", { headers: first, envelope: RELAY });
+    await sentIsKnown();
+    await post.delivers("The rug too.", { headers: { ...post.answering(), ...second }, envelope: RELAY });
+    await replies(2);
+    expect(post.sent.map(({ to }) => to)).toEqual(["ada@example.com", "ada@example.com"]);
+    expect(await cases()).toHaveLength(1);
   });
 });
 

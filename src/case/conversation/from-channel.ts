@@ -20,7 +20,8 @@ const UNPROVEN =
 const WHY = {
   unproven_sender:
     "A mail in this thread may not be from the customer. Check it before you give the case back.",
-  reply_limit: "This address has opened many threads today. An autoresponder may be answering the agent.",
+  automatic_mail:
+    "This looks like mail from a program, such as a list, a bounce or an autoresponder, so the agent has not replied.",
 };
 
 interface Content {
@@ -52,7 +53,7 @@ export function readFromChannel(
     .filter(Boolean)
     .join("\n");
   const isAgents = !state.handoff || state.handoff.reason === "model_unavailable";
-  const reason = isInDoubt ? "unproven_sender" : message.mayBeLoop && "reply_limit";
+  const reason = isInDoubt ? "unproven_sender" : message.automatic && "automatic_mail";
   return { text, attachments, handoff: reason && isAgents ? handoffEvents(state, reason, WHY[reason]) : [] };
 }
 

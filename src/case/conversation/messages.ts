@@ -50,6 +50,8 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
     throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
   const given = { text: message.text.toWellFormed(), attachments: attachmentsOf(engine, message) };
   const { text, attachments, handoff } = readFromChannel(engine, message, given);
+  if (message.automatic === "answer" && state.counts.messages > 0)
+    return [{ type: "message.set_aside", name, text }];
   if (author === "staff" && !fromChannel) refuseUnsendableFiles(engine, attachments);
   if (!/[^\s\p{Cc}]/u.test(text) && attachments.length === 0)
     throw new Rejection(422, "A message needs text or an attachment.", "text");

@@ -11,9 +11,8 @@ import type {
   Outgoing,
   Outlet,
 } from "../../define/channel.ts";
-import { maybe } from "../fields.ts";
 import { setting, settingsOf } from "../helpdesk.ts";
-import { addressesIn } from "./read.ts";
+import { addressesIn } from "./addresses.ts";
 import { recipientOf } from "./threads.ts";
 
 export interface EmailOptions {
@@ -23,14 +22,12 @@ export interface EmailOptions {
   binding: SendEmail;
   /** A contact is `verified` once they have answered one of our mails, which shows that they read that mailbox. */
   customer?: CustomerLookup;
-  /** A verified address that gets the mail which opens no case: autoresponders, bounces and lists. */
-  forwardTo?: string;
   /** For a second mailbox. By default, `email`. */
   name?: string;
 }
 
 export interface EmailChannel extends Inlet, Outlet<Delivery> {
-  mailbox: { address: string; forwardTo?: string };
+  mailbox: { address: string };
 }
 
 /** Cloudflare sends 5 MiB, and a file grows by a third when it is encoded. */
@@ -52,15 +49,14 @@ const settings = z.object({
       ),
     ),
   binding: z.custom<SendEmail>(Boolean, "Expected a send_email binding. Add one to the wrangler config"),
-  forwardTo: maybe(z.email()),
 });
 
 /** Mail through Cloudflare: Email Routing hands it to the Worker, and the binding sends the replies. */
 export function email(options: EmailOptions): EmailChannel {
-  const { from, binding, forwardTo } = settingsOf("email", settings, options);
+  const { from, binding } = settingsOf("email", settings, options);
   return {
     name: options.name ?? "email",
-    mailbox: { address: from.address, forwardTo },
+    mailbox: { address: from.address },
     customer: options.customer,
     maxFileBytes: MAX_FILE_BYTES,
     // There is no `arrived`, because nothing can be asked. A reply in doubt therefore goes to a person.

@@ -1,6 +1,7 @@
 // The Worker's `email` handler.
 
 import { caseById } from "../../case/api.ts";
+import { maskCards } from "../../core/cards/mask.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
 import { report, withoutText } from "../../core/report.ts";
@@ -9,7 +10,9 @@ import type { ToolEnv } from "../../define/tool.ts";
 import { database } from "../../store/database.ts";
 import { mailsWithIds, rememberMail } from "../../store/mails.ts";
 import type { Intake } from "../context.ts";
+import { withFileNames } from "../files.ts";
 import { takeIn } from "../intake.ts";
+import { domainOf, isSameMailbox } from "./addresses.ts";
 import type { EmailChannel } from "./channel.ts";
 import { type Mail, readMail } from "./read.ts";
 import { tallyId, threadOf } from "./threads.ts";
@@ -25,25 +28,22 @@ export async function receiveMail(
     const mailboxes = (runtime.agent().channels?.(env as ToolEnv) ?? []).filter(
       (channel): channel is EmailChannel => "mailbox" in channel,
     );
-    const ownAt = (address = ""): EmailChannel | undefined =>
-      mailboxes.find(
-        ({ mailbox }) => mailbox.address.toLowerCase() === address.toLowerCase().replace(/\+[^@]*/, ""),
-      );
-    // Mail may be routed here from an alias, or from an address that forwards to the Worker.
-    const channel = ownAt(message.to) ?? mailboxes[0];
-    if (!channel) return message.setReject("This address does not take mail.");
+    const [first] = mailboxes;
+    if (!first) return message.setReject("This address does not take mail.");
+    const own = mailboxes.map(({ mailbox }) => mailbox.address);
+    const mail = await readMail(message.raw, message.from, own);
+    if (await joinsWhatItAnswers(env, mail)) return;
 
-    const mail = await readMail(message.raw, message.from);
-    const ignored = mail.automatic ?? (ownAt(mail.replyTo?.address) && "own_address");
-    if (!ignored)
-      return await store(
-        { runtime, env, channel, waitUntil: (work) => context.waitUntil(work) },
-        mail,
-        message.from,
-      );
-    report("info", "mail.ignored", { channel: channel.name, kind: ignored });
-    if (mail.failure) await followBounce(env, mail.failure);
-    if (channel.mailbox.forwardTo) await message.forward(channel.mailbox.forwardTo);
+    // A mail to two of our mailboxes is delivered twice, and both copies must go to one of them. Mail may also be
+    // routed here from an alias, which is none of them.
+    const isNamed = mail.recipients.some((address) => isSameMailbox(address, message.to));
+    const [channel = first] = (isNamed ? mail.recipients : [message.to]).flatMap((address) =>
+      mailboxes.filter(({ mailbox }) => isSameMailbox(mailbox.address, address)),
+    );
+    // Mail that our own group or mailbox has passed on has an envelope at our domain, which tells no senders apart.
+    const isPassedOn = domainOf(message.from) === domainOf(channel.mailbox.address);
+    const envelope = isPassedOn ? (mail.from?.address ?? "") : message.from;
+    await store({ runtime, env, channel, waitUntil: (work) => context.waitUntil(work) }, mail, envelope);
   } catch (error) {
     if (!isRejection(error)) throw withoutText(error, "mail.failed");
     report("warn", "mail.rejected", { status: error.status });
@@ -51,15 +51,39 @@ export async function receiveMail(
   }
 }
 
+/** An out-of-office answer, a receipt or a bounce for a mail of ours is kept in that mail's case. */
+async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
+  if (mail.automatic !== "answer" && !mail.report) return false;
+  const ids = [...(mail.report?.ids ?? []), ...mail.references.slice(-1)];
+  const ours = (await mailsWithIds(database(env.DB), ids)).find(({ isOurs }) => isOurs);
+  if (!ours) return false;
+  const supportCase = caseById(env, ours.caseId);
+  if (mail.report?.failure) await supportCase.undelivered(ours.id, maskCards(mail.report.failure));
+  const files = mail.report ? [] : mail.files.filter(({ isInline }) => !isInline).map(({ name }) => name);
+  await supportCase.post({
+    author: "customer",
+    name: mail.from?.address,
+    text: withFileNames(mail.text || mail.subject || "", files),
+    fromChannel: true,
+    automatic: "answer",
+    once: { key: `message ${mail.fingerprint}` },
+  });
+  return true;
+}
+
 async function store(intake: Intake, mail: Mail, envelope: string): Promise<void> {
   const db = database(intake.env.DB);
   const { name = "", address = "" } = mail.replyTo ?? {};
   const sender = { replyTo: address, from: mail.from?.address ?? "", envelope };
-  const { conversationId, isNew, answersOurs } = await threadOf(db, intake.channel.name, mail, sender);
+  const thread = await threadOf(db, intake.channel.name, mail, sender);
+  const { isNew, answersOurs } = thread;
   // An autoresponder that keeps no thread opens a case for each reply, and so never meets one case's limit.
   const tally = tallyId(address, intake.runtime.clock.now());
   const today = isNew ? await mailsWithIds(db, [tally]) : [];
-  const others = today.filter((each) => each.conversationId !== conversationId);
+  const others = today.filter((each) => each.conversationId !== thread.conversationId);
+  const isAutomatic =
+    mail.automatic !== undefined || others.length >= intake.runtime.agent().limits.repliesPerHour;
+  const conversationId = isNew && isAutomatic ? thread.sendersPile : thread.conversationId;
   const isEmpty = !mail.text && !mail.subject && mail.files.length === 0;
   const caseId = await takeIn(intake, {
     type: "customer",
@@ -71,22 +95,11 @@ async function store(intake: Intake, mail: Mail, envelope: string): Promise<void
     files: mail.files,
     contact: { id: address.toLowerCase(), name, email: address.toLowerCase(), verified: answersOurs },
     isUnproven: !answersOurs,
-    mayBeLoop: others.length >= intake.runtime.agent().limits.repliesPerHour,
+    automatic: isAutomatic ? "other" : undefined,
     replyForm: { references: [...mail.references, ...(mail.id ? [mail.id] : [])] },
     at: mail.sentAt && Math.min(mail.sentAt, intake.runtime.clock.now()),
   });
   if (!caseId) throw new Rejection(410, "This conversation was deleted. Please write a new mail.");
-  if (isNew) await rememberMail(db, tally, { caseId, conversationId, isOurs: false });
+  if (isNew && !isAutomatic) await rememberMail(db, tally, { caseId, conversationId, isOurs: false });
   if (mail.id) await rememberMail(db, mail.id, { caseId, conversationId, isOurs: false });
-}
-
-async function followBounce(env: Env, { ids, why }: NonNullable<Mail["failure"]>): Promise<void> {
-  const failed = (await mailsWithIds(database(env.DB), ids)).find(({ isOurs }) => isOurs);
-  if (!failed) return;
-  await caseById(env, failed.caseId)
-    .undelivered(failed.id, why)
-    .catch((error: unknown) => {
-      // The case has been erased.
-      if (!isRejection(error)) throw error;
-    });
 }

@@ -31,12 +31,15 @@ export function tallyId(address: string, now: number): string {
   return `${address.toLowerCase()} ${Math.floor(now / DAY_MS)}`;
 }
 
-export async function threadOf(
-  db: Database,
-  mailbox: string,
-  mail: Mail,
-  sender: Sender,
-): Promise<{ conversationId: string; isNew: boolean; answersOurs: boolean }> {
+export interface Thread {
+  conversationId: string;
+  /** The one conversation for all of this sender's automatic mail, which so takes one place in the staff's queue. */
+  sendersPile: string;
+  isNew: boolean;
+  answersOurs: boolean;
+}
+
+export async function threadOf(db: Database, mailbox: string, mail: Mail, sender: Sender): Promise<Thread> {
   const [replyTo = "", from = "", envelope = ""] = [sender.replyTo, sender.from, sender.envelope].map(
     (each) => each.toLowerCase(),
   );
@@ -58,6 +61,7 @@ export async function threadOf(
     known[0]?.conversationId ?? `${replyTo} ${senderHash} ${mailboxHash}${await shortHash(root)}`;
   return {
     conversationId,
+    sendersPile: `${replyTo} ${senderHash} ${mailboxHash}`,
     isNew: known.length === 0,
     answersOurs: known.some((each) => each.isOurs && each.conversationId === conversationId),
   };

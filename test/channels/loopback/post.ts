@@ -9,6 +9,7 @@ interface Letter {
   /** Null leaves a header out. */
   headers?: Record<string, string | null>;
   envelope?: string;
+  to?: string;
   parts?: { type: string; content: string | Buffer; disposition?: string }[];
 }
 
@@ -40,7 +41,7 @@ export class Post {
     return { from: `Northwind <${SUPPORT}>`, binding: { send } as SendEmail, ...more };
   }
 
-  delivers(text: string, { headers, envelope, parts }: Letter = {}) {
+  delivers(text: string, { headers, envelope, to = SUPPORT, parts }: Letter = {}) {
     const all = {
       From: "Ada <ada@example.com>",
       To: SUPPORT,
@@ -56,7 +57,7 @@ export class Post {
     const body = attached ? `--cut\nContent-Type: text/plain\n\n${text}\n${attached.join("")}--cut--` : text;
     const lines = Object.entries(all).flatMap(([name, value]) => (value === null ? [] : `${name}: ${value}`));
     const raw = `${lines.join("\n")}\n\n${body}\n`.replaceAll("\n", "\r\n");
-    return this.#desk.mail(raw, envelope ?? /[\w.+-]+@[\w.]+/.exec(all.From)?.[0] ?? "", SUPPORT);
+    return this.#desk.mail(raw, envelope ?? /[\w.+-]+@[\w.]+/.exec(all.From)?.[0] ?? "", to);
   }
 
   /** The headers of an answer to the latest mail that we sent. */

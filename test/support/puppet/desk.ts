@@ -144,7 +144,7 @@ export class PuppetDesk extends Desk {
   }
 
   /** Hands the Worker a raw mail. It throws if the sender's server would have to try again. */
-  mail(raw: string | Buffer, from: string, to: string): Promise<{ rejected?: string; forwardedTo?: string }> {
+  mail(raw: string | Buffer, from: string, to: string): Promise<{ rejected?: string }> {
     return this.#control("mail", Buffer.from(raw).toString("base64"), from, to);
   }
 

@@ -15,13 +15,12 @@ export async function deliverMail(
   from: string,
   to: string,
 ) {
-  const outcome: { rejected?: string; forwardedTo?: string } = {};
+  const outcome: { rejected?: string } = {};
   const message = {
     from,
     to,
     raw: new Response(Uint8Array.fromBase64(base64)).body,
     setReject: (reason: string) => Object.assign(outcome, { rejected: reason }),
-    forward: async (address: string) => Object.assign(outcome, { forwardedTo: address }),
   };
   await worker.email(message as never, env, { waitUntil() {} } as never);
   return outcome;

@@ -1,0 +1,55 @@
+// Tells from a mail's headers whether a person is waiting for an answer to it. A wrong guess loses nothing, because
+// mail that the agent does not answer is stored all the same.
+
+import { addressesIn, domainOf, isSameMailbox } from "./addresses.ts";
+
+const DAEMON = /(^|[<\s])(mailer-daemon|postmaster)(@|$)/im;
+const NOBODY = /^(mailer-daemon|postmaster|no[-_.]?reply|do[-_.]?not[-_.]?reply)(\+[^@]*)?@/i;
+const AWAY =
+  /^(automatic reply|(out of office )?auto[- ]?reply|automatische antwort|automatisch antwoord|réponse automatique|(respuesta|resposta|risposta) autom[aá]tica)\s?:/i;
+
+/** A `report` is a bounce or a receipt, and an `answer` is an autoresponder's. */
+export type Automatic = "report" | "answer" | "other";
+
+export interface Marks {
+  header(name: string): string | undefined;
+  /** The sender that the sending server gave. */
+  envelope: string;
+  from?: string;
+  /** Where a reply would go, if there is such an address and it is not ours. */
+  replyTo?: string;
+  /** The addresses that the agent writes from. */
+  own: string[];
+}
+
+export function automaticKind({ header, envelope, from, replyTo, own }: Marks): Automatic | undefined {
+  const says = (name: string, pattern = /./): boolean => pattern.test(header(name) ?? "");
+  const isFromDaemon = DAEMON.test(`${envelope}\n${from}\n${header("from")}`);
+  if (says("content-type", /^multipart\/report/i) || says("x-failed-recipients") || isFromDaemon)
+    return "report";
+
+  const isAnswer =
+    ["", "<>"].includes(envelope.trim()) ||
+    says("return-path", /^<>$/) ||
+    says("auto-submitted", /^auto-replied/i) ||
+    ["precedence", "x-precedence"].some((name) => says(name, /^auto[-_]reply/i)) ||
+    ["x-autoreply", "x-autorespond", "x-autoresponder"].some((name) => says(name, /^(?!no\b|false\b)./i)) ||
+    says("subject", AWAY) ||
+    (says("subject", /^out of (the )?office ?:/i) && says("in-reply-to"));
+  if (isAnswer) return "answer";
+
+  // A group at our own address puts a list's headers on every customer's mail. Its id is that address with a dot.
+  const listId = /([^<\s]+?)>?\s*$/.exec(header("list-id")?.slice(-300) ?? "")?.[1]?.toLowerCase();
+  const isOurGroup = own.some((address) => address.toLowerCase().replace("@", ".") === listId);
+  const isList = ["list-id", "list-unsubscribe", "list-post"].some((name) => says(name));
+  const isBulk = says("precedence", /^(bulk|junk)/i);
+  if (isBulk || (!isOurGroup && (isList || says("precedence", /^list/i)))) return "other";
+
+  // A contact form starts a thread for someone at another domain. Another desk's ticket system asks for replies itself.
+  const [sender, writer] = [from, replyTo].map((address) => `.${domainOf(address)}`) as [string, string];
+  const isForm = !says("in-reply-to") && !sender.endsWith(writer) && !writer.endsWith(sender);
+  const [redirector] = addressesIn(header("resent-from"));
+  const isRedirected = own.some((address) => isSameMailbox(address, redirector?.address));
+  const isGenerated = says("auto-submitted", /^(?!no\b)./i) && !isForm && !isRedirected;
+  return isGenerated || !replyTo || NOBODY.test(replyTo) ? "other" : undefined;
+}
