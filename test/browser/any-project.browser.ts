@@ -1,12 +1,10 @@
 import { expect, it } from "vitest";
 import { markup } from "./project/markup.ts";
-import { button, inspect, link, photo, sees, useSite } from "./support.ts";
+import { button, follow, goTo, inspect, link, photo, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
 const { openCase } = site;
-
-const goTo = (page, hash) => page.goto(`${site.url}/console/${hash}`);
 
 /** With every fold open, the markup from each source is there as text, and none of it as an element. */
 async function expectAsText(page, sources) {
@@ -28,14 +26,15 @@ it("has none of Northwind's buttons, and no banner unless the model is scripted"
 });
 
 it("shows markup from customers, staff, tools and models as text, on every screen", async () => {
-  const { id, token, says } = await openCase({
+  const { id, token, says, view } = await openCase({
     customerId: markup("customer"),
     subject: markup("subject"),
     metadata: { [markup("key")]: markup("metadata") },
   });
   const desk = await site.signIn({ name: markup("name") });
   await expectAsText(desk, ["name", "subject", "customer"]);
-  await goTo(desk, `#/case?id=${id}`);
+  await goTo(desk, `case?id=${id}`);
+  await sees(desk, "Nobody has written yet.");
 
   const { buffer } = await photo(desk, "");
   const upload = `${site.url}/v1/cases/${id}/attachments?name=${encodeURIComponent(markup("file"))}`;
@@ -49,7 +48,7 @@ it("shows markup from customers, staff, tools and models as text, on every scree
   await says("call look load stumble cancel write_note");
   await says("call delegate");
   await desk.getByLabel("Tell the agent").fill(markup("rule"));
-  await button(desk, "Place rule").click();
+  await press(desk, "Place rule");
   await sees(desk, "Proposed:");
   await says("call pay");
   const approval = ["reason", "input", "fact", "fact name", "rule", "name"];
@@ -68,7 +67,7 @@ it("shows markup from customers, staff, tools and models as text, on every scree
     ...calls,
   ]);
   await inspect(desk, "markup");
-  await button(desk, "r6t: the subagent's transcript").click();
+  await press(desk, "r6t: the subagent's transcript");
   await sees(desk.getByRole("dialog"), markup("task"));
   await expectAsText(desk, []);
   await desk.keyboard.press("Escape");
@@ -77,13 +76,15 @@ it("shows markup from customers, staff, tools and models as text, on every scree
   await expectAsText(desk, []);
   await desk.keyboard.press("Escape");
 
-  await link(desk, "Approvals").click();
+  await follow(desk, "Approvals");
   await expectAsText(desk, approval);
-  await button(desk, "Deny").click();
+  await sees(desk, "Facts, as they are now");
+  await press(desk, "Deny");
   await sees(desk, "Denied by");
-  await link(desk, "Rules").click();
+  await expect.poll(view).toMatchObject({ status: "waiting" });
+  await follow(desk, "Rules");
   await expectAsText(desk, ["rule", "proposal", "name", "customer"]);
-  await goTo(desk, `#/board?id=${id}&step=6`);
+  await goTo(desk, `board?id=${id}&step=6`);
   await expectAsText(desk, [
     "instructions",
     "description",
@@ -94,15 +95,16 @@ it("shows markup from customers, staff, tools and models as text, on every scree
     "row",
     "rule",
   ]);
-  await button(desk, "Compact now").click();
-  await link(desk, /compacted/i).click();
+  await press(desk, "Compact now");
+  await follow(desk, /compacted/i);
   await sees(desk, "<img class=injected src=x>summary");
   await expectAsText(desk, ["message", "input", "rule"]);
 
-  await link(desk, "Conversation").click();
+  await follow(desk, "Conversation");
   await says("call hand_off");
+  await desk.getByRole("region", { name: "Handoff" }).waitFor();
   await desk.getByLabel("Reply to the customer").fill(markup("staff"));
-  await button(desk, "Send").click();
+  await press(desk, "Send");
   await expectAsText(desk, ["handoff", "staff"]);
 });
 
@@ -110,7 +112,7 @@ it("says why a subagent stopped without an answer", async () => {
   const { id, says } = await openCase();
   await says("ask in vain");
   const desk = await site.signIn();
-  await goTo(desk, `#/case?id=${id}`);
+  await goTo(desk, `case?id=${id}`);
   await desk.locator("summary", { hasText: "Subagent" }).click();
   await sees(desk, "The subagent stopped early. The model declined.");
   await inspect(desk, "case-subagent-stopped");
@@ -121,33 +123,33 @@ it("keeps an unknown write before a person, even on a closed case, until it is s
   await says("call ship");
   await site.api("POST", `/v1/cases/${id}/close`);
   const desk = await site.signIn();
-  await link(desk.getByRole("region", { name: "Needs a person" }), /A parcel.*1 card to decide/).click();
+  await follow(desk.getByRole("region", { name: "Needs a person" }), /A parcel.*1 card to decide/);
   await sees(desk, "This write was sent, and no answer came.");
   await inspect(desk, "unknown-write");
   await expectAsText(desk, ["fault"]);
-  await button(desk, "It did not happen").click();
+  await press(desk, "It did not happen");
   await sees(desk, "Found not to have happened by Sam");
-  expect((await site.api("GET", `/v1/approvals?caseId=${id}`)).items).toEqual([]);
+  await expect.poll(() => site.api("GET", `/v1/approvals?caseId=${id}`)).toMatchObject({ items: [] });
 });
 
 it("counts what needs a person in the title of a hidden tab, and reads nothing else there", async () => {
-  const { id } = await openCase();
+  async function handOff(needsPerson) {
+    await site.api("POST", `${(await openCase()).path}/handoff`);
+    await expect.poll(() => site.api("GET", "/v1/overview")).toMatchObject({ needsPerson });
+  }
+  await handOff(1);
   const desk = await site.signIn();
-  await desk.getByRole("region", { name: "Needs a person" }).waitFor();
-  const waiting = async () => Number(/^\((\d+)\) Inbox/.exec(await desk.title())?.[1] ?? 0);
-  const before = await waiting();
-
   await desk.clock.install();
   await desk.addInitScript("Object.defineProperty(document, 'hidden', { value: true })");
   await desk.reload();
-  await desk.getByRole("region", { name: "Needs a person" }).waitFor();
-  await site.api("POST", `/v1/cases/${id}/handoff`);
-  await expect.poll(() => desk.clock.runFor(30_000).then(waiting)).toBe(before + 1);
+  await expect.poll(() => desk.title()).toMatch(/^\(1\) Inbox/);
+  await desk.waitForLoadState("networkidle");
 
-  // By now the screen has made its first reads.
   const asked = new Set();
   desk.on("request", (request) => asked.add(new URL(request.url()).pathname));
-  await expect.poll(() => desk.clock.runFor(30_000).then(() => asked.size)).toBeGreaterThan(0);
+  await handOff(2);
+  await desk.clock.fastForward(30_000);
+  await expect.poll(() => desk.title()).toMatch(/^\(2\) Inbox/);
   expect(asked).toEqual(new Set(["/v1/overview"]));
 });
 
@@ -158,10 +160,10 @@ it("finds a case by the id in a helpdesk's note, and from there its customer's o
   await desk.getByLabel("Search cases").fill(`${id}.p1.`);
   await desk.keyboard.press("Enter");
   await desk.getByRole("heading", { name: "The second" }).waitFor();
-  await link(desk, "bo & co").click();
+  await follow(desk, "bo & co");
   await expect.poll(() => desk.locator(".cases strong").allInnerTexts()).toEqual(["The first", "The second"]);
   await inspect(desk, "inbox-customer");
-  await link(desk, "Needs a person").click();
+  await follow(desk, "Needs a person");
   await desk.getByRole("region", { name: "Needs a person" }).waitFor();
 });
 
@@ -169,13 +171,13 @@ it("says when the token expires, keeps the reply being typed, and never stores t
   const { id, token } = await openCase({ subject: "A slow reply" });
   const brief = await site.token({ ttlSeconds: 1 });
   const desk = await site.signIn();
-  await goTo(desk, `#/case?id=${id}`);
+  await goTo(desk, `case?id=${id}`);
   await desk.getByLabel("Reply to the customer").fill("Half a sentence");
   // Swapped on the way, so that the test does not race the token's lifetime.
   await desk.route("**/v1/**", (route) => route.continue({ headers: { authorization: `Bearer ${brief}` } }));
   await sees(desk, "Your token has expired");
-  await desk.unrouteAll();
-  site.expectProblems(/status of 401/);
+  await desk.unrouteAll({ behavior: "wait" });
+  await site.expectProblems(/status of 401/);
   await inspect(desk, "sign-in");
 
   await desk.getByLabel("token or service key").fill(token);
@@ -186,10 +188,11 @@ it("says when the token expires, keeps the reply being typed, and never stores t
   await desk.getByLabel("Your name").fill("Sam");
   await desk.keyboard.press("Enter");
   expect(await desk.getByLabel("Reply to the customer").inputValue()).toBe("Half a sentence");
-  await button(desk, "Send").click();
+  await press(desk, "Send");
   await sees(desk, "Staff Sam");
+  await expect.poll(() => desk.getByLabel("Reply to the customer").inputValue()).toBe("");
   expect(await desk.evaluate("JSON.stringify([localStorage, sessionStorage])")).not.toContain(site.key);
-  await button(desk, "Sign out").click();
+  await press(desk, "Sign out");
   expect(await desk.evaluate("localStorage.length")).toBe(0);
 });
 
@@ -205,13 +208,13 @@ it("says when the server is out of reach, and when a case is missing or erased",
 
   await link(desk, "Soon gone").press("Enter");
   await sees(desk, "Nobody has written yet.");
-  await link(desk, /^Board$/).click();
+  await follow(desk, /^Board$/);
   await sees(desk, "The model has not been called yet.");
   await site.api("DELETE", `/v1/cases/${id}`);
   await sees(desk, "This case was erased.");
-  await goTo(desk, "#/case?id=nothing");
+  await goTo(desk, "case?id=nothing");
   await sees(desk, "There is no such case.");
-  site.expectProblems(/ERR_INTERNET_DISCONNECTED|status of 404/);
+  await site.expectProblems(/ERR_INTERNET_DISCONNECTED|status of 404/);
 });
 
 const LONG_CASE_STEPS = Number(process.env.LONG_CASE_STEPS ?? 300);
@@ -225,13 +228,13 @@ it("draws only the end of a long case, and reaches any step of it", {
     .poll(() => site.api("GET", `/v1/cases/${id}`), { timeout: LONG_CASE_STEPS * 500, interval: 1_000 })
     .toMatchObject({ status: "waiting" });
   const desk = await site.signIn();
-  await link(desk, "A long case").click();
+  await follow(desk, "A long case");
   await sees(desk, markup("reply"));
   expect(await desk.locator(".items > li").count()).toBe(150);
   await desk.getByRole("button", { name: /^Show earlier/ }).click();
   await expect.poll(() => desk.locator(".items > li").count()).toBe(300);
 
-  await goTo(desk, `#/board?id=${id}&step=200`);
+  await goTo(desk, `board?id=${id}&step=200`);
   await button(desk, "Save the request as JSON").waitFor();
   await sees(desk, `Step 200 of ${LONG_CASE_STEPS.toLocaleString("en-US")}`);
   await inspect(desk, "board-long");

@@ -74,6 +74,7 @@ if that fails.`);
     await say(page, "Can I return it?");
     await sees(page.getByRole("status"), "A colleague is checking this for you.");
     expect(await page.getByText("30 days").count()).toBe(0);
+    await expect.poll(() => shop.customer.approvals()).toHaveLength(1);
     const [{ id }] = await shop.customer.approvals();
     await shop.customer.decide(id, "approve");
     expect(await page.getByRole("link", { name: "Returns policy" }).getAttribute("href")).toBe(url);
@@ -154,6 +155,7 @@ describe("a file", () => {
     await sees(page.getByRole("alert"), "film.mov is too large.");
     const bank = file("bank.pdf", "application/pdf", sample("locked.pdf"));
     await attach(page, await photo(page, "wrong.png"), await photo(page, "lamp.png"), bank);
+    await button(page, "Remove bank.pdf").waitFor();
     await button(page, "Remove wrong.png").click();
     await box(page).fill("My statement.");
     await button(page, "Send").click();
@@ -175,6 +177,7 @@ describe("a file", () => {
     const headers = { authorization: `Bearer ${token}` };
     await fetch(`${desk.url}${path}/attachments?name=label.pdf`, { method: "POST", headers, body: invoice });
     await desk.ok("POST", `${path}/messages`, { attachments: ["a2"] }, { token });
+    await button(page, "label.pdf").waitFor();
 
     const [tab] = await Promise.all([page.waitForEvent("popup"), button(page, "invoice.pdf").click()]);
     await expect.poll(() => tab.url()).toMatch(/^blob:/);
@@ -197,7 +200,7 @@ describe("on a bad connection", () => {
     shop.fate = (request) => (isMessage(request) ? "lose" : "drop");
     await say(page, text);
     await inTime(page, "This may not have been sent.");
-    expect(await texts()).toEqual([text]);
+    await expect.poll(texts).toEqual([text]);
     return page;
   }
 
@@ -384,6 +387,7 @@ describe("the chat", () => {
     await sees(page, words.rate);
     await inspect(page, "box-launcher");
     await page.keyboard.press("Escape");
+    await page.getByRole("button", { name: "Open the chat", expanded: false }).waitFor();
     await shop.customer.staffSays("Hello.");
     await button(page, "Open the chat: there is a new reply").waitFor();
     expect(await page.locator(".launcher:focus").count()).toBe(1);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { button, delayNext, inspect, sees, useSite } from "./support.ts";
+import { button, delayNext, inspect, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
@@ -51,15 +51,16 @@ it("keeps an edit whose draft was overtaken by the customer, or sent by a collea
   await sees(sam, "Your edit, which was not sent");
   await sees(sam, "First, in my words.");
 
-  for (const desk of [sam, kim]) await button(desk, "Next card").click();
+  for (const desk of [sam, kim]) await press(desk, "Next card");
   await sam.getByLabel("The draft").fill("Second, in my words.");
   const sending = await delayNext(sam, "POST", "**/v1/approvals/*");
-  await button(sam, "Send draft").click();
+  await press(sam, "Send draft");
   await sending.reached;
-  await button(kim, "Send draft").click();
+  await press(kim, "Send draft");
   await sees(sam.locator(".fate"), "Sent as written by Kim");
   sending.release();
+  await sees(sam, "Your decision came too late");
   await sees(sam, "Second, in my words.");
-  site.forgiven.push(/status of 409/);
+  await site.expectProblems(/status of 409/);
   expect(await ada.got()).toEqual(["Second."]);
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { button, inspect, link, sees, useSite } from "./support.ts";
+import { follow, inspect, link, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 const panel = (page, name) => page.getByRole("region", { name, exact: true });
@@ -14,12 +14,16 @@ it("shows what became of the cases, and leads from each number to its cases", as
   await site.api("POST", `${solved.path}/rating`, { score: 4 }, solved.token);
   await site.api("POST", `${solved.path}/close`);
   await (await site.openCase({ subject: "Passed on" })).says("call hand_off");
+  // The screen reads its numbers only once a minute, so they have to be counted before it opens.
+  await expect
+    .poll(() => site.api("GET", "/v1/stats"))
+    .toMatchObject({ cases: 2, resolvedByAgent: 1, handedOff: 1 });
   await page.reload();
   await link(panel(page, "Ratings"), "4.0 out of 5, from 1 case").waitFor();
   await page.getByText("The same by day, as a table").click();
   await inspect(page, "insights");
 
-  await link(panel(page, "Handoffs"), /The agent asked for a person/).click();
+  await follow(panel(page, "Handoffs"), /The agent asked for a person/);
   await page.getByRole("heading", { name: "Handoffs: The agent asked for a person" }).waitFor();
   await expect.poll(() => subjectsIn(page)).toEqual(["Passed on"]);
   await inspect(page, "insights-cases");
@@ -28,12 +32,12 @@ it("shows what became of the cases, and leads from each number to its cases", as
   // The last bar is today's.
   await panel(page, "What became of the cases").locator(".bars > div").last().click();
   await page.locator("[aria-current]", { hasText: "Today" }).waitFor();
-  await link(panel(page, "What became of the cases"), /Resolved by the agent alone/).click();
+  await follow(panel(page, "What became of the cases"), /Resolved by the agent alone/);
   await expect.poll(() => subjectsIn(page)).toEqual(["Solved"]);
 
-  await link(page, "← Insights").click();
+  await follow(page, "← Insights");
   await page.getByLabel("Opened from").fill("2020-01-01");
   await page.getByLabel("to", { exact: true }).fill("2020-01-31");
-  await button(page, "Show").click();
+  await press(page, "Show");
   await sees(page, "No case opened in these days.");
 });

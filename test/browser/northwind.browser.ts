@@ -1,16 +1,16 @@
 import { readFile } from "node:fs/promises";
 import { expect, it } from "vitest";
 import { HOLD } from "../../examples/northwind/driving-case.ts";
-import { button, inspect, link, photo, say, sees, useSite } from "./support.ts";
+import { button, follow, inspect, link, photo, press, say, sees, useSite } from "./support.ts";
 
 const site = useSite(".");
 
 /** A customer's chat page, and the supervisor's console open at that case. */
 async function chatAndDesk(opening) {
   const desk = await site.signIn();
-  const [chat] = await Promise.all([desk.waitForEvent("popup"), button(desk, "Chat as a customer").click()]);
+  const [chat] = await Promise.all([desk.waitForEvent("popup"), press(desk, "Chat as a customer")]);
   await say(chat, opening);
-  await link(desk, opening).click();
+  await follow(desk, opening);
   const [{ id, customerId }] = (await site.api("GET", "/v1/cases?limit=1")).items;
   const refunds = async () => (await site.api("GET", `/shop/customers/${customerId}/refunds`)).items;
   return { chat, desk, id, refunds };
@@ -23,30 +23,30 @@ it("signs in from the link, takes the token out of the address, and starts empty
   await sees(desk, "No cases yet");
   await inspect(desk, "inbox-empty");
   await desk.reload();
-  await link(desk, "Approvals").click();
+  await follow(desk, "Approvals");
   await sees(desk, "No card is waiting");
 });
 
 it("plays the driving case at one click, and shows what the model saw when it was refused", async () => {
   const desk = await site.signIn();
-  await button(desk, "Play the driving case").click();
+  await press(desk, "Play the driving case");
   await desk.getByText("The shop's ledger has one refund.").waitFor({ timeout: 180_000 });
   const [{ id }] = (await site.api("GET", "/v1/cases")).items;
   const { usage, steps } = await site.api("GET", `/v1/cases/${id}`);
   await sees(desk, `Step ${steps} of ${steps}`);
-  const cost = await desk.locator(".total").first().innerText();
-  expect(Number(cost.slice(1))).toBeCloseTo(usage.dollars, 2);
+  const cost = async () => Number((await desk.locator(".total").first().innerText()).slice(1));
+  await expect.poll(cost).toBeCloseTo(usage.dollars, 2);
   await inspect(desk, "board-played");
 
   await desk.reload();
-  await link(desk, /issue_refund Refused/).click();
-  const refusedAt = Number(/step=(\d+)/.exec(desk.url())[1]);
+  await follow(desk, /issue_refund Refused/);
+  const refusedAt = Number(/step=(\d+)/.exec(await desk.evaluate("location.hash"))[1]);
   const selected = desk.getByRole("region", { name: "Selected step" });
   await sees(selected, `Step ${refusedAt}`);
   await sees(selected, `rule: ${HOLD}`);
   const [download] = await Promise.all([
     desk.waitForEvent("download"),
-    button(desk, "Save the request as JSON").click(),
+    press(desk, "Save the request as JSON"),
   ]);
   const { request } = await site.api("GET", `/v1/cases/${id}/window?at=${refusedAt}`);
   expect(JSON.parse(await readFile(await download.path(), "utf8"))).toEqual(request);
@@ -72,23 +72,23 @@ it("plays the driving case at one click, and shows what the model saw when it wa
   ).toBe(gone.length);
   await inspect(desk, "board-compaction");
 
-  await button(compaction.locator("pre"), "r1").click();
+  await press(compaction.locator("pre"), "r1");
   const dialog = desk.getByRole("dialog");
-  await button(dialog, "Next page").click();
+  await press(dialog, "Next page");
   await sees(dialog, "Page 2");
   await dialog.getByLabel("What to find").fill("damaged");
   await desk.keyboard.press("Enter");
   await sees(dialog, "Glass shade cracked");
   await inspect(desk, "ref");
   await desk.keyboard.press("Escape");
-  expect(await desk.evaluate("document.activeElement.textContent")).toBe("r1");
+  await expect.poll(() => desk.evaluate("document.activeElement.textContent")).toBe("r1");
 
   const plot = desk.locator(".u-over").first();
   const { width } = await plot.boundingBox();
   await plot.click({ position: { x: (width * 4.5) / steps, y: 100 } });
-  await sees(selected, "Step 5");
+  await sees(selected.getByRole("heading"), /^Step 5\b/);
   await desk.getByRole("slider").press("ArrowRight");
-  await sees(selected, "Step 6");
+  await sees(selected.getByRole("heading"), /^Step 6\b/);
   const frame = desk.locator(".chart").first();
   const insetPx = (await plot.boundingBox()).x - (await frame.boundingBox()).x;
   await frame.click({ position: { x: insetPx + (width * (refusedAt - 1)) / steps, y: 10 } });
@@ -96,7 +96,7 @@ it("plays the driving case at one click, and shows what the model saw when it wa
 
   await link(desk, /Rule: .* Released/).waitFor();
 
-  await link(desk, "Conversation").click();
+  await follow(desk, "Conversation");
   await desk.locator("summary", { hasText: "Subagent" }).click();
   await sees(desk, "Quote found in its source");
   await inspect(desk, "case-subagent");
@@ -120,8 +120,8 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
     "Released when “check address” answers that verified is true, in a call where order id is 4417.",
   );
   await inspect(desk, "case");
-  await button(desk, "Confirm guard").click();
-  await sees(desk, "Enforced");
+  await press(desk, "Confirm guard");
+  await sees(desk.locator(".rule .badge"), "Enforced");
 
   for (const [question, answer] of [
     ["What do the delivery papers say?", "bear you out"],
@@ -130,8 +130,8 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
     await say(chat, question);
     await sees(chat, answer);
   }
-  await link(desk, /^Board$/).click();
-  await button(desk, "Compact now").click();
+  await follow(desk, /^Board$/);
+  await press(desk, "Compact now");
   await link(desk, /compacted/i).waitFor();
   await say(chat, "Now please refund the lamp.");
   await sees(chat, "no money has moved");
@@ -141,7 +141,7 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
   await say(chat, "Please check the address, then, and refund it.");
   await link(desk, /issue_refund Done/).waitFor();
   expect(await refunds()).toMatchObject([{ amount_cents: 8_900 }]);
-  await link(desk, "Conversation").click();
+  await follow(desk, "Conversation");
   await sees(desk, "That result released a rule");
   await sees(desk, "No rule is in force.");
 
@@ -154,12 +154,13 @@ it("holds a refund that a supervisor forbade in plain words, until the address i
 it("puts a large refund on top of the inbox, and pays it once when it is approved", async () => {
   const { chat, desk, refunds } = await chatAndDesk("Please refund $600 on order 4417.");
   await sees(chat, "A colleague is checking this");
+  await button(desk, "Approve").waitFor();
   await inspect(desk, "case-approval");
-  await link(desk, "Inbox").click();
+  await follow(desk, "Inbox");
   await sees(desk.getByRole("region", { name: "Needs a person" }), "1 card to decide");
   await inspect(desk, "inbox");
 
-  await link(desk, "Approvals").click();
+  await follow(desk, "Approvals");
   for (const text of [
     "Please refund $600",
     "above the agent's refund limit",
@@ -169,7 +170,7 @@ it("puts a large refund on top of the inbox, and pays it once when it is approve
     await sees(desk, text);
   await inspect(desk, "approvals");
   expect(await refunds()).toEqual([]);
-  await button(desk, "Approve").dblclick();
+  await press(desk, "Approve", { clickCount: 2 });
   await sees(chat, "A colleague approved it");
   await sees(desk, "It was done.");
   expect(await refunds()).toMatchObject([{ amount_cents: 60_000 }]);
@@ -177,23 +178,24 @@ it("puts a large refund on top of the inbox, and pays it once when it is approve
 
 it("lets a supervisor take over, reply, resume and close, and empties the chat of an erased case", async () => {
   const { chat, desk, id } = await chatAndDesk("Hello there.");
-  await sees(chat, "I can look up your orders");
-  await button(desk, "Take over").click();
+  for (const page of [chat, desk]) await sees(page, "I can look up your orders");
+  await press(desk, "Take over");
   await sees(chat, "Waiting for someone from our team.");
+  await sees(desk, "With Sam");
   await desk.getByLabel("Reply to the customer").fill("This is Sam. I have your case.");
   await desk.keyboard.press("Control+Enter");
   await sees(chat, "This is Sam.");
   await say(chat, "Where is order 4417?");
-  await sees(desk, "Where is order 4417?");
+  await sees(desk.locator(".customer"), "Where is order 4417?");
   await inspect(desk, "case-taken-over");
   expect(await chat.getByText("was delivered").count()).toBe(0);
 
-  await button(desk, "Resume the agent").click();
+  await press(desk, "Resume the agent");
   await sees(desk, "Sam gave the case back");
   // The question that Sam left open is the agent's to answer now.
   for (const page of [chat, desk]) await sees(page, "was delivered");
   await sees(desk, "Waiting for the customer");
-  await button(desk, "Close case").click();
+  await press(desk, "Close case");
   await sees(chat, "This conversation is closed.");
 
   // Its list of the case's rules could be on its way, and be answered with a 410.
@@ -207,28 +209,12 @@ it("tells the driving case line by line, and can be stopped", async () => {
   const desk = await site.signIn();
   await desk.emulateMedia({ reducedMotion: "no-preference" });
   await desk.reload();
-  await button(desk, "Play the driving case").click();
+  await press(desk, "Play the driving case");
   await sees(desk.locator(".narration"), /^Agent:/);
-  await button(desk, "Stop").click();
+  await press(desk, "Stop");
   await button(desk, "Play the driving case").waitFor();
   expect(await desk.getByRole("alert").count()).toBe(0);
   expect(await desk.locator(".narration").innerText()).toBe("");
-});
-
-it("fills the desk at one click", async () => {
-  const desk = await site.signIn();
-  await button(desk, "Fill the desk").click();
-  await sees(desk, "20 of 200 made-up customers");
-  await button(desk, "Stop").click();
-  await link(desk, /Waiting for a person/)
-    .first()
-    .waitFor();
-  await link(desk, /card to decide/)
-    .first()
-    .waitFor();
-  await inspect(desk, "inbox-filled");
-  const staff = { authorization: `Bearer ${await site.token({ name: "Tim", role: "staff" })}` };
-  expect((await fetch(`${site.url}/demo/visitors/1`, { method: "POST", headers: staff })).status).toBe(403);
 });
 
 it("opens a chat for nobody but staff, and serves its pages under a strict policy", async () => {
@@ -237,7 +223,7 @@ it("opens a chat for nobody but staff, and serves its pages under a strict polic
   expect((await open({})).status).toBe(401);
   expect((await open({ authorization: `Bearer ${token}` })).status).toBe(403);
   await sees(await site.open("/northwind/"), "Start a chat from the console");
-  site.expectProblems(/status of 401/);
+  await site.expectProblems(/status of 401/);
   const forged = { cookie: `northwind_case=${id}` };
   expect((await fetch(`${site.url}/northwind/session`, { method: "POST", headers: forged })).status).toBe(
     401,
@@ -248,4 +234,22 @@ it("opens a chat for nobody but staff, and serves its pages under a strict polic
     expect(policy, path).toMatch(/default-src 'none'; script-src 'self'; style-src 'self';/);
     expect(policy, path).not.toContain("unsafe");
   }
+});
+
+// This comes last, because the customers who were on their way when it stopped go on writing.
+it("fills the desk at one click", async () => {
+  const desk = await site.signIn();
+  await press(desk, "Fill the desk");
+  await sees(desk, /\d+ of 200 made-up customers/);
+  await link(desk, /Waiting for a person/)
+    .first()
+    .waitFor();
+  await link(desk, /card to decide/)
+    .first()
+    .waitFor();
+  await press(desk, "Stop");
+  await button(desk, "Fill the desk").waitFor();
+  await inspect(desk, "inbox-filled");
+  const staff = { authorization: `Bearer ${await site.token({ name: "Tim", role: "staff" })}` };
+  expect((await fetch(`${site.url}/demo/visitors/1`, { method: "POST", headers: staff })).status).toBe(403);
 });

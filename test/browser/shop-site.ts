@@ -34,7 +34,7 @@ export function useShopSite() {
     fate: (_) => "pass",
     requests: [],
 
-    /** Ends every open stream, and drops each request until `fate` is set again. */
+    /** Ends every stream, even one that has had no answer yet, and drops each request until `fate` is set again. */
     cut() {
       shop.fate = () => "drop";
       for (const stream of streams) stream.destroy();
@@ -62,10 +62,10 @@ export function useShopSite() {
     const fate = request.method === "OPTIONS" ? "pass" : shop.fate(request);
     if (fate === "drop") return request.socket.destroy();
     if (fate === "hold") return;
+    streams.push(request.socket);
     const { method, headers } = request;
     const onward = forward(desk.url + request.url, { method, headers, agent: false }, (answer) => {
       if (fate === "lose") return request.socket.destroy();
-      streams.push(request.socket);
       answer
         .on("error", () => response.destroy())
         .pipe(response.writeHead(answer.statusCode, answer.headers));

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { Webhook } from "standardwebhooks";
-import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect } from "vitest";
 import { launch } from "../../src/cli/launch.ts";
 
 const SIZES = { desktop: { width: 1280, height: 860 }, phone: { width: 375, height: 740 } };
@@ -16,6 +16,12 @@ const QUIET = [
   "--disable-sync",
   "--disable-quic",
 ];
+
+/** The time zone in which it is now about noon, so that the browser's date never changes during a test. */
+function noonZone() {
+  const hoursBehind = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hoursBehind < 0 ? "" : "+"}${hoursBehind}`;
+}
 
 function chromiumPath() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
@@ -29,7 +35,10 @@ function chromiumPath() {
 
 export const launchChromium = () => chromium.launch({ executablePath: chromiumPath(), args: QUIET });
 
-/** A project under `wrangler dev`, and Chromium. A test fails on any console error, CSP violation or dialog. */
+/**
+ * A project under `wrangler dev`, and Chromium. Each test starts with no case and no rule, and fails on any console
+ * error, CSP violation or dialog.
+ */
 export function useSite(root) {
   let server, browser, state;
   const site = {
@@ -52,7 +61,11 @@ export function useSite(root) {
     },
 
     async open(path) {
-      const context = await browser.newContext({ viewport: SIZES.desktop, reducedMotion: "reduce" });
+      const context = await browser.newContext({
+        viewport: SIZES.desktop,
+        reducedMotion: "reduce",
+        timezoneId: noonZone(),
+      });
       context.setDefaultTimeout(30_000);
       // Chromium reports a CSP violation as a console error.
       context.on("console", (line) => line.type() === "error" && site.problems.push(line.text()));
@@ -85,7 +98,7 @@ export function useSite(root) {
     /** Signs in, and goes straight to a screen. */
     async at(hash, name = "Sam", role = "supervisor") {
       const page = await site.signIn({ name, role });
-      await page.goto(`${site.url}/console/#/${hash}`);
+      await goTo(page, hash);
       return page;
     },
 
@@ -103,8 +116,8 @@ export function useSite(root) {
     },
 
     /** Forgives the errors that a test has caused on purpose, and any like them that are still on their way. */
-    expectProblems(pattern) {
-      expect(site.problems.join("\n")).toMatch(pattern);
+    async expectProblems(pattern) {
+      await expect.poll(() => site.problems.join("\n")).toMatch(pattern);
       site.forgiven.push(pattern);
     },
   };
@@ -119,12 +132,18 @@ export function useSite(root) {
     });
     Object.assign(site, { url: server.url, key: server.key });
   });
+  // The last test's pages are closed by now, so none of them asks for what has just been erased.
+  beforeEach(async () => {
+    for (const list of ["/v1/cases?limit=200", "/v1/rules?inForce=true"])
+      for (const { id } of (await site.api("GET", list)).items)
+        await site.api("DELETE", `${list.split("?")[0]}/${id}`);
+    Object.assign(site, { problems: [], forgiven: [] });
+  });
   afterEach(async () => {
     const problems = site.problems.filter(
       (problem) => !site.forgiven.some((pattern) => pattern.test(problem)),
     );
     await Promise.all(browser.contexts().map((context) => context.close()));
-    Object.assign(site, { problems: [], forgiven: [] });
     expect(problems).toEqual([]);
   });
   afterAll(async () => {
@@ -160,7 +179,36 @@ export async function inspect(page, name) {
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const link = (within, name) => within.getByRole("link", { name });
+/** Any match will do, so the text must be one that was not on the page before the step that is being waited for. */
 export const sees = (within, text) => within.getByText(text).first().waitFor();
+
+/**
+ * Clicks a button as a person would, by bringing the pointer to it. The pointer otherwise rests where it last
+ * clicked, and the console ignores a quick click on a button that has appeared there.
+ */
+export async function press(within, name, options?) {
+  const target = button(within, name);
+  await target.page().mouse.move(0, 0);
+  await target.click(options);
+}
+
+/** Waits until the console has left the screen that it is on, so that no later step can match that one's text. */
+async function leave(page, move) {
+  await page.evaluate(() => {
+    window.hasLeft = new Promise((resolve) =>
+      addEventListener("hashchange", () => resolve(), { once: true }),
+    );
+  });
+  await move();
+  await page.evaluate("window.hasLeft");
+}
+
+export const goTo = (page, hash) => leave(page, () => page.goto(new URL(`#/${hash}`, page.url()).href));
+
+export function follow(within, name) {
+  const target = link(within, name);
+  return leave(target.page(), () => target.click());
+}
 
 export async function say(chat, text) {
   await chat.getByLabel("Message").fill(text);

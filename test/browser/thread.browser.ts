@@ -1,6 +1,6 @@
 // What the thread shows besides plain messages, and the articles that replies come from.
 import { expect, it } from "vitest";
-import { button, inspect, link, sees, useSite } from "./support.ts";
+import { follow, inspect, link, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
@@ -31,7 +31,7 @@ it("shows a reply that a check stopped, a follow-up, news from the shop and a ra
   await site.api("POST", `${ada.path}/rating`, { score: 4, comment: "Quick." }, ada.token);
   await sees(thread, "rated this 4 out of 5");
   await inspect(sam, "thread");
-  await button(sam, "Cancel it").click();
+  await press(sam, "Cancel it");
   await sees(thread, "A follow-up was cancelled by Sam");
   expect((await ada.view()).followUps).toEqual([]);
 });
@@ -47,11 +47,11 @@ it("leads from a reply's source to its article, and searches the articles and th
     audience: "staff",
   });
   const { sam, thread } = await watching("call search_articles", "call read_articles");
-  await link(thread, "Returns").click();
+  await follow(thread, "Returns");
   await sees(sam.locator("article strong"), "30 days");
   await inspect(sam, "article");
 
-  await link(sam, "Articles").click();
+  await follow(sam, "Articles");
   await link(sam, /Fraud checks.*Staff only/).waitFor();
   await sam.getByLabel("Search articles").fill("LAMPS");
   await sam.keyboard.press("Enter");
@@ -67,7 +67,7 @@ it("says on every screen that the model is failing", async () => {
   await sam.route("**/health", (route) => route.fulfill({ status: 503, json: { problems } }));
   await sam.reload();
   await sees(sam.getByRole("alert"), problems[0]);
-  await link(sam, "Rules").click();
+  await follow(sam, "Rules");
   await sees(sam.getByRole("alert"), problems[0]);
-  site.expectProblems(/status of 503/);
+  await site.expectProblems(/status of 503/);
 });

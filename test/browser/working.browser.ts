@@ -1,15 +1,8 @@
 // The queue, the search, the rules and the team, as a support lead uses them.
-import { afterEach, expect, it } from "vitest";
-import { button, inspect, link, photo, sees, useSite } from "./support.ts";
+import { expect, it } from "vitest";
+import { button, follow, inspect, link, photo, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
-
-afterEach(async () => {
-  for (const { id } of (await site.api("GET", "/v1/cases?limit=200")).items)
-    await site.api("DELETE", `/v1/cases/${id}`);
-  for (const { id } of (await site.api("GET", "/v1/rules?inForce=true")).items)
-    await site.api("DELETE", `/v1/rules/${id}`);
-});
 
 const subjectsIn = (page, name) =>
   page.getByRole("region", { name, exact: true }).locator("strong").allInnerTexts();
@@ -26,15 +19,15 @@ it("puts the longest wait first, says who has each case, and has a view of one's
   await expect.poll(() => subjectsIn(sam, "Needs a person")).toEqual(["First", "Second", "Third"]);
   await link(sam, /Second.*Waiting for a person/).waitFor();
 
-  await button(kim, "Take over").click();
+  await press(kim, "Take over");
   await link(sam, /Second.*With Kim.*waiting/).waitFor();
   await kim.getByLabel("Reply to the customer").fill("I am here.");
   await kim.keyboard.press("Control+Enter");
   await expect.poll(() => subjectsIn(sam, "Needs a person")).toEqual(["First", "Third"]);
-  await button(kim, "Assign").click();
-  await button(kim, "Sam").click();
+  await press(kim, "Assign");
+  await press(kim, "Sam");
   await sees(kim, "Kim assigned the case to Sam");
-  await link(sam, "Mine").click();
+  await follow(sam, "Mine");
   await expect.poll(() => subjectsIn(sam, "Mine")).toEqual(["Second"]);
 });
 
@@ -45,17 +38,18 @@ it("shows an old case that was just closed or reopened on top, and keeps its rea
   await site.api("POST", `${old.path}/close`);
   const sam = await site.at("inbox?view=closed");
   await expect.poll(async () => (await subjectsIn(sam, "Closed"))[0]).toBe("The old one");
-  await button(sam, "Show more").click();
+  await press(sam, "Show more");
   await link(sam, "Case 1.").scrollIntoViewIfNeeded();
   const before = await link(sam, "Case 1.").boundingBox();
-  await link(sam, "Case 1.").click();
+  await follow(sam, "Case 1.");
   await button(sam, "Reopen").waitFor();
   await sam.goBack();
   await expect.poll(() => link(sam, "Case 1.").boundingBox()).toEqual(before);
   await sam.keyboard.press("Enter");
-  await button(sam, "Reopen").click();
-  await link(sam, "Inbox").click();
-  await link(sam, /^Waiting for the customer$/).click();
+  await press(sam, "Reopen");
+  await button(sam, "Resume the agent").waitFor();
+  await follow(sam, "Inbox");
+  await follow(sam, /^Waiting for the customer$/);
   await expect.poll(() => subjectsIn(sam, "Waiting for the customer")).toEqual(["Case 1."]);
 });
 
@@ -66,10 +60,10 @@ it("names a case that opened with a photo, opens the photo whole, and signals me
   const headers = { authorization: `Bearer ${ada.token}` };
   await fetch(`${site.url}${ada.path}/attachments?name=lamp.png`, { method: "POST", headers, body: buffer });
   await site.api("POST", `${ada.path}/messages?wait=60`, { attachments: ["a1"] });
-  await link(sam, "Sent a file: lamp.png").click();
-  await button(sam, "lamp.png").click();
-  await button(sam, "Show at full size").click();
-  expect((await sam.getByRole("dialog").getByRole("img").boundingBox()).width).toBe(240);
+  await follow(sam, "Sent a file: lamp.png");
+  await press(sam, "lamp.png");
+  await press(sam, "Show at full size");
+  await expect.poll(() => sam.getByAltText("Fit to the screen").boundingBox()).toMatchObject({ width: 240 });
   await inspect(sam, "photo");
   await sam.keyboard.press("Escape");
 
@@ -85,7 +79,7 @@ it("names a case that opened with a photo, opens the photo whole, and signals me
   await thread.evaluate(
     (pane) =>
       new Promise((resolve) => {
-        pane.addEventListener("scrollend", resolve);
+        pane.addEventListener("scroll", () => pane.scrollTop === 0 && resolve());
         pane.scrollTo(0, 0);
       }),
   );
@@ -101,7 +95,7 @@ it("finds cases by their words, subject and metadata, in any letter case, betwee
   const sam = await site.at("inbox");
   async function found(text) {
     await sam.getByLabel("Search cases").fill(text);
-    await button(sam, "Find").click();
+    await press(sam, "Find");
     return () => subjectsIn(sam, "Found");
   }
   await expect.poll(await found("4417")).toEqual(["Über einen Stuhl", "A lamp"]);
@@ -111,7 +105,7 @@ it("finds cases by their words, subject and metadata, in any letter case, betwee
   await sam.getByLabel("to", { exact: true }).fill("2020-01-01");
   await found("4417");
   await sees(sam, "No case matches.");
-  await sam.getByLabel("to", { exact: true }).fill(new Date().toLocaleDateString("sv"));
+  await sam.getByLabel("to", { exact: true }).fill(await sam.evaluate("new Date().toLocaleDateString('sv')"));
   await expect.poll(await found("4417")).toHaveLength(2);
 });
 
@@ -119,30 +113,34 @@ it("lets staff throw the stop switch, shows it on every screen, and lets only a 
   const ada = await site.openCase();
   await ada.says("Refund $60 on 1");
   const [tim, sam] = [await site.at("inbox", "Tim", "staff"), await site.at(`case?id=${ada.id}`)];
-  await button(tim, "Stop all writes").click();
-  await button(tim, "Stop them now").click();
+  await press(tim, "Stop all writes");
+  await press(tim, "Stop them now");
   await sees(sam, "All writes are stopped. Tim stopped them");
-  for (const screen of ["Approvals", "Rules", "Team"]) {
-    await link(tim, screen).click();
+  for (const [screen, content] of [
+    ["Approvals", "Only a supervisor can approve this."],
+    ["Rules", "In Tim's words"],
+    ["Team", "Supervisor, signed in"],
+  ]) {
+    await follow(tim, screen);
     await tim.getByRole("heading", { name: screen, level: 1 }).waitFor();
     await sees(tim, "All writes are stopped.");
-    if (screen === "Approvals") await sees(tim, "Only a supervisor can approve this.");
+    await sees(tim, content);
     expect(
       await tim.getByRole("button", { name: /^(Lift|Release|Edit|Revoke|Approve)/, disabled: false }).count(),
     ).toBe(0);
   }
   await inspect(sam, "stopped");
-  await button(sam, "Lift the stop").click();
-  await button(sam, "Let writes run again").click();
+  await press(sam, "Lift the stop");
+  await press(sam, "Let writes run again");
   await tim.getByText("All writes are stopped.", { exact: true }).waitFor({ state: "detached" });
 
-  await link(sam, "Team").click();
-  await button(sam.getByRole("listitem").filter({ hasText: "Tim" }), "Revoke").click();
-  await button(sam, "Revoke their tokens").click();
+  await follow(sam, "Team");
+  await press(sam.getByRole("listitem").filter({ hasText: "Tim" }), "Revoke");
+  await press(sam, "Revoke their tokens");
   await sees(sam, "Revoked by Sam");
   await inspect(sam, "team");
   await sees(tim, "was revoked");
-  site.expectProblems(/status of 401/);
+  await site.expectProblems(/status of 401/);
 });
 
 it("signs in through the project's own login, and keeps no token in the browser", async () => {
@@ -154,13 +152,15 @@ it("signs in through the project's own login, and keeps no token in the browser"
   expect(await desk.evaluate("localStorage.length")).toBe(0);
 
   // As when the short-lived token runs out: the console gets another, and stays where it is.
-  await site.api("DELETE", "/v1/staff/Noor/tokens");
-  await desk.waitForResponse("**/console/session");
-  await link(desk, /^Team/).click();
-  await sees(desk, "Staff, signed in");
-  site.expectProblems(/status of 401/);
-  await button(desk, "Sign out").click();
-  await button(desk, "Use your company's login").click();
+  await Promise.all([
+    desk.waitForResponse("**/console/session"),
+    site.api("DELETE", "/v1/staff/Noor/tokens"),
+  ]);
+  await follow(desk, /^Team/);
+  await sees(desk.getByRole("listitem").filter({ hasText: "Noor" }), "Staff, signed in");
+  await site.expectProblems(/status of 401/);
+  await press(desk, "Sign out");
+  await press(desk, "Use your company's login");
   await sees(desk.locator(".who"), "Noor");
 });
 
@@ -181,19 +181,19 @@ it("keeps shop-wide rules on top, searches rules, and warns of a customer id tha
 
   await sam.getByLabel("Tell the agent").fill("No refunds.");
   await sam.getByLabel("Customer id").fill("adda");
-  await button(sam, "Place rule").click();
+  await press(sam, "Place rule");
   await sees(sam, "No case has the customer id “adda”");
   expect((await site.api("GET", "/v1/rules?customerId=adda")).items).toEqual([]);
-  await button(sam, "Place it anyway").click();
+  await press(sam, "Place it anyway");
   await sees(sam, "Placed for adda");
 });
 
 it("takes money as money, offers choices, and says what is wrong in plain words", async () => {
   const { id } = await ruleBy("Alice", { text: "No big refunds.", guard: { tool: "refund" } });
   const sam = await site.at("rules");
-  await button(sam, "Edit").click();
+  await press(sam, "Edit");
   async function add(label) {
-    await button(sam, "Add a condition").click();
+    await press(sam, "Add a condition");
     await sam.getByLabel("Field", { exact: true }).last().selectOption({ label });
     return sam.getByLabel("Value").last();
   }
@@ -214,14 +214,14 @@ it("takes money as money, offers choices, and says what is wrong in plain words"
   await sees(sam, "can be read in two ways");
   await amount.fill("30.00");
   await sam.getByLabel("Expires").fill("2020-01-01T10:00");
-  await button(sam, "Save").click();
+  await press(sam, "Save");
   expect(await sam.getByRole("alert").innerText()).toBe(
     "That time has passed, so the rule would hold nothing.",
   );
-  site.expectProblems(/status of 422/);
+  await site.expectProblems(/status of 422/);
   await inspect(sam, "rule-editor");
   await sam.getByLabel("Expires").fill("");
-  await button(sam, "Save").click();
+  await press(sam, "Save");
   await button(sam, "Edit").waitFor();
   expect((await site.api("GET", `/v1/rules/${id}`)).guard.where).toEqual({
     to: "voucher",
@@ -239,9 +239,9 @@ it("mends a typo without touching the guard or the release, and credits the word
     bob,
     "Released when “check address” answers that verified is true, in a call where order id is 4417.",
   );
-  await button(bob, "Edit").click();
+  await press(bob, "Edit");
   await bob.getByLabel("The rule, in words").fill("Hold the refund.");
-  await button(bob, "Save").click();
+  await press(bob, "Save");
   await sees(bob, "In Bob's words");
   expect(await site.api("GET", `/v1/rules/${id}`)).toMatchObject({ state: "enforced", guard, until });
   await bob.getByText("History").click();
@@ -258,16 +258,17 @@ it("mends a typo without touching the guard or the release, and credits the word
 it("sets a limit on a total in money, and keeps it through another edit", async () => {
   const { id } = await ruleBy("Alice", { text: "At most $200 a week.", guard: { tool: "refund" } });
   const sam = await site.at("rules");
-  await button(sam, "Edit").click();
+  await press(sam, "Edit");
+  await sam.getByRole("checkbox", { name: "Pay" }).waitFor();
   await sam.getByLabel("Only once a total is passed").check();
   await sam.getByLabel("Allow at most").fill("$200");
   await sam.getByLabel("In any").selectOption("7 days");
   await inspect(sam, "rule-total");
-  await button(sam, "Save").click();
+  await press(sam, "Save");
   await sees(sam.locator(".rule"), "if it would take one customer's total amount past 200.00 in 7 days");
-  await button(sam, "Edit").click();
+  await press(sam, "Edit");
   await sam.getByLabel("Effect").selectOption("approve");
-  await button(sam, "Save").click();
+  await press(sam, "Save");
   await sees(sam.locator(".rule"), "Ask a person before");
   const total = { of: "amount_cents", gt: 20_000, per: "customer", hours: 168 };
   expect((await site.api("GET", `/v1/rules/${id}`)).guard.total).toEqual(total);
@@ -278,7 +279,7 @@ it("says which writes a rule cannot hold, and which cases wait on it", async () 
   await (await site.openCase({ subject: "Held" })).says("Refund $60 on 4417");
   const sam = await site.at("rules");
   await sees(sam, /It cannot hold:.*Ship/);
-  await link(sam, "case 1").click();
+  await follow(sam, "case 1");
   await sees(sam, "Held by Alice's rule: Leave 4417 alone.");
 });
 
@@ -294,15 +295,16 @@ it("dismisses private notes that restrict nothing, on a card or many at once", a
   const sam = await site.at(`case?id=${caseId}`);
   await site.api("POST", `/v1/cases/${caseId}/messages?wait=60`, { text: "Refund $60 on 1" });
   const card = sam.getByRole("region", { name: "Cards" });
-  await button(card, "Not a rule").click();
+  await press(card, "Not a rule");
   await button(card, "Not a rule").waitFor({ state: "detached" });
 
   await Promise.all([note("twice"), note("again")]);
-  await link(sam, "Rules").click();
+  await follow(sam, "Rules");
   await expect.poll(() => sam.getByText("Restricts nothing", { exact: true }).count()).toBe(2);
-  await button(sam, "Review them").click();
+  await press(sam, "Review them");
+  await sam.getByRole("dialog").waitFor();
   await inspect(sam, "notes");
-  await button(sam, "Dismiss 2 notes").click();
+  await press(sam, "Dismiss 2 notes");
   await expect.poll(async () => (await site.api("GET", "/v1/rules?inForce=true")).items).toEqual([]);
 });
 
