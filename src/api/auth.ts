@@ -15,8 +15,8 @@ export type Caller = (Holder | { role: "service" }) & { expiresAt: number | null
 
 /**
  * Who may use a route. `staff` is everyone on the team, and `case` adds the customer of the case in the path.
- * What lets money move, or loosens what the agent may do, is for a `supervisor`. What only that customer
- * may say, such as a rating, is for the `customer`.
+ * A route that approves a write or loosens a rule needs a `supervisor`. A route that speaks for the customer,
+ * such as a rating, is `customer`, which keeps the team out.
  */
 export type Access = "service" | "supervisor" | "staff" | "customer" | "case" | "anyone signed in";
 
@@ -64,7 +64,7 @@ async function signingKey(env: Env): Promise<Uint8Array> {
   return new Uint8Array(await crypto.subtle.digest("SHA-256", seed));
 }
 
-/** A person's token carries how often they had been revoked when it was made. One more revocation ends it. */
+/** A person's token holds the number of times that they had been revoked. It stops working when that number rises. */
 type Claims = { holder: Holder; revocations?: number };
 
 export async function mint(
@@ -112,8 +112,8 @@ async function holderOf(env: Env, token: string, now: number): Promise<Caller | 
 }
 
 /**
- * A browser adds its cookies to a request that another site's page makes, and a hook may go by those cookies.
- * Such a page cannot add a bearer token unless its origin is allowed.
+ * Whether another site's page may have made this request. The browser would add its cookies, and the project's
+ * `authenticate` may trust those. A bearer token rules that out, since only an allowed origin can send one.
  */
 function mayBeForged({ headers, url }: Request): boolean {
   if (/^Bearer /i.test(headers.get("Authorization") ?? "")) return false;

@@ -39,7 +39,7 @@ export function check<Schema extends z.ZodObject>(schema: Schema, input: Fields)
     ...(parsed.success ? rounded(parsed.data, []) : parsed.error.issues.flatMap(faultsOf)),
   ];
   if (faults.length > 0) throw new Invalid(faults.slice(0, MAX_REPORTED_ISSUES));
-  // Half a surrogate pair would make the model's API refuse every later request of the case.
+  // Mend broken Unicode. Half a surrogate pair would make the model's API refuse every later request of the case.
   return mapStrings(parsed.data as z.output<Schema>, (text) => text.toWellFormed());
 }
 

@@ -1,4 +1,4 @@
-// From the runtime's records to the API's shapes. What a customer may see is picked field by field.
+// Turns the runtime's records into the API's shapes. A customer's shapes name each field, so a new field cannot leak.
 
 import type { Card, CaseView, Signal } from "../case/api.ts";
 import { publicApprovalId } from "../core/approval-id.ts";
@@ -71,7 +71,7 @@ export function visibleTypes(caller: Caller, asked?: CaseEvent["type"][]): CaseE
   return caller.role === "customer" ? FOR_CUSTOMERS.filter((type) => asked?.includes(type) ?? true) : asked;
 }
 
-/** The signal as this caller may have it, if they may. */
+/** Returns nothing if the signal is for staff only and the caller is a customer. */
 export function presentSignal(caller: Caller, signal: Signal): Signal | undefined {
   if (!("staffOnly" in signal)) return signal;
   const { staffOnly: _, ...shown } = signal;

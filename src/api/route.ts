@@ -122,14 +122,18 @@ function paramsOf(path: string): z.ZodObject {
 }
 
 /**
- * The query of a read chooses what is returned, so one that is ignored would give a wrong answer. A stream's query is
- * not held to this, because EventSource libraries add parameters of their own.
+ * Whether an unknown query parameter must be refused. On a GET it is a filter, and ignoring it would give a wrong
+ * answer. Streams are exempt, because EventSource libraries add parameters of their own.
  */
 function isFilter(c: Context): boolean {
-  return c.req.method === "GET" && !c.req.header("Accept")?.includes("text/event-stream");
+  return c.req.method === "GET" && !wantsStream(c);
 }
 
-/** `?status=` is no filter, and `?types=a&types=b` is `?types=a,b`. */
+export function wantsStream(c: Context): boolean {
+  return c.req.method === "GET" && /text\/event-stream/i.test(c.req.header("Accept") ?? "");
+}
+
+/** Drops empty parameters such as `?status=`, and reads `?types=a&types=b` as `?types=a,b`. */
 function queryOf(c: Context): Record<string, string> {
   const entries = Object.entries(c.req.queries()).map(([name, values]) => [name, values?.join(",")]);
   return Object.fromEntries(entries.filter(([, value]) => value));

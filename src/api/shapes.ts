@@ -6,7 +6,7 @@ import { guardSchema, untilSchema } from "../rules/schema.ts";
 
 const time = z.iso.datetime();
 const fields = z.record(z.string(), z.unknown());
-// Annotated, or the declarations take these types from index.ts, and a browser project needs the Workers types.
+// Without these annotations, the built .d.ts would import index.ts, and a browser project would need the Workers types.
 const guard: z.ZodType<Guard, Guard> = guardSchema;
 const until: z.ZodType<Until, Until> = untilSchema;
 

@@ -1,4 +1,3 @@
-import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { caseById, type Signal } from "../case/api.ts";
@@ -54,10 +53,6 @@ class Signals {
     }
     return this.#queue.shift();
   }
-}
-
-export function wantsStream(c: Context): boolean {
-  return c.req.method === "GET" && /text\/event-stream/i.test(c.req.header("Accept") ?? "");
 }
 
 /**

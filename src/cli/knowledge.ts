@@ -39,7 +39,7 @@ export async function syncFolder(
   if (others > 0) say(`Passed over ${counted(others, "file")} in a format other than Markdown or HTML.`);
   for (const { file, why } of skipped) say(`Skipped ${file}: ${why}`);
   for (const { file, why } of bad) say(`Could not load ${file}: ${why}`);
-  // Most likely it is the wrong folder, and everything stored would seem to have been removed.
+  // An empty folder is most likely the wrong one, and syncing it would offer to delete every article.
   if (articles.length === 0) throw new Error("The folder holds no articles, so nothing was changed.");
 
   const { added, changed, unchanged, contested, gone, enabled } = await planSync(client, folder);
@@ -48,11 +48,7 @@ export async function syncFolder(
     return which.length > 0 && !dryRun && confirm(`${question} ${counted(which.length, "article")}?`);
   };
   if (dryRun && added.length + changed.length > 0) say(`Would send:${named([...added, ...changed])}`);
-  const replaces = await agrees(
-    contested,
-    "Edited in the console or through the API, and different here",
-    "Replace",
-  );
+  const replaces = await agrees(contested, "Last saved through the API, and different here", "Replace");
   const sending = dryRun ? [] : [...added, ...changed, ...(replaces ? contested : [])];
   const step = Math.max(50, Math.ceil(sending.length / PROGRESS_STEPS));
   const refused = await sendArticles(client, sending, (done) => {

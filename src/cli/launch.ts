@@ -20,7 +20,7 @@ import { runWrangler, type Wrangler, type WranglerOptions } from "./wrangler.ts"
 
 const HOST = "127.0.0.1";
 const START_MS = 120_000;
-/** Wrangler prints an error in several writes. */
+/** How long to wait for the rest of an error, which wrangler prints in several writes. */
 const ERROR_TAIL_MS = 300;
 
 export interface LaunchOptions {
@@ -57,7 +57,7 @@ export interface DevServer {
   /** Resolves with wrangler's exit code or signal. */
   ended: Promise<number | string>;
   stop(): Promise<void>;
-  /** SIGKILL for wrangler and workerd, as in a power cut. */
+  /** Sends SIGKILL to wrangler and workerd, to play a power cut. */
   kill(): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-// What `caseboard eval` and `caseboard replay` share: their Workers, their numbers and their last lines.
+// What `caseboard eval` and `caseboard replay` share: starting the Workers, reading options, and linking to a run.
 
 import { rm } from "node:fs/promises";
 import type { Page } from "../api/shapes.ts";

@@ -72,7 +72,7 @@ export function scaffoldFor(root: string): Scaffold {
   // The sample test and scenario name the sample agent's tools, so they would fail in a project that has another agent.
   const agent = join(root, paths["src/agent.ts"]);
   const hasSampleTools = !existsSync(agent) || /get_order.*issue_refund/s.test(readFileSync(agent, "utf8"));
-  // A folder of that name that is there already may hold anything, and must not be loaded.
+  // An articles/ folder that is already there may hold private files, so it is not made the help centre.
   const getsArticles = !existsSync(agent) && !existsSync(join(root, "articles"));
   const samples = (getsArticles ? SAMPLE_ARTICLES : []).map((path) => ({
     path,
@@ -121,7 +121,7 @@ function manifestFor(
   const tsconfig = paths["tsconfig.json"];
   return {
     name,
-    // These two change how a package's own code is run and published.
+    // These two change how a package's code is run and published, so they are added only where there is no code yet.
     ...(!("caseboard" in theirs) && !holdsCode(root) && { private: true, type: "module" }),
     scripts: {
       [hook]: linkNode,

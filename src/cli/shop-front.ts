@@ -38,7 +38,7 @@ export interface ShopFront {
   close(): void;
 }
 
-/** It holds the service key, so it is a server of its own on loopback, and no part of the Worker that is deployed. */
+/** This page hands out tokens to anyone, so it is a separate server on loopback, and is never part of a deployed Worker. */
 export async function serveShopFront({ url, key, project }: DevServer): Promise<ShopFront> {
   const call = (path: string, body: object, headers?: object): Promise<Response> =>
     fetch(url + path, {
@@ -46,7 +46,7 @@ export async function serveShopFront({ url, key, project }: DevServer): Promise<
       headers: { authorization: `Bearer ${key}`, ...headers },
       body: JSON.stringify(body),
     });
-  // Other pages in the browser can reach this port, and cannot guess this path.
+  // Other pages in the browser can reach this port, so the path is one that they cannot guess.
   const folder = `/${randomUUID().slice(-12)}/`;
   let visit = randomUUID();
 

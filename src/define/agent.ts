@@ -8,11 +8,11 @@ import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
 import type { Authenticate } from "./staff.ts";
-import { callable, type Tool, type ToolEnv } from "./tool.ts";
+import { callable, hook, type Tool, type ToolEnv } from "./tool.ts";
 
 // Each built-in tool has its file in src/tools/built-in.
 
-/** Pointers and deferred tools are out of reach without these, so they cannot be switched off or replaced. */
+/** The model needs these to read a large result or load a deferred tool, so they cannot be switched off or replaced. */
 const ESSENTIAL_TOOLS = ["read_result", "find_tools"] as const;
 /** `builtIns` can switch these off, and a project's own tool of the same name replaces one. */
 const OPTIONAL_TOOLS = [
@@ -38,7 +38,7 @@ const positive = z.number().positive();
 const whole = z.int().positive();
 const text = z.string().regex(/\S/, "Must not be blank");
 
-/** A trigger that the agent names is followed exactly. The default one is only an upper bound. */
+/** Fills in the trigger. `early` is on by default only when no trigger is named, so a named one is followed exactly. */
 function triggeredBy(defaultTokens: number) {
   return <Settings extends { trigger?: number; early?: boolean }>({ trigger, early, ...rest }: Settings) => ({
     trigger: trigger ?? defaultTokens,
@@ -50,10 +50,10 @@ function triggeredBy(defaultTokens: number) {
 const clear = z
   .strictObject({
     trigger: whole.optional(),
-    /** Clears below the trigger once that is the cheaper course. */
+    /** Clears below the trigger when that costs less than carrying the old results. */
     early: z.boolean().optional(),
     keep: z.int().nonnegative().default(3),
-    /** By default, a sixth of the trigger. */
+    /** Clearing waits until it would remove this many tokens. By default, a sixth of the trigger. */
     clearAtLeast: z.int().nonnegative().optional(),
     excludeTools: z.array(z.string()).default([]),
   })
@@ -64,7 +64,7 @@ const compact = z
     trigger: whole.optional(),
     /** Compacts below the trigger once clearing no longer keeps up. */
     early: z.boolean().optional(),
-    /** The recent tail that stays word for word. By default, a fifth of the trigger. */
+    /** This much of the newest history stays word for word. By default, a fifth of the trigger. */
     keepTokens: z.int().nonnegative().optional(),
     instructions: text.max(8_000).optional(),
   })
@@ -112,7 +112,7 @@ const limits = z.strictObject({
   subagentMs: positive.max(10 * MINUTE_MS).default(3 * MINUTE_MS),
   approvalMs: positive.default(DAY_MS),
   idleCloseMs: positive.default(7 * DAY_MS),
-  /** On webhook cases only, where an autoresponder can answer every reply. */
+  /** Applies only to cases that came through a channel, where an autoresponder could answer every reply. */
   repliesPerHour: whole.max(1_000).default(30),
 });
 
@@ -123,9 +123,7 @@ function withDailyLimits(given: z.output<typeof limits>) {
   return { ...given, dollarsPerCustomerDay, dollarsPerAnonymousDay };
 }
 
-function fromEnv<Value>() {
-  return callable as z.ZodType<(env: ToolEnv) => Value, (env: ToolEnv) => Value>;
-}
+const fromEnv = <Value>() => hook<(env: ToolEnv) => Value>();
 type Redact = (text: string) => string | Promise<string>;
 
 const isTool = (value: unknown): boolean => isFields(value) && typeof value.parse === "function";
@@ -150,24 +148,18 @@ const agent = z
     fallbackModel: text.optional(),
     /** Describes models by name, where Caseboard's own list lacks one or has other prices. */
     models: z.record(z.string(), modelDescription).default({}),
-    /** Takes the place of ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL, as for Bedrock or Vertex. */
+    /** A client to use in place of ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL, such as one for Bedrock or Vertex. */
     modelClient: fromEnv<ModelClient>().optional(),
-    /** Sent with every model request, as for an authenticated gateway. */
+    /** Headers to send with every model request, such as the token of a gateway. */
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
-    context: (callable as z.ZodType<ContextHook, ContextHook>).optional(),
+    context: hook<ContextHook>().optional(),
     mode: z
-      .union(
-        [z.enum(["live", "draft"]), callable as z.ZodType<ModeHook, ModeHook>],
-        'Expected "live", "draft" or a function',
-      )
+      .union([z.enum(["live", "draft"]), hook<ModeHook>()], 'Expected "live", "draft" or a function')
       .default("live"),
     replies: z.strictObject({ stream: z.boolean().default(false) }).prefault({}),
     handoffMessage: z
-      .union(
-        [text, callable as z.ZodType<HandoffMessage, HandoffMessage>],
-        "Expected text that is not blank, or a function",
-      )
+      .union([text, hook<HandoffMessage>()], "Expected text that is not blank, or a function")
       .default(DEFAULT_HANDOFF_MESSAGE),
     cancelledMessage: text.default(
       "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
@@ -189,11 +181,11 @@ const agent = z
           ),
       )
       .default([]),
-    authenticate: (callable as z.ZodType<Authenticate, Authenticate>).optional(),
+    authenticate: hook<Authenticate>().optional(),
     /** Changes what people write before it is stored. Card numbers are already masked. */
-    redact: (callable as z.ZodType<Redact, Redact>).optional(),
+    redact: hook<Redact>().optional(),
     retentionDays: positive.optional(),
-    mcp: (callable as z.ZodType<(env: ToolEnv) => McpServer[], (env: ToolEnv) => McpServer[]>).optional(),
+    mcp: fromEnv<McpServer[]>().optional(),
     channels: (
       callable as z.ZodType<(env: ToolEnv) => Outlet[], (env: ToolEnv) => (Channel | Outlet)[]>
     ).optional(),

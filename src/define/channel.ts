@@ -16,7 +16,7 @@ export interface Channel extends Outlet<Response>, WebhookInlet {}
 export interface Inlet {
   /** Case ids derive from it, so a new name starts new cases. */
   name: string;
-  /** Keeps apart two accounts that number their conversations alike. */
+  /** It is part of each case's id, so that two accounts with the same conversation numbers do not share cases. */
   account?: string;
   /** The only origins that attachments are fetched from, redirects included. `https://*.example.com` allows subdomains. */
   fileOrigins?: string[];
@@ -41,13 +41,13 @@ export interface WebhookInlet extends Inlet {
   ): (Incoming | IncomingUpdate)[] | Promise<(Incoming | IncomingUpdate)[]>;
 }
 
-/** What became of one attempt to send something. A send that throws is in doubt. */
+/** What became of one attempt to send something. A send that throws counts as `in_doubt`. */
 export type Delivery =
   /** `id` is the channel's own id for the message, by which its later events may name it. */
   | { outcome: "sent"; id?: string }
   /** It was not acted on, and trying again would not help. */
   | { outcome: "refused"; why: string }
-  /** `later` was not acted on, and may be at another try. `in_doubt` may have been acted on. */
+  /** `later` means that nothing was sent, and another try may work. `in_doubt` means that it may have been sent. */
   | { outcome: "later" | "in_doubt"; why: string; afterMs?: number };
 
 /**
@@ -56,22 +56,22 @@ export type Delivery =
  */
 export interface Outlet<Receipt = Response | Delivery> {
   name: string;
-  /** Its customers wait for a reply as they watch, so they are told when one is late. */
+  /** In a chat the customer is watching for the reply, so they are sent `delayMessage` when it is late. */
   isChat?: boolean;
   send(message: Outgoing, to: Conversation): Promise<Receipt>;
   /** Reads the helpdesk's id for a message from the JSON that it answered `send` with. */
   idIn?(answer: unknown): string | undefined;
   /** How many bytes of files one message can carry. Without it, only text goes out. */
   maxFileBytes?: number;
-  /** Asked after a send that got no clear answer. Without it, such a reply hands the case off. */
+  /** Says whether a message arrived, after a send that got no clear answer. Without it, a person gets the case. */
   arrived?(message: Outgoing, to: Conversation): Promise<boolean>;
-  /** Asked just before each of the agent's replies, since the webhook that says so may be late. */
+  /** Says whether a person has the conversation. It is asked before each reply, since a takeover's webhook may be late. */
   heldByPerson?(to: Conversation): Promise<boolean>;
   /** Like `heldByPerson`, for a helpdesk that can also say which contact the conversation has now. */
   look?(to: Conversation): Promise<{ holder?: Holder; contactId?: string }>;
   /** Puts the conversation in front of people, or back with the agent. It must be safe to repeat. */
   assign?(holder: Holder, to: Conversation): Promise<Receipt>;
-  /** Called when the customer writes to a case that people have, in case it is still in the agent's queue. */
+  /** Called when the customer writes to a case that people have, since the helpdesk may still list it as the agent's. */
   keepWithPeople?(to: Conversation): Promise<Receipt>;
 }
 
@@ -96,7 +96,7 @@ export type CustomerLookup = (
   context: { signal: AbortSignal },
 ) => string | null | undefined | Promise<string | null | undefined>;
 
-/** Whether a private note is meant for the agent. Only `false` leaves one out. */
+/** Whether a private note is meant for the agent. A note is ignored only if this returns `false`. */
 export type NoteFilter = (note: { text: string; authorId?: string }) => boolean | Promise<boolean>;
 
 /** Something that happened in a conversation. */
@@ -112,7 +112,7 @@ interface InConversation {
   metadata?: Fields;
   /** How replies in this conversation must be written. The latest one counts. */
   replyForm?: ReplyForm;
-  /** When it happened, in milliseconds. A change of hands from before the latest one is ignored. */
+  /** When it happened, in milliseconds. A takeover or hand-back that is older than the latest one is ignored. */
   at?: number;
 }
 

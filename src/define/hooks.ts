@@ -19,7 +19,7 @@ export type ContextHook = (facts: CaseFacts & { env: ToolEnv; signal: AbortSigna
 /** Chooses the mode of a case as it opens. */
 export type ModeHook = (facts: CaseFacts) => Mode | Promise<Mode>;
 
-/** Gives the line that tells the customer of a handoff. It cannot wait for anything, because a handoff must not. */
+/** Gives the line that tells the customer of a handoff. It is not async, so that nothing can delay a handoff. */
 export type HandoffMessage = (
   facts: CaseFacts & { reason: HandoffReason; lastCustomerMessage: string | undefined; now: Date },
 ) => string;

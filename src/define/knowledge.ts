@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { callable, type ToolContext } from "./tool.ts";
+import { hook, type ToolContext } from "./tool.ts";
 
 /** An article that has been loaded needs only its `id`. With `title` and `body`, the hit is the article itself. */
 export interface ArticleHit {
@@ -21,8 +21,8 @@ export interface Knowledge {
   search?: ArticleSearch;
 }
 
-/** Takes `true` and `false` too. It is not a union, whose errors would not name the field. */
+/** Also takes `true` and `false`. A union would do that too, but its errors would not name the bad field. */
 export const knowledge = z.preprocess(
   (value: Knowledge | boolean | undefined) => (value === true ? {} : value || undefined),
-  z.strictObject({ search: (callable as z.ZodType<ArticleSearch, ArticleSearch>).optional() }).optional(),
+  z.strictObject({ search: hook<ArticleSearch>().optional() }).optional(),
 );

@@ -3,7 +3,7 @@ import { BadSetting, describeIssues } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { type GuardVerdict, type Tool, type ToolContext, toolOptions } from "./tool.ts";
 
-/** What `defineTool` would let you say about a tool that a server defines. */
+/** The fields of `defineTool` that can be added to a tool that a server defines. */
 export interface McpToolOptions
   extends Partial<
     Pick<

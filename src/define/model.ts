@@ -2,7 +2,7 @@ import { z } from "zod";
 
 const dollars = z.number().nonnegative();
 
-/** What an agent may say of a model that Caseboard does not list, or lists with other prices. */
+/** Describes a model that Caseboard does not list, or lists with other prices. */
 export const modelDescription = z.strictObject({
   /** A listed model, from which everything that is left out here is taken. */
   like: z.string().optional(),

@@ -4,12 +4,12 @@ import type { Agent } from "./agent.ts";
 
 type Redactor = Pick<Agent, "redact">;
 
-/** What may be stored of a text: its card numbers are masked, and then the agent's `redact` has its turn. */
+/** Makes a text fit to store: masks its card numbers, and then runs the agent's `redact` on it. */
 export function redact(agent: Redactor, text: string): Promise<string> {
   return runHook(agent, maskCards(text));
 }
 
-/** The same for every string in JSON data. */
+/** Does what `redact` does, to every string in JSON data. */
 export async function redactData<Data>(agent: Redactor, data: Data): Promise<Data> {
   const masked = maskData(data);
   if (!agent.redact || masked === undefined) return masked;
@@ -23,7 +23,7 @@ function stringsIn(data: unknown): string[] {
   return typeof data === "object" && data !== null ? Object.values(data).flatMap(stringsIn) : [];
 }
 
-/** A hook that fails refuses the request, since storing the text as it came would leak what the hook removes. */
+/** If the hook fails, so does the request, since storing the text as it came would leak what the hook removes. */
 async function runHook({ redact: hook }: Redactor, text: string): Promise<string> {
   if (!hook || text === "") return text;
   const result: unknown = await hook(text);

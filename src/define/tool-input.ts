@@ -3,7 +3,7 @@ import { z } from "zod";
 import { describeIssues, ToolError } from "../core/errors.ts";
 import type { Fields, JsonSchema } from "../core/json.ts";
 
-/** What the model is sent, and the check on what it sends back. */
+/** The schema that the model is sent, and the function that checks the model's input against it. */
 export interface ToolInput {
   schema: JsonSchema;
   /** Throws a ToolError that names the field. */
@@ -41,7 +41,7 @@ function withRootInPlace({ $ref, $defs, ...schema }: JsonSchema): JsonSchema {
   return { ...root, ...schema, ...(Object.keys(needed).length > 0 && { $defs: needed }) };
 }
 
-/** JSON has no dates, so no model could satisfy `z.date()` as it stands. */
+/** Turns the strings at these places into dates. The model writes JSON, so it could not otherwise satisfy `z.date()`. */
 function withDates(value: unknown, places: { path: PropertyKey[] }[]): unknown {
   const copy = structuredClone(value);
   for (const { path } of places) {
@@ -57,7 +57,7 @@ export function fromJsonSchema(schema: JsonSchema): ToolInput {
   return {
     schema,
     async parse(value) {
-      // Built on first use, so that a catalogue of hundreds stays out of the Worker's start-up second.
+      // It is built on first use, because a Worker has one second to start and may have hundreds of tools.
       validator ??= new Validator(structuredClone(schema) as Schema, "2020-12", false);
       const { valid, errors } = validator.validate(value);
       if (valid) return structuredClone(value);

@@ -41,7 +41,7 @@ interface Behaviour<Input, Result, Facts> {
   description: string;
   /** Keep the definition out of the window until `find_tools` returns it. */
   deferred?: boolean;
-  /** Never turn the result into a pointer. */
+  /** Show the model a large result whole, as long as it takes at most half the window. */
   inline?: boolean;
   timeoutMs?: number;
   /** The fields that `facts` returns. With them, a rule that misspells one is rejected when it is placed. */
@@ -54,7 +54,7 @@ interface Behaviour<Input, Result, Facts> {
   preview?(result: Awaited<Result>): Awaitable<unknown>;
 }
 
-/** A key of the facts, or a dotted path that starts with one. If their type names no keys, any name passes. */
+/** A field of what `facts` returns, or a dotted path that starts with one. If that type has no known fields, any name passes. */
 type FactName<Facts> = [KeyOf<Facts>] extends [never] ? string : KeyOf<Facts> | `${KeyOf<Facts>}.${string}`;
 type KeyOf<Facts> = Facts extends unknown ? keyof Facts & string : never;
 
@@ -79,7 +79,10 @@ export const callable = z.custom<() => unknown>(
   "Expected a function",
 );
 
-/** What may be said of any tool, whether it is defined here or on an MCP server. */
+/** The schema of a setting that is a function. Only its being a function is checked, and its type is taken on trust. */
+export const hook = <Hook>(): z.ZodType<Hook, Hook> => callable as z.ZodType as z.ZodType<Hook, Hook>;
+
+/** The optional fields of any tool, whether it is defined here or on an MCP server. */
 export const toolOptions = {
   idempotent: z.boolean().optional(),
   repeatable: z.boolean().optional(),

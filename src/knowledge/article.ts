@@ -3,7 +3,7 @@ import { z } from "zod";
 import { sha256 } from "../core/json.ts";
 import { MAX_NAME_CHARS } from "../core/limits.ts";
 
-export const MAX_BODY_CHARS = 500_000;
+const MAX_BODY_CHARS = 500_000;
 const MAX_TITLE_CHARS = 300;
 const MAX_URL_CHARS = 2_000;
 const VERSION_CHARS = 16;
@@ -29,7 +29,7 @@ export const articleFields = z.object({
     .overwrite((body) => body.replace(/\r\n?/g, "\n").trim())
     .min(1, "Must not be blank")
     .max(MAX_BODY_CHARS, `At most ${MAX_BODY_CHARS} characters. Split it into several articles`),
-  // Chat boxes make a link of it, so no other scheme may get in.
+  // A chat box makes a link of it, so only http and https are allowed.
   url: z
     .string()
     .trim()

@@ -11,7 +11,7 @@ import { splitWords, UNSPACED } from "../results/words.ts";
 
 const listed = (words: string): Set<string> => new Set(words.split(" "));
 
-/** `filler` tells an article's language, and is left out of a search. */
+/** `filler` is a language's commonest words. They show which language an article is in, and are left out of a search. */
 const LANGUAGES = {
   english: {
     stem: english,
@@ -51,7 +51,7 @@ const RUSSIAN_FILLER = listed("в во где для за и из к как ли
 
 export type Language = keyof typeof LANGUAGES;
 
-/** Without case, accents or the vowel marks that people leave out. Each Chinese character is a word. */
+/** Splits text into lower-case words without accents or optional vowel marks. Each Chinese character is a word. */
 export function wordsOf(text: string): string[] {
   const bare = text
     .normalize("NFKD")
@@ -77,7 +77,7 @@ export function isFiller(word: string, languages: Language[]): boolean {
 
 export function stemIn(language: Language, word: string): string {
   if (/^[a-z]{3,40}$/.test(word)) return LANGUAGES[language].stem(word);
-  // A vowel comes and goes before a last к or ц: посылка and посылок, продавец and продавца.
+  // Drop the vowel before a final к or ц, which only some forms of a word have: посылка and посылок, продавец and продавца.
   return /^[а-я]{3,40}$/.test(word) ? russian(word).replace(/(?<=...)[ое]([кц])$/, "$1") : word;
 }
 

@@ -27,11 +27,11 @@ const PAGE = "id, title, url, audience, version, language, sections, section, he
 const SCORE = "-bm25(terms, 2.0, 0.5, 0.5)";
 
 export const MAX_HITS = 22;
-/** A match that scores under this share of the best one has only a common word of the search. */
+/** A match that scores under this share of the best one is dropped, since it has only a common word of the search. */
 const MIN_SHARE_OF_BEST = 0.15;
-/** One manual must not fill the list. */
+/** This keeps the sections of one long article from filling the list of hits. */
 const MAX_SECTIONS_PER_ARTICLE = 3;
-/** The model is told when one of the first few matches is left out because it has been shown. */
+/** The best few matches get longer passages. If one is left out because the model has seen it, the model is told. */
 const LEADING_HITS = 3;
 const PASSAGE_CHARS = { leading: 200, other: 50 };
 const MAX_CONSIDERED = 1_000;
@@ -154,7 +154,7 @@ export class Library {
     return choose(pages, query, known, limit);
   }
 
-  /** As `search`, for articles that another search engine has ranked. */
+  /** Gives hits in the same form as `search`, for articles that a project's own search has ranked. */
   describe(search: string, keys: string[], known: Known): Found {
     const query = this.#queryOf(search);
     const pages = keys.values().flatMap((key) => {

@@ -28,7 +28,7 @@ export async function takeHits(
   const save = async (hit: (typeof hits)[number]): Promise<void> => {
     const { file } = stored.find(({ id }) => id === parseKey(hit.id).id) ?? {};
     const { data } = wholeArticle.safeParse({ ...hit, file });
-    // One empty or oversized article must not hide the others.
+    // An empty or oversized article is skipped, so that the other hits still reach the model.
     if (data) await saveArticle(library, data.id, data, { updatedAt: now, updatedBy: "knowledge.search" });
   };
   await Promise.all(whole.map(save));

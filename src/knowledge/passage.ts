@@ -1,4 +1,4 @@
-// The few words of an article that show why it matched.
+// Chooses the few words of an article that show why it matched a search.
 import { charBoundary } from "../core/text.ts";
 import { type Language, wordsOf } from "./languages.ts";
 import { partsOf, stemsOf } from "./terms.ts";
@@ -25,7 +25,7 @@ export function sentencesOf(text: string): string[] {
     .filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
 }
 
-/** The sentence with the most of `stems`. A word that the title has too counts for less, since the title is shown. */
+/** Quotes the sentence with the most of `stems`. A word that is also in the title counts less, since the title is shown. */
 export function passageOf(
   { title, text, language }: { title: string; text: string; language: Language },
   stems: Set<string>,
@@ -39,7 +39,7 @@ export function passageOf(
   const sentences = sentencesOf(text);
   const scores = sentences.map((sentence) => {
     const score = matching(wordsOf(sentence)).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
-    // A heading names a subject, and a sentence says something about it.
+    // A sentence wins a tie with a heading, because it says more.
     return sentence.startsWith("#") ? score - 0.5 : score;
   });
   const best = scores.indexOf(Math.max(...scores));
@@ -56,7 +56,7 @@ export function passageOf(
     .find(([word]) => matching(wordsOf(word)).length > 0);
   const from = Math.min((first?.index ?? 0) - maxChars * LEAD_SHARE, sentence.length - maxChars);
   const passage = excerpt(onward, Math.max(0, Math.floor(from)), maxChars);
-  // Without a mark, a few whole sentences look like the whole article, and the model would answer from them.
+  // Without a "…", a few whole sentences look like the whole article, and the model would answer from them.
   if (best + 3 < sentences.length) return passage.endsWith("…") ? passage : `${passage}…`;
   return best > 0 && !/^…|…$/.test(passage) ? `…${passage}` : passage;
 }

@@ -14,7 +14,10 @@ export interface LibraryHost {
   library(method: keyof Library, args: unknown[]): unknown;
 }
 
-/** Customers' words pass through the library, so it is placed as a case is. One that holds articles stays where it is. */
+/**
+ * Finds the library's object. Customers' words pass through it, so a new one follows the same location and
+ * jurisdiction as a case. If one in an earlier jurisdiction already holds articles, that one is used.
+ */
 async function findHost(env: PlacementEnv): Promise<LibraryHost> {
   const { homes, locationHint } = placementOf(env);
   const hosts = homes.map((home) => {

@@ -3,7 +3,7 @@ import { pairsOf, UNSPACED } from "../results/words.ts";
 import { isFiller, type Language, splitsOf, stemIn, wordsOf } from "./languages.ts";
 
 const MAX_WORDS = 32;
-/** Neighbours in a search count once more where they stand this near each other in an article. */
+/** Two neighbouring words of a search score extra when an article has them within this many words of each other. */
 const NEAR_WORDS = 10;
 const MIN_STEM_LETTERS = 4;
 
@@ -12,7 +12,7 @@ export function stemsOf(language: Language, words: string[]): string[] {
   return words.map((word) => stems.get(word) as string);
 }
 
-/** The stems of all that these words might be compounds of. Those that are not words match nothing, and do no harm. */
+/** The stems of every part that these words might be made of. A part that is not a real word simply matches nothing. */
 export function partsOf(language: Language, words: string[]): string[] {
   const parts = [...new Set(words)].flatMap((word) => splitsOf(language, word).flat());
   return [...new Set(stemsOf(language, parts))].filter((stem) => stem.length >= MIN_STEM_LETTERS);
@@ -60,7 +60,7 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
   return terms.size > 0 ? { match: [...terms].join(" OR "), stems } : undefined;
 }
 
-/** The same for searches that differ only in case, filler, English or Russian endings, and the order of their words. */
+/** A key that groups searches into one gap. It ignores case, filler, English or Russian endings, and word order. */
 export function topicOf(search: string): string {
   const telling = wordsOf(search).filter((word) => !isFiller(word, ["english"]));
   return [...new Set(stemsOf("english", telling))].sort().join(" ");

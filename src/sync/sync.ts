@@ -14,7 +14,7 @@ export interface Plan {
   added: Filed[];
   changed: Filed[];
   unchanged: number;
-  /** The stored article was last saved in the console or through the API, and sending this would lose that. */
+  /** The stored article was last saved through the API, and sending this would lose that. */
   contested: Filed[];
   /** These came from a file that is no longer there, or is no longer an article. */
   gone: ListedArticle[];

@@ -102,7 +102,7 @@ export class CaseHandle {
     return events.filter((event) => type === undefined || event.type === type);
   }
 
-  /** The writes that were sent to their tools. One that was refused, cancelled or still awaits approval was not. */
+  /** The writes that reached their tools. It leaves out those that were refused or cancelled, or still await approval. */
   async writes(): Promise<Write[]> {
     return writesIn(await this.events());
   }

@@ -76,7 +76,7 @@ export class Desk {
     await this.#clock.send();
   }
 
-  /** Sends an object as JSON, and text, bytes or a form as they are. Any status is returned. */
+  /** Sends an object as JSON, and text, bytes or a form as they are. It does not throw on an error status. */
   api(method: string, path: string, body?: unknown, options: ApiOptions = {}): Promise<ApiResponse> {
     const { token = this.key } = options;
     const headers = new Headers(options.headers);
@@ -128,7 +128,7 @@ export class Desk {
     return this.#mint({ role: "supervisor", name });
   }
 
-  /** The model's next turn calls, one step each. A call past the last step fails the test. */
+  /** Sets the model's next replies in any case, one for each model call. A call past the last step fails the test. */
   script(...steps: Step[]): void {
     this.simulator.script(steps);
   }

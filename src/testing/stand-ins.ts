@@ -12,8 +12,8 @@ import {
 const SUMMARY = "The customer and the agent have been working on the case.";
 
 /**
- * The default summary adds no fact. The default proposal lifts no hold, because a rule with no proposed guard
- * keeps every write behind an approval.
+ * The default replies to the model calls that are not turns. The summary holds no facts. No guard is proposed for a
+ * rule, which is safe, because every write then needs approval.
  */
 const HOUSEKEEPING: Record<string, Reply> = {
   check: '{"ok":true}',

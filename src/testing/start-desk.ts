@@ -85,7 +85,8 @@ export async function startDesk({ root, config, model, vars }: DeskOptions = {})
           `The Worker answered ${status} at ${TEST_CLOCK_PATH}. Pass that path on to Caseboard.`,
         );
     };
-    // Timers follow the clock only from its first setting on. A Worker that hides the path can do all but `advance`.
+    // Set the clock once now, because only timers that start afterwards follow it. If the project's Worker does not
+    // pass the path on, everything but `advance` still works, so that error is left for `advance` to throw.
     await send().catch(() => {});
     return new Desk({
       url: url.origin,

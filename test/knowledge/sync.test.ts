@@ -69,7 +69,7 @@ it("asks before it deletes, and deletes neither a bad file's article nor one wri
   await expect(sync(folderWith(), { agrees: true })).rejects.toThrow("holds no articles");
 });
 
-it("asks before it replaces an edit made in the console", async () => {
+it("asks before it replaces an edit made through the API", async () => {
   const root = folderWith(FILES);
   await sync(root);
   await desk.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "Sixty days over Christmas." });

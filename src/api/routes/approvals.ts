@@ -18,7 +18,7 @@ async function pendingIn(env: Env, caseId: string): Promise<shapes.Approval[]> {
   return approvals.map((approval) => presentCard(caseId, approval));
 }
 
-/** A case that the index lists may have been erased by the time that it is called. */
+/** A case may be erased between being listed and being asked for its cards. It then has none. */
 function noneIfGone(error: unknown): never[] {
   if (isRejection(error)) return [];
   throw error;

@@ -33,7 +33,7 @@ export const caseRoutes = [
         subject: optional(z.string().max(MAX_SUBJECT_CHARS)),
         metadata: optional(metadata),
         mode: optional(shapes.mode).openapi({ description: "By default, the agent's." }),
-        text: z.unknown().optional().openapi({ description: "Refused without `message`, which it is not." }),
+        text: z.unknown().optional().openapi({ description: "Use `message` here. `text` alone is refused." }),
       })
       // Other routes call this field `text`. Ignoring that name here would lose the customer's words.
       .refine(({ message, text }) => message !== undefined || !text, {

@@ -9,9 +9,9 @@ import { messageText, name, optional, seen, wait } from "../fields.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, seq } from "../paging.ts";
 import { presentEvent, presentMessage, visibleTypes } from "../present.ts";
-import { json, route } from "../route.ts";
+import { json, route, wantsStream } from "../route.ts";
 import * as shapes from "../shapes.ts";
-import { streamEvents, wantsStream } from "../stream.ts";
+import { streamEvents } from "../stream.ts";
 
 const eventType = z.enum(Object.keys(EVENT_TYPES) as CaseEvent["type"][]);
 

@@ -31,7 +31,10 @@ export const exportRoutes = [
   }),
 ];
 
-/** It exists only under `caseboard eval` and `caseboard replay`, which alone know the address that it asks for. */
+/**
+ * The route by which `caseboard eval` and `caseboard replay` start a case. They set CASEBOARD_REHEARSAL_URL and send
+ * it back as their credential. Anywhere else that variable is unset, and the route answers 404.
+ */
 export function mountRehearsals(app: OpenAPIHono<ApiEnv>): void {
   app.post("/rehearsals", async (c) => {
     const address = c.env.CASEBOARD_REHEARSAL_URL;

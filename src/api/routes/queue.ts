@@ -16,7 +16,7 @@ import * as shapes from "../shapes.ts";
 import { figureName } from "../stats.ts";
 
 const MAX_SEARCH_CHARS = 1_000;
-/** Each word is a condition of one query. A case that holds this many of a search's words is the one wanted. */
+/** Each word adds a condition to the SQL query. Later words are ignored, since this many are enough to find a case. */
 const MAX_SEARCH_WORDS = 24;
 const MAX_SHOP_RULES_READ = 1_000;
 
@@ -30,7 +30,7 @@ function stopsEverything({ guard }: Rule): boolean {
   );
 }
 
-/** A gap is dated by its search, so the list of its cases is too, and holds the very cases that it counts. */
+/** Applies the dates to when the search was made, as the list of gaps does, so that both count the same cases. */
 function searchedFor(
   search: string,
   { since = ALL_TIME.since, until = ALL_TIME.until }: Partial<Period>,

@@ -17,7 +17,7 @@ import * as shapes from "../shapes.ts";
 
 const text = z.string().trim().min(1, "Must not be blank").max(MAX_RULE_CHARS);
 
-/** A null `where`, `total`, `total.of` or `effect` is one left out. A null anywhere else in a guard is an error. */
+/** A null `where`, `total`, `total.of` or `effect` counts as left out. A null anywhere else in a guard is an error. */
 function withoutNulls(value: unknown): unknown {
   if (!isFields(value)) return value;
   const { where, effect, total, of, ...rest } = value;
@@ -59,7 +59,7 @@ function stateOf({ releasedAt, expiresAt, proposal, guard }: Rule, now: number):
 async function presentAll({ runtime, env }: Call, rules: Rule[]): Promise<shapes.Rule[]> {
   const book = rulebook(runtime, env);
   const waiting = await book.waitingCases(rules);
-  // One at a time, so that only the first can have an MCP server's tools to fetch.
+  // These run one at a time, so that an MCP server's tools are fetched once and not once for each rule.
   return Array.fromAsync(rules, async (rule) => {
     const state = stateOf(rule, runtime.clock.now());
     return {

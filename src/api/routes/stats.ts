@@ -10,7 +10,10 @@ import { iso } from "../present.ts";
 import { route } from "../route.ts";
 import { stats, totalsOf } from "../stats.ts";
 
-/** The sweep counts old cases too, but no cron runs on a developer's machine, and a reader wants these ones first. */
+/**
+ * Each request wakes this many cases from an earlier release, so that they get counted. The sweep does that too, but
+ * it does not run under `caseboard dev`, and it does not start with the period that was asked for.
+ */
 const OLD_CASES_WOKEN = 100;
 
 /** A date stays text here, because when it starts depends on the time zone. */
@@ -51,7 +54,7 @@ export const statsRoutes = [
       if (period.until <= period.since)
         throw new Rejection(422, "`until` must be later than `since`. It is itself left out.", "until");
       const db = database(env.DB);
-      // In this order, a case that is counted in between is never missing from both.
+      // Read the uncounted cases first. Otherwise a case that is counted between the two reads would be in neither.
       const uncounted = await countUncounted(db, period);
       const days = await figuresByDay(db, period, calendar);
       if (uncounted > 0) c.executionCtx.waitUntil(countOldCases(env, period, OLD_CASES_WOKEN));

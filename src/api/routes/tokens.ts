@@ -15,7 +15,7 @@ import { type ApiEnv, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 
 const MAX_PEOPLE_LISTED = 500;
-/** The console asks again when this runs out, so someone whom the company's login drops is soon out here too. */
+/** It is short, so that someone who is removed from the company's login soon loses the console too. */
 const VOUCHED_TOKEN_MS = HOUR_MS / 4;
 
 function presentPerson({ name, role, signedInAt, revokedAt, revokedBy }: PersonRow): shapes.Person {
