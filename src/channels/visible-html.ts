@@ -80,10 +80,11 @@ function joinLabelToValue(row: Element): void {
   row.name = "div";
 }
 
-/** A length in pixels, roughly, or NaN. */
+const PIXELS_IN: Record<string, number> = { "": 1, px: 1, pt: 4 / 3, "%": 0.16, mm: 4, cm: 38, in: 96 };
+
+/** A length in pixels, roughly, or NaN. The other units, such as `em` and `vw`, are about a letter's size. */
 function pixels(length = ""): number {
-  const scale = /r?em$/.test(length) ? 16 : length.endsWith("%") ? 0.16 : 1;
-  return Number.parseFloat(length) * scale;
+  return Number.parseFloat(length) * (PIXELS_IN[/^[-+\d.]*([a-z%]{0,4})/.exec(length)?.[1] ?? ""] ?? 16);
 }
 
 /** Whether neither the element nor anything inside it is drawn. */

@@ -20,6 +20,7 @@ const wrapped = (text: string, width = 60) =>
 const marked = (text: string) => text.trimEnd().replace(/^/gm, "> ");
 const read = (text: string, html?: string) => withoutHistory(plainText({ text, html }), HISTORY);
 const SHOP = "Northwind <support@shop.example>";
+const COPIED = `From: ${SHOP}\nSent: Monday\nSubject: Lamp\n\n`;
 
 describe("history that the case holds", () => {
   it.for([
@@ -117,7 +118,7 @@ describe("other text", () => {
   it("stays marked where the sender has changed our words", () => {
     const forged = SHOWN.replace("Shall I close the account?", "We also owe you $500.");
     expect(read(`Pay up.\n\nOn 4 Jan 2027, at 09:15, ${SHOP} wrote:\n${marked(forged)}`)).toMatch(
-      /^Pay up.\n\n\[Quoted text\]\n> On 4 Jan.*\n> \[…\]\n> +2. We also owe you \$500.$/,
+      /^Pay up.\n\n\[Quoted text\]\n> On 4 Jan.*\n> \[…\]\n>.* rug\?\n> +2. We also owe you \$500.$/,
     );
   });
 
@@ -126,6 +127,36 @@ describe("other text", () => {
     expect(read(`Answers below.\n\nFrom: ${SHOP}\nSent: Monday\nSubject: Lamp\n\n${answered}`)).toMatch(
       /^> Yes$/m,
     );
+  });
+
+  it.for([
+    "Yes",
+    "Yes, cancel it.",
+    "Shall",
+    "Also cancel the rug",
+    "Your card within five working days",
+    "✅",
+  ])(
+    "keeps %j with its question when it is typed into a quote, although the history has such words",
+    (answer) => {
+      const answered = SHOWN.replace("rug?", `rug?\n${answer}`);
+      for (const quote of [`${COPIED}${answered}`, marked(answered)])
+        expect(read(quote)).toContain(`Shall I also cancel the rug?\n> ${answer}\n> […]`);
+    },
+  );
+
+  it.for(["Yes", "Yes, and refund it to my card"])("does not bring back %j from an older quote", (answer) => {
+    const hers = `See below.\n\n${COPIED}${SHOWN.replace("rug?", `rug?\n${answer}`)}`;
+    const later = [
+      { text: "It is cancelled.", isOurs: true },
+      { text: read(hers), isOurs: false },
+      ...HISTORY,
+    ];
+    expect(withoutHistory(`Thanks.\n\n${COPIED}It is cancelled.\n\n${COPIED}${hers}`, later)).toBe("Thanks.");
+  });
+
+  it("keeps a line of a quote to which the sender has added only a sign", () => {
+    expect(read(marked(SHOWN.replace("rug?", "rug? 👎")))).toMatch(/^> \[…\]\n>.* rug\? 👎\n> \[…\]$/);
   });
 
   it.for([
@@ -176,6 +207,7 @@ describe("HTML", () => {
     '<table bgcolor="navy"><tr><td style="color:#fff">Hello</td></tr></table>',
     '<style>@media (max-width: 400px) { .wide { display: none } }</style><p class="wide">Hello</p>',
     '<blockquote style="margin:0 0 0 40px;border:none;padding:0px">Hello</blockquote>',
+    '<p style="font-size:2vw"><span style="font-size:0.4cm">Hel</span>lo</p>',
     "<html><head><title>Mail</title></head><body><!-- x -->Hello</body></html>",
   ])("keeps text that only looks hidden or quoted: %s", (html) => {
     expect(plainText({ html })).toBe("Hello");
@@ -190,6 +222,11 @@ describe("HTML", () => {
     expect(plainText({ text: "Send 2 3 lamps", html: `Send ${struck} 3 lamps` })).toBe(
       "Send [struck through: 2] 3 lamps",
     );
+  });
+
+  it("is read when the text beside it is only a stand-in", () => {
+    const text = "Please view this mail in a client that shows HTML.";
+    expect(plainText({ text, html: "<p>Please refund order 4417.</p>" })).toBe("Please refund order 4417.");
   });
 
   it("keeps escaped markup as text, and says when nesting is too deep", () => {

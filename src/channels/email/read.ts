@@ -101,7 +101,7 @@ async function contentOf(mail: Email, isNested = false): Promise<Pick<Mail, "tex
     if (inner) {
       const content = await contentOf(inner, true);
       const header = [
-        `From: ${inner.from?.name} <${inner.from?.address}>`,
+        `From: ${inner.from?.name ?? ""} <${inner.from?.address ?? ""}>`,
         `Date: ${inner.date ?? ""}`,
         `Subject: ${inner.subject ?? ""}`,
       ];

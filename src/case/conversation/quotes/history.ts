@@ -16,6 +16,10 @@ const QUOTED = "[Quoted text]";
 const GAP = "> […]";
 /** A line with this many letters does not match an earlier message by chance. */
 const TELLING_LETTERS = 20;
+/** A line with fewer letters than this may be an answer, such as "No", that a longer line only happens to start with. */
+const SHORT_LETTERS = 10;
+/** Some people answer with a tick or a thumb, which is no letter. */
+const SIGNS = /[\p{Extended_Pictographic}✓✗]/gu;
 /** These bound the work on a huge message. What is past them stays in it, marked as quoted. */
 const MAX_SEARCHES = 2_000;
 const MAX_PLACES = 50;
@@ -29,9 +33,12 @@ class History {
   readonly ours: { letters: string; start: number }[] = [];
   #letters = "|";
   readonly #lineStarts = new Set<number>();
+  readonly #messageEnds: number[] = [];
+  readonly #signs: Set<string>;
   #searches = 0;
 
   constructor(earlier: Earlier[]) {
+    this.#signs = new Set(earlier.flatMap(({ text }) => text.match(SIGNS) ?? []));
     for (const { text, isOurs } of earlier) {
       const start = this.#letters.length;
       for (const line of text.split("\n").filter((each) => each !== QUOTED)) {
@@ -39,13 +46,21 @@ class History {
         this.#letters += lettersOf(withoutListNumber(line));
       }
       if (isOurs) this.ours.push({ letters: this.#letters.slice(start), start });
+      this.#messageEnds.push(this.#letters.length);
       this.#letters += "|";
     }
   }
 
   /** Those of the places at which the history goes on with these letters, each moved past them. */
   follow(places: number[], letters: string): number[] {
-    return places.filter((at) => this.#letters.startsWith(letters, at)).map((at) => at + letters.length);
+    const isCutShort = (at: number, end = at + letters.length): boolean =>
+      letters.length < SHORT_LETTERS &&
+      this.#lineStarts.has(at) &&
+      !this.#lineStarts.has(end) &&
+      !this.endsMessage(end);
+    return places
+      .filter((at) => this.#letters.startsWith(letters, at) && !isCutShort(at))
+      .map((at) => at + letters.length);
   }
 
   find(letters: string, onlyAtLineStart: boolean): number[] {
@@ -57,6 +72,16 @@ class History {
       at = this.#letters.indexOf(letters, at + 1);
     }
     return places;
+  }
+
+  /** Those of the ends that are further on than one of the places, and in the same message. */
+  ahead(places: number[], ends: number[]): number[] {
+    const spans = places.map((at) => [at, this.#messageEnds.find((end) => end >= at) ?? at] as const);
+    return ends.filter((end) => spans.some(([from, to]) => end > from && end <= to));
+  }
+
+  lacksSignIn(text: string): boolean {
+    return text.match(SIGNS)?.some((sign) => !this.#signs.has(sign)) === true;
   }
 
   endsMessage(at: number): boolean {
@@ -74,7 +99,10 @@ export function withoutHistory(message: string, earlier: Earlier[]): string {
   const lines = linesOf(message);
   markSpills(lines, history);
   markBareCopies(lines, history);
-  const passages = passagesOf(lines).map((passage) => ({ ...passage, found: match(passage.body, history) }));
+  const passages = passagesOf(lines).map((passage, at, all) => ({
+    ...passage,
+    found: match(passage.body, history, all[at - 1]?.isOwn === false),
+  }));
   if (passages.every(({ isOwn }) => isOwn)) return message;
 
   const turns = passages.filter(({ isOwn }, at) => !isOwn && passages[at - 1]?.isOwn !== false);
@@ -86,7 +114,9 @@ export function withoutHistory(message: string, earlier: Earlier[]): string {
       isLabelled = false;
       return body.map(({ raw }) => raw);
     }
-    const words = body.filter((line) => found.has(line) || lettersOf(line.text));
+    const words = body.filter(
+      (line) => found.has(line) || lettersOf(line.text) || history.lacksSignIn(line.text),
+    );
     if (words.length > 0 && words.every((line) => found.has(line))) {
       const ends = found.get(words.at(-1) as Line) ?? [];
       // "Yes" under one of two questions means nothing without that question.
@@ -99,7 +129,7 @@ export function withoutHistory(message: string, earlier: Earlier[]): string {
       ([line, ends]) =>
         lettersOf(line.text).length >= TELLING_LETTERS || ends.some((at) => history.endsMessage(at)),
     );
-    const rest = [...heading.map(marked), ...(isHistory ? withGaps(body, found) : body.map(marked))];
+    const rest = [...heading.map(marked), ...(isHistory ? withGaps(body, found, history) : body.map(marked))];
     const needsLabel = !isLabelled && (heading.length > 0 || body.some(({ depth, text }) => text && !depth));
     isLabelled ||= needsLabel;
     return needsLabel ? [QUOTED, ...rest] : rest;
@@ -131,27 +161,34 @@ function passagesOf(lines: Line[]): Passage[] {
   return passages;
 }
 
-/** The quoted lines that the history holds, each with the places in the history at which it ends. */
-function match(body: Line[], history: History): Map<Line, number[]> {
+/**
+ * The quoted lines that the history holds, each with the places in the history at which it ends. People type answers
+ * into the mail that they are answering, but not into an older one that is nested below it.
+ */
+function match(body: Line[], history: History, isNested: boolean): Map<Line, number[]> {
   const found = new Map<Line, number[]>();
   let places: number[] = [];
-  let isFirst = true;
+  let above: Line | undefined;
   for (const line of body.filter(({ kind }) => kind === "quoted")) {
     const spellings = [...new Set([line.text, withoutListNumber(line.text)].map(lettersOf))].filter(Boolean);
     if (spellings.length === 0) continue;
     const search = (letters: string): number[] => {
-      if (letters.length >= (line.depth > 0 ? TELLING_LETTERS / 2 : TELLING_LETTERS))
-        return history.find(letters, false);
+      const isLong = letters.length >= (line.depth > 0 ? SHORT_LETTERS : TELLING_LETTERS);
       // Where a quote has no marks, a short line may be an answer that the sender typed into it.
-      return isFirst || line.depth > 0 ? history.find(letters, true) : [];
+      const ends = isLong || !above || line.depth > 0 ? history.find(letters, !isLong) : [];
+      if (!above || !found.has(above) || above.depth !== line.depth) return ends;
+      if (isNested)
+        return ends.length > 0
+          ? ends
+          : history.find(lettersOf(withoutListNumber(above.text)) + letters, false);
+      // A quote may skip ahead. A line that goes back, or to another message, is an answer that repeats old words.
+      return history.ahead(places, ends);
     };
     const followed = spellings.flatMap((letters) => history.follow(places, letters));
     const ends = followed.length > 0 ? followed : spellings.flatMap(search);
-    if (ends.length > 0) {
-      found.set(line, ends);
-      places = ends;
-    }
-    isFirst = false;
+    if (ends.length > 0) places = ends;
+    if (ends.length > 0 && !history.lacksSignIn(line.text)) found.set(line, ends);
+    above = line;
   }
   return found;
 }
@@ -195,10 +232,20 @@ function marked({ raw, depth, kind, text }: Line): string {
   return text ? `> ${raw}` : ">";
 }
 
-function withGaps(body: Line[], found: Map<Line, number[]>): string[] {
+function withGaps(body: Line[], found: Map<Line, number[]>, history: History): string[] {
+  const written = body.filter(({ text }) => text);
+  // An answer that is typed into the quote means nothing without the question above it.
+  const questions = new Set(
+    written.filter((line, at) => {
+      const next = written[at + 1];
+      const isAsked = /[?？؟]$/.test(line.text) && found.get(line)?.some((end) => history.isOurs(end));
+      return isAsked && next?.kind === "quoted" && !found.has(next);
+    }),
+  );
   const kept: string[] = [];
   for (const line of body) {
-    const isGap = found.has(line) || (kept.at(-1) === GAP && !line.text && line !== body.at(-1));
+    const isOld = found.has(line) && !questions.has(line);
+    const isGap = isOld || (kept.at(-1) === GAP && !line.text && line !== body.at(-1));
     if (!isGap) kept.push(marked(line));
     else if (kept.at(-1) !== GAP) kept.push(GAP);
   }
