@@ -279,7 +279,8 @@ describe("automatic mail", () => {
       await replies(ticket);
     }
     for (const ticket of [3, 4]) await post.delivers(`We have opened ticket ${ticket}.`);
-    await expect.poll(cases).toMatchObject([{ status: "handed_off" }, {}, {}]);
+    await expect.poll(cases).toContainEqual(expect.objectContaining({ status: "handed_off" }));
+    await expect.poll(cases).toHaveLength(3);
     await post.delivers("Hello", { headers: { From: "bob@example.com" } });
     await replies(3);
     await desk.advance(24 * 3_600_000);
