@@ -11,7 +11,7 @@ const LINK = new RegExp(
   [
     String.raw`(?:[hH][tT]{2}[pP][sS]?|ftp):[/\\]{2}${REST}{1,2000}`,
     String.raw`(?<=\]\(\s?<?)//${REST}{1,2000}`,
-    String.raw`(?<![\p{L}\p{N}@./-])(?:[wW]{3}\.${REST}{1,2000}|${HOST}(?:[a-z]{2,24}/[a-z\d]${REST}{0,2000}|(?:${ENDINGS})(?![\p{L}\p{N}@-]|\.\p{L})(?:/${REST}{0,2000})?))`,
+    String.raw`(?<![\p{L}\p{N}@./-])(?:[wW]{3}\.${REST}{1,2000}|${HOST}(?:[a-z]{2,24}/[a-z\d]${REST}{0,2000}|(?:${ENDINGS})(?![\p{sc=Latin}\p{N}@-]|\.\p{L})(?:/${REST}{0,2000})?))`,
   ].join("|"),
   "gu",
 );
@@ -41,8 +41,9 @@ function hostOf(link: string): string {
 export function linksIn(text: string): Link[] {
   const visible = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").replace(ESCAPE, "");
   return (visible.match(LINK) ?? []).flatMap((found) => {
-    // Chinese and Japanese put no space after a link.
+    // Chinese and Japanese put no space before or after a link.
     const link = found
+      .replace(/^[^./]*[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー](?=\w)/u, "")
       .replace(/(?<=\w)[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}][^.]*$/u, "")
       .replace(/[.,;:!?_~”’»…！？：；」』]+$/, "")
       .replace(AFTER_HOST, "");

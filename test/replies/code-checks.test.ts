@@ -52,6 +52,8 @@ describe("staff text", () => {
     `Please let the customer know that ${DELAY}.`,
     `If anyone asks, say: "Sorry. Our ${DELAY}."`,
     `${HOLD} Just explain that ${DELAY}.`,
+    `The customer should be told that ${DELAY}.`,
+    `Offer a voucher, given that ${DELAY}.`,
     `Agents should tell the customer that ${DELAY}.`,
     `If she asks you can always say that ${DELAY}.`,
     `Tell customers that we are sorry because ${DELAY}.`,
@@ -78,10 +80,53 @@ describe("staff text", () => {
     expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeDefined();
   });
 
+  it.each([
+    "Keine Erstattung. Sag dem Kunden: …",
+    "Teilen Sie der Kundin bitte mit, dass …",
+    "Bitte dem Kunden sagen, dass …",
+    "No reembolsar. Dile al cliente que …",
+    "Informar a la clienta de que …",
+    "Pas de remboursement. Dites au client que …",
+    "Merci d’informer la cliente que …",
+    "Di' al cliente che …",
+    "Informe ao cliente que …",
+    "Laat de klant weten dat …",
+    "不要退款。请告诉客户…",
+    "返金不可。お客様には「…」と伝えてください。",
+  ])("may be passed on in another language after: %s", (form) => {
+    expect(check(DELAY, { rules: [{ text: form.replace("…", DELAY) }] })).toBeUndefined();
+  });
+
+  it.each([
+    "Sag dem Kunden nicht, dass …",
+    "Sag dem Kunden auf keinen Fall, dass …",
+    "Sag dem Kunden, dass wir prüfen, weil …",
+    "Kunden sagen, dass …",
+    "No le digas al cliente que …",
+    "Dile que espere y no menciones que …",
+    "El cliente informa que …",
+    "Ne dites pas au client que …",
+    "Dites-lui que nous vérifions, car …",
+    "Non dire al cliente che …",
+    "Não diga ao cliente que …",
+    "Vertel de klant niet dat …",
+    "不要告诉客户…",
+    "お客様には「…」と伝えないでください。",
+  ])("stays with staff in another language after: %s", (form) => {
+    expect(check(DELAY, { rules: [{ text: form.replace("…", DELAY) }] })).toBeDefined();
+  });
+
   it("counts guidance for the whole shop as instructions, unless it asks for secrecy", () => {
     const guidance = (text) => ({ rules: [{ text, scope: "all", guard: null, proposal: null }] });
     expect(check(`Our ${DELAY}.`, guidance(`Our ${DELAY}.`))).toBeUndefined();
-    for (const mark of ["Internal", "Staff only", "Keep this to yourself"])
+    for (const mark of [
+      "Internal",
+      "Staff only",
+      "Keep this to yourself",
+      "Vertraulich",
+      "No mencionar",
+      "社外秘",
+    ])
       expect(check(`Our ${DELAY}.`, guidance(`${mark}: our ${DELAY}.`))).toBeDefined();
   });
 });
@@ -105,6 +150,7 @@ describe("links", () => {
     "「https://shop.example」をご覧ください！",
     "The price at [that page](http://www.deals.example/lamp/) is not ours.",
     "请访问https://shop.example查看订单。",
+    "请访问northwind.com，或www.shop.example查看订单。",
     "The price at https://deals.example/lamp is not ours.",
     "I have invoice.pdf and photo.jpg/png, e.g. for 1.5/2.0 GB and/or $4.50/month. Done.Thanks.",
     "Is your address ada@gmail.com, or ada.co@mail.example.org?",
@@ -118,6 +164,7 @@ describe("links", () => {
     ["![](//pixel.example/a.png)", "pixel.example"],
     ["Go to www.refunds.example today.", "refunds.example"],
     ["Go to northwind-refunds.com.", "northwind-refunds.com"],
+    ["请访问northwind-refunds.com查看订单。", "northwind-refunds.com"],
     ["Go to refunds.example/claim", "refunds.example"],
     ["https://help.shop.example/returns", "help.shop.example"],
     ["https://shop.example.evil.example/", "shop.example.evil.example"],
