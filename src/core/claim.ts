@@ -31,10 +31,10 @@ export interface Claim extends Pick<BusinessKey, "key" | "isShared"> {
   caseId: string;
   customerId: string | null;
   state: ClaimState;
-  /** These three are null on a claim from release 0.1.0. */
+  /** These three are null on a claim from release 0.1.0. Its case fills in the last two when it next wakes. */
   subject: string | null;
   tool: string | null;
-  values: (WriteValues & Pick<BusinessKey, "keyedBy">) | null;
+  values: (WriteValues & Partial<Pick<BusinessKey, "keyedBy">>) | null;
   /** When it was asked for or sent, and when its state last changed. */
   at: number;
   changedAt: number | null;

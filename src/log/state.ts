@@ -349,8 +349,8 @@ export interface Call {
 /** A new state for the claim of one call. */
 export interface ClaimChange extends Pick<Claim, "state" | "seq" | "at"> {
   ref: string;
-  /** Present when the claim may not exist yet. */
-  write?: BusinessKey & { tool: string; values: WriteValues };
+  /** Present when the claim may not exist yet. A write from release 0.1.0 has no key, and is matched by its input. */
+  write?: Partial<BusinessKey> & { tool: string; values: WriteValues };
   decided?: Claim["decided"];
   heldBy?: Claim["heldBy"];
 }

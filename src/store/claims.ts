@@ -92,7 +92,7 @@ function applying(db: Database, { caseId, customerId }: Party, change: ClaimChan
   if (write || state === "void" || state === "held")
     return db
       .insert(claims)
-      .values({ id, caseId, key: "", at, ...set })
+      .values({ id, caseId, at, ...set, key: set.key ?? "" })
       .onConflictDoUpdate({ target: claims.id, set, setWhere: isNotNewer });
   return db
     .update(claims)
@@ -104,9 +104,10 @@ function applying(db: Database, { caseId, customerId }: Party, change: ClaimChan
 function overruling(db: Database, doneId: string) {
   return db.delete(claims).where(sql`${claims.id} in (
     select denied.id from claims done join claims denied
-      on denied.key = done.key and (denied.case_id = done.case_id or denied.customer_id = done.customer_id)
+      on denied.case_id = done.case_id or denied.customer_id = done.customer_id
     where done.id = ${doneId} and +denied.state = 'denied' and denied.changed_at < done.at
-      and (denied.write_values is null or denied.write_values -> 'input' = done.write_values -> 'input'))`);
+      and iif(denied.write_values is null, denied.key = done.key,
+        denied.tool = done.tool and denied.write_values -> 'input' = done.write_values -> 'input'))`);
 }
 
 /** The cases in which each of these rules holds a write, longest waiting first. */

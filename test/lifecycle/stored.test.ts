@@ -87,6 +87,47 @@ it("says that a case from format 1 is not counted yet, and has it counted", asyn
   await expect.poll(stats).toMatchObject({ cases: 1, uncounted: 0 });
 });
 
+describe("once the sweep has been by, a case from format 1", () => {
+  /** Adds events to the stored log, as release 0.1.0 wrote them, and opens another case for its customer. */
+  async function upgradedAfter(...events: object[]) {
+    const inserts = events.map(
+      (event) => `INSERT INTO events SELECT max(seq) + 1, '${event.type}', NULL, 0,
+        json_set('${JSON.stringify(event)}', '$.seq', max(seq) + 1, '$.at', max(body ->> 'at')) FROM events`,
+    );
+    const { id } = await restore(1, ...inserts);
+    await desk.cron();
+    await expect
+      .poll(() => desk.sql(id, "SELECT 1 FROM events WHERE type = 'claims.shared'"))
+      .not.toEqual([]);
+    return desk.openCase({ customerId: "ada" });
+  }
+
+  it("still has its denial, until a person overrules it", async () => {
+    const ada = await upgradedAfter({ type: "approval.decided", id: "p1", decision: "deny", by: "Sam" });
+    const ask = call("issue_refund", { order_id: "4417" });
+    ada.script(ask, "It is being checked.", "Refunded.", ask, "It is being checked.");
+    await ada.says("Refund me.");
+    expect(await ada.approvals()).toMatchObject([{ history: [{ state: "denied", by: "Sam" }] }]);
+    await ada.decide("p1", "approve");
+    await ada.settled();
+    await ada.says("Once more.");
+    expect(await ada.approvals()).toMatchObject([{ history: [{ state: "done" }] }]);
+  });
+
+  it("has its writes counted in a total", async () => {
+    const ada = await upgradedAfter(
+      { type: "approval.decided", id: "p1", decision: "approve", by: "Sam", ref: "r4" },
+      { type: "write.started", ref: "r4", facts: {} },
+      { type: "tool.answered", ref: "r4", tool: "issue_refund", label: "", outcome: "done", content: [] },
+    );
+    const total = { gt: 1, per: "customer", hours: 24 } as const;
+    await ada.rule({ text: "One refund a day.", guard: { tool: "issue_refund", total } });
+    ada.script(call("issue_refund", { order_id: "5208" }), "Not today.");
+    await ada.says("Refund another.");
+    expect(await ada.events("tool.answered")).toMatchObject([{ outcome: "refused" }]);
+  });
+});
+
 describe("a case from a later release is refused, and left as it is", () => {
   const later = (table: string) => `UPDATE ${table} SET body = json_set(body, '$.format', ${LOG_FORMAT + 1})`;
   const unknownEvent = `INSERT INTO events SELECT max(seq) + 1, 'case.merged', NULL, 0,
