@@ -4,11 +4,13 @@ import { canonical, sha256 } from "../core/json.ts";
 import { clip } from "../core/text.ts";
 import type { Tool } from "../define/tool.ts";
 import type { Approval, Change, Concern } from "../log/events.ts";
+import { leavesOf } from "./values.ts";
 
 /** What a card would show if it were raised now. */
 export type Showing = Pick<Approval, "facts" | "definition" | "concerns">;
 
-const FIGURE = /-?\d[\d,]*(?:\.\d+)?/g;
+/** A number in a text, however it is grouped: 2400, 2,400.50, 2.400,50 or 2 400. */
+const FIGURE = /\d(?:[.,'’]?\d|\s\d{3}(?!\d))*/g;
 const TIME = /\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d?:\d\d(:\d\d)?/g;
 const withoutFigures = (text: string): string => text.replace(FIGURE, "#");
 
@@ -21,10 +23,10 @@ function isSameRule(a: Concern, b: Concern): boolean {
 }
 
 export function changesSince(card: Approval, now: Showing): Change[] {
-  const names = new Set([...Object.keys(card.facts), ...Object.keys(now.facts)]);
-  const changes: Change[] = [...names]
-    .filter((name) => canonical(card.facts[name]) !== canonical(now.facts[name]))
-    .map((name) => ({ field: `facts.${name}`, from: card.facts[name], to: now.facts[name] }));
+  const [before, after] = [new Map(leavesOf(card.facts)), new Map(leavesOf(now.facts))];
+  const changes: Change[] = [...new Set([...before.keys(), ...after.keys()])]
+    .filter((path) => canonical(before.get(path)) !== canonical(after.get(path)))
+    .map((path) => ({ field: `facts.${path}`, from: before.get(path), to: after.get(path) }));
   const [from, to] = [guardsReason(card), guardsReason(now)];
   if (from && to && from !== to && withoutFigures(from) === withoutFigures(to))
     changes.push({ field: "reason", from, to });
@@ -46,19 +48,25 @@ export function changesSince(card: Approval, now: Showing): Change[] {
  * has approved a card that showed it moving, it may move again, unless it more than doubles.
  */
 function isExpected({ moving = [] }: Approval, { field, from, to }: Change): boolean {
-  if (field === "definition" || !moving.includes(field)) return false;
-  const [before, after] = [from, to].map((value) => canonical(value ?? null).replace(TIME, "")) as [
-    string,
-    string,
-  ];
-  const sizesIn = (text: string): number[] =>
-    (text.match(FIGURE) ?? []).map((figure) => Math.abs(Number(figure.replaceAll(",", ""))));
-  const [was, is] = [sizesIn(before), sizesIn(after)];
-  if (withoutFigures(before) === withoutFigures(after))
-    return is.every((size, at) => size <= 2 * (was[at] ?? 0));
-  // Text that differs in more than its figures, such as a fresh id, has no size to compare.
-  const total = (sizes: number[]): number => sizes.reduce((sum, size) => sum + size, 0);
-  return typeof to === "string" || total(is) <= 2 * total(was);
+  if (field === "definition" || !moving.some((moved) => `${field}.`.startsWith(`${moved}.`))) return false;
+  if (typeof from === "number" && typeof to === "number") return Math.abs(to) <= 2 * Math.abs(from);
+  const [before = "", after = ""] = [from, to].map((value) => canonical(value ?? null).replace(TIME, ""));
+  const isSameWording = withoutFigures(before) === withoutFigures(after);
+  // A fresh id or link has digits in it, but no size to compare.
+  if (!isSameWording && typeof to === "string" && !/\s/.test(to)) return true;
+  // "2.400" is thousands in Berlin and a fraction in Boston, so both readings must stay within the bound.
+  return [/[.,]\d{3}$/, /,\d{3}$/].every((thousands) => {
+    const [was = [], is = []] = [before, after].map((text) =>
+      text.match(FIGURE)?.map((figure) => sizeOf(figure, thousands)),
+    );
+    return is.every((size, at) => size <= 2 * (isSameWording ? (was[at] ?? 0) : Math.max(0, ...was)));
+  });
+}
+
+/** The last point or comma starts a fraction, unless the figure ends in a group of `thousands`. */
+function sizeOf(figure: string, thousands: RegExp): number {
+  const parts = thousands.test(figure) ? [figure] : figure.split(/[.,](?=\d+$)/);
+  return Number(parts.map((part) => part.replace(/\D/g, "")).join("."));
 }
 
 function wasShown(card: Approval, concern: Concern): boolean {

@@ -25,13 +25,11 @@ export function claimsOn({ key, subject }: BusinessKey, history: History, tools:
 
 export const isUnsettled = ({ state }: Claim): boolean => state === "running" || state === "unknown";
 
-/** Those of the claims on its key that keep a write from running without a person. */
-export function obstructing(claims: Claim[], { repeatable }: Pick<Tool, "repeatable">, now: number): Claim[] {
-  return claims.filter(({ state, at, changedAt }) => {
-    if (state === "done") return !repeatable && now - (changedAt ?? at) < REPEAT_MS;
-    if (state === "running") return !repeatable;
-    return state === "waiting" || state === "denied" || state === "unknown";
-  });
+/** Whether a claim on its key keeps a write from running without a person. */
+export function obstructs({ state, at, changedAt }: Claim, mayRepeat: boolean, now: number): boolean {
+  if (state === "done") return !mayRepeat && now - (changedAt ?? at) < REPEAT_MS;
+  if (state === "running") return !mayRepeat;
+  return state === "waiting" || state === "denied" || state === "unknown";
 }
 
 const FOR_STAFF: Partial<Record<ClaimState, string>> = {

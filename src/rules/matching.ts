@@ -9,7 +9,7 @@ import { fieldsIn, fieldsOf, hasField, hasInput, isForAnyTool } from "./fields.t
 import { choicesOf } from "./paths.ts";
 import type { Spelling } from "./spellings.ts";
 import { spellingsOf } from "./spellings.ts";
-import { mayMeet, valuesAt } from "./values.ts";
+import { leavesOf, mayMeet, valuesAt } from "./values.ts";
 
 export interface Write extends WriteValues {
   tool: Tool;
@@ -35,11 +35,15 @@ export function valuesOf({ tool, input, parsed, facts }: Write, field: string): 
 }
 
 /** The write's fields that a guard's field stands for. A guard that names the tool is taken at its word. */
-export function fieldsMeant(guard: Guard, wanted: string, { tool, facts }: Write): Spelling[] {
-  const spellings = isForAnyTool(guard)
-    ? spellingsOf(wanted, [...new Set([...fieldsOf(tool), ...Object.keys(facts)])])
-    : [{ field: wanted, isSure: true }];
-  return spellings.filter(({ field }) => hasField(tool, field) || valuesAt(facts, field).some(isGiven));
+export function fieldsMeant(guard: Guard, wanted: string, { tool, input, facts }: Write): Spelling[] {
+  const exists = (field: string): boolean => hasField(tool, field) || valuesAt(facts, field).some(isGiven);
+  if (!isForAnyTool(guard)) return exists(wanted) ? [{ field: wanted, isSure: true }] : [];
+  // Where the schema takes an object with any fields, only the call itself names them.
+  const given = leavesOf(input)
+    .map(([path]) => path.replace(/\.\d+(?=\.|$)/g, ""))
+    .filter(exists);
+  const fields = new Set([...fieldsOf(tool), ...given, ...Object.keys(facts)]);
+  return spellingsOf(wanted, [...fields]).filter(({ field }) => exists(field));
 }
 
 /** The guard's fields that the tool neither declares nor gave as facts. */

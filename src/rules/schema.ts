@@ -7,12 +7,16 @@ const scalar = z.union([z.string().regex(/\S/, "Must not be blank").max(500), z.
 const SLIPS: [RegExp, string][] = [
   [/^\s*[<>≤≥]=?\s*\p{Sc}?-?[\d.,]+\s*\p{Sc}?\s*$/u, 'Write a bound as {"gt": 100}'],
   [
-    /^\s*(\p{Sc}\s*-?[\d.,]+|-?[\d.,]+\s*\p{Sc})\s*$/u,
+    /^\s*(\p{Sc}\s*-?[\d.,]+|-?[\d.,]+\s*\p{Sc}|\d+,\d\d|\d\d?,\d{3}(\.\d+)?)\s*$/u,
     "Write an amount as a number in the field's own units, such as 4000 for cents",
   ],
   [
     /[\d@][^\s,;]*\s*([,;|&]|\s(or|and)\s)\s*\S*[\d@]/i,
     'Write several values as a list, such as ["4417", "5208"]',
+  ],
+  [
+    /^\*$|^\*[^*]+\*?$|^[^*]+\*$/,
+    "A value has no wildcards. List the values, or leave the field out to hold them all",
   ],
   [/^\s*(true|false)\s*$/i, "Write true or false in lower case and without quotes"],
 ];

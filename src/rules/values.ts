@@ -18,6 +18,14 @@ export function valuesAt(value: unknown, path: string): unknown[] {
   return found.length > 0 ? found : [undefined];
 }
 
+/** Each plain value inside an object, with its dotted path. An item of a list is named by its index. */
+export function leavesOf(value: object): [string, unknown][] {
+  return Object.entries(value).flatMap(([name, inner]): [string, unknown][] => {
+    const below = typeof inner === "object" && inner !== null ? leavesOf(inner) : [];
+    return below.length > 0 ? below.map(([path, leaf]) => [`${name}.${path}`, leaf]) : [[name, inner]];
+  });
+}
+
 export function isComparison(condition: Condition): condition is Comparison {
   return isFields(condition);
 }

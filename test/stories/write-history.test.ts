@@ -141,6 +141,21 @@ it("closes the card when its rule is released and the model calls again", async 
   expect(refunds).toHaveLength(1);
 });
 
+it.each(["first", "second"])(
+  "brings a new card when a repeatable write waits in two cases and the %s is approved",
+  async (which) => {
+    const { ada, refunds } = await adaWith({ repeatable: true, guard: () => ask("Look.") });
+    const cases = [ada, await desk.openCase({ customerId: "ada" })];
+    for (const handle of cases) await asks(handle, refund());
+    if (which === "second") cases.reverse();
+    for (const handle of cases) await decides(handle, { decision: "approve" });
+    expect(refunds).toHaveLength(1);
+    expect(await cases[1].approvals()).toMatchObject([{ reason: expect.stringContaining("already made") }]);
+    await decides(cases[1], { decision: "approve" });
+    expect(refunds).toHaveLength(2);
+  },
+);
+
 it("pays once when the card is approved while the same call is being checked again", async () => {
   const checking = gate();
   let looks = 0;
@@ -361,6 +376,40 @@ it.each([
   await asks(ada, refund());
   for (total of [121, 24_000]) await decides(ada, { decision: "approve" });
   expect(refunds).toEqual([]);
+});
+
+it.each([
+  [["120,00 €", "121,00 €", "2.400,00 €"], 0],
+  [["900 kr", "901 kr", "2 400 kr"], 0],
+  [["120 EUR", "121 EUR", "2400 USD"], 0],
+  [
+    [
+      { hours: 9, sum: 120 },
+      { hours: 8, sum: 120 },
+      { hours: 7, sum: 200 },
+    ],
+    0,
+  ],
+  [["999,50 €", "999,5 €", "1.000,25 €"], 1],
+  [[30.5, 30.49, 30.489], 1],
+  [["q_1a", "q_2b", "q_c900"], 1],
+])("after two approvals of a fact that goes %j, has paid %i times", async ([first, ...later], paid) => {
+  let fact = first;
+  const { ada, refunds } = await adaWith({ guard: () => ask("Look."), facts: () => ({ fact }) });
+  await asks(ada, refund());
+  for (fact of later) await decides(ada, { decision: "approve" });
+  expect(refunds).toHaveLength(paid);
+});
+
+it("holds an order that is named inside an object with any fields", async () => {
+  const { refunds, tools } = openShop({ input: z.object({ data: z.record(z.string(), z.unknown()) }) });
+  const [cancel] = openShop({ name: "cancel_order" }).tools;
+  await desk.deploy({ tools: [...tools, cancel] });
+  const ada = await desk.openCase({ customerId: "ada" });
+  await ada.rule({ text: "Hold 4417.", guard: { tool: "*", where: { order_id: "4417" } } });
+  const of = (orderId) => ({ data: { lines: [{ orderId }] } });
+  await asks(ada, call("issue_refund", of("4417")), call("issue_refund", of("5208")));
+  expect(refunds).toEqual([of("5208")]);
 });
 
 it("keeps a denial when its case is erased, and nothing of it when its customer is", async () => {

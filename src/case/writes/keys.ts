@@ -5,7 +5,7 @@ import { within } from "../../core/within.ts";
 import type { Tool } from "../../define/tool.ts";
 import { businessKeyOf, defaultKey, unspelled } from "../../rules/business-key.ts";
 import { hasInput } from "../../rules/fields.ts";
-import { isUnsettled, obstructing } from "../../rules/history.ts";
+import { isUnsettled, obstructs } from "../../rules/history.ts";
 import { namesAnId } from "../../rules/spellings.ts";
 import type { History } from "../../rules/totals.ts";
 import { isOwn } from "../../rules/totals.ts";
@@ -40,9 +40,12 @@ export async function withTodaysKeys(
     );
   const mayBeThisTools = (claim: Claim): boolean =>
     claim.tool === tool.name || !tools.some(({ name }) => name === claim.tool);
-  const candidates = obstructing(history.claims, tool, history.now).filter(
+  const candidates = history.claims.filter(
     (claim) =>
-      claim.values?.keyedBy !== businessKey.keyedBy && isOwn(history, claim) && mayBeThisTools(claim),
+      obstructs(claim, tool.repeatable === true, history.now) &&
+      claim.values?.keyedBy !== businessKey.keyedBy &&
+      isOwn(history, claim) &&
+      mayBeThisTools(claim),
   );
   const same = new Set<Claim>();
   for (const claim of candidates) {

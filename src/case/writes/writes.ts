@@ -13,7 +13,7 @@ import type { Answer, Approval, CaseEvent } from "../../log/events.ts";
 import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
 import { agentHasCase, isSameCall } from "../../log/state.ts";
 import { definitionOf, mayRun } from "../../rules/approved.ts";
-import { claimsOn, concernAbout, obstructing } from "../../rules/history.ts";
+import { claimsOn, concernAbout, obstructs } from "../../rules/history.ts";
 import type { Explained } from "../../rules/judge.ts";
 import { judge } from "../../rules/judge.ts";
 import type { Write } from "../../rules/matching.ts";
@@ -211,11 +211,15 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   const isItsOwnWait = ({ id, state: now }: Claim): boolean =>
     now === "waiting" &&
     (call.approved !== undefined || (card !== undefined && id === claimId(state.caseId, card.ref)));
-  // One release can wake several cases that asked for the same write, and the customer wanted it once.
-  const wasHeld = state.retaken.some((write) => isSameCall(write, call));
   const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
-  const earlier = obstructing(onKey, { repeatable: tool.repeatable && !wasHeld }, history.now).filter(
-    (claim) => !isItsOwnWait(claim),
+  // A customer who is kept waiting by a hold or a card often asks again in another case, and still wants the write
+  // once. So even a repeatable write needs a person if it may have been made during the wait.
+  const wasHeld = state.retaken.some((write) => isSameCall(write, call));
+  const waitedSince = (call.approved ?? card)?.requestedAt ?? Number.POSITIVE_INFINITY;
+  const mayRepeat = ({ caseId, at }: Claim): boolean =>
+    tool.repeatable === true && !wasHeld && (caseId === state.caseId || at < waitedSince);
+  const earlier = onKey.filter(
+    (claim) => obstructs(claim, mayRepeat(claim), history.now) && !isItsOwnWait(claim),
   );
   const { timeZone } = engine.platform.agent();
   const concerns = [
