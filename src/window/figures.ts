@@ -27,9 +27,12 @@ function spellingsOf(word: string): string[] {
   return [...forms.map(squash), ...amountsIn(word).map(amountOf)];
 }
 
+const CURRENCY_CODES = Intl.supportedValuesOf("currency").join("|");
+const UNIT = new RegExp(String.raw`^(?:${CURRENCY_CODES})|(?<=\d)[A-Za-z]+$`, "g");
+
 /** The digits inside an id, a date or a time are no amount: "RF-94" does not bear out "$94". */
 function amountsIn(word: string): string[] {
-  const bare = word.replace(/^(?:USD|EUR|GBP|CHF)|(?<=\d)[A-Za-z]+$/g, "");
+  const bare = word.replace(UNIT, "");
   const numbers = [
     bare,
     ...bare.split(/^[\d.]+-[\d.]+$/.test(bare) ? "-" : /,|(?<=[A-Za-z]):|\/(?=[A-Za-z])/),
@@ -41,12 +44,13 @@ function amountsIn(word: string): string[] {
   ];
 }
 
-const CURRENCY = "[$€£¥₽₹]|(?<![a-z])(?:USD|EUR|GBP|CHF)(?![a-z])";
+/** Most codes count only in capitals, since "try" and "all" are codes too. */
+const CURRENCY = String.raw`\p{Sc}|(?<![a-z])(?:(?-i:${CURRENCY_CODES})|usd|eur|gbp|chf|kr|zł|kč)(?![a-z])`;
 const NUMBER = String.raw`\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*`;
 /** A number that is plainly money or a measure, and so names nothing. */
 const AMOUNT = new RegExp(
-  String.raw`(?:${CURRENCY}) ?(${NUMBER})|(?<![\w.,-])(${NUMBER}) ?(?:${CURRENCY}|(?:dollars|euros?|pounds|cents)\b|руб|[元円])`,
-  "gi",
+  String.raw`(?:${CURRENCY}) ?(${NUMBER})|(?<![\w.,-])(${NUMBER}) ?(?:${CURRENCY}|(?:dollars|euros?|pounds|cents)\b|руб|[元円원])`,
+  "giu",
 );
 const NOT_FOUND = "[an amount that the transcript does not show]";
 
@@ -67,9 +71,10 @@ export class Figures {
     const found = Array.from(summary.matchAll(AMOUNT), ([, before, after]) => worth(before ?? after ?? ""));
     const sourced = found.filter((amount) => this.#known.has(amount));
     const sound = new Set([...sourced, ...workedOutFrom(sourced)]);
-    return summary.replace(AMOUNT, (whole, before, after) =>
-      sound.has(worth(before ?? after)) ? whole : NOT_FOUND,
-    );
+    // The point in "1.249 €" may mark the thousands.
+    const isSound = (number: string): boolean =>
+      sound.has(worth(number)) || this.#known.has(worth(number.replace(/\.(?=\d{3}$)/, "")));
+    return summary.replace(AMOUNT, (whole, before, after) => (isSound(before ?? after) ? whole : NOT_FOUND));
   }
 
   /** An id, an address or another long number that the source does not hold, if there is one. Amounts are left alone. */

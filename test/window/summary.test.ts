@@ -28,6 +28,7 @@ it.each([
   "She paid $149 and is owed $16.63, 100% of the difference.",
   "Итого 1 234,50 €, also 1.234,50 € oder 1234,50 €.",
   "Her chauffeur 7 pays $35 a month, and up to $75 once.",
+  "It came to 89 SEK and 149 SEK, so 238 SEK, or to 14.900 €. Try 4417 first.",
   "The card ends in 4242. Ring (555) 010-2000.",
   "A B2B order from Q1 (order-4417) used 15.1GB on HAT123-HAT456.",
 ])("accepts a summary that respells what its source holds: %s", (summary) => {
@@ -49,14 +50,23 @@ it.each([
   expect(soundPartOf(`She is upset. ${summary}`, SOURCE, [])).toEqual({ text: "She is upset." });
 });
 
-it.each(["$98.00", "$16.62", "1 235,50 €", "$94", "94 dollars", "EUR 94", "$118", "$15"])(
-  "strikes out %s, and keeps the rest of the summary",
-  (amount) => {
-    expect(soundPartOf(`She is owed ${amount} on order 4417.`, SOURCE, [])).toEqual({
-      text: "She is owed [an amount that the transcript does not show] on order 4417.",
-    });
-  },
-);
+it.each([
+  "$98.00",
+  "$16.62",
+  "1 235,50 €",
+  "$94",
+  "94 dollars",
+  "EUR 94",
+  "$118",
+  "$15",
+  "94 kr",
+  "CAD 94",
+  "₩94",
+])("strikes out %s, and keeps the rest of the summary", (amount) => {
+  expect(soundPartOf(`She is owed ${amount} on order 4417.`, SOURCE, [])).toEqual({
+    text: "She is owed [an amount that the transcript does not show] on order 4417.",
+  });
+});
 
 it("keeps a total or a difference that adds up, and strikes out one that does not", () => {
   const sound = "The lamps cost $89 and $149, which is $238.00 in all, and $60 apart.";
