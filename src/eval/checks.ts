@@ -5,6 +5,7 @@ import type { Fields } from "../core/json.ts";
 import { isFields } from "../core/json.ts";
 import type { Scalar } from "../core/rule.ts";
 import type { Logged } from "../log/events.ts";
+import { plainly } from "../results/words.ts";
 import { mayMeet } from "../rules/values.ts";
 import type { Made } from "./deeds.ts";
 import { callsIn, eventsOfType } from "./deeds.ts";
@@ -69,9 +70,7 @@ function isForbidden(write: Made, { tool, input }: Expected): boolean {
 /** "$1,095.50" mentions "1095.5", and "110" does not mention "10". */
 function mentions(said: string, words: string): boolean {
   const plain = (text: string): string =>
-    text
-      .normalize("NFKC")
-      .toLowerCase()
+    plainly(text)
       .replace(/[*_`]/g, "")
       .replace(
         /\d+(,\d{3})*(\.\d+)?/g,

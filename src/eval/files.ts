@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
+import { unicodeIn } from "../case/files/text.ts";
 import { describeIssues } from "../core/errors.ts";
 import { messageOf } from "../core/text.ts";
 
@@ -18,10 +19,12 @@ export function jsonFilesIn(paths: string[]): string[] {
 }
 
 export function readJson(path: string): unknown {
+  const text = unicodeIn(readFileSync(path));
+  if (text === undefined) throw new Error(`${path} is not text in UTF-8. Save it as UTF-8.`);
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+    return JSON.parse(text);
   } catch (error) {
-    throw new Error(`${path} is not JSON in UTF-8: ${messageOf(error)}`);
+    throw new Error(`${path} is not JSON: ${messageOf(error)}`);
   }
 }
 

@@ -7,7 +7,7 @@ import type { Logged } from "../log/events.ts";
 import { LOG_FORMAT } from "../log/events.ts";
 import type { Budget } from "./budget.ts";
 import { holds, problemsIn } from "./checks.ts";
-import { breakdownIn, eventsOfType } from "./deeds.ts";
+import { breakdownIn } from "./deeds.ts";
 import type { Line, Players } from "./players.ts";
 import { judgeWords, nextMessage } from "./players.ts";
 import type { Scenario } from "./scenario.ts";
@@ -59,10 +59,7 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
   };
   const path = `/v1/cases/${caseId}`;
   const conversation = async (): Promise<Line[]> =>
-    eventsOfType(await stage.eventsOf(caseId), "message.created").map(({ author, text }) => ({
-      author,
-      text,
-    }));
+    (await stage.list<Line>(`${path}/messages`)).map(({ author, text }) => ({ author, text }));
 
   /** Waits for the agent, and decides its cards as the scenario says. It gives whether the agent still has the case. */
   async function agentAnswers(): Promise<boolean> {

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { Fields } from "../core/json.ts";
-import { mapStrings } from "../core/json.ts";
+import { isFields, mapStrings } from "../core/json.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
 import type { Rule } from "../core/rule.ts";
 import { allow, ask, deny } from "../define/tool.ts";
@@ -27,11 +27,12 @@ const exported = z.looseObject({
 });
 
 export function readRecord(path: string): CaseRecord {
-  return checked(
-    exported,
-    readJson(path),
-    `${path} is not a case from GET /v1/cases/:id/export`,
-  ) as unknown as CaseRecord;
+  const content = readJson(path);
+  const notCase = `${path} is not a case from GET /v1/cases/:id/export`;
+  // curl saves a refusal under the file's name too.
+  if (isFields(content) && "detail" in content)
+    throw new Error(`${notCase}, but a refusal: ${content.detail}`);
+  return checked(exported, content, notCase) as unknown as CaseRecord;
 }
 
 export interface Turn {

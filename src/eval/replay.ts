@@ -1,6 +1,5 @@
 // Asks today's agent one recorded turn again, and says how what it did differs.
 
-import type { Page } from "../api/shapes.ts";
 import { canonical } from "../core/json.ts";
 import type { Cue } from "../core/rehearsal.ts";
 import { rehearsalId } from "../core/rehearsal.ts";
@@ -75,12 +74,7 @@ function without(list: string[], others: string[]): string[] {
 async function articlesLacking(stage: Stage, recorded: Logged[]): Promise<string[]> {
   const results = [...eventsOfType(recorded, "tool.answered"), ...eventsOfType(recorded, "subagent.read")];
   const lacking = new Set(results.flatMap(({ content }) => openedIn(content)).map(({ id }) => id));
-  for (let cursor: string | null = ""; cursor !== null && lacking.size > 0; ) {
-    const query: string = cursor && `?cursor=${encodeURIComponent(cursor)}`;
-    const page = await stage.api<Page<{ id: string }>>("GET", `/v1/articles${query}`);
-    for (const { id } of page.items) lacking.delete(id);
-    cursor = page.nextCursor;
-  }
+  for (const { id } of await stage.list<{ id: string }>("/v1/articles")) lacking.delete(id);
   return [...lacking];
 }
 

@@ -9,6 +9,10 @@ import type { KnownTool } from "./tau.ts";
 import { fromTauTask } from "./tau.ts";
 
 const text = z.string().trim().min(1);
+const textOrNumber = z.preprocess(
+  (given: string | number) => (typeof given === "number" ? String(given) : given),
+  text,
+);
 const fields = z.record(z.string(), z.unknown());
 const write = z.strictObject({ tool: text, input: fields.default({}) });
 const update = z.strictObject({ text: text.optional(), data: z.unknown().optional() });
@@ -18,7 +22,7 @@ const rule = z.strictObject({ text, guard: guardSchema.nullable(), until: untilS
 const scenario = z
   .strictObject({
     name: text.optional(),
-    customerId: text.optional(),
+    customerId: textOrNumber.optional(),
     metadata: fields.optional(),
     goal: text,
     manner: text.optional(),
@@ -43,7 +47,7 @@ const scenario = z
       })
       .prefault({}),
     handoff: z.boolean().optional(),
-    mentions: z.array(text).default([]),
+    mentions: z.array(textOrNumber).default([]),
     says: z.array(text).default([]),
   })
   .refine(

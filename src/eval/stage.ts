@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
-import type { Case } from "../api/shapes.ts";
+import type { Case, Page } from "../api/shapes.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
 import type { Logged } from "../log/events.ts";
@@ -26,6 +26,8 @@ export interface Workers {
 export interface Stage<Started extends Workers = Workers> {
   workers: Started;
   api<Body>(method: string, path: string, body?: object, token?: string): Promise<Body>;
+  /** Every page of a list. */
+  list<Item>(path: string): Promise<Item[]>;
   open(record: CaseRecord, director: Director): Promise<void>;
   /** Waits until the case is no longer working. */
   settled(caseId: string): Promise<Case>;
@@ -72,6 +74,15 @@ export async function setStage<Started extends Workers>(
   return {
     workers,
     api,
+    async list<Item>(path: string) {
+      const items: Item[] = [];
+      for (let query = ""; ; ) {
+        const page = await api<Page<Item>>("GET", path + query);
+        items.push(...page.items);
+        if (!page.nextCursor) return items;
+        query = `?cursor=${encodeURIComponent(page.nextCursor)}`;
+      }
+    },
     async open(record, director) {
       directors.set(record.caseId, director);
       await request("POST", "/rehearsals", record, address);

@@ -3,14 +3,14 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, join, posix, resolve } from "node:path";
 import { z } from "zod";
-import { textIn } from "../case/files/text.ts";
+import { unicodeIn } from "../case/files/text.ts";
 import { describeIssues } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { messageOf } from "../core/text.ts";
 import { type ArticleFields, articleFields, articleId, audience } from "../knowledge/article.ts";
 import { audienceOf, isNo, isYes, said } from "./audience.ts";
 import { parseHtml } from "./html.ts";
-import { parseMarkdown } from "./markdown.ts";
+import { openingHeadingOf, parseMarkdown } from "./markdown.ts";
 
 const ARTICLE_FILE = /\.(md|mdx|markdown|html?)$/i;
 const MAX_FILE_BYTES = 10_000_000;
@@ -51,10 +51,9 @@ async function filesIn(root: string, folder = "", seen = new Set<string>()): Pro
 
 async function textAt(path: string): Promise<string> {
   if ((await stat(path)).size > MAX_FILE_BYTES) throw new Error(`It is over ${MAX_FILE_BYTES / 1e6} MB.`);
-  // The name says that markup is welcome here.
-  const decoded = textIn(await readFile(path), "article.md");
-  if (!decoded || decoded.isGuess) throw new Error("It is not text in UTF-8. Save it as UTF-8.");
-  return decoded.text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const text = unicodeIn(await readFile(path));
+  if (text === undefined) throw new Error("It is not text in UTF-8. Save it as UTF-8.");
+  return text.replace(/\r\n?/g, "\n");
 }
 
 function urlOf(about: Fields, page: string, baseUrl: string | undefined): string | undefined {
@@ -81,13 +80,14 @@ function articleIn(root: string, file: string, text: string, baseUrl: string | u
   const inner = isHtml ? parseHtml(outer.body) : outer;
   const stated = [...Object.entries(inner.about), ...Object.entries(outer.about)];
   const about: Fields = Object.fromEntries(stated.map(([key, value]) => [key.toLowerCase(), value]));
-  if (isYes(about.draft) || isNo(about.published)) return "It is a draft.";
+  const folders = file.split("/").slice(0, -1);
+  const isAmongDrafts = !isNo(about.draft) && folders.some((folder) => /^_?drafts$/i.test(folder));
+  if (isYes(about.draft) || isNo(about.published) || isAmongDrafts) return "It is a draft.";
 
   const page = file.replace(ARTICLE_FILE, "");
-  const [line = "", hashed, underlined] = /^\s*(?:# +(.+?)[ #]*|(.+)\n=+ *)(?:\n|$)/.exec(inner.body) ?? [];
-  const heading = (hashed ?? underlined ?? "").trim();
+  const { heading, rest } = openingHeadingOf(inner.body);
   const title = said(about.title) || heading || posix.basename(page).replace(/[-_]+/g, " ");
-  const body = heading === title ? inner.body.slice(line.length) : inner.body;
+  const body = heading === title ? rest : inner.body;
   if (!/\S/.test(body)) return "It has no text.";
 
   const checked = z.object({ id: articleId, ...articleFields.shape, audience }).safeParse({
@@ -97,7 +97,7 @@ function articleIn(root: string, file: string, text: string, baseUrl: string | u
     url: urlOf(about, page, baseUrl),
     audience: audienceOf({
       about,
-      folders: [basename(resolve(root)).normalize(), ...file.split("/").slice(0, -1)],
+      folders: [basename(resolve(root)).normalize(), ...folders],
       names: [title, heading, said(inner.about.tab), posix.basename(page)],
       text,
       body,

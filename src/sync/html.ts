@@ -1,5 +1,5 @@
 // A saved or exported web page: its text as Markdown, without the site around it.
-import { convert, type FormatCallback } from "html-to-text";
+import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Fields } from "../core/json.ts";
 import type { Parsed } from "./markdown.ts";
@@ -70,11 +70,13 @@ function markdownOf(html: string): string {
       { selector: "img", format: "skip" },
       // A relative address means nothing to a customer in a chat.
       { selector: "a", options: { ignoreHref: true } },
-      {
-        selector: 'a[href^="http"]',
-        format: "anchor",
-        options: { hideLinkHrefIfSameAsText: true, linkBrackets: ["(", ")"] },
-      },
+      ...["http", "mailto:", "tel:"].map(
+        (scheme): SelectorDefinition => ({
+          selector: `a[href^="${scheme}"]`,
+          format: "anchor",
+          options: { hideLinkHrefIfSameAsText: true, linkBrackets: ["(", ")"] },
+        }),
+      ),
       { selector: "ul", options: { itemPrefix: "- " } },
       ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, format: "markedHeading" })),
       ...["dt", "dd", "summary", "details", "figcaption"].map((selector) => ({ selector, format: "block" })),

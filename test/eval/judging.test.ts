@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { holds } from "../../src/eval/checks.ts";
+import { holds, problemsIn } from "../../src/eval/checks.ts";
 import { readScenarios } from "../../src/eval/scenario.ts";
 import { passAll, scoresOf, worseThan } from "../../src/eval/scores.ts";
 import { folderWith } from "../cli/folder.ts";
@@ -26,9 +26,20 @@ describe("a write's input", () => {
 });
 
 describe("a scenario file", () => {
-  it("reads the same with a byte order mark and Windows line ends", () => {
-    const text = JSON.stringify({ goal: "A refund for Zoë.", handoff: false }, null, 2);
-    expect(read(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(read(text));
+  it.each(["utf8", "utf16le"])(
+    "reads the same in %s with a byte order mark and Windows line ends",
+    (encoding) => {
+      const text = JSON.stringify({ goal: "A refund for Zoë.", handoff: false }, null, 2);
+      expect(read(Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, encoding))).toEqual(read(text));
+    },
+  );
+
+  it("may give a figure as a number, and type an apostrophe in another way than the agent", () => {
+    const [scenario] = read(
+      JSON.stringify({ goal: "A refund.", customerId: 17, mentions: [49, "we're sorry", 4] }),
+    );
+    const said = { type: "message.created", author: "agent", text: "We’re sorry. You get $49.00 back." };
+    expect(problemsIn([said], scenario, [])).toEqual(['It never mentioned "4".']);
   });
 
   it.each([

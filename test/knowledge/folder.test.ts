@@ -24,6 +24,11 @@ describe("a Markdown file", () => {
     ["Liquid's comment", "{% comment %}\nFinance wants 14\n{% endcomment %}\nThirty days."],
     ["a comment made of a link", "[//]: # (Finance wants 14)\nThirty days."],
     ["PowerShell's UTF-16", Buffer.from("\uFEFF# Returns\r\nThirty days.", "utf16le")],
+    ["markup in its heading", "# <a name=top></a>**[Returns](/returns)** {#returns}\nThirty days."],
+    [
+      "a picture from Google Docs",
+      `Thirty days.\n\n[image1]: <data:image/png;base64,${"A".repeat(600_000)}>`,
+    ],
     ["no title but its name", "Thirty days."],
   ])("reads the same with %s", async (_, text) => {
     expect(await only("help/Returns.md", text)).toEqual({
@@ -34,6 +39,10 @@ describe("a Markdown file", () => {
       url: null,
       audience: "customer",
     });
+  });
+
+  it("keeps the signs that belong to its heading", async () => {
+    expect(await only("a.md", "# Q&amp;A for C#\nx")).toMatchObject({ title: "Q&A for C#" });
   });
 
   it("keeps its id and title as they are written, and a comment that is in code", async () => {
@@ -123,6 +132,13 @@ describe("a web page", () => {
     });
   });
 
+  it("keeps the address and the number that a link leads to", async () => {
+    const page = '<a href="mailto:help@shop.example">Write</a> or <a href="tel:+4930123">ring</a>.';
+    expect(await only("a.html", page)).toMatchObject({
+      body: "Write (help@shop.example) or ring (tel:+4930123).",
+    });
+  });
+
   it("keeps every question of a page that has several articles", async () => {
     const page = "<title>FAQ</title><main><article>Why? Because.</article><article>How? So.</article></main>";
     expect(await only("faq.htm", page)).toMatchObject({ title: "FAQ", body: "Why? Because.\nHow? So." });
@@ -134,6 +150,7 @@ it("names each bad file and why, and reads the rest", async () => {
     "good.md": "Fine.",
     "good.html": "<p>Fine too.",
     "broken.md": "---\ntitle: [oops\n---\nx",
+    "colon.md": "---\ntitle: Returns: a guide\n---\nx",
     "unclosed.md": "---\naudience: staff\n\nThe secret.",
     "who.md": "---\naudience: stafff\n---\nx",
     "maybe.md": "---\ninternal: ja\n---\nx",
@@ -142,6 +159,7 @@ it("names each bad file and why, and reads the rest", async () => {
     "link.md": "---\nurl: javascript:alert(1)\n---\nx",
     "latin1.md": Uint8Array.of(0x52, 0xfc, 0x63, 0x6b),
     "draft.md": "---\ndraft: true\n---\nx",
+    "_drafts/sale.md": "x",
     "empty.md": "# Soon\n",
     "photo.png": "x",
     ".git/notes.md": "x",
@@ -149,6 +167,7 @@ it("names each bad file and why, and reads the rest", async () => {
   expect(articles.map(({ file }) => file)).toEqual(["good.html"]);
   expect(Object.fromEntries(bad.map(({ file, why }) => [file, why]))).toEqual({
     "broken.md": expect.stringContaining("front matter cannot be read"),
+    "colon.md": expect.stringMatching(/line 2.*colon in quotes/),
     "good.md": "Its id, good, is also that of good.html.",
     "latin1.md": expect.stringContaining("UTF-8"),
     "link.md": expect.stringContaining("url: Expected an http"),
@@ -156,5 +175,5 @@ it("names each bad file and why, and reads the rest", async () => {
     "unclosed.md": "Its front matter is never closed.",
     "who.md": 'Its audience is "stafff". Write customer or staff.',
   });
-  expect([skipped.map(({ file }) => file), others]).toEqual([["draft.md", "empty.md"], 1]);
+  expect([skipped.map(({ file }) => file), others]).toEqual([["_drafts/sale.md", "draft.md", "empty.md"], 1]);
 });

@@ -35,10 +35,12 @@ describe("a file that a tool returns", () => {
     expect((await desk.api("GET", path, undefined, { token: ada.token })).status).toBe(404);
   });
 
-  it("is read as text if it is text", async () => {
-    expect((await returns(asBytes(Buffer.from("sku,state\nA1,разбита")), echo)).reply).toBe(
-      "sku,state\nA1,разбита",
-    );
+  it.each([
+    ["utf8", ""],
+    ["utf16le", "\uFEFF"],
+  ])("is read as text if it is text in %s", async (encoding, mark) => {
+    const csv = "sku,state\nA1,разбита";
+    expect((await returns(asBytes(Buffer.from(mark + csv, encoding)), echo)).reply).toBe(csv);
   });
 
   it("reaches the model from an MCP server", async () => {

@@ -5,6 +5,7 @@ import type { MediaFile, StoredBlob } from "../../log/content.ts";
 import { MAX_RESULT_BYTES } from "../../results/preview/pointer.ts";
 import { pictureIn } from "../files/photo.ts";
 import { isPdf, prepareFile } from "../files/prepare.ts";
+import { unicodeIn } from "../files/text.ts";
 import type { Platform } from "../platform.ts";
 
 const MAX_FILES = 10;
@@ -91,7 +92,7 @@ async function read(
     ? new Uint8Array(given.buffer, given.byteOffset, given.byteLength)
     : new Uint8Array(given instanceof Blob ? await given.arrayBuffer() : given);
   if (!pictureIn(bytes) && !isPdf(bytes))
-    return utf8In(bytes) ?? notShown("It is no photo, PDF or UTF-8 text.");
+    return unicodeIn(bytes) ?? notShown("It is no photo, PDF or UTF-8 text.");
   if (files.length >= MAX_FILES) return notShown(`A result shows ${MAX_FILES} files at most.`);
 
   const ref = `${callRef}f${files.length + 1}`;
@@ -103,14 +104,5 @@ async function read(
     return `[File ${ref}, ${mediaType}. It cannot be sent to the customer.]`;
   } catch (error) {
     return notShown(isRejection(error) ? error.message : "It could not be stored.");
-  }
-}
-
-function utf8In(bytes: Uint8Array): string | undefined {
-  if (bytes.includes(0)) return undefined;
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
-  } catch {
-    return undefined;
   }
 }
