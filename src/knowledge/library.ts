@@ -6,7 +6,7 @@ import type { Article, Card } from "./article.ts";
 import { type Language, languageOf, wordsOf } from "./languages.ts";
 import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
-import { partsOf, type Query, queryOf, stemsOf } from "./terms.ts";
+import { partsOf, type Query, queryOf, respellingsIn, stemsOf } from "./terms.ts";
 
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT,
@@ -22,7 +22,7 @@ const CARD = "id, title, url, audience, file, version, updated_at AS updatedAt, 
 const PAGE = "id, title, url, audience, version, language, sections, section, heading, text";
 /**
  * A word of the title counts four times. With weights under 1, a word that is repeated goes on adding to the score for
- * longer. `extra` holds the words of the id, and the parts of compounds.
+ * longer. `extra` holds the words of the id, other spellings, and the parts of compounds.
  */
 const SCORE = "-bm25(terms, 2.0, 0.5, 0.5)";
 
@@ -93,7 +93,8 @@ export class Library {
       this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
       for (const [index, { heading, text, words }] of sections.entries()) {
         const named = wordsOf(`${title} ${heading}`);
-        const extra = [...stemsOf(language, wordsOf(id)), ...partsOf(language, [...named, ...words])];
+        const others = [...wordsOf(id), ...respellingsIn(`${title} ${text}`)];
+        const extra = [...stemsOf(language, others), ...partsOf(language, [...named, ...words])];
         this.#sql.all("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?)", id, index + 1, heading, text);
         this.#sql.all(
           "INSERT INTO terms (rowid, title, body, extra) VALUES ((SELECT max(row) FROM sections), ?, ?, ?)",

@@ -1,7 +1,7 @@
 // Chooses the few words of an article that show why it matched a search.
 import { charBoundary } from "../core/text.ts";
 import { type Language, wordsOf } from "./languages.ts";
-import { partsOf, stemsOf } from "./terms.ts";
+import { partsOf, respellingsIn, stemsOf } from "./terms.ts";
 
 /** A line break alone may be only the wrapping of a paragraph, so it ends a sentence only around a heading or an item. */
 const LINE_ENDS = /\n\s*\n|\n(?= *(?:[-*+>|#]|\d+[.)] ))|\n(?<=^#.*\n)/m;
@@ -31,14 +31,15 @@ export function passageOf(
   stems: Set<string>,
   maxChars: number,
 ): string {
-  const matching = (words: string[]): string[] =>
-    [...new Set([...stemsOf(language, words), ...partsOf(language, words)])].filter((stem) =>
-      stems.has(stem),
-    );
-  const inTitle = new Set(matching(wordsOf(title)));
+  const matching = (stretch: string): string[] => {
+    const words = [...wordsOf(stretch), ...respellingsIn(stretch)];
+    const all = new Set([...stemsOf(language, words), ...partsOf(language, words)]);
+    return [...all].filter((stem) => stems.has(stem));
+  };
+  const inTitle = new Set(matching(title));
   const sentences = sentencesOf(text);
   const scores = sentences.map((sentence) => {
-    const score = matching(wordsOf(sentence)).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
+    const score = matching(sentence).reduce((sum, stem) => sum + (inTitle.has(stem) ? 1 : 3), 0);
     // A sentence wins a tie with a heading, because it says more.
     return sentence.startsWith("#") ? score - 0.5 : score;
   });
@@ -51,9 +52,7 @@ export function passageOf(
       (soFar, next) => `${soFar}${/[.!?:;,。！？，；：]$/.test(soFar) ? " " : "; "}${plain(next)}`,
       sentence,
     );
-  const first = sentence
-    .matchAll(/\p{sc=Han}|[\p{L}\p{N}]+/gu)
-    .find(([word]) => matching(wordsOf(word)).length > 0);
+  const first = sentence.matchAll(/\p{sc=Han}|[\p{L}\p{N}]+/gu).find(([word]) => matching(word).length > 0);
   const from = Math.min((first?.index ?? 0) - maxChars * LEAD_SHARE, sentence.length - maxChars);
   const passage = excerpt(onward, Math.max(0, Math.floor(from)), maxChars);
   // Without a "…", a few whole sentences look like the whole article, and the model would answer from them.

@@ -18,6 +18,18 @@ export function partsOf(language: Language, words: string[]): string[] {
   return [...new Set(stemsOf(language, parts))].filter((stem) => stem.length >= MIN_STEM_LETTERS);
 }
 
+/** The other ways in which people spell these words: "wifi" for Wi-Fi, and "iphone" and "15" for iPhone15. */
+export function respellingsIn(text: string): string[] {
+  const written = text
+    .split(/\s+/)
+    .filter((word) => /[-‐‑\d]/.test(word))
+    .join(" ");
+  if (!written) return [];
+  const joined = written.replace(/(?<=\p{L})[-‐‑]/gu, "");
+  const parted = written.replace(/(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/gu, " ");
+  return [...new Set(wordsOf(`${joined} ${parted}`)).difference(new Set(wordsOf(written)))];
+}
+
 export interface Query {
   /** Holds only letters and digits inside its quotes, so nothing in a search can act as an operator. */
   match: string;
@@ -50,12 +62,13 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
   const stems = new Set(all.filter(isUnspaced));
   for (const language of languages) {
     const own = stemsOf(language, words);
-    for (const stem of own) terms.add(`"${stem}"`);
+    const respelt = stemsOf(language, respellingsIn(search).slice(0, MAX_WORDS));
+    for (const stem of [...own, ...respelt]) terms.add(`"${stem}"`);
     for (const [one, next] of pairsOf(own)) terms.add(`NEAR("${one}" "${next}", ${NEAR_WORDS})`);
     // Only whole words may match a part, or a compound would score again for each of its own parts.
     const parts = partsOf(language, words);
     for (const part of parts) terms.add(`{title body}: "${part}"`);
-    for (const stem of [...own, ...parts]) stems.add(stem);
+    for (const stem of [...own, ...respelt, ...parts]) stems.add(stem);
   }
   return terms.size > 0 ? { match: [...terms].join(" OR "), stems } : undefined;
 }

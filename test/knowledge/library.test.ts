@@ -84,6 +84,26 @@ describe("one library in four languages", () => {
   });
 });
 
+it.each([
+  ["Wi-Fi", "wifi"],
+  ["E-Mail", "Email"],
+  ["E-104", "e104"],
+  ["iPhone 15", "iphone15"],
+])("%s and %s find each other, and the sentence that holds them", (one, other) => {
+  for (const [written, search] of [
+    [one, other],
+    [other, one],
+  ]) {
+    const { library } = libraryOf({
+      a: ["Help", `Welcome. Ask us about ${written}.`],
+      b: ["Rugs", "Shake them."],
+    });
+    expect(library.search(search, []).hits).toMatchObject([
+      { id: "a", passage: `…Ask us about ${written}.` },
+    ]);
+  }
+});
+
 describe("a search", () => {
   const lamps = Object.fromEntries(
     Array.from({ length: 30 }, (_, n) => [
