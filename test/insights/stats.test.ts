@@ -224,7 +224,6 @@ describe("periods", () => {
     ["/v1/stats?customerId=ada", "customerId"],
     ["/v1/stats?since=yesterday", "since"],
     ["/v1/stats?since=2027-02-30", "since"],
-    ["/v1/stats?since=2027-01-31T17:00:00", "since"],
     ["/v1/stats?since=2027-01-02&until=2027-01-02", "until"],
     ["/v1/stats?timeZone=Atlantis", "timeZone"],
     ["/v1/cases?after=2027-01-01", "after"],
@@ -235,6 +234,11 @@ describe("periods", () => {
     const { status, body } = await desk.api("GET", path);
     expect(status).toBe(422);
     expect(JSON.stringify(body)).toContain(`"${field}"`);
+  });
+
+  it("says that a time needs a zone", async () => {
+    const { status, body } = await desk.api("GET", "/v1/stats?since=2027-01-31T17:00:00");
+    expect([status, body.detail]).toEqual([422, expect.stringMatching(/^since: .* with a zone/)]);
   });
 });
 

@@ -17,9 +17,10 @@ import { stats, totalsOf } from "../stats.ts";
 const OLD_CASES_WOKEN = 100;
 
 /** A date stays text here, because when it starts depends on the time zone. */
-const bound = z.union([z.iso.date(), timeOrDate], {
-  error: "Expected a date, or an ISO 8601 time with a zone, such as 2027-01-31 or 2027-01-31T17:00:00Z",
-});
+const bound = z.union([
+  z.iso.date("Expected a date, or an ISO 8601 time with a zone, such as 2027-01-31 or 2027-01-31T17:00:00Z"),
+  timeOrDate,
+]);
 
 function calendarOf(timeZone: string): Calendar {
   try {
