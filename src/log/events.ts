@@ -3,6 +3,7 @@ import type { Fields } from "../core/json.ts";
 import type { SeenRule } from "../core/rule.ts";
 import type { Source } from "./articles.ts";
 import type {
+  ArticleText,
   Attachment,
   Block,
   CallKind,
@@ -317,7 +318,13 @@ export type CaseEvent =
       privateNote?: string;
     }
   | { type: "notes.loaded"; customerId: string }
-  | { type: "articles.changed"; ids: string[] }
+  | {
+      type: "articles.changed";
+      ids: string[];
+      /** What the case has seen of those that are now for staff only. The checks on a reply find it by `ref`. */
+      nowForStaff?: ArticleText[];
+      ref?: string;
+    }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
   | { type: "context.loaded"; customerId?: string; text?: string; failed?: true }

@@ -29,7 +29,7 @@ function refOf(event: CaseEvent): string | null {
   if (event.type === "approval.decided") return event.id;
   // These carry the ref of a call, which names the call's answer.
   if (event.type === "write.started" || event.type.startsWith("follow_up.")) return null;
-  return "ref" in event ? event.ref : null;
+  return ("ref" in event && event.ref) || null;
 }
 
 /** A case's events in its own SQLite, and snapshots of their fold. */

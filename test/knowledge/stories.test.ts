@@ -125,6 +125,14 @@ describe("a staff-only article", () => {
     expect(await sent(await desk.openCase(), call("delegate", { task: "Late returns?" }), QUOTE)).toBe(false);
   });
 
+  it("is not quoted or linked by a case that read it while it was public by mistake", async () => {
+    const ada = await open();
+    await put("goodwill", { ...PROCEDURE, audience: "customer" });
+    await sent(ada, read("goodwill"));
+    await put("goodwill", PROCEDURE);
+    expect([await sent(ada, QUOTE), await sent(ada, `See ${PROCEDURE.url}`)]).toEqual([false, false]);
+  });
+
   it("is not quoted after it has been summarised away and deleted", async () => {
     const ada = await open({ window: { compact: { keepTokens: 0 } } });
     await sent(ada, read("goodwill"));

@@ -2,6 +2,7 @@
 import { within } from "../../core/within.ts";
 import { libraryOf } from "../../knowledge/remote.ts";
 import { type ArticleText, articleTextsIn } from "../../log/content.ts";
+import type { Logged } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
 
 const LOOKUP_MS = 2_000;
@@ -11,9 +12,16 @@ export function staffArticlesSeen({ journal: { state, log } }: Engine): ArticleT
   return (state.staffArticleRefs ?? [])
     .map((ref) => log.find(ref))
     .flatMap((event) =>
-      event?.type === "tool.answered" || event?.type === "subagent.read" ? articleTextsIn(event.content) : [],
-    )
-    .filter(({ audience }) => audience === "staff");
+      event?.type === "articles.changed"
+        ? (event.nowForStaff ?? [])
+        : articlesShownBy(event).filter(({ audience }) => audience === "staff"),
+    );
+}
+
+export function articlesShownBy(event: Logged | undefined): ArticleText[] {
+  return event?.type === "tool.answered" || event?.type === "subagent.read"
+    ? articleTextsIn(event.content)
+    : [];
 }
 
 /** The public articles that are most like a reply. Their words may be sent even if this case has not read them. */

@@ -7,7 +7,10 @@ const REMEMBERED_SECTIONS = 200;
 export function foldArticles(state: CaseState, event: Logged): Partial<ArticlesState> | undefined {
   const { articlesRead = [], staffArticleRefs = [] } = state;
   if (event.type === "articles.changed")
-    return { articlesRead: articlesRead.filter(({ id }) => !event.ids.includes(id)) };
+    return {
+      articlesRead: articlesRead.filter(({ id }) => !event.ids.includes(id)),
+      ...(event.ref && { staffArticleRefs: [...staffArticleRefs, event.ref] }),
+    };
   if (event.type !== "tool.answered" && event.type !== "subagent.read") return undefined;
   const opened = openedIn(event.content);
   const hasStaffText = [...opened, ...listedIn(event.content)].some(({ audience }) => audience === "staff");
