@@ -47,6 +47,7 @@ const MEDIA_CODES = [
 ];
 
 const HINTS: Record<number, string> = {
+  400: "Its own message is in the log of each case that met it. A spending limit that you set is one cause.",
   401: "The API key was not accepted.",
   402: "Check the account's billing.",
   403: "The key may not use this model, or the case runs in a region that Anthropic does not serve.",
