@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { LIBRARY_NAME } from "../../src/knowledge/remote.ts";
 import { listen } from "../api/support.ts";
-import { byKind, call, defineTool, lastResults, script, textOf, useDesk } from "../support/desk.ts";
+import { byKind, call, defineTool, gate, lastResults, script, textOf, useDesk } from "../support/desk.ts";
 import { manual } from "./articles.ts";
 
 const desk = useDesk();
@@ -383,6 +383,17 @@ describe("a project's own", () => {
     ada.script(search("presents"), (prompt) => lastResults(prompt)[0].output);
     expect((await ada.says("Presents?")).reply).toContain("gave no list of hits");
     expect(await gaps()).toEqual([]);
+  });
+
+  it("search is given up after 30 s", async () => {
+    const stuck = gate();
+    const ada = await open({ knowledge: { search: () => stuck.wait() } });
+    ada.script(search("presents"), (prompt) => lastResults(prompt)[0].output);
+    await ada.sends("Presents?");
+    await stuck.reached;
+    await desk.advance(30_000);
+    expect((await ada.settled()).reply).toContain("timed out");
+    stuck.open();
   });
 
   it("tool takes the place of a built-in one", async () => {

@@ -85,10 +85,11 @@ export function defineBuiltIn<Input extends z.ZodObject>({
   description: string;
   input: Input;
   traits?: Traits;
+  timeoutMs?: number;
   run(input: z.output<Input>, workbench: Workbench): Promise<BuiltInAnswer>;
 }): BuiltIn {
   // Rules hold only a project's writes, so to them every built-in is a read.
-  const tool = defineTool({ ...definition, effect: "read", timeoutMs: 2 * MINUTE_MS, run() {} });
+  const tool = defineTool({ timeoutMs: 2 * MINUTE_MS, ...definition, effect: "read", run() {} });
   return { ...tool, name: definition.name, traits, run };
 }
 

@@ -67,6 +67,8 @@ export const searchArticlesTool = defineBuiltIn({
     "clue: read the article before you rely on it. If three searches find nothing that fits, say that you do not know.",
   input: z.object({ search: z.string().regex(/\S/, "Give a few words to search for") }),
   traits: ARTICLE_TRAITS,
+  // The customer waits, so a project's own search gets no longer than its tools do by default.
+  timeoutMs: 30_000,
   async run(input, workbench) {
     const search = clip(input.search.trim(), MAX_SEARCH_CHARS);
     const found = await find(search, workbench);
