@@ -93,6 +93,17 @@ describe("acting on what was seen", () => {
     expect(await ada.view()).toMatchObject({ status: "handed_off", assignee: "Sam" });
   });
 
+  it("refuses a close that crossed a colleague's approval, since its sender took the card to be waiting", async () => {
+    const [ada, sam, kim] = [await desk.openCase({ customerId: "ada" }), await as("Sam"), await as("Kim")];
+    await ada.rule({ text: "Ask.", guard: { tool: "refund", effect: "approve" } });
+    ada.script(call("refund", { order_id: "1" }), "It is being checked.");
+    await ada.says("A refund, please.");
+    const [{ lastSeq }, [card]] = [await ada.view(), await ada.approvals()];
+    await kim(`/v1/approvals/${card.id}`, { decision: "approve" });
+    const { status, body } = await sam(`/v1/cases/${ada.id}/close?seen=${lastSeq}`);
+    expect([status, body.detail]).toEqual([409, expect.stringContaining("Kim approved a card")]);
+  });
+
   it("answers a repeat as it did the first time, whatever came since", async () => {
     const ada = await asksForAPerson("ada");
     const once = keyed("reply", await desk.supervisorToken());

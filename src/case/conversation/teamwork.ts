@@ -26,6 +26,7 @@ export function assign({ journal }: Engine, assignee: string | null, by: string)
 const NEWS: CaseEvent["type"][] = [
   "message.created",
   "approval.requested",
+  "approval.decided",
   "write.unknown",
   "case.handed_off",
   "case.assigned",
@@ -41,6 +42,8 @@ function newsOf(event: Logged): [who: string | undefined, what: string] | undefi
       return event.author === "staff"
         ? [event.name ?? "A colleague", "replied"]
         : [undefined, "The customer wrote"];
+    case "approval.decided":
+      return event.decision === "approve" ? [event.by ?? "Someone", "approved a card"] : undefined;
     case "case.handed_off":
       return event.by?.via === "api"
         ? [event.by.name, "took this case over"]
