@@ -3,7 +3,9 @@ import { createStore, delMany, entries, setMany } from "idb-keyval";
 import { DAY_MS } from "../src/core/limits.ts";
 
 const KEPT_MS = 7 * DAY_MS;
-const STORAGE_WAIT_MS = 1_000;
+const WRITE_WAIT_MS = 1_000;
+/** A write that is given up on still happens. A read that is given up on loses the draft, so it gets longer. */
+const READ_WAIT_MS = 5_000;
 
 export interface Draft {
   /** The idempotency key. Every copy of a draft has the same one, so whichever tabs send it, it is stored once. */
@@ -27,8 +29,8 @@ interface Kept {
 const store = createStore("caseboard-chat", "drafts");
 
 /** Some browsers refuse storage or never answer. The chat then works from memory. */
-function ifPossible<Value>(work: () => Promise<Value>): Promise<Value | undefined> {
-  const late = new Promise<undefined>((resolve) => setTimeout(resolve, STORAGE_WAIT_MS));
+function ifPossible<Value>(work: () => Promise<Value>, waitMs = WRITE_WAIT_MS): Promise<Value | undefined> {
+  const late = new Promise<undefined>((resolve) => setTimeout(resolve, waitMs));
   return Promise.race([(async () => work())().catch(() => undefined), late]);
 }
 
@@ -81,7 +83,8 @@ export class DraftStore {
   async #records(): Promise<Map<string, unknown>> {
     const kept = new Map<string, unknown>();
     const dropped: string[] = [];
-    for (const [name, { at, value }] of (await ifPossible(() => entries<string, Kept>(store))) ?? []) {
+    const all = await ifPossible(() => entries<string, Kept>(store), READ_WAIT_MS);
+    for (const [name, { at, value }] of all ?? []) {
       if (at < Date.now() - KEPT_MS) dropped.push(name);
       else if (name.startsWith(this.#prefix)) kept.set(name.slice(this.#prefix.length), value);
     }
