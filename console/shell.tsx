@@ -38,7 +38,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
   ];
   return (
     <TitleCount.Provider value={needsPerson}>
-      <ToolsContext.Provider value={tools.data?.items ?? []}>
+      <ToolsContext.Provider value={tools}>
         <header>
           <div class="top">
             <a class="brand" href={linkTo("inbox")}>

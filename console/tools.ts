@@ -1,14 +1,15 @@
-import type { ToolField, WriteTool } from "caseboard/client";
+import type { Page, ToolField, WriteTool } from "caseboard/client";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { capitalised, textOf, words } from "./format.ts";
+import type { Loaded } from "./hooks/load.ts";
 import { fieldWords, isCents, money } from "./money.ts";
 
 /** The tools that are deployed now. They are read once, when the console opens. */
-export const ToolsContext = createContext<WriteTool[]>([]);
+export const ToolsContext = createContext<Loaded<Page<WriteTool>>>(undefined as never);
 
 export function useTools(): WriteTool[] {
-  return useContext(ToolsContext);
+  return useContext(ToolsContext).data?.items ?? [];
 }
 
 export const toolWords = (name: string): string => capitalised(words(name));

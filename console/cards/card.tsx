@@ -63,7 +63,7 @@ export function WriteCard({ card, onDecided }: { card: CardState; onDecided(): v
             <textarea
               rows={1}
               dir="auto"
-              placeholder="The agent passes it on, in its own words"
+              placeholder="The agent passes it on"
               maxLength={2_000}
               value={reason.value ?? ""}
               onInput={(event) => reason.set(event.currentTarget.value || undefined)}
@@ -80,7 +80,7 @@ export function WriteCard({ card, onDecided }: { card: CardState; onDecided(): v
                 {label}
               </Button>
             ))}
-            <span class="hint grow">
+            <span class="hint grow wide">
               {!isSupervisor && `Only a supervisor can ${kind === "unknown" ? "settle" : "approve"} this. `}
               Raised <Time at={requestedAt} />
               {expiresAt && (

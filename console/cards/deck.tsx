@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useCase } from "../case/context.ts";
 import { count } from "../format.ts";
+import { AwaitTools } from "../ui/loading.tsx";
 import { WriteCard } from "./card.tsx";
 import { ReplyCard } from "./reply.tsx";
 
@@ -64,7 +65,14 @@ export function Deck({ onNextCase, takesFocus = false, orElse }: Props): VNode |
           onDecided={onDecided}
         />
       ) : (
-        <WriteCard key={id} card={card} onDecided={onDecided} />
+        <AwaitTools>
+          <WriteCard key={id} card={card} onDecided={onDecided} />
+        </AwaitTools>
+      )}
+      {decidedId === id && !card.decided && (
+        <p class="notice info" role="status">
+          Your decision has arrived. Waiting to hear what came of it…
+        </p>
       )}
     </section>
   );

@@ -46,7 +46,9 @@ export function ReplyCard({
   useLayoutEffect(() => void (wasSent && edited.set(undefined)), [wasSent]);
 
   function discardOnShortcut(event: KeyboardEvent): void {
-    if (!event.altKey || event.code !== "KeyX" || event.repeat || decided) return;
+    // On some keyboards these keys type a letter, such as the Polish ź on a Mac.
+    const isLetter = /^(?!x)\p{L}$/iu.test(event.key);
+    if (!event.altKey || event.code !== "KeyX" || isLetter || event.repeat || decided) return;
     event.preventDefault();
     decide("deny");
   }

@@ -89,10 +89,14 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
   );
 }
 
-function differences(before: Facts, now: Facts): [name: string, from: unknown, to: unknown][] {
-  return Object.keys({ ...before, ...now })
-    .filter((name) => JSON.stringify(before[name]) !== JSON.stringify(now[name]))
-    .map((name) => [name, before[name], now[name]]);
+/** Nested facts are compared one value at a time, so that each is shown in words and money. */
+function differences(before: Facts, now: Facts, path = ""): [name: string, from: unknown, to: unknown][] {
+  return Object.keys({ ...before, ...now }).flatMap((key) => {
+    const pair = [before[key], now[key]] as const;
+    const [from, to] = pair.map((value) => (typeof value === "object" ? (value as Facts | null) : null));
+    if (from || to) return differences(from ?? {}, to ?? {}, `${path}${key}.`);
+    return pair[0] === pair[1] ? [] : [[path + key, ...pair]];
+  });
 }
 
 function Moved({ title, lines }: { title: string; lines: string[] }): VNode | null {

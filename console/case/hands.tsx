@@ -1,13 +1,17 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction, type Work } from "../hooks/action.ts";
+import { useAction } from "../hooks/action.ts";
 import { useDesk } from "../session.ts";
 import { isRevoked, usePeople } from "../team.tsx";
-import { Button, Confirm } from "../ui/controls.tsx";
+import { Button } from "../ui/controls.tsx";
 import { Await, Problem } from "../ui/loading.tsx";
 import { Dialog } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
-import { CardsLost, cardsLostBy } from "./warnings.tsx";
+import { type CaseWork, cardsLostBy, useSeenAtOpening, Warning } from "./warnings.tsx";
+
+const takeOver: CaseWork = (supportCase, seen) => supportCase.handOff(undefined, { seen });
+const resume: CaseWork = (supportCase, seen) => supportCase.resume({ seen });
+const close: CaseWork = (supportCase, seen) => supportCase.close({ seen });
 
 /**
  * The buttons that change who has a case. Each keeps its place whatever the status, and is only switched off, so
@@ -19,8 +23,7 @@ export function Hands(): VNode {
   const action = useAction();
   const [asking, setAsking] = useState<"take over" | "close" | "assign">();
   const stopAsking = (): void => setAsking(undefined);
-  const takeOver: Work = (client) => client.case(id).handOff(undefined, { seen });
-  const close: Work = (client) => client.case(id).close({ seen });
+  const run = (work: CaseWork): unknown => action.run((client) => work(client.case(id), seen));
   const isClosed = status === "closed";
   const hasPerson = status === "handed_off";
   return (
@@ -28,17 +31,11 @@ export function Hands(): VNode {
       <div class="row">
         <Button
           off={action.busy || (hasPerson && assignee !== null && !log.outage)}
-          onPress={() =>
-            cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : action.run(takeOver)
-          }
+          onPress={() => (cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : run(takeOver))}
         >
           Take over
         </Button>
-        <Button
-          class="resume"
-          off={action.busy || !(hasPerson || isClosed)}
-          onPress={() => action.run((client) => client.case(id).resume({ seen }))}
-        >
+        <Button class="resume" off={action.busy || !(hasPerson || isClosed)} onPress={() => run(resume)}>
           {isClosed ? "Reopen" : "Resume the agent"}
         </Button>
         <Button off={isClosed} onPress={() => setAsking("assign")}>
@@ -47,7 +44,7 @@ export function Hands(): VNode {
         <Button
           off={action.busy || isClosed}
           onPress={() =>
-            unanswered || cardsLostBy(log, "close").length > 0 ? setAsking("close") : action.run(close)
+            unanswered || cardsLostBy(log, "close").length > 0 ? setAsking("close") : run(close)
           }
         >
           Close case
@@ -55,22 +52,16 @@ export function Hands(): VNode {
       </div>
       <Problem error={action.error} />
       {asking === "take over" && (
-        <Confirm title="Take this case over?" label="Take over anyway" work={takeOver} onClose={stopAsking}>
-          <CardsLost by="takeover" />
-        </Confirm>
+        <Warning
+          of="takeover"
+          title="Take this case over?"
+          label="Take over anyway"
+          work={takeOver}
+          onClose={stopAsking}
+        />
       )}
       {asking === "close" && (
-        <Confirm title="Close this case?" label="Close anyway" work={close} onClose={stopAsking}>
-          {unanswered && (
-            <>
-              <p>The customer's last message has not been answered:</p>
-              <blockquote class="effect prose quoted" dir="auto">
-                {unanswered.text || "(a file)"}
-              </blockquote>
-            </>
-          )}
-          <CardsLost by="close" />
-        </Confirm>
+        <Warning of="close" title="Close this case?" label="Close anyway" work={close} onClose={stopAsking} />
       )}
       {asking === "assign" && <Assign onClose={stopAsking} />}
     </div>
@@ -78,14 +69,15 @@ export function Hands(): VNode {
 }
 
 function Assign({ onClose }: { onClose(): void }): VNode {
-  const { id, log, seen } = useCase();
+  const { id, log } = useCase();
+  const { seen, outdated } = useSeenAtOpening();
   const { name } = useDesk();
   const people = usePeople();
   const action = useAction();
   const choice = (assignee: string | null, label: string): VNode => (
     <Button
       key={label}
-      off={action.busy || assignee === log.assignee}
+      off={action.busy || outdated !== undefined || assignee === log.assignee}
       onPress={async () =>
         (await action.run((client) => client.case(id).assign(assignee, { seen }))) && onClose()
       }
@@ -108,6 +100,11 @@ function Assign({ onClose }: { onClose(): void }): VNode {
           </div>
         )}
       </Await>
+      {outdated && !action.busy && (
+        <p class="notice warn" role="alert">
+          {outdated}
+        </p>
+      )}
       <Problem error={action.error} />
     </Dialog>
   );

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction, type Work } from "../hooks/action.ts";
+import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { useDesk } from "../session.ts";
-import { Confirm, Form } from "../ui/controls.tsx";
+import { Form } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
 import { useCase } from "./context.ts";
-import { CardsLost, cardsLostBy } from "./warnings.tsx";
+import { type CaseWork, cardsLostBy, Warning } from "./warnings.tsx";
 
 export function Reply(): VNode {
   const { id, log, seen } = useCase();
@@ -15,13 +15,13 @@ export function Reply(): VNode {
   const text = draft.value ?? "";
   const action = useAction();
   const [isAsking, setAsking] = useState(false);
-  const send: Work = (client) =>
-    draft.submit((idempotencyKey) => client.case(id).send(text, { idempotencyKey, seen }));
+  const send: CaseWork = (supportCase, lastRead) =>
+    draft.submit((idempotencyKey) => supportCase.send(text, { idempotencyKey, seen: lastRead }));
   const isDrafting = log.opened?.mode === "draft";
   function submit(): void {
     if (!text.trim()) return;
     if (!isDrafting && cardsLostBy(log, "takeover").length > 0) setAsking(true);
-    else action.run(send);
+    else action.run((client) => send(client.case(id), seen));
   }
   const isColleagues = log.assignee !== null && log.assignee !== name;
   return (
@@ -53,14 +53,13 @@ export function Reply(): VNode {
         </div>
       </Form>
       {isAsking && (
-        <Confirm
+        <Warning
+          of="takeover"
           title="Reply, and take this case over?"
           label="Send anyway"
           work={send}
           onClose={() => setAsking(false)}
-        >
-          <CardsLost by="takeover" />
-        </Confirm>
+        />
       )}
     </>
   );

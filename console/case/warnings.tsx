@@ -1,11 +1,16 @@
-import type { Approval } from "caseboard/client";
+import type { Approval, CaseClient } from "caseboard/client";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { count } from "../format.ts";
 import { callWords, useTools } from "../tools.ts";
+import { Confirm } from "../ui/controls.tsx";
 import { useCase } from "./context.ts";
 import type { CaseLog } from "./log.ts";
 
 type Change = "takeover" | "close";
+
+/** An action on a case. `seen` is the last event that its sender had read when they chose it. */
+export type CaseWork = (supportCase: CaseClient, seen: number) => Promise<unknown>;
 
 /** The cards that a change of hands would cancel. A write whose outcome is unknown is never cancelled. */
 export function cardsLostBy(log: CaseLog, change: Change): Approval[] {
@@ -13,20 +18,63 @@ export function cardsLostBy(log: CaseLog, change: Change): Approval[] {
   return log.waitingCards.filter(({ kind }) => kind === "approval");
 }
 
-export function CardsLost({ by }: { by: Change }): VNode | null {
+/**
+ * A dialog covers the case, so its reader does not see what happens there. It therefore acts on the case as it was
+ * when the dialog opened, and `outdated` says so once that no longer holds.
+ */
+export function useSeenAtOpening(): { seen: number; outdated?: string } {
+  const { log, seen } = useCase();
+  const standing = JSON.stringify([
+    log.lastWord?.seq,
+    log.unanswered?.seq,
+    log.handoff?.seq,
+    log.assignee,
+    log.status === "closed",
+    log.status === "handed_off",
+    log.waitingCards.map(({ id }) => id),
+  ]);
+  const [first] = useState({ seen, standing });
+  const outdated = "The case has changed since you opened this. Go back and read it first.";
+  return { seen: first.seen, outdated: standing === first.standing ? undefined : outdated };
+}
+
+/** Says what a takeover or a close would leave undone, and asks whether to go on. */
+export function Warning(props: {
+  of: Change;
+  title: string;
+  label: string;
+  work: CaseWork;
+  onClose(): void;
+}): VNode {
+  const { of: change, work, ...dialog } = props;
   const tools = useTools();
-  const { log } = useCase();
-  const lost = cardsLostBy(log, by);
-  if (lost.length === 0) return null;
+  const { id, log } = useCase();
+  const { seen, outdated } = useSeenAtOpening();
+  const [lost] = useState(cardsLostBy(log, change));
+  const [unanswered] = useState(change === "close" ? log.unanswered : undefined);
   return (
-    <>
-      <p>This cancels {count(lost.length, "card")} that nobody has decided, so this will not be done:</p>
-      <ul class="effect">
-        {lost.map(({ id, tool, input, facts }) => (
-          <li key={id}>{callWords(tools, tool, input, facts.currency)}</li>
-        ))}
-      </ul>
-      {by === "close" && log.opened?.mode !== "draft" && <p>The customer is told that it was cancelled.</p>}
-    </>
+    <Confirm {...dialog} outdated={outdated} work={(client) => work(client.case(id), seen)}>
+      {unanswered && (
+        <>
+          <p>The customer's last message has not been answered:</p>
+          <blockquote class="effect prose quoted" dir="auto">
+            {unanswered.text || "(a file)"}
+          </blockquote>
+        </>
+      )}
+      {lost.length > 0 && (
+        <>
+          <p>This cancels {count(lost.length, "card")} that nobody has decided, so this will not be done:</p>
+          <ul class="effect">
+            {lost.map((card) => (
+              <li key={card.id}>{callWords(tools, card.tool, card.input, card.facts.currency)}</li>
+            ))}
+          </ul>
+          {change === "close" && log.opened?.mode !== "draft" && (
+            <p>The customer is told that it was cancelled.</p>
+          )}
+        </>
+      )}
+    </Confirm>
   );
 }

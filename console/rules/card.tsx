@@ -9,7 +9,7 @@ import { caseLink, linkTo } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { toolWords, useTools } from "../tools.ts";
 import { Button, Confirm } from "../ui/controls.tsx";
-import { Problem } from "../ui/loading.tsx";
+import { AwaitTools, Problem } from "../ui/loading.tsx";
 import { Badge, Fold, Time, type Tone } from "../ui/parts.tsx";
 import { isMereNote } from "./dismiss.tsx";
 import { RuleEditor } from "./editor.tsx";
@@ -45,21 +45,26 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
     async (client) => (listed.isGone || isWatched ? client.rule(listed.id) : null),
     { live: isWatched ? "in view" : undefined },
   );
-  const rule = fresh.data ?? listed;
+  // The list is read again after a save, and has the old version until then.
+  const [saved, setSaved] = useState(listed);
+  const rule = fresh.data ?? (saved.version > listed.version ? saved : listed);
   const { id, version, state, proposal } = rule;
   const [label, tone] = STATES[state];
   const action = useAction();
 
   if (draft.value && isSupervisor) {
     return (
-      <RuleEditor
-        rule={rule}
-        edit={draft.value}
-        onEdit={(edit) => {
-          draft.set(edit);
-          if (!edit) onChange?.();
-        }}
-      />
+      <AwaitTools>
+        <RuleEditor
+          rule={rule}
+          edit={draft.value}
+          onSaved={setSaved}
+          onEdit={(edit) => {
+            draft.set(edit);
+            if (!edit) onChange?.();
+          }}
+        />
+      </AwaitTools>
     );
   }
   return (

@@ -21,10 +21,12 @@ export function RuleEditor({
   rule,
   edit,
   onEdit,
+  onSaved,
 }: {
   rule: Rule;
   edit: Edit;
   onEdit(edit: Edit | undefined): void;
+  onSaved(rule: Rule): void;
 }): VNode {
   const tools = useTools();
   const action = useAction();
@@ -33,7 +35,7 @@ export function RuleEditor({
   const isStale = rule.version > edit.base.version || rule.state === "released";
 
   async function save(client: Client): Promise<void> {
-    if (Object.keys(edit.changes).length > 0) await client.editRule(rule.id, changeOf(edit, tools));
+    if (Object.keys(edit.changes).length > 0) onSaved(await client.editRule(rule.id, changeOf(edit, tools)));
     onEdit(undefined);
   }
 

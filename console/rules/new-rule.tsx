@@ -59,7 +59,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
           onChange={(event) => set({ scope: event.currentTarget.value as Rule["scope"] })}
         >
           {caseId && <option value="case">This case</option>}
-          <option value="customer">{caseId ? "This customer" : "One customer"}</option>
+          <option value="customer">{caseId ? "This customer" : "A customer"}</option>
           <option value="all">The whole shop</option>
         </select>
         {customerId !== undefined && (

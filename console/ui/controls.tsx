@@ -77,25 +77,43 @@ export function Form(props: Children & { class?: string; label?: string; onSubmi
   );
 }
 
-/** Asks before doing `work`. If that fails, the dialog stays open and says why. */
+/**
+ * Asks before doing `work`. If that fails, the dialog stays open and says why. With `outdated`, the question no longer
+ * holds, and those words take its place.
+ */
 export function Confirm(
-  props: Children & { title: string; label: string; off?: boolean; work: Work; onClose(): void },
+  props: Children & {
+    title: string;
+    label: string;
+    off?: boolean;
+    outdated?: string;
+    work: Work;
+    onClose(): void;
+  },
 ): VNode {
   const action = useAction();
+  // The work itself changes things, often before its answer is here.
+  const outdated = !action.busy && props.outdated;
   return (
     <Dialog title={props.title} class="small" onClose={props.onClose}>
-      {props.children}
+      {outdated ? (
+        <p class="notice warn" role="alert">
+          {outdated}
+        </p>
+      ) : (
+        props.children
+      )}
       <Problem error={action.error} />
       <div class="row">
         <Button
           class="danger"
-          off={props.off || action.busy}
+          off={props.off || action.busy || Boolean(outdated)}
           onPress={async () => (await action.run(props.work)) && props.onClose()}
         >
           {props.label}
         </Button>
         <button type="button" onClick={props.onClose}>
-          Cancel
+          {outdated ? "Go back" : "Cancel"}
         </button>
       </div>
     </Dialog>

@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { errorWords, isInDoubt } from "../errors.ts";
 import type { Loaded, Paged } from "../hooks/load.ts";
+import { ToolsContext } from "../tools.ts";
 
 export function Loading(): VNode {
   return (
@@ -42,6 +44,11 @@ export function Await<Data>(props: { loaded: Loaded<Data>; children(data: Data):
       )}
     </>
   );
+}
+
+/** Only the tools say which fields are in cents, so nothing that approves or takes an amount is drawn without them. */
+export function AwaitTools({ children }: { children: ComponentChildren }): VNode {
+  return <Await loaded={useContext(ToolsContext)}>{() => children}</Await>;
 }
 
 export function More({ list }: { list: Paged<unknown> }): VNode | null {

@@ -1,6 +1,17 @@
 // An action always shows what came of it, and acts only on what was seen. The races have two browsers at once.
 import { expect, it } from "vitest";
-import { aimAt, button, delayNext, inspect, link, loseAnswers, press, sees, useSite } from "./support.ts";
+import {
+  aimAt,
+  button,
+  delayNext,
+  goTo,
+  inspect,
+  link,
+  loseAnswers,
+  press,
+  sees,
+  useSite,
+} from "./support.ts";
 
 const site = useSite("test/browser/project");
 const REPLY = "Reply to the customer";
@@ -117,6 +128,7 @@ it("does not approve past a customer's last word, and then shows it, an earlier 
 it("shows a card's facts as they are now, and marks what moved after an approval", async () => {
   const sam = await site.at((await asks("ada", "Refund $60 on growing")).screen);
   await sees(sam, "Total: $1.00 → $2.00");
+  await sees(sam, "Parcel value: $0.10 → $0.20");
   await press(sam, "Approve");
   await sees(sam, "It has a new card.");
   await press(sam, "Next card");
@@ -182,6 +194,69 @@ it("names the cards that a close, a takeover or a first reply would cancel, befo
   await press(sam, "Send");
   await press(sam, "Send anyway");
   await sees(sam.locator(".fate"), "Cancelled");
+});
+
+it("does not act from a dialog once the case behind it has changed", async () => {
+  const ada = await asks("ada", "Refund $60 on 1");
+  const [sam, kim] = await both(ada.screen);
+  const dialog = sam.getByRole("dialog");
+  async function interrupt(action, confirmation, change) {
+    await press(sam, action);
+    await button(dialog, confirmation).waitFor();
+    await change();
+    await sees(dialog, "The case has changed since you opened this.");
+    expect(await button(dialog, confirmation).isDisabled()).toBe(true);
+    expect(await dialog.innerText()).not.toMatch(/will not be done|has not been answered/);
+    await press(dialog, "Close");
+  }
+  await readCard(sam, kim);
+  await interrupt("Close case", "Close anyway", () => press(kim, "Approve"));
+  for (const desk of [sam, kim]) await sees(desk, "Waiting for the customer");
+  await interrupt("Assign", "Me", () => press(kim, "Take over"));
+
+  await ada.says("say It is on its way.");
+  for (const desk of [sam, kim]) await sees(desk.locator(".customer"), "It is on its way.");
+  await interrupt("Close case", "Close anyway", () => press(kim, "Resume the agent"));
+  await sees(sam.locator(".agent"), "It is on its way.");
+  await sees(sam, "Waiting for the customer");
+  await press(sam, "Close case");
+  await button(sam, "Reopen").waitFor();
+});
+
+it("offers no card until it knows which fields are money", async () => {
+  const sam = await site.at((await asks("ada", "Refund $60 on 1")).screen);
+  await sam.route("**/v1/tools*", (route) => route.abort());
+  await sam.reload();
+  const cards = sam.getByRole("region", { name: "Cards" });
+  await sees(cards, "The server cannot be reached.");
+  expect(await button(cards, "Approve").count()).toBe(0);
+  await sam.unrouteAll({ behavior: "wait" });
+  await button(cards, "Approve").waitFor();
+  await site.expectProblems(/ERR_FAILED/);
+});
+
+it("says that a decision has arrived while the case's stream is silent", async () => {
+  const ada = await asks("ada", "Refund $60 on 1");
+  const sam = await site.signIn();
+  // The page gets the history, and then nothing more.
+  await sam.evaluate(() => {
+    const { fetch } = window;
+    let text = "";
+    function transform(chunk, stream) {
+      if (!/event: ready\n.*\n\n/s.test(text)) stream.enqueue(chunk);
+      text += new TextDecoder().decode(chunk);
+    }
+    window.fetch = async (url, init) => {
+      const answer = await fetch(url, init);
+      if (!url.includes("/events")) return answer;
+      return new Response(answer.body.pipeThrough(new TransformStream({ transform })), answer);
+    };
+  });
+  await goTo(sam, ada.screen);
+  await readCard(sam);
+  await press(sam, "Deny");
+  await sees(sam, "Your decision has arrived.");
+  await expect.poll(ada.view).toMatchObject({ pendingApprovals: 0 });
 });
 
 it("sends one reply and places one rule when the answers are lost, even across a reload", async () => {

@@ -25,6 +25,8 @@ it("sends, edits and discards drafts from the keyboard alone, as staff", async (
   const tim = await site.at("approvals", "Tim", "staff");
   await hasFocus(tim.getByLabel("The draft"));
   await inspect(tim, "draft");
+  // Option+X types this letter on a Polish Mac, and must not discard the draft.
+  await tim.getByLabel("The draft").dispatchEvent("keydown", { altKey: true, code: "KeyX", key: "ź" });
   async function decide(typed, keys, outcome, next?) {
     await hasFocus(tim.getByLabel("The draft"));
     await tim.keyboard.press("Control+End");

@@ -1,6 +1,6 @@
 // The queue, the search, the rules and the team, as a support lead uses them.
 import { expect, it } from "vitest";
-import { button, follow, inspect, link, photo, press, sees, useSite } from "./support.ts";
+import { button, delayNext, follow, inspect, link, photo, press, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
@@ -241,8 +241,11 @@ it("mends a typo without touching the guard or the release, and credits the word
   );
   await press(bob, "Edit");
   await bob.getByLabel("The rule, in words").fill("Hold the refund.");
+  // The card shows what was saved, however long the list takes to be read again.
+  const list = await delayNext(bob, "GET", /\/v1\/rules\?/);
   await press(bob, "Save");
   await sees(bob, "In Bob's words");
+  list.release();
   expect(await site.api("GET", `/v1/rules/${id}`)).toMatchObject({ state: "enforced", guard, until });
   await bob.getByText("History").click();
   await sees(bob, /Placed by Alice, .*\d:\d\d:\d\d/);
@@ -261,6 +264,12 @@ it("sets a limit on a total in money, and keeps it through another edit", async 
   await press(sam, "Edit");
   await sam.getByRole("checkbox", { name: "Pay" }).waitFor();
   await sam.getByLabel("Only once a total is passed").check();
+  await sam.getByLabel("Allow at most").fill("-5");
+  await press(sam, "Save");
+  expect(await sam.getByRole("alert").innerText()).toBe(
+    "The limit on the total cannot be used as it is. Please check it.",
+  );
+  await site.expectProblems(/status of 422/);
   await sam.getByLabel("Allow at most").fill("$200");
   await sam.getByLabel("In any").selectOption("7 days");
   await inspect(sam, "rule-total");

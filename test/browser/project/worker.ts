@@ -33,6 +33,7 @@ const tools = [
     facts: ({ order_id }) => ({
       currency: "usd",
       total_cents: order_id === "growing" ? ++looks * 100 : 1_000_000,
+      ...(order_id === "growing" && { parcel: { value_cents: looks * 10 } }),
     }),
     run({ order_id }) {
       if (order_id === "declined") throw new ToolError("The card has expired.");
