@@ -143,12 +143,6 @@ describe("amounts", () => {
     expect(await ask(page('<span style="display: none"><b>1</b></span>12.00'), "sum([].amount)")).toBe(17);
   });
 
-  it("says when another column tells debits from credits", async () => {
-    const card = lines("amount,type", "10.00,debit", "4.00,credit");
-    expect((await read(card, { query: "sum([].amount)" })).note).toMatch(/type tells them apart/);
-    expect(await read(card, { query: "sum([?type=='debit'].amount)" })).not.toHaveProperty("note");
-  });
-
   it("does exact arithmetic", async () => {
     const order = lines("qty,price,paid", "3,$1.10,100.10", "1,$0.20,0.20");
     expect(await ask(order, "sum(map(&qty * price, @))")).toBe(3.5);
@@ -470,29 +464,38 @@ describe("dates", () => {
     }
   });
 
-  it("with slashes are also read year first, where the last number varies as a day does", async () => {
-    for (const table of tables("on", ["26/01/15", "26/01/28", "26/02/03"]))
+  it.each([
+    [["26/01/15", "26/01/28", "26/02/03"], 1, 3],
+    [["26.01.15", "26.01.28", "26.02.03"], 1, 3],
+    [["26.01.15", "26.02.15", "26.03.15"], 0, 3],
+    [["24/01/15", "25/01/15", "26/01/15"], 0, 1],
+    [["26.01.15 09:30", "26.01.15 14:00"], 0, 2],
+  ])("%j are also read year first", async (cells, dayFirst, yearFirst) => {
+    for (const table of tables("on", cells))
       await expect(ask(table, "length([?on >= '2026-01-01'])")).rejects.toThrow(
-        /"26\/01\/15".*day first, the answer is 1.*year first, the answer is 3/,
+        new RegExp(
+          `"${cells[0]}".*day first, the answer is ${dayFirst}.*year first, the answer is ${yearFirst}`,
+        ),
       );
   });
 
-  it.each([[["15/01/26", "28/01/26", "03/12/25"]], [["01/15/26", "01/28/26", "12/03/25"]]])(
-    "%j plainly end with the year",
-    async (cells) => {
-      for (const table of tables("on", cells))
-        expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toEqual({
-          content: "2",
-          next_cursor: null,
-        });
-    },
-  );
+  it.each([
+    [["15/01/26", "28/01/26", "03/12/25"]],
+    [["15.01.26", "28.01.26", "03.12.25"]],
+    [["01/15/26", "01/28/26", "12/03/25"]],
+  ])("%j plainly end with the year", async (cells) => {
+    for (const table of tables("on", cells))
+      expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toEqual({
+        content: "2",
+        next_cursor: null,
+      });
+  });
 
   it("that vary too little to show where the year is are read with it last, and say so", async () => {
-    const [table] = tables("on", ["25/12/15", "26/01/15"]);
+    const [table] = tables("on", ["25/12/25", "26/01/25"]);
     expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toMatchObject({
       content: "0",
-      note: expect.stringMatching(/year last.*2025-12-15/),
+      note: expect.stringMatching(/year last.*2025-12-25/),
     });
   });
 

@@ -38,9 +38,9 @@ class Outliner {
   readonly #sure: { count: boolean; totals: boolean };
   #room = MAX_OUTLINES;
 
-  constructor({ flaw, isInDoubt }: Structured, about: string) {
+  constructor({ flaw, doubt }: Structured, about: string) {
     this.#about = about;
-    this.#sure = { count: !flaw, totals: !flaw && !isInDoubt };
+    this.#sure = { count: !flaw, totals: !flaw && !doubt };
   }
 
   /** `isRows` says that a list is the document's rows, however short it is. */
@@ -94,9 +94,9 @@ class Outliner {
 export function outlineOf(text: string, about: string): Outline {
   const document = readDocument(text);
   if (document.format === "text") return outlineText(document.text, about);
-  const { format, root, columns, outside, notes, flaw, isInDoubt } = document;
+  const { format, root, columns, outside, flaw, doubt } = document;
   const outline = new Outliner(document, about).outline(root, columns, format !== "json" && isList(root));
-  const problem = flaw ?? (isInDoubt ? notes.find((note) => note.includes("may or may not")) : undefined);
+  const problem = flaw ?? doubt;
   const hasOutside = !entriesOf(outside).next().done;
   if (!problem && !hasOutside) return outline;
   // The few lines outside a table are all different, so several are shown.

@@ -3,27 +3,24 @@
 import Big from "big.js";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { amountsIn, areMixed, isMoney } from "../table/amounts.ts";
+import { obstacleTo } from "../table/addition.ts";
+import { amountsIn, areMixed } from "../table/amounts.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { exactNumber } from "../table/json.ts";
+import { isLabel, isMoney, isQuantity, wordsOf } from "../table/names.ts";
 import { entriesOf, isScalar, type Tree } from "../table/tree.ts";
 import type { Census } from "./census.ts";
 
 const MAX_COUNTED_VALUES = 6;
 const LABEL_CHARS = 40;
 const MAX_TOTALLED = 40;
-/** Names of columns that hold digits but no quantity, and of those whose sum would mean nothing. */
-const LABELS =
-  /(?:^| )(?:ids?|no|nr|num|number|zip|postcode|code|phone|ref|reference|account|sku|ean|upc|iban|key|line|index|year|month|day|date|time|timestamp|at|created|updated|floor|version)$|nummer$|^$/;
+const MAX_TOLD = 6;
+/** Whole numbers may be ids or codes, so they are added only under a name that says what they count. */
+const COUNTS =
+  /\b(?:count|items|units|pieces|stock|points|fees?|tax|net|gross|refund|discount|shipping|k?g|grams|minutes|seconds|hours|days|ms|bytes)\b/;
+/** Names of columns whose sum would mean nothing. */
 const LEVELS =
   /balance|\bbal\b|saldo|solde|kontostand|остаток|running|cumulative|rate|percent|rating|score|\bunit\b|average|\b(?:lat|lon|lng|latitude|longitude)\b/;
-
-const wordsOf = ({ name }: Column): string =>
-  name
-    .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim()
-    .toLowerCase();
 
 /** A column's path from its row. */
 function labelOf(column: Column, rows: Column): string {
@@ -74,8 +71,8 @@ export class Totals {
     const { amounts, lists, maps, records } = column.seen;
     const isPure = amounts > 1 && amounts === column.scalars && lists + maps + records === 0;
     const isOneUnit = !areMixed(column.units) && !column.mixedCurrency && !column.mixedMeasure;
-    const isQuantity = column === this.#rows || !LABELS.test(wordsOf(column));
-    if (isPure && isOneUnit && isQuantity && this.#totals.size < MAX_TOTALLED)
+    const isNamed = column === this.#rows || (wordsOf(column.name) !== "" && !isLabel(column.name));
+    if (isPure && isOneUnit && isNamed && this.#totals.size < MAX_TOTALLED)
       this.#totals.set(column, {
         sum: new Big(0),
         min: Number.POSITIVE_INFINITY,
@@ -98,7 +95,7 @@ export class Totals {
     if (!total || !amount) return;
     const value = Number(amount.value.decimal);
     // A leading zero or ten digits make a code or a time, and no amount.
-    if (other || /^(?:0\d+|\d{10,})$/.test(String(tree))) this.#totals.delete(column);
+    if (other || /^(?:0\d+|\d{10,})$|e\+\d\d$/i.test(String(tree))) this.#totals.delete(column);
     total.sum = total.sum.plus(amount.value.decimal);
     total.min = Math.min(total.min, value);
     total.max = Math.max(total.max, value);
@@ -108,18 +105,22 @@ export class Totals {
   /** Money comes first. */
   told(): [string, Json][] {
     const rank = ([column, { areIntegers }]: [Column, Total]): number =>
-      Number(isMoney(column.name)) * 2 + Number(!areIntegers) - Number(LEVELS.test(wordsOf(column))) * 3;
+      Number(isMoney(column.name)) * 2 + Number(!areIntegers) - Number(LEVELS.test(wordsOf(column.name))) * 3;
     return [...this.#totals]
-      .filter(
-        ([{ seen }, { min, max, areIntegers }]) =>
-          !areIntegers || (min < max && (seen.amounts < 5 || max - min !== seen.amounts - 1)),
-      )
+      .filter(([column, { min, max, areIntegers }]) => {
+        const { name, seen } = column;
+        const words = wordsOf(name);
+        const isKnown = isMoney(name) || isQuantity(name) || COUNTS.test(words) || LEVELS.test(words);
+        const isSerial = seen.amounts >= 5 && max - min === seen.amounts - 1;
+        return !areIntegers || ((isKnown || column === this.#rows) && min < max && !isSerial);
+      })
       .sort((a, b) => rank(b) - rank(a))
+      .slice(0, MAX_TOLD)
       .map(([column, { sum, min, max }]) => {
-        const isLevel = LEVELS.test(wordsOf(column)) || column.units.has("%");
+        const hasSum = !LEVELS.test(wordsOf(column.name)) && !column.units.has("%") && !obstacleTo(column);
         return [
           labelOf(column, this.#rows),
-          { min, max, ...(!isLevel && { sum: exactNumber(sum.toFixed()) }) },
+          { min, max, ...(hasSum && { sum: exactNumber(sum.toFixed()) }) },
         ];
       });
   }

@@ -55,6 +55,7 @@ function run(
     ...values.notes.values(),
     ...binder.remarks(isNothing || text === "0"),
     ...document.notes,
+    ...(document.doubt ? [document.doubt] : []),
   ];
   return { text, notes, doubts: values.doubts };
 }
@@ -63,6 +64,17 @@ function explained([kind, { cell, conventions }]: [string, Doubt]): string {
   const parts = conventions.includes(YEAR_FIRST) ? "year, day and month" : "day and month";
   const what = kind === "date" ? `The ${parts} are ambiguous` : "The decimal mark is ambiguous";
   return `${what} in ${cell}, and no other cell settles it.`;
+}
+
+/** The answer if the rows that may or may not be totals were taken the other way. */
+function otherAnswer({ otherwise }: Structured, query: string, range: Range): string | undefined {
+  const other = otherwise?.();
+  try {
+    return other && other.format !== "text" ? run(other, query, range, 0).text : undefined;
+  } catch (error) {
+    if (error instanceof ToolError) return undefined;
+    throw error;
+  }
 }
 
 /** A query that meets an ambiguous cell is run under each reading, and is answered only if they all agree. */
@@ -77,6 +89,9 @@ export function answer(document: Document, query: string, range: Range): Answer 
     throw new ToolError(`No figure from this result would be sure. ${document.flaw} Use search or a cursor.`);
 
   const first = run(document, query, range, 0);
+  const other = otherAnswer(document, query, range);
+  if (other !== undefined && other !== first.text)
+    first.notes.push(`Taken the other way, the answer is ${clip(other, QUOTED_ANSWER_CHARS)}.`);
   if (first.doubts.size === 0) return first;
   const guesses = [...first.doubts.values()].reduce(
     (all, { conventions }) => all.flatMap((guess) => conventions.map((convention) => [...guess, convention])),

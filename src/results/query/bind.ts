@@ -5,9 +5,11 @@
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { areMixed, isMoney } from "../table/amounts.ts";
+import { obstacleTo } from "../table/addition.ts";
+import { areMixed } from "../table/amounts.ts";
 import { Column, survey } from "../table/columns.ts";
 import type { Structured } from "../table/document.ts";
+import { isMoney } from "../table/names.ts";
 import { literal, type Node } from "./dialect.ts";
 import { calling, hold, newMeter } from "./evaluate.ts";
 import { FUNCTIONS, OPERATORS, type Operation } from "./functions.ts";
@@ -34,9 +36,11 @@ export class Binder {
   readonly #query: string;
   readonly #metered = newMeter();
   readonly #variables = new Map<string, Shape>();
-  /** The columns that the query names, those that it adds up or ranks, and those that it tests for equality. */
   readonly named = new Set<Column>();
+  /** The columns in a sum, an average or a ranking, and those in a sum alone. */
   readonly summed = new Set<Column>();
+  readonly added = new Set<Column>();
+  /** The columns that are tested for equality. */
   readonly tested = new Set<Column>();
   /** Whether `$` or `let` reach outside the current row, so that the rows cannot be read one at a time. */
   needsWhole = false;
@@ -244,6 +248,12 @@ export class Binder {
         "nested",
         "That counts one inner list for each row. To count their items, end the path with [].",
       );
+    const counted = name === "length" && list?.path === "" ? list.item : undefined;
+    if (counted?.scalars && counted.seen.blanks > 0)
+      this.#values.note(
+        "blanks",
+        `That may count empty cells of ${nameOf(counted)}. Filter them out with != null.`,
+      );
 
     const shapes: Record<string, () => Shape> = {
       max_by: () => list?.item,
@@ -271,6 +281,7 @@ export class Binder {
     const operands = all.map(([child, own]): Bound => [child, innermost(own)]);
     const summed = SUMS.includes(name) && operands.at(-1)?.[1];
     if (summed) this.summed.add(summed);
+    if (summed && name === "sum") this.added.add(summed);
     // With a filter, the rows that are left may share a currency, so that case only gets a remark.
     const addsAll = summed && /^(?:sum|avg)$/.test(name) && !/\[\s*[?\d:-]|group_by/.test(this.#query);
     if (addsAll && areMixed(summed.units))
@@ -311,11 +322,20 @@ export class Binder {
         ? `${nameOf(column)} holds only ${[...column.values].map((value) => JSON.stringify(value)).join(", ")}.`
         : [],
     );
-    const unsigned = [...this.summed].flatMap(({ direction, seen }) =>
-      direction && seen.amounts > 0 && !this.named.has(direction)
-        ? `This takes debits and credits as they are written. ${nameOf(direction)} tells them apart.`
-        : [],
-    );
-    return [...new Set([...mixed, ...measured, ...unsigned, ...held])];
+    const obstacles = [...this.added].flatMap((column) => {
+      const { why, by } = obstacleTo(column) ?? {};
+      return why && !(by && this.named.has(by)) ? `${nameOf(column)} ${why}.` : [];
+    });
+    // A report often writes a date or a name only on the first of its rows.
+    const [first] = /csv|html/.test(this.#document.format)
+      ? (this.#document.columns.item?.fields.values() ?? [])
+      : [];
+    const ditto =
+      first?.seen.blanks && this.named.has(first) && first.sample[0] !== ""
+        ? [
+            `${nameOf(first)} is empty in ${first.seen.blanks} of the rows, where it may mean the same as above.`,
+          ]
+        : [];
+    return [...new Set([...mixed, ...measured, ...obstacles, ...ditto, ...held])];
   }
 }

@@ -133,8 +133,14 @@ export const FUNCTIONS: Record<string, Operation> = {
   sort: (values, list) => sorted(values, listIn(list), listIn(list), list),
   sort_by: (values, list, by) => sorted(values, listIn(list), keysIn(list, by), by),
   group_by(_, list, by) {
-    const keys = keysIn(list, by);
-    return Object.fromEntries(Map.groupBy(listIn(list), (_item, at) => String(keys[at]))) as Json;
+    // As in a comparison, "Late" and "late" are one value, but two ids are not. The first spelling names the group.
+    const names = new Map<string, string>();
+    const keys = keysIn(list, by).map((value) => {
+      const written = String(value).trim();
+      const key = /\d/.test(written) ? written : plainly(written);
+      return names.get(key) ?? (names.set(key, written).get(key) as string);
+    });
+    return Object.fromEntries(Map.groupBy(listIn(list), (_item, at) => keys[at])) as Json;
   },
   to_number: unary((value) => value),
   abs: unary((value) => value.abs()),

@@ -3,11 +3,12 @@ import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { type Amount, amountsIn, areMixed, isMoney } from "../table/amounts.ts";
+import { type Amount, amountsIn, areMixed } from "../table/amounts.ts";
 import { ANY_MARK, flagOf, isBlank, type Reading, YEAR_FIRST } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from "../table/dates.ts";
 import { exactNumber } from "../table/json.ts";
+import { isMoney } from "../table/names.ts";
 import { isScalar, type Scalar } from "../table/tree.ts";
 import { plainly, unescaped } from "../words.ts";
 
@@ -70,11 +71,14 @@ export class Values {
   }
 
   #amount(cell: Cell, beside?: Column): Amount | undefined {
+    // Version 1.10 comes after 1.9.
+    if (/version/i.test((cell.column ?? beside)?.name ?? "") && typeof cell.value === "string")
+      return undefined;
     return this.#chosen(cell, amountsIn(this.#scalar(cell)), beside);
   }
 
   #date(cell: Cell, beside?: Column): Moment | undefined {
-    const readings = datesIn(this.#scalar(cell));
+    const readings = isEmpty(cell.value) ? [] : datesIn(this.#scalar(cell));
     const other = cell.column?.root.mayLeadWithYear && readings.find(({ under }) => under === YEAR_FIRST);
     if (other)
       this.note(
@@ -108,8 +112,10 @@ export class Values {
       );
   }
 
-  #noteText(cell: Cell): void {
-    if (cell.column && /\d/.test(String(cell.value)))
+  #noteText(cell: Cell, isCompared = false): void {
+    // A few words that repeat, such as "low" and "urgent", may have an order of their own.
+    const isRank = cell.column?.values && cell.column.values.size < cell.column.scalars;
+    if (cell.column && (isCompared || isRank || /\d/.test(String(cell.value))))
       this.note(cell.column, `${described(cell)} is no amount or date, and was ordered as text.`);
   }
 
@@ -132,7 +138,7 @@ export class Values {
       return new Big(a.decimal).cmp(b.decimal);
     }
     if (a || b) return this.#passOver(a ? right : left, "a number");
-    this.#noteText(left.column ? left : right);
+    this.#noteText(left.column ? left : right, true);
     return compareKeys(String(left.value), String(right.value));
   }
 
@@ -147,7 +153,10 @@ export class Values {
     // Where a field is sometimes plain and sometimes not, a list is simply not equal.
     if ([left, right].some(({ value, column }) => !isScalar(value) && column?.scalars)) return false;
     const [first, second] = [this.#scalar(left), this.#scalar(right)];
-    if (typeof a === "boolean" || typeof b === "boolean") return flagOf(first) === flagOf(second);
+    if (typeof a === "boolean" || typeof b === "boolean") {
+      this.#noteNoFlag(typeof a === "boolean" ? right : left);
+      return flagOf(first) === flagOf(second);
+    }
 
     const dates = [this.#date(left, right.column), this.#date(right, left.column)];
     if (dates[0] || dates[1]) {
@@ -171,10 +180,28 @@ export class Values {
     );
   }
 
+  #noteNoFlag(cell: Cell): void {
+    if (cell.column && !isEmpty(cell.value) && flagOf(this.#scalar(cell)) === undefined)
+      this.note(
+        cell.column,
+        `${described(cell)} is not known to mean yes or no. Compare it with the word itself.`,
+      );
+  }
+
+  /** Strict JMESPath takes a zero, and the word "false", for true. */
   isTrue(cell: Cell): boolean {
-    const { value } = cell;
+    const { value, column } = cell;
     if (!isScalar(value)) return Object.keys(value).length > 0;
-    return !isBlank(value) && (holdsFlags(cell) ? flagOf(value) : value) !== false;
+    // A column of words that is never empty would be true in every row.
+    if (
+      column?.values &&
+      column.seen.texts > 0 &&
+      column.seen.blanks === 0 &&
+      column.scalars === column.parent?.seen.records
+    )
+      this.#noteNoFlag(cell);
+    const isZero = column && amountsIn(value).some((amount) => Number(amount.value.decimal) === 0);
+    return !isBlank(value) && !isZero && (holdsFlags(cell) ? flagOf(value) : value) !== false;
   }
 
   /** The spellings of a cell for a test on text. A date is also in ISO 8601, so that it starts with "2026-11". */

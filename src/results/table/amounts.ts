@@ -17,7 +17,8 @@ const MEASURE_WORD =
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
 
-export const isCurrencyCode = (cell: Scalar): boolean => CODES.has(String(cell).toUpperCase());
+export const isCurrencyCode = (cell: Scalar): boolean =>
+  CODES.has(String(cell).toUpperCase()) || /^[A-Z]{0,2}\p{Sc}$/u.test(String(cell));
 
 export const isMeasure = (cell: Scalar): boolean =>
   typeof cell === "string" && (MEASURE.test(cell.trim()) || MEASURE_WORD.test(cell.trim()));
@@ -78,13 +79,4 @@ export function amountsIn(cell: Scalar): Reading<Amount>[] {
 export function areMixed(units: ReadonlySet<string>): boolean {
   const named = [...units].filter(Boolean);
   return named.length > 1 || (units.size > 1 && named.some((unit) => /\b(?:CR|DR|DB)$|%/.test(unit)));
-}
-
-/** Whether a column's name says that it holds money. */
-export function isMoney(name: string): boolean {
-  return (
-    /amount|amt|total|price|cost|cents|paid|debit|credit|deposit|withdrawal|betrag|montant|importe|сумма/i.test(
-      name,
-    ) && !/qty|quantity|items|count\b/i.test(name)
-  );
 }

@@ -23,9 +23,13 @@ export const MAX_CELL_CHARS = 64;
 
 const NO_VALUE = /^(?:[-–—]*|#?n\/?a|n\.a\.|null|nil|none|nan|undefined|\\n|\((?:null|none|blank)\))$/i;
 
+/** The dates that databases write for "never". */
+const NO_DATE = /^(?:0000-00-00|0001-01-01|1970-01-01[T ]00:00:00)/;
+
 /** Whether a cell is empty, or holds one of the usual marks for "no value". */
 export function isBlank(cell: Scalar): boolean {
-  return cell === null || (typeof cell === "string" && cell.length < 16 && NO_VALUE.test(cell.trim()));
+  if (typeof cell !== "string") return cell === null;
+  return (cell.length < 16 && NO_VALUE.test(cell.trim())) || (cell.length < 36 && NO_DATE.test(cell));
 }
 
 export function flagOf(cell: Scalar): boolean | undefined {

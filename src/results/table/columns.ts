@@ -1,8 +1,9 @@
 // The shape of a document, and the type of each column. One cell seldom says how it is to be read: "1.200" and
 // "12/05/2026" each have two meanings. Its neighbours usually do, so every cell is seen before any is used.
-import { amountsIn, isCurrencyCode, isMeasure, isMoney } from "./amounts.ts";
+import { amountsIn, isCurrencyCode, isMeasure } from "./amounts.ts";
 import { ANY_MARK, ANY_ORDER, COMMA, flagOf, isBlank, type Reading, YEAR_FIRST } from "./cells.ts";
 import { datesIn } from "./dates.ts";
+import { isMoney, isQuantity } from "./names.ts";
 import { entriesOf, isList, isMap, isScalar, pathTo, type Scalar, type Tree } from "./tree.ts";
 
 const MAX_COLUMNS = 4_000;
@@ -11,11 +12,14 @@ const MAX_LISTED = 12;
 const MAX_LISTED_CHARS = 60;
 /** Dates that cross one New Year differ by this much in their years, so it is no sign of which end is the year. */
 const NEW_YEAR = 1;
+/** Years that are further apart than this seldom stand in one export. */
+const MAX_YEARS = 10;
+/** Two readings that are no further apart than this are about equally recent. */
+const NEAR_YEARS = 5;
+/** The first rows of each table are kept, to find out how its columns depend on one another. */
+const SAMPLED = { rows: 500, cells: 50_000 };
 const CURRENCY = /^(.*?)[\s_-]*(?:currency|ccy|währung|devise|moneda|divisa|valuta|валюта)(?:[\s_-]*code)?$/i;
 const UNIT = /^(.*?)[\s_-]*(?:units?(?:[\s_-]*of[\s_-]*measure)?|uom|einheit|unité|unidad)$/i;
-const MEASURED = /qty|quantit|weight|mass|volume|length|duration|usage|menge|gewicht|poids|cantidad/i;
-
-const DIRECTION = /^(?:debit|credit|dr|cr|dbit|crdt|d|c|soll|haben|s|h|af|bij)$/i;
 
 /** Everything that stands at one path, such as `orders[].total`. */
 export class Column {
@@ -36,6 +40,9 @@ export class Column {
   readonly #ends = { first: new Set<number>(), last: new Set<number>() };
   /** Set on the root when such dates are not read with the year first, though little speaks against that. */
   mayLeadWithYear = false;
+  hasNegative = false;
+  /** Its cells in the first rows, each at the number of its row. */
+  readonly sample: Scalar[] = [];
   readonly units = new Set<string>();
   /** Its different values, as long as they are few and short. */
   values: Set<Scalar> | undefined = new Set();
@@ -68,6 +75,7 @@ export class Column {
     const allowed = [...amounts, ...dates].reduce((bits, { under }) => bits | under, 0);
     if (amounts[0]) {
       this.seen.amounts++;
+      this.hasNegative ||= amounts[0].value.decimal.startsWith("-");
       this.conventions &= allowed | ANY_ORDER;
       // As decimals, "1,200" would have lost its zeros or "900" would have gained some. So that comma is for thousands.
       this.#forms.hasInteger ||= typeof cell === "string" && /^\D*[1-9]\d{0,2}\D*$/.test(cell);
@@ -78,17 +86,23 @@ export class Column {
       this.seen.dates++;
       this.conventions &= allowed | ANY_MARK;
       const local = dates.find(({ under }) => under === YEAR_FIRST)?.value.local;
-      if (local && String(cell).includes("/")) {
+      if (local && /^[^-]{8}/.test(String(cell))) {
         this.#ends.first.add(Number(local.slice(2, 4)));
         this.#ends.last.add(Number(local.slice(8, 10)));
       }
     } else this.seen[flagOf(cell) === undefined ? "texts" : "flags"]++;
   }
 
-  /** How much more the last numbers of dates like 26/01/15 vary than the first. Days vary more than years do. */
-  get yearFirstLean(): number | undefined {
+  /** How likely it is that its dates like 26/01/15 have their year first. */
+  get yearFirst(): "likely" | "possible" | "unlikely" | undefined {
+    const { first, last } = this.#ends;
+    if (first.size === 0) return undefined;
     const spread = (numbers: Set<number>): number => Math.max(...numbers) - Math.min(...numbers);
-    return this.#ends.first.size > 0 ? spread(this.#ends.last) - spread(this.#ends.first) : undefined;
+    // Days vary more than years do. And of two readings that both fit, an export is likelier to be the recent one.
+    const lean = spread(last) - spread(first);
+    const yearsLater = spread(first) <= MAX_YEARS ? Math.max(...first) - Math.max(...last) : -Infinity;
+    if (lean > NEW_YEAR || yearsLater > NEAR_YEARS) return "likely";
+    return lean >= -NEW_YEAR || yearsLater >= -NEAR_YEARS ? "possible" : "unlikely";
   }
 
   /** A column beside this one, or beside a parent, that names more than one currency for it. */
@@ -125,7 +139,7 @@ export class Column {
       const nearestFirst = numbers([...beside.slice(0, at).reverse(), ...beside.slice(at)]);
       const named = nearestFirst.filter(({ name }) => subject && name.toLowerCase().startsWith(subject));
       if (named.length > 0) return named.includes(this);
-      if (nearestFirst.some(({ name }) => MEASURED.test(name))) return MEASURED.test(this.name);
+      if (nearestFirst.some(({ name }) => isQuantity(name))) return isQuantity(this.name);
       return (
         this ===
         nearestFirst.find(
@@ -144,15 +158,6 @@ export class Column {
       (this.#forms.hasMeasure || (names.every(isMeasure) && names.some((name) => name.length > 1)))
     );
   }
-
-  /** A column beside this one that says which rows are debits and which credits. */
-  get direction(): Column | undefined {
-    return this.parent?.fields
-      .values()
-      .find(
-        ({ values }) => values?.size === 2 && [...values].every((value) => DIRECTION.test(String(value))),
-      );
-  }
 }
 
 /** Reads every cell of a tree. The root's conventions are those that the whole document agrees on. */
@@ -163,6 +168,7 @@ export function survey(tree: Tree, path = ""): Column {
     parent.isOpen ||= all.length >= MAX_COLUMNS || parent.fields.size >= MAX_FIELDS;
     return parent.isOpen ? undefined : all[all.push(new Column(childPath, name, parent)) - 1];
   };
+  let sampled = 0;
   const walk = (value: Tree, column: Column | undefined): void => {
     if (!column) return;
     if (isScalar(value)) {
@@ -184,19 +190,21 @@ export function survey(tree: Tree, path = ""): Column {
         const field = added(column, pathTo(column.path, name), name);
         if (field) column.fields.set(name, field);
       }
-      walk(child, kind === "records" ? column.fields.get(name) : column.item);
+      const field = kind === "records" ? column.fields.get(name) : undefined;
+      const isShort = isScalar(child) && String(child).length <= MAX_LISTED_CHARS;
+      if (field && isShort && column.seen.records <= SAMPLED.rows && sampled++ < SAMPLED.cells)
+        field.sample[column.seen.records - 1] = child;
+      walk(child, kind === "records" ? field : column.item);
     }
   };
   walk(tree, root);
   for (const { seen, conventions } of all)
     if (seen.amounts + seen.dates > seen.texts) root.conventions &= conventions;
   // Nearly every 15/01/26 could have its year first. That reading stays open only where the dates point to it.
-  const leans = all.flatMap(({ yearFirstLean }) => yearFirstLean ?? []);
-  const lean = leans.reduce((sum, each) => sum + each, 0);
-  if (leans.length > 0 && lean <= NEW_YEAR) {
-    root.mayLeadWithYear = lean >= -NEW_YEAR * leans.length && Boolean(root.conventions & YEAR_FIRST);
-    for (const column of all)
-      if (column === root || column.yearFirstLean !== undefined) column.conventions &= ~YEAR_FIRST;
+  const chances = all.flatMap(({ yearFirst }) => yearFirst ?? []);
+  if (chances.length > 0 && !chances.includes("likely")) {
+    root.mayLeadWithYear = !chances.includes("unlikely") && Boolean(root.conventions & YEAR_FIRST);
+    for (const column of all) if (column === root || column.yearFirst) column.conventions &= ~YEAR_FIRST;
   }
   return root;
 }
@@ -213,5 +221,7 @@ export function narrowed<Value>(readings: Reading<Value>[], column: Column | und
   if (left.length < 2) return left;
   const usual = left.find(({ isUsual }) => isUsual);
   const areAlike = new Set(left.map(({ value }) => JSON.stringify(value))).size === 1;
-  return usual ? [usual] : areAlike ? left.slice(0, 1) : left;
+  if (areAlike) return left.slice(0, 1);
+  // That a date with dots has its day before its month does not say where its year is.
+  return usual ? left.filter((reading) => reading === usual || reading.under === YEAR_FIRST) : left;
 }

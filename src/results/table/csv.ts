@@ -10,15 +10,26 @@ const MAX_ROW_CHARS = 1024 * 1024;
 const MAX_CAPTION_LINES = 2;
 const MAX_SAMPLED_CELLS = 1_000;
 
+/** Stands in for a bar inside a cell of a Markdown table while the line is split. */
+const ESCAPED_BAR = "\\\uffff";
+
+/** A cell of a Markdown table without the marks for bold or code around it. */
+const unmarked = (cell: string): string =>
+  cell
+    .trim()
+    .replaceAll(ESCAPED_BAR, "|")
+    .replace(/^(\*\*|__|`)([^*`]+)\1$/, "$2");
+
 function* linesIn(text: string, delimiter: string): Generator<GridLine> {
-  // Both edits keep the length, so the parser's cursor still points into the text.
+  // These edits keep the length, so the parser's cursor still points into the text.
   const spacedQuote = new RegExp(`([${delimiter}])( +)"(?!")`, "g");
   let number = 1;
   for (let start = 0, chars = PIECE_CHARS; start < text.length; ) {
     const piece = text
       .slice(start, start + chars)
       .replace(/\r(?!\n|$)/g, "\n")
-      .replace(spacedQuote, '$1"$2');
+      .replace(spacedQuote, '$1"$2')
+      .replaceAll("\\|", delimiter === "|" ? ESCAPED_BAR : "\\|");
     const parsed: Papa.ParseStepResult<string[]>[] = [];
     Papa.parse<string[]>(piece, { delimiter, newline: "\n", step: (row) => parsed.push(row) });
     const isLast = start + chars >= text.length;
@@ -36,7 +47,7 @@ function* linesIn(text: string, delimiter: string): Generator<GridLine> {
       const isTorn = (errors.length > 0 && breaks > 0) || errors.some(({ code }) => code === "MissingQuotes");
       yield {
         number,
-        cells: data.map((cell) => cell.trim().replace(/^""$/, "")),
+        cells: data.map((cell) => (delimiter === "|" ? unmarked(cell) : cell).trim().replace(/^""$/, "")),
         isTorn: isTorn || (parsed.length < 2 && !isLast),
       };
       number += 1 + breaks;

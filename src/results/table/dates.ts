@@ -52,7 +52,7 @@ function dayOf(year: string, month: number | string, day?: string): string | und
   // A year such as 2569 belongs to another calendar, and is not read.
   if (!/^(?:19|2[0-29]|99)?\d\d$/.test(year) || (day?.length ?? 0) > 2 || String(month).length > 2)
     return undefined;
-  const fullYear = year.length > 2 ? Number(year) : Number(year) + (Number(year) < 70 ? 2000 : 1900);
+  const fullYear = year.length > 2 ? Number(year) : Number(year) + (Number(year) < 50 ? 2000 : 1900);
   const date = new Date(Date.UTC(fullYear, Number(month) - 1, Number(day ?? 1)));
   if (date.getUTCMonth() !== Number(month) - 1) return undefined;
   return `${fullYear}-${padded(month)}${day ? `-${padded(day)}` : ""}`;
@@ -65,9 +65,8 @@ function daysIn(text: string): Reading<string | undefined>[] {
 
   const [, a = "", mark, b = "", c = ""] = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})$/.exec(text) ?? [];
   if (mark) {
-    // With slashes the year seldom leads, so a slip such as 31/02/26 is not taken for a day in 2031.
-    const mayLeadWithYear =
-      text.length === 8 && c.length === 2 && (mark === "-" || (mark === "/" && dayOf(c, b, a)));
+    // With slashes or dots the year seldom leads, so a slip such as 31/02/26 is not taken for a day in 2031.
+    const mayLeadWithYear = text.length === 8 && c.length === 2 && (mark === "-" || dayOf(c, b, a));
     return [
       { under: DAY_FIRST, value: dayOf(c, b, a), isUsual: mark === "." },
       { under: MONTH_FIRST, value: dayOf(c, a, b) },

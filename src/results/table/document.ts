@@ -14,6 +14,7 @@ import {
   isMap,
   isScalar,
   itemsOf,
+  type Key,
   largeList,
   MIN_TABLE_ROWS,
   PARSED_CHARS,
@@ -31,10 +32,12 @@ export interface Structured {
   columns: Column;
   /** What is no row: titles, account details, the export's own totals, the XML around the rows. */
   outside: Tree;
-  /** What was left out of the rows or is in doubt, for whoever is given a figure about them. */
+  /** What was left out of the rows, for whoever is given a figure about them. */
   notes: string[];
-  /** Whether a row may or may not be a total of the others. */
-  isInDoubt: boolean;
+  /** Why it is not sure what the rows are. */
+  doubt?: string;
+  /** The document with each row that may or may not be a total taken the other way. */
+  otherwise?: () => Document;
   /** Why no figure about the rows can be trusted. */
   flaw?: string;
 }
@@ -87,12 +90,19 @@ function readFormat(whole: string): { format: Format; sheet: Sheet } | string {
 class Tidier {
   readonly outside: Tree[] = [];
   readonly notes: string[] = [];
-  isInDoubt = false;
+  doubt: string | undefined;
   flaw: string | undefined;
+  hasOtherReading = false;
+  readonly #isOtherReading: boolean;
 
-  sheet(format: Format, { rows, outside, flaw, notes = [] }: Sheet, isSmall: boolean): Tree {
+  constructor(isOtherReading: boolean) {
+    this.#isOtherReading = isOtherReading;
+  }
+
+  sheet(format: Format, { rows, outside, flaw, doubt, notes = [] }: Sheet, isSmall: boolean): Tree {
     const held = (tree: Tree): Tree => (isSmall && isList(tree) ? treeOf(true, [...entriesOf(tree)]) : tree);
     this.flaw ??= flaw;
+    this.doubt ??= doubt;
     this.notes.push(...notes);
     if (format === "xml") this.outside.push(outside);
     else this.#leaveOut(held(outside));
@@ -109,12 +119,18 @@ class Tidier {
 
   #table(table: Tree, isReport: boolean): Tree {
     if (!isList(table)) return table;
-    const { places, doubt } = findSummaries(table, isReport);
-    if (doubt) {
-      this.isInDoubt = true;
-      const treatment = doubt.isCounted ? "is counted as a row" : "does not add up";
-      this.notes.push(`${quoted(doubt.row)} may or may not be a total of other rows. It ${treatment}.`);
+    const verdicts = findSummaries(table, isReport);
+    const unsure = [...verdicts.keys()].filter((place) => verdicts.get(place) !== "sure");
+    if (unsure.length > 0) {
+      const row = entriesOf(table).find(([place]) => place === unsure[0])?.[1] ?? null;
+      const more = unsure.length > 1 ? `, and ${unsure.length - 1} more,` : "";
+      const treatment = verdicts.get(unsure[0] as Key) === "possible" ? "counted" : "not counted";
+      if (!this.hasOtherReading)
+        this.doubt = `${quoted(row)}${more} may be a total or a heading, or may be a real row. It is ${treatment}.`;
+      this.hasOtherReading = true;
     }
+    const counted = this.#isOtherReading ? "likely" : "possible";
+    const places = new Set(verdicts.keys().filter((place) => verdicts.get(place) !== counted));
     if (places.size === 0) return table;
     const those = (areSummaries: boolean): Tree => {
       const kept = (): IteratorObject<Tree> =>
@@ -157,18 +173,19 @@ class Tidier {
 }
 
 /** Text that is in no format, or is malformed, is read as lines. */
-export function readDocument(text: string): Document {
+export function readDocument(text: string, isOtherReading = false): Document {
   try {
     const read = readFormat(text);
     if (typeof read === "string") return { format: "text", text: read };
-    const tidier = new Tidier();
+    const tidier = new Tidier(isOtherReading);
     const root = tidier.sheet(read.format, read.sheet, text.length <= PARSED_CHARS);
-    const { outside: parts, notes, isInDoubt, flaw } = tidier;
+    const { outside: parts, notes, doubt, flaw } = tidier;
+    const otherwise = tidier.hasOtherReading ? () => readDocument(text, true) : undefined;
     const outside =
       parts.length === 1
         ? (parts[0] as Tree)
         : largeList(() => parts.values().flatMap((part) => (isList(part) ? itemsOf(part) : [part])));
-    return { format: read.format, root, columns: survey(root), outside, notes, isInDoubt, flaw };
+    return { format: read.format, root, columns: survey(root), outside, notes, doubt, otherwise, flaw };
   } catch (error) {
     if (error instanceof SyntaxError) return { format: "text", text, fault: clip(error.message, 200) };
     throw error;

@@ -10,6 +10,8 @@ export interface Sheet {
   outside: Tree;
   /** Why no figure about the rows can be trusted. */
   flaw?: string;
+  /** Why there may be more rows than these. */
+  doubt?: string;
   /** What the reader of a figure must know about the columns. */
   notes?: string[];
 }
@@ -59,6 +61,8 @@ function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
   const [first = ""] = filled;
   const isShort = line.cells.length < kinds.length;
   if (kinds.length === 1) return false;
+  // Such a line stands for rows that were left out.
+  if (filled.every((cell) => /^(?:\.{3}|…)$/.test(cell))) return true;
   if ((filled.length <= 2 && first.endsWith(":")) || (isShort && /^#\D/.test(first))) return true;
   // An id or a name on its own is a row whose other cells are empty.
   const words = first.split(" ").length;
@@ -74,10 +78,10 @@ function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
   return isAfterGap && filled.length * 2 <= kinds.length && (isShort || lacksItsStart);
 }
 
-/** Whether a line gives the columns' units, as in ",,EUR,kg". An order that is "pending" has its id. */
-function givesUnits({ cells }: GridLine, kinds: Kind[]): boolean {
+/** Whether a line gives the columns' units, as in ",,EUR,kg", or ends a header of two lines. An order that is "pending" has its id. */
+function givesUnits({ cells }: GridLine, kinds: Kind[], header: string[] = []): boolean {
   const isUnit = (cell: string, at: number): boolean =>
-    cell === "" || isTyped(kinds[at]) || /^(?:[[(].*[\])]|-|units?)$/i.test(cell);
+    cell === "" || cell === header[at] || isTyped(kinds[at]) || /^(?:[[(].*[\])]|-|units?)$/i.test(cell);
   return kinds.some(isTyped) && cells.every((cell, at) => !/\d/.test(cell) && isUnit(cell, at));
 }
 
@@ -104,7 +108,7 @@ function* sorted(
     else {
       isElsewhere ||= isAfterGap && opensAnotherTable(line, kinds);
       const isAside: boolean =
-        isElsewhere || isRemark(line, kinds, isAfterGap) || (!hasRows && givesUnits(line, kinds));
+        isElsewhere || isRemark(line, kinds, isAfterGap) || (!hasRows && givesUnits(line, kinds, header));
       const isRow: boolean = line.number > headerLine && !line.isApart && !isAside;
       hasRows ||= isRow;
       isAfterGap &&= !isRow;

@@ -1,4 +1,5 @@
 // A page is read as its words, with a line for each block. If a table makes up much of it, that is its rows.
+import { amountsIn } from "./amounts.ts";
 import { type Sheet, sheetOf } from "./grid.ts";
 import { type GridLine, layoutOf, SAMPLED_LINES } from "./header.ts";
 import { squeezed, tokensOf } from "./markup.ts";
@@ -16,7 +17,8 @@ interface Block {
   cells: string[];
   /** Tables that open with the same row are pages of one table. */
   table?: string;
-  isFoot?: boolean;
+  /** Whether it is in the foot, is hidden, or is one cell across the table, as a heading is. */
+  isApart?: boolean;
 }
 
 interface OpenTable {
@@ -25,6 +27,8 @@ interface OpenTable {
   /** Cells of earlier rows that reach down into this one, by column. */
   hanging: Map<number, { text: string; rows: number }>;
   isFoot: boolean;
+  isHidden?: boolean;
+  isBanner?: boolean;
   span?: { columns: number; rows: number };
 }
 
@@ -38,9 +42,11 @@ function takeHanging(table: OpenTable): void {
 function endCell(table: OpenTable, text: string): void {
   const { columns = 1, rows = 1 } = table.span ?? {};
   takeHanging(table);
+  table.isBanner = table.cells.length === 0 && columns > 1;
   for (let column = 0; column < columns; column++) {
-    // A price that spans two rows is paid once, so only what is no plain amount is repeated.
-    const repeated = column === 0 && !/\d[.,]\d\d(?![.,]?\d)|\p{Sc}/u.test(text) ? text : "";
+    // A price that spans two rows is paid once, so it is not repeated. A whole number in the first column is an id.
+    const isId = table.cells.length === 0 && /^\d+$/.test(text);
+    const repeated = column === 0 && (isId || amountsIn(text).length === 0) ? text : "";
     if (rows > 1) table.hanging.set(table.cells.length, { text: repeated, rows: rows - 1 });
     table.cells.push(column === 0 ? text : "");
   }
@@ -86,12 +92,14 @@ function* blocksOf(html: string): Generator<Block> {
     if (table && endsRow && table.cells.length > 0) {
       takeHanging(table);
       table.name ??= table.cells.join();
-      yield { cells: table.cells.splice(0), table: table.name, isFoot: table.isFoot };
+      const isApart = table.isFoot || table.isHidden || table.isBanner;
+      yield { cells: table.cells.splice(0), table: table.name, isApart };
     }
 
     if (name === "table" && opens) tables.push({ cells: [], hanging: new Map(), isFoot: false });
     else if (name === "table") tables.pop();
     else if (table && name === "tfoot") table.isFoot = opens;
+    else if (table && name === "tr") table.isHidden = opens && isUndisplayed(token.attributes);
     else if (table && isCell && opens)
       table.span = { columns: spanOf(token.attributes.colspan), rows: spanOf(token.attributes.rowspan) };
   }
@@ -106,10 +114,10 @@ export function readHtml(html: string): Sheet | string {
   const [main, most = 0] =
     [...chars].filter(([table]) => table !== undefined).sort((a, b) => b[1] - a[1])[0] ?? [];
   const lines = (): IteratorObject<GridLine> =>
-    blocksOf(html).map(({ cells, table, isFoot }, at) => ({
+    blocksOf(html).map(({ cells, table, isApart }, at) => ({
       number: at + 1,
       cells,
-      isApart: isFoot || table !== main,
+      isApart: isApart || table !== main,
     }));
   const sample =
     most > 0 && most >= total * MIN_TABLE_SHARE ? lines().filter(({ isApart }) => !isApart) : undefined;

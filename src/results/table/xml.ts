@@ -13,6 +13,8 @@ const MAX_ELEMENTS = 100_000;
 
 /** All the elements at one path. */
 interface Kind {
+  name: string;
+  attributes: Set<string>;
   children: Map<string, Kind>;
   repeats: boolean;
   hasFields: boolean;
@@ -20,7 +22,14 @@ interface Kind {
   elements: number;
 }
 
-const newKind = (): Kind => ({ children: new Map(), repeats: false, hasFields: false, elements: 0 });
+const newKind = (name = ""): Kind => ({
+  name,
+  attributes: new Set(),
+  children: new Map(),
+  repeats: false,
+  hasFields: false,
+  elements: 0,
+});
 const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 /** The first kind stands for the document. The parser forgives everything, so faults are looked for here. */
@@ -41,11 +50,12 @@ function kindsIn(text: string): { kinds: Kind[]; flaw?: string } {
     if (token.type === "close") open.pop();
     const parent = open.at(-1);
     if (token.type !== "open" || !parent) continue;
-    const kind = parent.kind.children.get(localName(token.name)) ?? newKind();
+    const kind = parent.kind.children.get(localName(token.name)) ?? newKind(localName(token.name));
     if (kind.elements === 0 && all.push(kind) > MAX_PATHS)
       throw new SyntaxError("Too many kinds of element.");
     parent.kind.children.set(localName(token.name), kind);
     kind.repeats ||= parent.seen.has(kind);
+    if (kind.elements === 0) kind.attributes = new Set(Object.keys(token.attributes));
     kind.hasFields ||= Object.keys(token.attributes).length > 0;
     parent.kind.hasFields = true;
     parent.seen.add(kind);
@@ -91,6 +101,16 @@ function* build(text: string, top: Kind, rowKind: Kind | undefined): Generator<J
   return fields.length === 1 ? (fields[0]?.[1] ?? null) : Object.fromEntries(fields);
 }
 
+/** The kinds that are not the rows or inside them. */
+function kindsBeside(kind: Kind, rowKind: Kind): Kind[] {
+  return kind === rowKind
+    ? []
+    : [kind, ...kind.children.values().flatMap((child) => kindsBeside(child, rowKind))];
+}
+
+const fieldsOf = ({ attributes, children }: Kind): string =>
+  [...attributes, ...children.keys()].sort().join();
+
 /** With no element that repeats through most of it, `rows` is the whole document as one object. */
 export function readXml(text: string): Sheet {
   const {
@@ -108,7 +128,14 @@ export function readXml(text: string): Sheet {
   // Text that only starts like XML is better read as text.
   if (!rowKind && flaw) throw new SyntaxError(flaw);
   if (!rowKind) return { rows: step.value, outside: [] };
+  // As when closed orders are listed apart from open ones, or credits apart from debits.
+  const twin = kindsBeside(top, rowKind).find(
+    (kind) => kind.hasFields && (kind.name === rowKind.name || fieldsOf(kind) === fieldsOf(rowKind)),
+  );
   return {
+    doubt:
+      twin &&
+      `The rows are one list of <${clip(rowKind.name, 60)}>. The query \`outside\` has <${clip(twin.name, 60)}> too, which is not counted.`,
     rows: largeList(() => build(text, top, rowKind)),
     outside: step.value === "" ? [] : step.value,
     flaw,
