@@ -97,8 +97,9 @@ export class CaseLog {
       case "message.created":
         this.#message(event);
         break;
-      case "status.changed":
-        if (event.status === "waiting") this.unanswered = undefined;
+      case "reply.skipped":
+        // The agent chose silence, but only about what it had read.
+        if (!this.#unread.some((item) => item.seq === this.unanswered?.seq)) this.unanswered = undefined;
         break;
       case "inbox.read":
         for (const item of this.#unread.splice(0)) item.enteredSeq = seq;

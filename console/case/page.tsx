@@ -25,13 +25,14 @@ export function CasePage({ id, route: { screen, query } }: { id: string; route: 
 function Heading({ isBoard }: { isBoard: boolean }): VNode {
   const { id, log } = useCase();
   const { status, opened, assignee, customerId } = log;
+  const isWaiting = status === "handed_off" ? log.lastWord?.author !== "staff" : log.unanswered !== undefined;
   return (
     <div class="case-heading">
       <div class="row start">
         <div class="grow">
           <Title>{log.title}</Title>
           <p class="row muted facts">
-            <StatusBadge status={status} assignee={assignee} isWaiting={log.lastWord?.author !== "staff"} />
+            <StatusBadge status={status} assignee={assignee} isWaiting={isWaiting} />
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>

@@ -17,7 +17,7 @@ function standingWords({ status, assignee, isWaiting }: Standing): [string, Tone
     case "working":
       return ["The agent is working", "info"];
     case "waiting":
-      return ["Waiting for the customer", "neutral"];
+      return isWaiting ? ["Waiting for a person", "warn"] : ["Waiting for the customer", "neutral"];
     case "closed":
       return ["Closed", "neutral"];
   }

@@ -55,6 +55,18 @@ describe("a draft", () => {
     expect([await told(ada), await fates(ada)]).toEqual([[], ["discarded", "discarded"]]);
   });
 
+  it("leaves its customer in the queue when it is discarded, until a person answers", async () => {
+    const { ada, card } = await adaWithDraft();
+    const queue = async () => (await desk.ok("GET", "/v1/cases?needsPerson=true")).items.map(({ id }) => id);
+    const { waitingSince } = await ada.view();
+    await decide(card, { decision: "deny" });
+    expect(await ada.view()).toMatchObject({ status: "waiting", waitingSince });
+    await expect.poll(() => desk.sql(ada.id, "SELECT name FROM jobs")).toEqual([]);
+    expect(await queue()).toContain(ada.id);
+    await ada.staffSays("I have rung you about this.");
+    await expect.poll(queue).not.toContain(ada.id);
+  });
+
   it("is kept when the decision makes no sense", async () => {
     const { ada, card } = await adaWithDraft();
     for (const body of [

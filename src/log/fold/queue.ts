@@ -1,6 +1,6 @@
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
-import type { CaseState, QueueState } from "../state.ts";
+import { type CaseState, needsReply, type QueueState } from "../state.ts";
 
 const TOPIC_CHARS = 120;
 const ANSWERED: Partial<QueueState> = { askedAt: undefined, promisedAt: undefined };
@@ -11,9 +11,9 @@ export function foldQueue(state: CaseState, event: Logged): Partial<QueueState> 
       if (event.author === "customer") return customerWrote(state, event);
       // What the runtime says by itself, such as that a colleague will answer, is not an answer.
       return event.purpose ? undefined : ANSWERED;
-    case "status.changed":
-      // The agent has ended its turn, perhaps having decided that no reply was needed.
-      return event.status === "waiting" ? ANSWERED : undefined;
+    case "reply.skipped":
+      // The agent has decided that no reply is needed, though only of what it has read.
+      return state.inbox.some(needsReply) ? undefined : ANSWERED;
     case "case.handed_off":
       // Someone who takes a conversation in the helpdesk has promised the customer nothing by that.
       return event.by?.via === "channel" ? undefined : { promisedAt: event.at };
@@ -25,7 +25,7 @@ export function foldQueue(state: CaseState, event: Logged): Partial<QueueState> 
     case "case.assigned":
       return { assignee: event.assignee ?? undefined };
     case "case.resumed":
-      return { assignee: undefined, promisedAt: undefined };
+      return { assignee: undefined, promisedAt: undefined, askedAt: state.owed ? state.askedAt : undefined };
     case "case.closed":
       return { assignee: event.withPerson && state.assignee, promisedAt: undefined };
     case "case.reopened":
@@ -46,9 +46,12 @@ function customerWrote(
   };
 }
 
-/** Since when the case has needed a person: to decide a card, or to answer a customer whom the agent cannot. */
+/**
+ * Since when the case has needed a person: to decide a card, or to answer a customer whom the agent cannot or whose
+ * draft they discarded.
+ */
 export function waitingSince({ status, approvals, askedAt, promisedAt }: CaseState): number | null {
-  const replies = status === "handed_off" || status === "needs_approval" ? [askedAt, promisedAt] : [];
+  const replies = status === "working" || status === "closed" ? [] : [askedAt, promisedAt];
   const times = [...approvals.map(({ requestedAt }) => requestedAt), ...replies].filter(
     (at) => at !== undefined,
   );
