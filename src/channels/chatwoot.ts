@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checked } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Conversation } from "../define/channel.ts";
 import { conversation, holderOf, readChatwootEvent } from "./chatwoot-events.ts";
@@ -10,7 +11,6 @@ import {
   isCopyOf,
   isSigned,
   setting,
-  settingsOf,
   withoutPlaceholders,
 } from "./helpdesk.ts";
 
@@ -35,7 +35,11 @@ const OUTGOING = 1;
 
 /** A Chatwoot agent bot. The agent has a conversation while its status is `pending`. */
 export function chatwoot(options: ChatwootOptions): Channel {
-  const { url, secret, accountId, token, readToken, fileOrigins } = settingsOf("chatwoot", settings, options);
+  const { url, secret, accountId, token, readToken, fileOrigins } = checked(
+    settings,
+    options,
+    "chatwoot options",
+  );
 
   const call = (to: Conversation, path: string, as: string, body?: object): Promise<Response> =>
     fetch(

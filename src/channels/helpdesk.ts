@@ -1,7 +1,6 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
 import { lettersOf } from "../case/conversation/quotes/lines.ts";
-import { BadSetting, describeIssues } from "../core/errors.ts";
 import { plainOf } from "../core/markdown.ts";
 import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
 
@@ -30,16 +29,6 @@ export const helpdeskSettings = z.object({
   secret: setting,
   fileOrigins: z.array(address).default([]),
 });
-
-export function settingsOf<Schema extends z.ZodType>(
-  helpdesk: string,
-  schema: Schema,
-  options: unknown,
-): z.output<Schema> {
-  const checked = schema.safeParse(options);
-  if (!checked.success) throw new BadSetting(`${helpdesk} options: ${describeIssues(checked.error)}`);
-  return checked.data;
-}
 
 /** HMAC-SHA256 over a prefix and then the body, compared in constant time. */
 export async function isSigned(

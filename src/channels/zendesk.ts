@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checked } from "../core/errors.ts";
 import { htmlOf, plainOf } from "../core/markdown.ts";
 import type { Channel, Conversation, Holder, Outgoing } from "../define/channel.ts";
 import { id, maybe, time, words } from "./fields.ts";
@@ -9,7 +10,6 @@ import {
   isCopyOf,
   isSigned,
   setting,
-  settingsOf,
   withoutPlaceholders,
 } from "./helpdesk.ts";
 import { type ClientCredentials, clientCredentials, type TokenProvider, zendeskApi } from "./zendesk-api.ts";
@@ -47,12 +47,12 @@ const history = z.object({
 
 /** Zendesk Support tickets. The agent has a ticket until it is handed off or assigned to someone else. */
 export function zendesk(options: ZendeskOptions): Channel {
-  const { url, secret, userId, handoffGroupId, fileOrigins } = settingsOf("zendesk", settings, options);
+  const { url, secret, userId, handoffGroupId, fileOrigins } = checked(settings, options, "zendesk options");
   const { oauth } = options;
   const token =
     typeof oauth === "function"
       ? oauth
-      : clientCredentials(url, settingsOf("zendesk oauth", credentials, oauth));
+      : clientCredentials(url, checked(credentials, oauth, "zendesk oauth options"));
   const api = zendeskApi(url, token);
   const call = (to: Conversation, path: string, ticket?: object): Promise<Response> =>
     api(`tickets/${encodeURIComponent(to.conversationId)}${path}`, to.signal, ticket && { ticket });

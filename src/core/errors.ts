@@ -50,6 +50,17 @@ export function describeIssues(error: z.core.$ZodError): string {
     .join("; ");
 }
 
+/** Parses a setting or a file of the user's. If it is wrong, the error says `where` and names each bad field. */
+export function checked<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  where: string,
+): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (!result.success) throw new BadSetting(`${where}: ${describeIssues(result.error)}`);
+  return result.data;
+}
+
 /** Throw it from a tool to say that nothing happened. The model reads the message. */
 export class ToolError extends Error {
   override name = "ToolError";

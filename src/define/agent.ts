@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeIssues } from "../core/errors.ts";
+import { checked } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
@@ -215,7 +215,5 @@ export type Native = z.output<typeof native>;
 
 /** Fills in the defaults. A bad definition throws here, so the Worker fails at start and not in a case. */
 export function defineAgent(definition: AgentDefinition): Agent {
-  const checked = agent.safeParse(definition);
-  if (!checked.success) throw new Error(`Agent definition: ${describeIssues(checked.error)}`);
-  return checked.data;
+  return checked(agent, definition, "Agent definition");
 }

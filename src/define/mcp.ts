@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BadSetting, describeIssues } from "../core/errors.ts";
+import { checked } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { type GuardVerdict, type Tool, type ToolContext, toolOptions } from "./tool.ts";
 
@@ -60,7 +60,5 @@ const servers = z
 
 /** Throws an error that names the bad setting and quotes no value. */
 export function checkedServers(configured: McpServer[]): McpServer[] {
-  const checked = servers.safeParse(configured);
-  if (!checked.success) throw new BadSetting(`Agent definition: mcp: ${describeIssues(checked.error)}`);
-  return checked.data as McpServer[];
+  return checked(servers, configured, "Agent definition: mcp") as McpServer[];
 }

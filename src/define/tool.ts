@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Env } from "../core/env.ts";
-import { describeIssues } from "../core/errors.ts";
+import { checked } from "../core/errors.ts";
 import type { JsonSchema } from "../core/json.ts";
 import { type Fields, isFields } from "../core/json.ts";
 import { MINUTE_MS } from "../core/limits.ts";
@@ -121,8 +121,7 @@ export function defineTool<Input = Fields, Result = Unchecked, Facts extends obj
 export function defineTool(
   tool: Behaviour<unknown, unknown, object> & Effect<unknown> & { input: z.core.$ZodType | JsonSchema },
 ): Tool {
-  const checked = definition.safeParse(tool);
-  if (!checked.success) throw new Error(`Tool ${tool?.name}: ${describeIssues(checked.error)}`);
+  checked(definition, tool, `Tool ${tool?.name}`);
   const { input, ...behaviour } = tool;
   if ("_def" in input && !("_zod" in input))
     throw new Error(`Tool ${tool.name}: input: Expected zod 4, not 3`);

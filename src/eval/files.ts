@@ -1,8 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { z } from "zod";
 import { unicodeIn } from "../case/files/text.ts";
-import { describeIssues } from "../core/errors.ts";
 import { messageOf } from "../core/text.ts";
 
 /** The named files, and the JSON files in the named folders and their subfolders. */
@@ -26,14 +24,4 @@ export function readJson(path: string): unknown {
   } catch (error) {
     throw new Error(`${path} is not JSON: ${messageOf(error)}`);
   }
-}
-
-export function checked<Schema extends z.ZodType>(
-  schema: Schema,
-  value: unknown,
-  where: string,
-): z.output<Schema> {
-  const result = schema.safeParse(value);
-  if (!result.success) throw new Error(`${where}: ${describeIssues(result.error)}`);
-  return result.data;
 }

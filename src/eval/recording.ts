@@ -1,6 +1,7 @@
 // An exported case as a replay reads it: its turns, and what its tools answered.
 
 import { z } from "zod";
+import { checked } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { isFields, mapStrings } from "../core/json.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
@@ -14,7 +15,7 @@ import type { CaseRecord } from "../services/export.ts";
 import { endOf } from "../services/export.ts";
 import type { Made } from "./deeds.ts";
 import { breakdownIn, callsIn, eventsOfType } from "./deeds.ts";
-import { checked, readJson } from "./files.ts";
+import { readJson } from "./files.ts";
 
 const list = z.array(z.looseObject({}));
 const exported = z.looseObject({

@@ -2,9 +2,10 @@
 
 import { basename } from "node:path";
 import { z } from "zod";
+import { checked } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { guardSchema, untilSchema } from "../rules/schema.ts";
-import { checked, jsonFilesIn, readJson } from "./files.ts";
+import { jsonFilesIn, readJson } from "./files.ts";
 import type { KnownTool } from "./tau.ts";
 import { fromTauTask } from "./tau.ts";
 

@@ -1,7 +1,7 @@
 // Reads a task of τ²-bench (https://github.com/sierra-research/tau2-bench) as a scenario.
 
 import { z } from "zod";
-import { checked } from "./files.ts";
+import { checked } from "../core/errors.ts";
 
 export interface KnownTool {
   name: string;

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { describeIssues } from "../core/errors.ts";
+import { checked } from "../core/errors.ts";
 import type { ScriptedModel } from "../simulator/index.ts";
 import { politeModel } from "./stand-ins.ts";
 
@@ -35,9 +35,8 @@ export type Project = z.output<typeof manifest>["caseboard"] & { root: string };
 export async function readProject(root: string = process.cwd()): Promise<Project> {
   const path = resolve(root, "package.json");
   if (!existsSync(path)) throw new Error(`There is no ${path}. \`caseboard init\` makes a project.`);
-  const checked = manifest.safeParse(JSON.parse(new TextDecoder().decode(await readFile(path))));
-  if (!checked.success) throw new Error(`package.json: ${describeIssues(checked.error)}`);
-  return { ...checked.data.caseboard, root: resolve(root) };
+  const given = JSON.parse(new TextDecoder().decode(await readFile(path)));
+  return { ...checked(manifest, given, "package.json").caseboard, root: resolve(root) };
 }
 
 export function requireConfigs({ root, configs }: { root: string; configs: string[] }): void {

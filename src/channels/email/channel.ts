@@ -1,6 +1,7 @@
 // The `email` channel's settings, and how it sends. receive.ts is the other half.
 
 import { z } from "zod";
+import { checked } from "../../core/errors.ts";
 import { htmlOf, plainOf } from "../../core/markdown.ts";
 import { byteLength, clip, messageOf } from "../../core/text.ts";
 import type {
@@ -11,7 +12,7 @@ import type {
   Outgoing,
   Outlet,
 } from "../../define/channel.ts";
-import { setting, settingsOf } from "../helpdesk.ts";
+import { setting } from "../helpdesk.ts";
 import { addressesIn } from "./addresses.ts";
 import { recipientOf } from "./threads.ts";
 
@@ -53,7 +54,7 @@ const settings = z.object({
 
 /** Mail through Cloudflare: Email Routing hands it to the Worker, and the binding sends the replies. */
 export function email(options: EmailOptions): EmailChannel {
-  const { from, binding } = settingsOf("email", settings, options);
+  const { from, binding } = checked(settings, options, "email options");
   return {
     name: options.name ?? "email",
     mailbox: { address: from.address },
