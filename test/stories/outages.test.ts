@@ -166,6 +166,17 @@ describe("past outageMs", () => {
     await passes(2 * MINUTE_MS, [ada]);
   });
 
+  it("a person who gives it back starts a new turn, though a try was refused as too long", async () => {
+    isDown = false;
+    let isTooLong = true;
+    desk.simulator.inject({ status: 413 }, { kind: "turn", while: () => isTooLong });
+    await desk.advance(30 * SECOND_MS);
+    await expect.poll(async () => (await ada.events("case.kept")).length).toBe(1);
+    isTooLong = false;
+    await ada.resume();
+    expect(await ada.settled()).toEqual({ status: "needs_approval", reply: "I am back." });
+  });
+
   it("people get the case with its card, and the agent takes it back when the model returns", async () => {
     expect(await ada.view()).toMatchObject({ handoff: { reason: "model_unavailable" }, pendingApprovals: 1 });
     isDown = false;

@@ -57,6 +57,9 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
       const stands = UNANSWERED.includes(event.reason) || state.inbox.some(needsReply);
       return { ...END_OF_TURN, owed: state.owed && stands };
     }
+    case "case.resumed":
+      // The tries that went on during an outage must not count against the turn that a person starts.
+      return event.by.via === "runtime" ? undefined : END_OF_TURN;
     case "case.closed":
       return { ...END_OF_TURN, owed: false };
   }
