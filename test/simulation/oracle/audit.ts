@@ -183,8 +183,7 @@ export class Audit implements Watcher {
     const run = this.#run;
     if (this.status !== "working" || this.mayBeErased) return;
     // Until its next try, a case whose model has failed waits for the model, and not for the summary.
-    const retryAt = this.events.findLast((event) => event.type === "model.failed")?.retryAt ?? 0;
-    const freeSince = Math.max(this.stirredAt, this.#platform.stores.failedAt.d1, retryAt);
+    const freeSince = Math.max(this.stirredAt, this.#platform.stores.failedAt.d1, this.#nextTryAt());
     const hasWaited = this.#calls === 0 && run.now - freeSince > STALLED_MS;
     if (hasWaited && this.#isAtLimit) run.note("waits at the hard limit", this.host.id);
     run.expect(
@@ -192,6 +191,17 @@ export class Audit implements Watcher {
       "5 no waiting",
       `${this.host.id} did nothing while a summary was written`,
     );
+  }
+
+  /** If the last model to fail will not be tried again, the case waits for the other one, if that is failing too. */
+  #nextTryAt(): number {
+    const last = this.ofType("model.failed").at(-1);
+    if (last?.retryAt !== null) return last?.retryAt ?? 0;
+    const other = this.events.findLast(
+      (event) =>
+        (event.type === "model.failed" || event.type === "model.recovered") && event.model !== last.model,
+    );
+    return (other?.type === "model.failed" && other.retryAt) || 0;
   }
 
   delivered(seq: number): void {
