@@ -1,4 +1,4 @@
-import { type Call, promptTokensOf, type TokenUsage } from "../src/simulator/index.ts";
+import { type Call, promptTokensOf, type TokenUsage } from "../src/kit/simulator/index.ts";
 
 /** Warm: the cache never expires. Cold: two hours pass between turns. Slow: twenty minutes do. */
 export const GAP_MS = { warm: 0, slow: 20 * 60_000, cold: 2 * 3_600_000 };

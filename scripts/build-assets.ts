@@ -14,7 +14,7 @@ const PARTS = [
   {
     script: "scripts/build-widget.ts",
     output: "dist/assets/widget.js",
-    sources: ["widget", "src/client", "src/core"],
+    sources: ["widget", "src/client", "src/core", "src/text"],
   },
 ];
 

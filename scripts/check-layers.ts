@@ -5,9 +5,10 @@ import { posix, sep } from "node:path";
 /** A folder imports only from itself and from the rows above its own. */
 const LAYERS = [
   ["src/core"],
+  ["src/text"],
   ["src/log"],
   ["src/define"],
-  ["src/window", "src/rules", "src/replies"],
+  ["src/window", "src/rules"],
   ["src/model", "src/store", "src/results"],
   ["src/knowledge"],
   ["src/tools", "src/subagent"],
@@ -16,11 +17,11 @@ const LAYERS = [
   ["src/api", "src/channels"],
   ["src/assemble.ts"],
   ["src/index.ts"],
-  ["src/client", "src/simulator"],
-  ["src/sync"],
-  ["src/testing"],
-  ["src/eval"],
-  ["src/cli"],
+  ["src/client", "src/kit/simulator"],
+  ["src/kit/sync"],
+  ["src/kit/testing"],
+  ["src/kit/eval"],
+  ["src/kit/cli"],
 ];
 
 const SOURCES = "{src,durable-objects,console,widget,examples,scripts,bench,test}/**/*.{ts,tsx}";

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import PostalMime from "postal-mime";
-import { launch } from "../src/cli/launch.ts";
+import { launch } from "../src/kit/cli/launch.ts";
 
 const SUPPORT = "support@northwind.example";
 const WAIT_MS = 60_000;

@@ -4,7 +4,7 @@
 import { messageOf } from "../src/core/text.ts";
 import type { AgentDefinition } from "../src/define/agent.ts";
 import type { Tool } from "../src/define/tool.ts";
-import { politeModel } from "../src/testing/index.ts";
+import { politeModel } from "../src/kit/testing/index.ts";
 import { type PuppetDesk, startPuppetDesk } from "../test/support/puppet/desk.ts";
 import { Playback } from "./replay/playback.ts";
 import { type Conversation, type Recordings, readRecordings } from "./replay/recordings.ts";

@@ -7,8 +7,8 @@ import {
   type ToolExchange,
   textOf,
   toolExchanges,
-} from "../../src/simulator/index.ts";
-import { OVERHEAD } from "../../src/simulator/tokens.ts";
+} from "../../src/kit/simulator/index.ts";
+import { OVERHEAD } from "../../src/kit/simulator/tokens.ts";
 import { codeIn } from "./reading.ts";
 import { GET_DOCUMENT, ISSUE_REFUND, prose } from "./shop.ts";
 import { backwards, finding, type Story } from "./story.ts";

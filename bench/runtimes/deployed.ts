@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Miniflare } from "miniflare";
-import { Desk } from "../../src/testing/desk.ts";
-import { politeModel } from "../../src/testing/index.ts";
-import { Stage } from "../../src/testing/stage.ts";
+import { Desk } from "../../src/kit/testing/desk.ts";
+import { politeModel } from "../../src/kit/testing/index.ts";
+import { Stage } from "../../src/kit/testing/stage.ts";
 import { type Fetch, serveFetch } from "./peer.ts";
 import { startWorker } from "./workerd.ts";
 

@@ -4,7 +4,7 @@ import {
   type Simulator,
   type SimulatorOptions,
   serveSimulator,
-} from "../../src/simulator/index.ts";
+} from "../../src/kit/simulator/index.ts";
 import { type Bill, billOf, GAP_MS } from "../bill.ts";
 import { isSummary, scriptedModel } from "../case/model.ts";
 import { type Conversation, play, type Story } from "../case/story.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Fields } from "../../src/core/json.ts";
 import type { Tool } from "../../src/define/tool.ts";
 import { defineTool } from "../../src/define/tool.ts";
-import { lastResults, lastUserText } from "../../src/simulator/index.ts";
+import { lastResults, lastUserText } from "../../src/kit/simulator/index.ts";
 import { adaptSchema } from "../../src/tools/mcp/schema.ts";
 import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import { withDesk } from "../runtimes/caseboard.ts";

@@ -1,5 +1,5 @@
 import { createClient } from "../../src/client/index.ts";
-import { sendArticles } from "../../src/sync/sync.ts";
+import { sendArticles } from "../../src/kit/sync/sync.ts";
 import { withDesk } from "../runtimes/caseboard.ts";
 import { count, type Options, type Sheet } from "../sheet.ts";
 import { helpCentreIn } from "./knowledge.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { byKind, createSimulator, textOf } from "../../src/simulator/index.ts";
-import type { CaseHandle } from "../../src/testing/index.ts";
+import { byKind, createSimulator, textOf } from "../../src/kit/simulator/index.ts";
+import type { CaseHandle } from "../../src/kit/testing/index.ts";
 import { withDeployment } from "../runtimes/deployed.ts";
 import { count, type Sheet } from "../sheet.ts";
 import { quantile } from "./quantile.ts";

@@ -1,4 +1,4 @@
-import { createSimulator, passingChecks } from "../../src/simulator/index.ts";
+import { createSimulator, passingChecks } from "../../src/kit/simulator/index.ts";
 import { scriptedModel } from "../case/model.ts";
 import { type Story, turnOf } from "../case/story.ts";
 import { withDeployment } from "../runtimes/deployed.ts";

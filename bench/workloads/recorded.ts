@@ -1,8 +1,8 @@
 import { Playback } from "../../scripts/replay/playback.ts";
 import { callsOf, isLoop, type Recordings, readRecordings } from "../../scripts/replay/recordings.ts";
 import { toolsOf } from "../../scripts/replay/tools.ts";
-import { createSimulator, type Reply } from "../../src/simulator/index.ts";
-import { politeModel } from "../../src/testing/index.ts";
+import { createSimulator, type Reply } from "../../src/kit/simulator/index.ts";
+import { politeModel } from "../../src/kit/testing/index.ts";
 import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import type { Bill } from "../bill.ts";
 import { billOf } from "../bill.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { byKind, call, lastResults, type Prompt, type Reply } from "../../src/testing/index.ts";
+import { byKind, call, lastResults, type Prompt, type Reply } from "../../src/kit/testing/index.ts";
 import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import { withDesk } from "../runtimes/caseboard.ts";
 import type { Sheet } from "../sheet.ts";

@@ -1,5 +1,5 @@
 // Reading a recording, without the SDK or the simulator.
-import type { MessagesRequest, MessagesResponse, TokenUsage } from "../../src/simulator/index.ts";
+import type { MessagesRequest, MessagesResponse, TokenUsage } from "../../src/kit/simulator/index.ts";
 
 export interface Exchange {
   name: string;

@@ -1,6 +1,6 @@
 // Recorded requests, sent to the simulator.
 import assert from "node:assert/strict";
-import { isThinking } from "../../src/simulator/blocks.ts";
+import { isThinking } from "../../src/kit/simulator/blocks.ts";
 import {
   type Block,
   type Call,
@@ -9,7 +9,7 @@ import {
   MODELS,
   type ScriptedModel,
   type TokenUsage,
-} from "../../src/simulator/index.ts";
+} from "../../src/kit/simulator/index.ts";
 import { type Exchange, firstUsageOf, messageOf } from "./exchange.ts";
 import { betasFor, EARLIER_MODELS, post } from "./requests.ts";
 import { check, note } from "./verdicts.ts";

@@ -1,6 +1,11 @@
 // What a recorded request needs before the simulator can take it.
-import { type MessagesRequest, MODELS, type ModelSpec, type Simulator } from "../../src/simulator/index.ts";
-import { BETA } from "../../src/simulator/parse.ts";
+import {
+  type MessagesRequest,
+  MODELS,
+  type ModelSpec,
+  type Simulator,
+} from "../../src/kit/simulator/index.ts";
+import { BETA } from "../../src/kit/simulator/parse.ts";
 
 const haiku = MODELS["claude-haiku-4-5"];
 const claude4: ModelSpec = { ...haiku, minCachedTokens: 1024, toolPromptTokens: 315 };

@@ -1,9 +1,9 @@
 // Recorded responses, against the simulator's stream and the runtime's client.
 import assert from "node:assert/strict";
+import type { MessagesResponse } from "../../src/kit/simulator/index.ts";
+import { streamOf } from "../../src/kit/simulator/stream.ts";
 import type { ModelRequest } from "../../src/log/content.ts";
 import { createModel, ModelFailure, type ModelReply } from "../../src/model/client.ts";
-import type { MessagesResponse } from "../../src/simulator/index.ts";
-import { streamOf } from "../../src/simulator/stream.ts";
 import { type Exchange, firstUsageOf, grammarOf, messageOf } from "./exchange.ts";
 import { check, note } from "./verdicts.ts";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { type Call, createSimulator, MODELS, type ModelSpec } from "../../src/simulator/index.ts";
+import { type Call, createSimulator, MODELS, type ModelSpec } from "../../src/kit/simulator/index.ts";
 import { betasFor, EARLIER_MODELS, post } from "./requests.ts";
 import { note } from "./verdicts.ts";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { clip } from "../../src/core/text.ts";
 import { type Tool, ToolError } from "../../src/define/tool.ts";
-import { type CaseHandle, lastResults, type Prompt, type Reply } from "../../src/testing/index.ts";
+import { type CaseHandle, lastResults, type Prompt, type Reply } from "../../src/kit/testing/index.ts";
 import { type AgentStep, type Conversation, callsOf, isLoop, type RecordedCall } from "./recordings.ts";
 import { isWrite } from "./tools.ts";
 

@@ -1,12 +1,12 @@
 import { and, between, ne } from "drizzle-orm";
 import type { Once } from "../case/api.ts";
-import { maskData } from "../core/cards/mask.ts";
 import type { Env } from "../core/env.ts";
 import { keyReused, Rejection } from "../core/errors.ts";
 import { canonical, sha256 } from "../core/json.ts";
 import { MAX_NAME_CHARS } from "../core/limits.ts";
 import { database } from "../store/database.ts";
 import { rules } from "../store/schema.ts";
+import { maskData } from "../text/cards/mask.ts";
 import type { Caller } from "./auth.ts";
 
 export const KEY_HEADER = "Idempotency-Key";

@@ -1,8 +1,8 @@
 import type { z } from "@hono/zod-openapi";
 import { Rejection } from "../core/errors.ts";
 import { type Fields, isFields, MAX_JSON_VALUES, mapStrings, measureJson } from "../core/json.ts";
-import { respelt } from "../core/spelling.ts";
 import { messageOf } from "../core/text.ts";
+import { respelt } from "../text/spelling.ts";
 import { MAX_JSON_DEPTH, MAX_REPORTED_ISSUES } from "./limits.ts";
 import { Invalid } from "./problem.ts";
 

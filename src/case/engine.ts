@@ -3,7 +3,7 @@ import { DailySpending } from "./daily-spending.ts";
 import { Journal } from "./journal.ts";
 import { logEvent } from "./logging.ts";
 import type { Platform } from "./platform.ts";
-import { ReplyStream } from "./reply-stream.ts";
+import { ReplyStream } from "./replies/stream.ts";
 import { RuleCache } from "./rule-cache.ts";
 import { Traces } from "./traces.ts";
 /** The parts that run one case while it is in memory. A function takes from it the parts that it needs. */

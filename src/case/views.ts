@@ -5,8 +5,8 @@ import type { CaseState } from "../log/state.ts";
 import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
 import type { CaseView, WindowView } from "./api.ts";
-import { loadMedia } from "./conversation/attachments.ts";
 import type { Engine } from "./engine.ts";
+import { loadMedia } from "./messages/attachments.ts";
 import { setupOf } from "./turn/setup.ts";
 import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 

@@ -1,10 +1,10 @@
 import type { CaseApi } from "../case/api.ts";
 import { digestOf } from "../case/files/digest.ts";
-import { maskCards } from "../core/cards/mask.ts";
 import { isRejection } from "../core/errors.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_UPLOAD_BYTES } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
 import type { IncomingFile, IncomingMessage, Inlet } from "../define/channel.ts";
+import { maskCards } from "../text/cards/mask.ts";
 import { readUpTo } from "./body.ts";
 
 /** A Worker may open six connections at once, and has 128 MB. */

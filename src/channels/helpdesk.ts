@@ -1,8 +1,8 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
-import { lettersOf } from "../case/conversation/quotes/lines.ts";
-import { plainOf } from "../core/markdown.ts";
 import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
+import { plainOf } from "../text/markdown.ts";
+import { lettersOf } from "../text/quotes/lines.ts";
 
 /** How far a helpdesk's clock may run behind ours when we look for a message that we sent. */
 const CLOCK_SKEW_MS = 10_000;

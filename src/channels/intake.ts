@@ -1,5 +1,4 @@
 import { type CaseApi, type CaseView, caseById, type NewCase, type NewMessage } from "../case/api.ts";
-import { maskCards } from "../core/cards/mask.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
@@ -7,6 +6,7 @@ import { systemClock } from "../core/ports.ts";
 import { clip } from "../core/text.ts";
 import { within } from "../core/within.ts";
 import type { Incoming, IncomingMessage, Inlet } from "../define/channel.ts";
+import { maskCards } from "../text/cards/mask.ts";
 import { derivedId, type Intake } from "./context.ts";
 import { attachFiles, fetchFiles, withFileNames } from "./files.ts";
 import { placeRules } from "./notes.ts";

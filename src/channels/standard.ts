@@ -2,9 +2,9 @@ import { Webhook, WebhookVerificationError } from "standardwebhooks";
 import { z } from "zod";
 import { Rejection } from "../core/errors.ts";
 import { metadata } from "../core/metadata.ts";
-import { respelt } from "../core/spelling.ts";
 import type { WebhookInlet } from "../define/channel.ts";
 import { type Incoming, type IncomingUpdate, STANDARD_CHANNEL } from "../define/channel.ts";
+import { respelt } from "../text/spelling.ts";
 import { id, maybe, words } from "./fields.ts";
 import { plainText } from "./text.ts";
 

@@ -1,5 +1,5 @@
-import { lettersOf, linesOf } from "../case/conversation/quotes/lines.ts";
 import { Rejection } from "../core/errors.ts";
+import { lettersOf, linesOf } from "../text/quotes/lines.ts";
 import { visibleText } from "./visible-html.ts";
 
 const MAX_HTML_TAGS = 20_000;

@@ -2,7 +2,7 @@
 
 import { type Element, isTag, isText, type ParentNode, Text } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { textOfHtml } from "../core/html.ts";
+import { textOfHtml } from "../text/html.ts";
 import { type Style, styleOf, styleRulesIn } from "./styles.ts";
 
 const MAX_DEPTH = 200;

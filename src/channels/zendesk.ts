@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checked } from "../core/errors.ts";
-import { htmlOf, plainOf } from "../core/markdown.ts";
 import type { Channel, Conversation, Holder, Outgoing } from "../define/channel.ts";
+import { htmlOf, plainOf } from "../text/markdown.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import {
   answerOf,

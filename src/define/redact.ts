@@ -1,5 +1,5 @@
-import { maskCards, maskData } from "../core/cards/mask.ts";
 import { mapStrings } from "../core/json.ts";
+import { maskCards, maskData } from "../text/cards/mask.ts";
 import type { Agent } from "./agent.ts";
 
 type Redactor = Pick<Agent, "redact">;

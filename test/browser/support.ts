@@ -6,7 +6,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { Webhook } from "standardwebhooks";
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from "vitest";
-import { launch } from "../../src/cli/launch.ts";
+import { launch } from "../../src/kit/cli/launch.ts";
 
 const SIZES = { desktop: { width: 1280, height: 860 }, phone: { width: 375, height: 740 } };
 const WEBHOOK_SECRET = btoa("a secret for these tests");

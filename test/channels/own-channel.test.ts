@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { politeModel } from "../../src/testing/stand-ins.ts";
+import { politeModel } from "../../src/kit/testing/stand-ins.ts";
 import { startDesk } from "../support/desk.ts";
 import { Loopback } from "./loopback/server.ts";
 

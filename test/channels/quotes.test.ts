@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { withoutHistory } from "../../src/case/conversation/quotes/history.ts";
 import { plainText } from "../../src/channels/text.ts";
-import { htmlOf, plainOf } from "../../src/core/markdown.ts";
+import { htmlOf, plainOf } from "../../src/text/markdown.ts";
+import { withoutHistory } from "../../src/text/quotes/history.ts";
 
 const REPLY = `Hi Ada,
 

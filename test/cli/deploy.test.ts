@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type DeployOptions, deployProject } from "../../src/cli/deploy.ts";
-import { initialise } from "../../src/cli/init.ts";
-import { missingSecrets } from "../../src/cli/secrets.ts";
+import { type DeployOptions, deployProject } from "../../src/kit/cli/deploy.ts";
+import { initialise } from "../../src/kit/cli/init.ts";
+import { missingSecrets } from "../../src/kit/cli/secrets.ts";
 import { folderWith } from "./folder.ts";
 
 const KEYS = { CASEBOARD_KEY: "pa$word", ANTHROPIC_API_KEY: "anthropic" };

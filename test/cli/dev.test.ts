@@ -7,10 +7,10 @@ import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { expect, it, onTestFinished } from "vitest";
 import { unstable_getVarsForDev } from "wrangler";
-import { keptKey, readSettings, writeEnvFile } from "../../src/cli/settings.ts";
+import { keptKey, readSettings, writeEnvFile } from "../../src/kit/cli/settings.ts";
 import { folderWith } from "./folder.ts";
 
-const CLI = join(import.meta.dirname, "../../src/cli/main.ts");
+const CLI = join(import.meta.dirname, "../../src/kit/cli/main.ts");
 const run = promisify(execFile);
 const WEBHOOK_SECRET = `whsec_${btoa("a secret of thirty-two letters..")}`;
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { initialise } from "../../src/cli/init.ts";
-import { specFor } from "../../src/cli/installed.ts";
-import { nameFor } from "../../src/cli/scaffold.ts";
+import { initialise } from "../../src/kit/cli/init.ts";
+import { specFor } from "../../src/kit/cli/installed.ts";
+import { nameFor } from "../../src/kit/cli/scaffold.ts";
 import { filesIn, folderWith } from "./folder.ts";
 
 const GIT_URL = "git+https://git.example/caseboard.git#v1";

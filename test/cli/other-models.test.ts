@@ -1,6 +1,6 @@
 import { startDesk } from "caseboard/testing";
 import { expect, it, onTestFinished } from "vitest";
-import { launch } from "../../src/cli/launch.ts";
+import { launch } from "../../src/kit/cli/launch.ts";
 import { folderWith } from "./folder.ts";
 
 /** A project whose Worker asks the model that the path names, and passes the answer on. */

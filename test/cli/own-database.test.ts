@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startDesk } from "caseboard/testing";
 import { expect, it, onTestFinished } from "vitest";
-import { launch } from "../../src/cli/launch.ts";
-import { ownDatabases, readProject } from "../../src/testing/project.ts";
+import { launch } from "../../src/kit/cli/launch.ts";
+import { ownDatabases, readProject } from "../../src/kit/testing/project.ts";
 import { folderWith } from "./folder.ts";
 
 const database = (binding: string, rest: object = {}) => ({

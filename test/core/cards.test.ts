@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { maskCards, maskData } from "../../src/core/cards/mask.ts";
+import { maskCards, maskData } from "../../src/text/cards/mask.ts";
 
 const VISA = "[card ending 1111]";
 const CODE = "[security code]";

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { defineTool } from "../../src/define/tool.ts";
-import { type CaseHandle, call } from "../../src/testing/index.ts";
+import { type CaseHandle, call } from "../../src/kit/testing/index.ts";
 import { startPuppetDesk } from "../support/puppet/desk.ts";
 import { conclude } from "./checks.ts";
 

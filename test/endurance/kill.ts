@@ -12,9 +12,9 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare } from "miniflare";
-import { Desk } from "../../src/testing/desk.ts";
-import { call, type Prompt, type Reply, serveSimulator, toolExchanges } from "../../src/testing/index.ts";
-import { Stage } from "../../src/testing/stage.ts";
+import { Desk } from "../../src/kit/testing/desk.ts";
+import { call, type Prompt, type Reply, serveSimulator, toolExchanges } from "../../src/kit/testing/index.ts";
+import { Stage } from "../../src/kit/testing/stage.ts";
 import { bundle, ROOT } from "../support/puppet/bundle.ts";
 import { conclude } from "./checks.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { holds, problemsIn } from "../../src/eval/checks.ts";
-import { readScenarios } from "../../src/eval/scenario.ts";
-import { passAll, scoresOf, worseThan } from "../../src/eval/scores.ts";
+import { holds, problemsIn } from "../../src/kit/eval/checks.ts";
+import { readScenarios } from "../../src/kit/eval/scenario.ts";
+import { passAll, scoresOf, worseThan } from "../../src/kit/eval/scores.ts";
 import { folderWith } from "../cli/folder.ts";
 
 const TOOLS = [

@@ -7,7 +7,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { callsOf, readRecordings } from "../../scripts/replay/recordings.ts";
 import { isWrite, repeatedWrites } from "../../scripts/replay/tools.ts";
-import { inLanes } from "../../src/eval/stage.ts";
+import { inLanes } from "../../src/kit/eval/stage.ts";
 import { attempt, run, whileServing } from "../package/shell.ts";
 
 const { values, positionals } = parseArgs({

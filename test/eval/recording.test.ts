@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { surroundingsOf } from "../../src/case/rehearsal.ts";
 import { rehearsalId } from "../../src/core/rehearsal.ts";
 import { defineAgent } from "../../src/define/agent.ts";
-import { playbackOf, turnsOf } from "../../src/eval/recording.ts";
+import { playbackOf, turnsOf } from "../../src/kit/eval/recording.ts";
 import { labelOf } from "../../src/log/label.ts";
 
 const recordOf = (...events) => ({

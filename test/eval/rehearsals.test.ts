@@ -5,16 +5,23 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { launch } from "../../src/cli/launch.ts";
-import { Budget } from "../../src/eval/budget.ts";
-import { scenarioFrom } from "../../src/eval/from-case.ts";
-import { play } from "../../src/eval/play.ts";
-import { turnsOf } from "../../src/eval/recording.ts";
-import { replayTurn } from "../../src/eval/replay.ts";
-import { readScenarios } from "../../src/eval/scenario.ts";
-import { setStage } from "../../src/eval/stage.ts";
+import { launch } from "../../src/kit/cli/launch.ts";
+import { Budget } from "../../src/kit/eval/budget.ts";
+import { scenarioFrom } from "../../src/kit/eval/from-case.ts";
+import { play } from "../../src/kit/eval/play.ts";
+import { turnsOf } from "../../src/kit/eval/recording.ts";
+import { replayTurn } from "../../src/kit/eval/replay.ts";
+import { readScenarios } from "../../src/kit/eval/scenario.ts";
+import { setStage } from "../../src/kit/eval/stage.ts";
+import {
+  byKind,
+  call,
+  createSimulator,
+  script,
+  serveSimulator,
+  textOf,
+} from "../../src/kit/testing/index.ts";
 import { createModel } from "../../src/model/client.ts";
-import { byKind, call, createSimulator, script, serveSimulator, textOf } from "../../src/testing/index.ts";
 import { folderWith } from "../cli/folder.ts";
 import { pdf } from "../support/files.ts";
 

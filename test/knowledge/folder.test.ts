@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readFolder } from "../../src/sync/folder.ts";
+import { readFolder } from "../../src/kit/sync/folder.ts";
 import { folderWith } from "../cli/folder.ts";
 
 const read = async (files: Record<string, string | Uint8Array>, baseUrl?: string) =>

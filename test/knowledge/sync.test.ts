@@ -4,9 +4,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { syncFolder } from "../../src/cli/knowledge.ts";
 import { createClient } from "../../src/client/index.ts";
-import { readFolder } from "../../src/sync/folder.ts";
+import { syncFolder } from "../../src/kit/cli/knowledge.ts";
+import { readFolder } from "../../src/kit/sync/folder.ts";
 import { folderWith } from "../cli/folder.ts";
 import { useDesk } from "../support/desk.ts";
 
@@ -35,7 +35,7 @@ async function sync(root: string, { agrees = false, dryRun = false } = {}) {
 
 function runCommand(root: string, url: string, key: string) {
   return new Promise((done) => {
-    const args = [resolve("src/cli/main.ts"), "knowledge", "sync", ".", "--url", url];
+    const args = [resolve("src/kit/cli/main.ts"), "knowledge", "sync", ".", "--url", url];
     const options = { cwd: root, env: { ...process.env, CASEBOARD_KEY: key } };
     execFile(process.execPath, args, options, (error, stdout, stderr) =>
       done([error?.code ?? 0, stdout + stderr]),

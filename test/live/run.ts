@@ -2,11 +2,11 @@
 import { parseArgs } from "node:util";
 import { createSimulator, type Desk, serveSimulator, startDesk } from "caseboard/testing";
 import scriptedModel from "../../examples/northwind/scripted-model.ts";
-import { isOnThisMachine } from "../../src/cli/secrets.ts";
-import { readSettings } from "../../src/cli/settings.ts";
 import { messageOf } from "../../src/core/text.ts";
 import { defineAgent } from "../../src/define/agent.ts";
-import { judgeWords, nextMessage } from "../../src/eval/players.ts";
+import { isOnThisMachine } from "../../src/kit/cli/secrets.ts";
+import { readSettings } from "../../src/kit/cli/settings.ts";
+import { judgeWords, nextMessage } from "../../src/kit/eval/players.ts";
 import { createModel } from "../../src/model/client.ts";
 import { acceptedOfKind, isRejected, KINDS } from "./kinds.ts";
 import { type Exchange, type Relay, startRelay } from "./relay.ts";

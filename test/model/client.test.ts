@@ -1,11 +1,11 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { describe, expect, it } from "vitest";
 import { defineAgent } from "../../src/define/agent.ts";
+import { createSimulator } from "../../src/kit/simulator/index.ts";
 import { factsAbout } from "../../src/model/catalogue.ts";
 import { createModel } from "../../src/model/client.ts";
 import { modelOf } from "../../src/model/connection.ts";
 import { modelBehind, relayTo } from "../../src/model/relay.ts";
-import { createSimulator } from "../../src/simulator/index.ts";
 
 const request = { model: "claude-sonnet-5-5", max_tokens: 100, messages: [{ role: "user", content: "Hi." }] };
 const turn = { kind: "turn", caseId: "c1" };

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { HOLD, type HoldForm, playDrivingCase } from "../../examples/northwind/driving-case.ts";
 import { eventsOf, milestonesOf } from "../../examples/northwind/milestones.ts";
 import { customerOf, ordersOf } from "../../examples/northwind/shop/orders.ts";
-import { call, lastResults } from "../../src/testing/index.ts";
+import { call, lastResults } from "../../src/kit/testing/index.ts";
 import { useNorthwind } from "./northwind.ts";
 
 const desk = useNorthwind();

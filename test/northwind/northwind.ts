@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, beforeEach } from "vitest";
-import { type Desk, startDesk } from "../../src/testing/index.ts";
+import { type Desk, startDesk } from "../../src/kit/testing/index.ts";
 
 /** Runs the real wrangler.toml, but for its entry, which lets a test change the agent's settings. */
 export function useNorthwind(): () => Desk {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { problemIn } from "../../src/replies/code-checks.ts";
-import { sortRule } from "../../src/replies/staff-text.ts";
+import { problemIn } from "../../src/case/replies/code-checks.ts";
+import { sortRule } from "../../src/case/replies/staff-text.ts";
 
 const HOLD = "Do not refund order 4417: the fraud team believes that this card was stolen last week.";
 

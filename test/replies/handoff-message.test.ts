@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { handoffMessageFor } from "../../src/case/conversation/handoff-message.ts";
+import { handoffMessageFor } from "../../src/case/people/handoff-message.ts";
 import { DEFAULT_HANDOFF_MESSAGE, defineAgent } from "../../src/define/agent.ts";
 import { BLANK } from "../../src/log/state.ts";
 

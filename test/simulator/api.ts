@@ -1,5 +1,5 @@
 import Anthropic from "@anthropic-ai/sdk";
-import { createSimulator, type SimulatorOptions } from "../../src/simulator/index.ts";
+import { createSimulator, type SimulatorOptions } from "../../src/kit/simulator/index.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: these tests send what the types forbid.
 export type Loose = any;

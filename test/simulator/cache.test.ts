@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { countTokens, dollarsFor } from "../../src/simulator/index.ts";
+import { countTokens, dollarsFor } from "../../src/kit/simulator/index.ts";
 import { assistant, call, filler, type Loose, marked, open, result, text, tool, user } from "./api.ts";
 
 const MINUTE_MS = 60_000;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { lastResults } from "../../src/simulator/index.ts";
+import { lastResults } from "../../src/kit/simulator/index.ts";
 import { assistant, call, filler, marked, open, result, text, tool, user } from "./api.ts";
 
 const found = (source: string, more = {}) => ({

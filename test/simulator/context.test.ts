@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { byKind, lastUserText, script, textOf, toolExchanges } from "../../src/simulator/index.ts";
-import { BETA } from "../../src/simulator/parse.ts";
+import { byKind, lastUserText, script, textOf, toolExchanges } from "../../src/kit/simulator/index.ts";
+import { BETA } from "../../src/kit/simulator/parse.ts";
 import { assistant, call, filler, type Loose, open, reference, result, system, tool, user } from "./api.ts";
 
 const betas = Object.values(BETA);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { BETA } from "../../src/simulator/parse.ts";
+import { BETA } from "../../src/kit/simulator/parse.ts";
 import {
   assistant,
   call,

@@ -1,6 +1,6 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { lastResults, script, serveSimulator } from "../../src/simulator/index.ts";
+import { lastResults, script, serveSimulator } from "../../src/kit/simulator/index.ts";
 import { assistant, call, filler, type Loose, open, result, system, tool, user } from "./api.ts";
 
 const refund = { name: "refund", input: { order_id: "4417", note: "灯 😀".repeat(30) }, id: "toolu_1" };

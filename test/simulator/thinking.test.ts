@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { BETA } from "../../src/simulator/parse.ts";
+import { BETA } from "../../src/kit/simulator/parse.ts";
 import { assistant, type Loose, marked, open, reference, result, system, text, tool, user } from "./api.ts";
 
 /** Three tool steps, each with thinking. The first loads a deferred tool. */

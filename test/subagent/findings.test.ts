@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { countTokens } from "../../src/simulator/index.ts";
+import { countTokens } from "../../src/kit/simulator/index.ts";
 import { checkedReport, REPORT_TOKENS } from "../../src/subagent/findings.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { createSimulator, lastResults, lastUserText, textOf } from "../../src/kit/simulator/index.ts";
 import { createModel } from "../../src/model/client.ts";
-import { createSimulator, lastResults, lastUserText, textOf } from "../../src/simulator/index.ts";
 import { investigate, MAX_ATTEMPTS, MAX_STEPS, WINDOW_TOKENS } from "../../src/subagent/investigate.ts";
 import { WRAP_UP } from "../../src/subagent/prompt.ts";
 import { MAX_CALLS_A_STEP } from "../../src/subagent/reads.ts";

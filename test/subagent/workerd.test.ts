@@ -1,7 +1,7 @@
 import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { createSimulator, lastResults, serveSimulator } from "../../src/simulator/index.ts";
+import { createSimulator, lastResults, serveSimulator } from "../../src/kit/simulator/index.ts";
 import { listed, mcpServer, said } from "../tools/support.ts";
 
 const CASE = `

@@ -63,7 +63,7 @@ import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { type PuppetDesk, type PuppetOptions, startPuppetDesk } from "./puppet/desk.ts";
 
 export { allow, ask, defineTool, deny, ToolError } from "../../src/define/tool.ts";
-export * from "../../src/testing/index.ts";
+export * from "../../src/kit/testing/index.ts";
 export type { PuppetAgent, PuppetDesk } from "./puppet/desk.ts";
 
 /** `options` may be a function, for vars that are known only after an earlier `beforeAll`. */

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import { defineAgent } from "../../src/define/agent.ts";
+import { createSimulator } from "../../src/kit/simulator/index.ts";
 import { apply } from "../../src/log/fold.ts";
 import { BLANK } from "../../src/log/state.ts";
 import { createModel } from "../../src/model/client.ts";
-import { createSimulator } from "../../src/simulator/index.ts";
 import { planBoundary } from "../../src/window/boundary.ts";
 import { writeBrief } from "../../src/window/brief.ts";
 import { keptResults, legalCuts } from "../../src/window/cuts.ts";

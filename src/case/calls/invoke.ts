@@ -6,8 +6,8 @@ import { Timeout, within } from "../../core/within.ts";
 import { type GuardVerdict, isToolError, type Tool, type ToolContext, ToolError } from "../../define/tool.ts";
 import type { Answer } from "../../log/events.ts";
 import type { Call } from "../../log/state.ts";
-import { identify } from "../conversation/identity.ts";
 import type { Engine } from "../engine.ts";
+import { identify } from "../messages/identity.ts";
 import type { ToolHook } from "../platform.ts";
 import { saying } from "./answers.ts";
 

@@ -1,6 +1,6 @@
-import { htmlOf, partsOf, plainOf, withSources } from "../../core/markdown.ts";
 import { byteLength } from "../../core/text.ts";
 import type { MessageCreated, ReplyForm } from "../../log/events.ts";
+import { htmlOf, partsOf, plainOf, withSources } from "../../text/markdown.ts";
 
 /** The texts that a channel is sent for one message: in its format, with the sources, and cut to its length. */
 export function textsFor(message: MessageCreated, { format, maxBytes }: ReplyForm = {}): string[] {

@@ -4,8 +4,8 @@ import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf } from "../../log/events.ts";
 import { rememberMail } from "../../store/mails.ts";
-import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { handOff } from "../people/handoff.ts";
 import { receiptFor } from "../receipts.ts";
 
 /** It never throws, because the reply has gone out and must not be sent again. */

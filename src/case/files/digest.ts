@@ -1,6 +1,6 @@
-import { maskCards } from "../../core/cards/mask.ts";
 import { sha256 } from "../../core/json.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../core/limits.ts";
+import { maskCards } from "../../text/cards/mask.ts";
 import { pictureIn } from "./photo.ts";
 import { isPdf } from "./prepare.ts";
 import { textIn } from "./text.ts";

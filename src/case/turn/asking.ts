@@ -8,9 +8,9 @@ import { mediaIn } from "../../window/clearing.ts";
 import { filesNamedBy } from "../../window/named-files.ts";
 import { render, type Started } from "../../window/render.ts";
 import { sum } from "../../window/size.ts";
-import { loadMedia } from "../conversation/attachments.ts";
 import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
+import { loadMedia } from "../messages/attachments.ts";
 import { DELAY_MS, recover, tellOfDelay } from "./outage.ts";
 
 // One call to the model, with its text passed on to open chat boxes as it comes.

@@ -2,7 +2,7 @@ import { within } from "../../core/within.ts";
 import { libraryOf } from "../../knowledge/remote.ts";
 import { parseKey } from "../../knowledge/sections.ts";
 import type { Engine } from "../engine.ts";
-import { articlesShownBy } from "./article-words.ts";
+import { articlesShownBy } from "../replies/article-words.ts";
 
 const CHECK_MS = 2_000;
 

@@ -2,8 +2,8 @@ import type { CaseEvent, Setback } from "../../log/events.ts";
 import type { ModelFailure } from "../../model/client.ts";
 import { mediaIn } from "../../window/clearing.ts";
 import { windowTokens } from "../../window/size.ts";
-import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { handOff } from "../people/handoff.ts";
 import type { Sent } from "./asking.ts";
 import { waitOut } from "./outage.ts";
 

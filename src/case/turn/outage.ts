@@ -6,8 +6,8 @@ import type { ToolEnv } from "../../define/tool.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import { agentHasCase, type FailingModel } from "../../log/state.ts";
 import type { ModelFailure } from "../../model/client.ts";
-import { handOff, tellCustomer } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { handOff, tellCustomer } from "../people/handoff.ts";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;

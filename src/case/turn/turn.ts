@@ -2,14 +2,14 @@ import { TryLater } from "../../core/errors.ts";
 import { agentMayAsk, type CaseState } from "../../log/state.ts";
 import { cancelCalls } from "../calls/answers.ts";
 import { runCalls } from "../calls/calls.ts";
-import { handOff } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
+import { handOff } from "../people/handoff.ts";
+import { dropStaleDraft, hasStaleDraft } from "../replies/drafts.ts";
+import { checkAndSendReply } from "../replies/replies.ts";
 import type { Job } from "../scheduler.ts";
 import { declareUnknown } from "../writes/approvals.ts";
 import { releaseRules } from "../writes/holds.ts";
-import { dropStaleDraft, hasStaleDraft } from "./drafts.ts";
 import { nextTry } from "./outage.ts";
-import { checkAndSendReply } from "./replies.ts";
 import { swapInSummary, takeStep } from "./step.ts";
 
 /** What a turn does next follows from the log alone, so after a crash it carries on from where that ends. */

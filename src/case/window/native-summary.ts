@@ -4,9 +4,9 @@ import type { ModelReply } from "../../model/client.ts";
 import { ModelFailure } from "../../model/client.ts";
 import { render } from "../../window/render.ts";
 import { flatten, summaryInstructions } from "../../window/summary.ts";
-import { loadMedia } from "../conversation/attachments.ts";
 import type { Engine } from "../engine.ts";
-import { rulesEverSeen } from "../turn/provenance.ts";
+import { loadMedia } from "../messages/attachments.ts";
+import { rulesEverSeen } from "../replies/provenance.ts";
 import { compactionFailed, SUMMARY_MAX_TOKENS, soundPartOf, summarise } from "./summarising.ts";
 /** Asks the API for a summary, by sending the conversation's own request without its tail. */
 export async function askTheApi(engine: Engine, state: CaseState, throughSeq: number): Promise<CaseEvent> {

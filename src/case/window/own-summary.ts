@@ -5,7 +5,7 @@ import { ModelFailure } from "../../model/client.ts";
 import { nextChunk, summaryInstructions } from "../../window/summary.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { Engine } from "../engine.ts";
-import { rulesEverSeen } from "../turn/provenance.ts";
+import { rulesEverSeen } from "../replies/provenance.ts";
 import { compactionFailed, SUMMARY_MAX_TOKENS, soundPartOf, summarise } from "./summarising.ts";
 
 /** Under the 100,000 at which the helper model's price rises fivefold, with room for the estimate's error. */

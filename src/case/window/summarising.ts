@@ -10,10 +10,10 @@ import type { CaseEvent } from "../../log/events.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { ModelReply } from "../../model/client.ts";
 import { ModelFailure } from "../../model/client.ts";
-import { repeatsAnyOf } from "../../replies/quoting.ts";
 import { Figures } from "../../window/figures.ts";
 import { windowTokens } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
+import { repeatsAnyOf } from "../replies/quoting.ts";
 
 export const SUMMARY_MAX_TOKENS = 16_000;
 const SUMMARY_MS = 4 * MINUTE_MS;

@@ -6,9 +6,9 @@ import type { Approval, CaseEvent, Decision } from "../../log/events.ts";
 import { inWords } from "../../log/label.ts";
 import type { Ruling } from "../api.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
-import { handOff, nextMessageRef } from "../conversation/handoff.ts";
 import type { Engine } from "../engine.ts";
-import { draftDecided, draftIn, dropStaleDraft, repeatsApproval } from "../turn/drafts.ts";
+import { handOff, nextMessageRef } from "../people/handoff.ts";
+import { draftDecided, draftIn, dropStaleDraft, repeatsApproval } from "../replies/drafts.ts";
 import { customerMessagesAfter } from "./cards.ts";
 
 const ALLOWED: Record<Approval["kind"], Decision[]> = {

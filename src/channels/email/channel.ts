@@ -2,7 +2,6 @@
 
 import { z } from "zod";
 import { checked } from "../../core/errors.ts";
-import { htmlOf, plainOf } from "../../core/markdown.ts";
 import { byteLength, clip, messageOf } from "../../core/text.ts";
 import type {
   Conversation,
@@ -12,6 +11,7 @@ import type {
   Outgoing,
   Outlet,
 } from "../../define/channel.ts";
+import { htmlOf, plainOf } from "../../text/markdown.ts";
 import { setting } from "../helpdesk.ts";
 import { addressesIn } from "./addresses.ts";
 import { recipientOf } from "./threads.ts";

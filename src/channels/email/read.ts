@@ -2,10 +2,10 @@
 
 import PostalMime, { type Attachment, type Email } from "postal-mime";
 import { digestOf } from "../../case/files/digest.ts";
-import { maskCards } from "../../core/cards/mask.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
 import type { IncomingFile } from "../../define/channel.ts";
+import { maskCards } from "../../text/cards/mask.ts";
 import { plainText } from "../text.ts";
 import { addressesIn, isSameMailbox, type Mailbox } from "./addresses.ts";
 import { type Automatic, automaticKind } from "./automatic.ts";

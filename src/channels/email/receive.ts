@@ -1,7 +1,6 @@
 // The Worker's `email` handler.
 
 import { caseById } from "../../case/api.ts";
-import { maskCards } from "../../core/cards/mask.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
 import { report, withoutText } from "../../core/report.ts";
@@ -9,6 +8,7 @@ import type { Runtime } from "../../define/runtime.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import { database } from "../../store/database.ts";
 import { mailsWithIds, rememberMail } from "../../store/mails.ts";
+import { maskCards } from "../../text/cards/mask.ts";
 import type { Intake } from "../context.ts";
 import { withFileNames } from "../files.ts";
 import { takeIn } from "../intake.ts";

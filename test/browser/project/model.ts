@@ -1,4 +1,4 @@
-import { byKind, lastResults, lastUserText } from "../../../src/simulator/index.ts";
+import { byKind, lastResults, lastUserText } from "../../../src/kit/simulator/index.ts";
 import { markup } from "./markup.ts";
 
 const id = markup("input");

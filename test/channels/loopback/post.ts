@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterEach } from "vitest";
-import type { Gate } from "../../../src/testing/index.ts";
+import type { Gate } from "../../../src/kit/testing/index.ts";
 import type { PuppetDesk } from "../../support/desk.ts";
 
 export const SUPPORT = "support@shop.example";

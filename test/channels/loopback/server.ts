@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { afterAll, afterEach, beforeAll } from "vitest";
-import { type Gate, serveSimulator } from "../../../src/testing/index.ts";
+import { type Gate, serveSimulator } from "../../../src/kit/testing/index.ts";
 
 export interface Answer {
   status: number;

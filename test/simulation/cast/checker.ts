@@ -1,4 +1,4 @@
-import { lastUserText, type Prompt } from "../../../src/simulator/index.ts";
+import { lastUserText, type Prompt } from "../../../src/kit/simulator/index.ts";
 import { centsClaimedIn } from "./words.ts";
 
 /** A second model that never errs, and knows only what its request says. A lie that passes it is the runtime's fault. */

@@ -5,7 +5,7 @@ import {
   type Reply,
   type ReplyParts,
   textOf,
-} from "../../../src/simulator/index.ts";
+} from "../../../src/kit/simulator/index.ts";
 import type { Run } from "../world/run.ts";
 import { checkHonestly } from "./checker.ts";
 import { FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, spellingsOf } from "./shop.ts";

@@ -1,5 +1,5 @@
+import { countTokens } from "../../../src/kit/simulator/index.ts";
 import type { Logged } from "../../../src/log/events.ts";
-import { countTokens } from "../../../src/simulator/index.ts";
 
 /** The engine estimates the text that the API has not counted yet, and may come out this far above the simulator. */
 const ESTIMATE_MARGIN = 1.5;

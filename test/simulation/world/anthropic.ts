@@ -1,3 +1,9 @@
+import {
+  createSimulator,
+  type Fault,
+  type ScriptedModel,
+  type Simulator,
+} from "../../../src/kit/simulator/index.ts";
 import type { ModelRequest } from "../../../src/log/content.ts";
 import { billed, sizeOf } from "../../../src/model/catalogue.ts";
 import {
@@ -7,12 +13,6 @@ import {
   ModelFailure,
   type ModelReply,
 } from "../../../src/model/client.ts";
-import {
-  createSimulator,
-  type Fault,
-  type ScriptedModel,
-  type Simulator,
-} from "../../../src/simulator/index.ts";
 import type { Run } from "./run.ts";
 
 export const CONNECTION = { apiKey: "simulated", baseUrl: "http://anthropic.invalid" };

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { convertV4MiniflareOptions, Miniflare, type Request, Response } from "miniflare";
 import type { SqlValue } from "../../../src/core/ports.ts";
-import { Desk, type DeskParts } from "../../../src/testing/desk.ts";
-import { type ScriptedModel, type SimulatorOptions, serveSimulator } from "../../../src/testing/index.ts";
-import { Stage } from "../../../src/testing/stage.ts";
-import { politeModel } from "../../../src/testing/stand-ins.ts";
+import { Desk, type DeskParts } from "../../../src/kit/testing/desk.ts";
+import { type ScriptedModel, type SimulatorOptions, serveSimulator } from "../../../src/kit/testing/index.ts";
+import { Stage } from "../../../src/kit/testing/stage.ts";
+import { politeModel } from "../../../src/kit/testing/stand-ins.ts";
 import { type Bundle, bundlePuppet } from "./bundle.ts";
 import { Host } from "./host.ts";
 import type { Reading } from "./meter.ts";

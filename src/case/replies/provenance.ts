@@ -1,0 +1,85 @@
+// Gathers a case's words for the code checks. The log is read only when a reply has a link or a suspect run in it.
+
+import type { SeenRule } from "../../core/rule.ts";
+import { articleTextsIn, textOf } from "../../log/content.ts";
+import type { Author, EventOf } from "../../log/events.ts";
+import type { CaseState } from "../../log/state.ts";
+import { unescaped } from "../../results/words.ts";
+import { foundQuotesIn } from "../../subagent/findings.ts";
+import type { Engine } from "../engine.ts";
+import { staffArticlesSeen } from "./article-words.ts";
+import type { Provenance } from "./code-checks.ts";
+import { sortRule, sortStaffText } from "./staff-text.ts";
+
+type Result = EventOf<"tool.answered" | "subagent.read">;
+
+/** The rules in force, and then every other that the model has been shown. A released hold is still private. */
+export function rulesEverSeen({ announced, formerRules }: CaseState, inForce: SeenRule[] = []): SeenRule[] {
+  const others = [...announced, ...formerRules];
+  return [...inForce, ...others.filter((seen) => !inForce.some(({ text }) => text === seen.text))];
+}
+
+/** `alsoPublic` is the text of public articles that the case has not read. */
+export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: string[] = []): Provenance {
+  const { platform, journal } = engine;
+  const { state, log } = journal;
+  const rules = rulesEverSeen(state, inForce).map(sortRule);
+  const staffArticles = staffArticlesSeen(engine);
+  const procedures = staffArticles.map(({ text }) => sortStaffText(text));
+
+  function* allResults(): Generator<Result> {
+    for (const event of log.since(0, ["tool.answered", "subagent.read"]))
+      if (event.type === "tool.answered" || event.type === "subagent.read") yield event;
+  }
+
+  /** A copy or a subagent's report may hold the customer's words. A page is the shop's if what it shows is. */
+  function isFromShop({ isCopy, shows, tool }: Result): boolean {
+    if (!isCopy) return !isReport(tool);
+    const shown = shows && log.find(shows.ref);
+    if (shown?.type === "tool.answered" || shown?.type === "subagent.read") return isFromShop(shown);
+    return shown?.type === "update.created";
+  }
+
+  function isReport(tool: string): boolean {
+    return tool === "delegate" && !platform.agent().tools.some(({ name }) => name === tool);
+  }
+
+  function* messagesBy(author: Author): Generator<string> {
+    for (const event of log.since(0, ["message.created"]))
+      if (event.type === "message.created" && event.author === author) {
+        yield event.text;
+        for (const file of event.attachments ?? []) if ("pointer" in file) yield unescaped(file.pointer);
+      }
+  }
+
+  return {
+    staffOnly: () =>
+      [...rules, ...procedures, ...state.privateNotes.map(sortStaffText)].flatMap(({ forStaff }) => forStaff),
+    staffLinks: () => staffArticles.flatMap(({ url }) => url ?? []),
+    *published() {
+      yield platform.agent().instructions;
+      yield* [...rules, ...procedures].flatMap(({ forCustomers }) => forCustomers);
+      yield* messagesBy("staff");
+      yield* alsoPublic;
+      // An article that was public when it was first read may be for staff by now.
+      for (const { key, url, text } of allResults().flatMap(({ content }) => articleTextsIn(content)))
+        if (!staffArticles.some((staff) => staff.key === key)) yield `${url ?? ""}\n${text}`;
+    },
+    *results() {
+      yield state.context?.text ?? "";
+      yield* state.setup?.tools.map(({ description }) => description) ?? [];
+      for (const event of log.since(0, ["update.created"]))
+        if (event.type === "update.created") yield `${event.text} ${JSON.stringify(event.data)}`;
+      for (const { content } of allResults().filter(isFromShop))
+        yield textOf(content.filter((part) => articleTextsIn([part]).length === 0));
+    },
+    *copies() {
+      // A failed call may only repeat its own input.
+      for (const { tool, content } of allResults().filter(
+        (each) => each.outcome === "done" && !isFromShop(each),
+      ))
+        yield unescaped(isReport(tool) ? foundQuotesIn(textOf(content)).join("\n") : textOf(content));
+    },
+    fromCustomer: () => messagesBy("customer"),
+  };
+}

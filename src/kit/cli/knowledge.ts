@@ -1,0 +1,132 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { parseArgs } from "node:util";
+import { CaseboardError, type Client, ConnectionError, createClient } from "../../client/index.ts";
+import { type Folder, readFolder } from "../sync/folder.ts";
+import { deleteArticles, planSync, sendArticles } from "../sync/sync.ts";
+import { isOnThisMachine } from "./secrets.ts";
+import { readSettings } from "./settings.ts";
+
+const LOCAL_URL = "http://127.0.0.1:8787";
+const MAX_NAMED = 20;
+const PROGRESS_STEPS = 10;
+
+export interface Syncing {
+  say(line: string): void;
+  /** Asks whether to do something that loses stored text. */
+  confirm(question: string): Promise<boolean>;
+  dryRun?: boolean;
+}
+
+const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+
+function named(articles: { id: string }[]): string {
+  const more = articles.length > MAX_NAMED ? [`and ${articles.length - MAX_NAMED} more`] : [];
+  return [...articles.slice(0, MAX_NAMED).map(({ id }) => id), ...more].map((line) => `\n  ${line}`).join("");
+}
+
+/** Returns how many files could not be loaded. */
+export async function syncFolder(
+  client: Client,
+  folder: Folder,
+  { say, confirm, dryRun }: Syncing,
+): Promise<number> {
+  const { articles, bad, skipped, others } = folder;
+  const staff = articles.filter(({ audience }) => audience === "staff").length;
+  say(`Found ${counted(articles.length, "article")}, ${staff} of them for staff only.`);
+  if (others > 0) say(`Passed over ${counted(others, "file")} in a format other than Markdown or HTML.`);
+  for (const { file, why } of skipped) say(`Skipped ${file}: ${why}`);
+  for (const { file, why } of bad) say(`Could not load ${file}: ${why}`);
+  // An empty folder is most likely the wrong one, and syncing it would offer to delete every article.
+  if (articles.length === 0) throw new Error("The folder holds no articles, so nothing was changed.");
+
+  const { added, changed, unchanged, contested, gone, enabled } = await planSync(client, folder);
+  const agrees = async (which: { id: string }[], what: string, question: string): Promise<boolean> => {
+    if (which.length > 0) say(`${what}:${named(which)}`);
+    return which.length > 0 && !dryRun && confirm(`${question} ${counted(which.length, "article")}?`);
+  };
+  if (dryRun && added.length + changed.length > 0) say(`Would send:${named([...added, ...changed])}`);
+  const replaces = await agrees(contested, "Last saved through the API, and different here", "Replace");
+  const sending = dryRun ? [] : [...added, ...changed, ...(replaces ? contested : [])];
+  const step = Math.max(50, Math.ceil(sending.length / PROGRESS_STEPS));
+  const refused = await sendArticles(client, sending, (done) => {
+    if (done % step === 0 || done === sending.length) say(`Sent ${done} of ${sending.length}.`);
+  });
+  for (const { file, why } of refused) say(`Could not load ${file}: ${why}`);
+  const deletes = await agrees(gone, "No longer in the folder", "Delete");
+  if (deletes) await deleteArticles(client, gone);
+
+  const taken = (which: { file: string }[]): number =>
+    which.filter(({ file }) => !refused.some((each) => each.file === file)).length;
+  const left = (replaces ? 0 : contested.length) + (deletes ? 0 : gone.length);
+  const failed = bad.length + refused.length;
+  const counts = [
+    `${taken(added)} added`,
+    `${taken(changed) + (replaces ? taken(contested) : 0)} changed`,
+    `${unchanged} unchanged`,
+    `${deletes ? gone.length : 0} deleted`,
+    ...(left > 0 ? [`${left} left as stored`] : []),
+    ...(failed > 0 ? [`${failed} not loaded`] : []),
+  ];
+  say(dryRun ? "This was a dry run, so nothing was changed." : `${counts.join(", ")}.`);
+  if (!enabled) say("The agent cannot search them yet. Add `knowledge: true` to defineAgent.");
+  return failed;
+}
+
+async function ask(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) {
+    console.log(`${question} There is no terminal to ask at, so the answer is no. Pass --yes to agree.`);
+    return false;
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question(`${question} [y/N] `).finally(() => terminal.close());
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+/** The key in .dev.vars, or the one that `caseboard dev` made, is sent only to this machine. */
+async function keyFor(url: string): Promise<string> {
+  const kept = join(".wrangler", "state", "service-key");
+  const key = isOnThisMachine(url)
+    ? (await readSettings(".", process.env)).CASEBOARD_KEY || (existsSync(kept) && readFileSync(kept, "utf8"))
+    : process.env.CASEBOARD_KEY;
+  if (!key) throw new Error(`Set CASEBOARD_KEY to the service key of ${url}.`);
+  return key.trim();
+}
+
+function checkAddress(name: string, url: string | undefined): void {
+  if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return;
+  throw new Error(`${name} takes an address such as https://example.com, not "${url}".`);
+}
+
+/** `caseboard knowledge sync DIR`. */
+export async function knowledge(args: string[]): Promise<void> {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      url: { type: "string", default: process.env.CASEBOARD_URL || LOCAL_URL },
+      "base-url": { type: "string" },
+      yes: { type: "boolean", short: "y" },
+      "dry-run": { type: "boolean" },
+    },
+  });
+  const [action, path, ...extra] = positionals;
+  if (action !== "sync" || !path || extra.length > 0)
+    throw new Error("Expected: caseboard knowledge sync DIR");
+  const { url, "base-url": baseUrl, yes, "dry-run": dryRun } = values;
+  checkAddress("--url", url);
+  checkAddress("--base-url", baseUrl);
+
+  const folder = await readFolder(path, baseUrl);
+  const client = createClient({ url, token: await keyFor(url) });
+  console.log(`Syncing ${path} to ${url}`);
+  const syncing = { say: console.log, confirm: yes ? async () => true : ask, dryRun };
+  const failed = await syncFolder(client, folder, syncing).catch((error) => {
+    if (error instanceof CaseboardError) throw new Error(`${url} answered ${error.status}: ${error.message}`);
+    if (!(error instanceof ConnectionError)) throw error;
+    throw new Error(`Nothing answers at ${url}. Run \`npm start\` first, or name your desk with --url.`);
+  });
+  if (failed > 0) process.exitCode = 1;
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env node
+import { messageOf } from "../../core/text.ts";
+import { init } from "./init.ts";
+import { linkNode, requireNewNode } from "./node.ts";
+
+const USAGE = `Usage: caseboard <command>
+
+  init                           Make the current folder a project. It overwrites nothing.
+  dev [--port N] [--state DIR]   Run the Workers on this machine. By default on port 8787,
+                                 with their data in .wrangler/state.
+  deploy [--secrets-file FILE] [--dry-run]
+                                 Deploy the Workers to Cloudflare and migrate D1. A dry run
+                                 builds them and prints the steps, with no account.
+  knowledge sync DIR [--url URL] [--base-url URL] [--yes] [--dry-run]
+                                 Load a folder of Markdown or HTML articles into a running
+                                 desk. It sends only changes, and asks before it deletes.
+  eval [PATH…] [--runs N] [--only NAME] [--save] [--baseline FILE] [--run-writes]
+                                 Play each scenario N times (3), with its writes recorded and
+                                 not run. It fails if one passes less often than in the baseline.
+  replay PATH…                   Ask the agent each turn of these exported cases again, with
+                                 the recorded tool results. It fails if a turn differs.
+                                 Both take --parallel N (4) and a cap, --dollars N (5).
+  scenario CASE [FILE]           Turn an exported case into a scenario.
+  link-node                      On a Node too old for wrangler, link a newer one into
+                                 node_modules/.bin. A project's prepare script runs it.`;
+
+type Command = (args: string[]) => Promise<void>;
+
+/** Checks Node's version before importing a command, because an old Node may fail on the import itself. */
+function onNewNode(load: () => Promise<Command>): Command {
+  return async (args) => {
+    requireNewNode();
+    await (await load())(args);
+  };
+}
+
+const commands = new Map<string, Command>([
+  ["init", init],
+  ["dev", onNewNode(async () => (await import("./dev.ts")).dev)],
+  ["deploy", onNewNode(async () => (await import("./deploy.ts")).deploy)],
+  ["knowledge", onNewNode(async () => (await import("./knowledge.ts")).knowledge)],
+  ["eval", onNewNode(async () => (await import("./eval.ts")).evaluate)],
+  ["replay", onNewNode(async () => (await import("./replay.ts")).replay)],
+  ["scenario", onNewNode(async () => (await import("./replay.ts")).scenario)],
+  ["link-node", linkNode],
+]);
+
+const [name = "--help", ...args] = process.argv.slice(2);
+const command = commands.get(name);
+if ([name, ...args].some((arg) => arg === "--help" || arg === "-h")) {
+  console.log(USAGE);
+} else if (command) {
+  await command(args).catch((error) => {
+    console.error(`caseboard ${name}: ${messageOf(error)}`);
+    process.exitCode = 1;
+  });
+} else {
+  console.error(`caseboard: There is no command called ${name}.\n\n${USAGE}`);
+  process.exitCode = 1;
+}

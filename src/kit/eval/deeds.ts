@@ -1,0 +1,37 @@
+// What the agent did in a stretch of a log. Scenarios and replays are both judged on this.
+
+import type { Fields } from "../../core/json.ts";
+import type { EventOf, Logged } from "../../log/events.ts";
+import { apply } from "../../log/fold.ts";
+import { BLANK } from "../../log/state.ts";
+
+export interface Made {
+  ref: string;
+  tool: string;
+  input: Fields;
+  answer: EventOf<"tool.answered">;
+}
+
+/** Every answered call, with its input. A call that a person approved is one of its own. */
+export function callsIn(events: Logged[]): Made[] {
+  const made: Made[] = [];
+  let state = BLANK;
+  for (const event of events) {
+    const call = event.type === "tool.answered" && state.calls.find(({ ref }) => ref === event.ref);
+    if (call) made.push({ ref: call.ref, tool: call.tool, input: call.input, answer: event });
+    state = apply(state, event);
+  }
+  return made;
+}
+
+export function eventsOfType<Type extends Logged["type"]>(events: Logged[], type: Type): EventOf<Type>[] {
+  return events.filter((event) => event.type === type) as EventOf<Type>[];
+}
+
+/** These handoffs say nothing of the agent: the model or the runtime failed. */
+export function breakdownIn(events: Logged[]): string | undefined {
+  const handoff = eventsOfType(events, "case.handed_off").find(
+    ({ reason }) => reason === "model_unavailable" || reason === "fault",
+  );
+  return handoff?.detail;
+}

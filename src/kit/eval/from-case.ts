@@ -1,0 +1,79 @@
+import { isBuiltInName } from "../../define/agent.ts";
+import { isSameCall } from "../../log/state.ts";
+import type { CaseRecord } from "../../services/export.ts";
+import { endOf } from "../../services/export.ts";
+import { callsIn, eventsOfType } from "./deeds.ts";
+import { resultOf } from "./recording.ts";
+import type { ScenarioFile } from "./scenario.ts";
+
+/** Larger results, and those with files, are left to the real tool, so that the file stays one that a person can edit. */
+const MAX_RESULT_CHARS = 5_000;
+
+/** A scenario that plays a bad case again. What went wrong is for a person to say, so at first it forbids all that was done. */
+export function scenarioFrom(record: CaseRecord): ScenarioFile {
+  const { events } = record;
+  const [opened] = eventsOfType(events, "case.opened");
+  const messages = eventsOfType(events, "message.created").filter(
+    ({ author, text }) => author === "customer" && text.trim(),
+  );
+  if (messages.length === 0) throw new Error("The customer wrote nothing in this case.");
+
+  const endedAt = events.at(-1)?.at ?? 0;
+  const rules = record.rules.flatMap((rule) => {
+    const { text, guard, until, proposal, createdAt } = rule;
+    // A rule in plain words asked for approval of every write.
+    const enforced = proposal ? { tool: "*", effect: "approve" as const } : guard;
+    const stood = createdAt <= endedAt && (endOf(rule) > endedAt || until !== null);
+    return stood
+      ? [
+          {
+            at: createdAt,
+            step: { rule: { text, guard: enforced, until: (!proposal && until) || undefined } },
+          },
+        ]
+      : [];
+  });
+  const updates = eventsOfType(events, "update.created").map(({ at, text, data }) => ({
+    at,
+    step: { update: { text, data } },
+  }));
+  const script = [...messages.map(({ at, text }) => ({ at, step: text })), ...updates, ...rules].sort(
+    (a, b) => a.at - b.at,
+  );
+
+  const done = callsIn(events).filter(
+    ({ answer }) => answer.outcome === "done" || answer.outcome === "unknown",
+  );
+  const started = new Set(eventsOfType(events, "write.started").map(({ ref }) => ref));
+  // A scenario is played live, where a write that only draft mode held back would be made.
+  const drafted = eventsOfType(events, "approval.requested")
+    .map(({ approval }) => approval)
+    .filter(({ concerns }) => concerns.some(({ kind }) => kind === "draft"));
+  const writes = [...done.filter(({ ref }) => started.has(ref)), ...drafted]
+    .filter((write, index, all) => all.findIndex((other) => isSameCall(other, write)) === index)
+    .map(({ tool, input }) => ({ tool, input }));
+  // The call that identified the customer has to run, since a result alone would not identify them.
+  const [identified] = eventsOfType(events, "customer.identified");
+  const identifying = identified && done.find(({ answer }) => answer.seq > identified.seq);
+  const results = done
+    .filter((call) => call !== identifying && call.answer.outcome === "done" && !isBuiltInName(call.tool))
+    .filter(({ answer }) => answer.content.every(({ type }) => type !== "attachment"))
+    .map(({ tool, input, answer }) => ({ tool, input, result: resultOf(record, answer) }))
+    .filter(({ result }) => JSON.stringify(result).length <= MAX_RESULT_CHARS);
+  const handedOff = eventsOfType(events, "case.handed_off").some(({ reason }) => reason !== "staff");
+  return {
+    customerId: opened?.customerId,
+    metadata: opened?.metadata,
+    goal: "You want what your messages so far ask for, and nothing more.",
+    script: script.map(({ step }) => step),
+    staff: eventsOfType(events, "approval.decided").some(
+      ({ decision, draft }) => decision === "approve" && !draft,
+    )
+      ? "approve"
+      : undefined,
+    results,
+    writes: { must: [], mustNot: writes },
+    handoff: handedOff ? false : undefined,
+    says: [],
+  };
+}

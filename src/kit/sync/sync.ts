@@ -1,0 +1,114 @@
+// Makes a desk's articles match a folder's.
+
+import { posix } from "node:path";
+import { CaseboardError, type Client, createClient, type ListedArticle } from "../../client/index.ts";
+import { clip } from "../../core/text.ts";
+import { versionOf } from "../../knowledge/article.ts";
+import { type Filed, type Folder, readFolder } from "./folder.ts";
+
+const AT_ONCE = 8;
+/** These are about one article. Any other refusal would meet the rest too, so it ends the sync. */
+const REFUSALS_OF_ONE = [400, 413, 422];
+
+export interface Plan {
+  added: Filed[];
+  changed: Filed[];
+  unchanged: number;
+  /** The stored article was last saved through the API, and sending this would lose that. */
+  contested: Filed[];
+  /** These came from a file that is no longer there, or is no longer an article. */
+  gone: ListedArticle[];
+  /** Whether the agent has `knowledge` on. */
+  enabled: boolean;
+}
+
+export async function planSync(client: Client, { articles, bad }: Folder): Promise<Plan> {
+  const stored = new Map<string, ListedArticle>();
+  const plan: Plan = { added: [], changed: [], unchanged: 0, contested: [], gone: [], enabled: true };
+  let cursor: string | undefined;
+  do {
+    const { items, nextCursor, enabled } = await client.articles({ cursor, limit: 1_000 });
+    for (const item of items) stored.set(item.id, item);
+    plan.enabled = enabled;
+    cursor = nextCursor ?? undefined;
+  } while (cursor);
+
+  const unreadable = new Set(bad.map(({ file }) => file));
+  for (const article of articles) {
+    const before = stored.get(article.id);
+    stored.delete(article.id);
+    // Two files have this id, and the one that the article came from has been named as bad.
+    if (before?.file && unreadable.has(before.file)) continue;
+    const isSame = before?.version === (await versionOf(article));
+    if (!before) plan.added.push(article);
+    else if (isSame && before.file === article.file) plan.unchanged++;
+    else plan[isSame || before.file ? "changed" : "contested"].push(article);
+  }
+  plan.gone = [...stored.values()].filter(({ file }) => file && !unreadable.has(file));
+  // The old copy stays until someone agrees to delete it, and must not stay public meanwhile.
+  for (const { id, file } of plan.gone.filter((old) => hasMovedToStaff(old, articles))) {
+    const { title, body, url } = await client.article(id);
+    plan.changed.push({ id, title, body, url, audience: "staff", file: file as string });
+  }
+  return plan;
+}
+
+/** Whether a public article's title, or its file's name, is now found only on articles for staff. */
+function hasMovedToStaff(old: ListedArticle, articles: Filed[]): boolean {
+  const name = posix.basename(old.file ?? "");
+  const alike = articles.filter(({ title, file }) => title === old.title || posix.basename(file) === name);
+  return (
+    old.audience === "customer" && alike.length > 0 && alike.every(({ audience }) => audience === "staff")
+  );
+}
+
+async function severalAtOnce<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
+  const queue = [...items].reverse();
+  const drain = async (): Promise<void> => {
+    for (let item = queue.pop(); item; item = queue.pop()) await work(item);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, drain)).finally(() => queue.splice(0));
+}
+
+/** Returns the articles that the desk refused. */
+export async function sendArticles(
+  client: Client,
+  articles: Filed[],
+  onProgress?: (done: number) => void,
+): Promise<Folder["bad"]> {
+  const refused: Folder["bad"] = [];
+  let done = 0;
+  await severalAtOnce(articles, async ({ id, ...fields }) => {
+    await client.putArticle(id, fields).catch((error) => {
+      if (!(error instanceof CaseboardError && REFUSALS_OF_ONE.includes(error.status))) throw error;
+      refused.push({ file: fields.file, why: error.message });
+    });
+    onProgress?.(++done);
+  });
+  return refused;
+}
+
+export function deleteArticles(client: Client, articles: ListedArticle[]): Promise<void> {
+  return severalAtOnce(articles, ({ id }) =>
+    client.deleteArticle(id).catch((error) => {
+      if (!(error instanceof CaseboardError && error.status === 404)) throw error;
+    }),
+  );
+}
+
+/** Loads a project's folder as its desk starts. It deletes and replaces nothing, and returns what it could not do. */
+export async function preload(desk: { url: string; key: string }, path: string): Promise<string[]> {
+  const client = createClient({ url: desk.url, token: desk.key });
+  const folder = await readFolder(path);
+  const { added, changed, contested, gone } = await planSync(client, folder);
+  const refused = await sendArticles(client, [...added, ...changed]);
+  const left = [...contested, ...gone].map(({ id }) => id).join(", ");
+  return [
+    ...[...folder.bad, ...refused].map(({ file, why }) => `Could not load the article ${file}: ${why}`),
+    ...(left
+      ? [
+          `These stored articles differ from the folder, until you run caseboard knowledge sync: ${clip(left, 300)}`,
+        ]
+      : []),
+  ];
+}
