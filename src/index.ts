@@ -10,7 +10,7 @@ export { type Agent, type AgentDefinition, defineAgent } from "./define/agent.ts
 export type * from "./define/channel.ts";
 export type { CaseFacts } from "./define/hooks.ts";
 export type { ArticleHit, ArticleSearch, SearchContext } from "./define/knowledge.ts";
-export type { McpServer, McpToolOptions } from "./define/mcp.ts";
+export type { McpCaller, McpServer, McpToolOptions } from "./define/mcp.ts";
 export type { ModelClient, ModelDescription } from "./define/model.ts";
 export { type AccessOptions, type Authenticate, cloudflareAccess, type Person } from "./define/staff.ts";
 export {

@@ -1,4 +1,4 @@
-import { allow, ask, defineTool, deny, type GuardVerdict, type ToolContext, ToolError } from "caseboard";
+import { allow, ask, defineTool, type ToolContext, ToolError } from "caseboard";
 import { z } from "zod";
 import { PAPERS } from "./shop/papers.ts";
 import type Shop from "./shop/worker.ts";
@@ -15,17 +15,15 @@ const REFUND_LIMIT_CENTS = 50_000;
 const order = z.object({ order_id: z.string().regex(/^\d+$/).describe("Digits only, such as 4417") });
 type OrderInput = z.infer<typeof order>;
 
-/** The customer comes from the case and never from the model, so no wording reaches another account. */
-function customer({ customerId }: ToolContext): string {
-  if (!customerId) throw new ToolError("The customer is not signed in.");
-  return customerId;
-}
+/** Every tool here has an `owner`, so Caseboard calls none of them until there is a customer. */
+const customer = ({ customerId }: ToolContext): string => customerId as string;
 
-/** Reads are guarded too. Someone else's order gets the same answer as one that does not exist. */
-async function ownOrder({ order_id }: OrderInput, { env, customerId }: ToolContext): Promise<GuardVerdict> {
-  if (!customerId) return deny("The customer is not signed in.");
-  const isOwn = await env.SHOP.owns(customerId, order_id);
-  return isOwn ? allow() : deny(`Order ${order_id} is not on this customer's account.`);
+/**
+ * Whose order it is. Most shops would look the order up and give its customer. Here every account has its own copy of
+ * order 4417, so the shop is asked whether this account has one.
+ */
+async function owner({ order_id }: OrderInput, context: ToolContext): Promise<string | null> {
+  return (await context.env.SHOP.owns(customer(context), order_id)) ? customer(context) : null;
 }
 
 const signIn = defineTool({
@@ -47,6 +45,8 @@ const listOrders = defineTool({
   description: "The customer's orders, newest first, with status, total and the amount refunded.",
   input: z.object({}),
   effect: "read",
+  // The input names nothing, so the tool is for whoever is signed in.
+  owner: (_, { customerId }) => customerId,
   run: (_, context) => context.env.SHOP.orders(customer(context)),
 });
 
@@ -55,7 +55,7 @@ const getOrder = defineTool({
   description: "One order with every line, and the condition in which each arrived.",
   input: order,
   effect: "read",
-  guard: ownOrder,
+  owner,
   run: ({ order_id }, context) => context.env.SHOP.order(customer(context), order_id),
 });
 
@@ -64,7 +64,7 @@ const getOrderHistory = defineTool({
   description: "All that has happened to an order, oldest first: picking, delivery, comments and refunds.",
   input: order,
   effect: "read",
-  guard: ownOrder,
+  owner,
   run: ({ order_id }, context) => context.env.SHOP.history(customer(context), order_id),
 });
 
@@ -73,7 +73,7 @@ const getPaper = defineTool({
   description: "One of an order's delivery or supplier papers, as text.",
   input: order.extend({ paper: z.enum(PAPERS) }),
   effect: "read",
-  guard: ownOrder,
+  owner,
   run: ({ order_id, paper }, context) => context.env.SHOP.paper(customer(context), order_id, paper),
 });
 
@@ -83,7 +83,7 @@ const checkAddress = defineTool({
     "Check that an order went to the address on the customer's account. Gives {verified: boolean}.",
   input: order,
   effect: "read",
-  guard: ownOrder,
+  owner,
   run: ({ order_id }, context) => context.env.SHOP.checkAddress(customer(context), order_id),
 });
 
@@ -96,11 +96,9 @@ const issueRefund = defineTool({
   idempotent: true,
   // A second refund on one order within a day needs a person, whatever its amount or reason.
   key: ({ order_id }) => order_id,
-  async guard(input, context) {
-    const verdict = await ownOrder(input, context);
-    const isLarge = input.amount_cents > REFUND_LIMIT_CENTS;
-    return verdict.decision === "allow" && isLarge ? ask("This is above the agent's refund limit.") : verdict;
-  },
+  owner,
+  guard: ({ amount_cents }) =>
+    amount_cents > REFUND_LIMIT_CENTS ? ask("This is above the agent's refund limit.") : allow(),
   // Rules can compare these, and the approval card shows them.
   factNames: ["total_cents", "refunded_cents"],
   async facts({ order_id }, context) {
@@ -123,7 +121,7 @@ const openCarrierClaim = defineTool({
   effect: "write",
   idempotent: true,
   repeatable: true,
-  guard: ownOrder,
+  owner,
   run: ({ order_id }, context) => context.env.SHOP.openClaim(customer(context), order_id),
 });
 
@@ -132,7 +130,7 @@ const getCarrierClaim = defineTool({
   description: "Ask the carrier where an order's claim stands.",
   input: order,
   effect: "read",
-  guard: ownOrder,
+  owner,
   run: async ({ order_id }, context) =>
     (await context.env.SHOP.chaseClaim(customer(context), order_id)) ?? "This order has no claim.",
 });

@@ -28,7 +28,7 @@ export interface Platform extends Runtime {
 }
 
 /** The functions of a tool that can reach the shop. */
-export type ToolHook = "guard" | "facts" | "run";
+export type ToolHook = "owner" | "guard" | "facts" | "run";
 /** `parsed` is what the tool takes, and `input` is the same as the model gave it. */
 export type ToolRunner = (
   tool: Tool,
@@ -38,4 +38,6 @@ export type ToolRunner = (
   input: unknown,
 ) => unknown;
 
-export const runDirectly: ToolRunner = (tool, hook, parsed, context) => tool[hook]?.(parsed, context);
+export const runDirectly: ToolRunner = (tool, hook, parsed, context) =>
+  // `owner` is asked only once there is a customer.
+  tool[hook]?.(parsed, context as ToolContext & { customerId: string });

@@ -34,7 +34,10 @@ export const allow = (): GuardVerdict => ({ decision: "allow" });
 export const deny = (reason: string): GuardVerdict => ({ decision: "deny", reason });
 export const ask = (reason: string): GuardVerdict => ({ decision: "ask", reason });
 
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
+
+/** A customer's id, or nothing if there is no such customer. */
+export type Whose = Awaitable<string | number | null | undefined>;
 
 interface Behaviour<Input, Result, Facts> {
   name: string;
@@ -46,6 +49,8 @@ interface Behaviour<Input, Result, Facts> {
   timeoutMs?: number;
   /** The fields that `facts` returns. With them, a rule that misspells one is rejected when it is placed. */
   factNames?: readonly FactName<NoInfer<Facts>>[];
+  /** Whose thing the input names. Anyone else is refused before the guard, the facts, any card and the run. */
+  owner?(input: Input, context: ToolContext & { customerId: string }): Whose;
   guard?(input: Input, context: ToolContext): Awaitable<GuardVerdict>;
   /** Values that rules can compare and that the approval card shows, such as an order's total. */
   facts?(input: Input, context: ToolContext): Awaitable<Facts>;
@@ -96,6 +101,7 @@ export const toolOptions = {
   factNames: z.array(z.string()).optional(),
   key: callable.optional(),
   preview: callable.optional(),
+  owner: callable.optional(),
   guard: callable.optional(),
   facts: callable.optional(),
 };

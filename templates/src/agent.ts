@@ -1,4 +1,4 @@
-import { allow, ask, defineAgent, defineTool, type ToolContext, ToolError } from "caseboard";
+import { allow, ask, defineAgent, defineTool, ToolError } from "caseboard";
 import { z } from "zod";
 
 // Stands in for your backend. A real tool would call it with fetch, or through a binding in `context.env`.
@@ -6,22 +6,18 @@ const ORDERS = [{ order_id: "1042", customer_id: "ada", item: "Desk lamp", total
 
 const REFUND_LIMIT_CENTS = 10_000;
 
-/** The customer comes from the case and never from the model, so no wording reaches another account. */
-function ownOrder(orderId: string, { customerId }: ToolContext): (typeof ORDERS)[number] {
-  const order = ORDERS.find(
-    ({ order_id, customer_id }) => order_id === orderId && customer_id === customerId,
-  );
-  // A ToolError says that nothing happened, and the model reads its message.
-  if (!order) throw new ToolError(`This customer has no order ${orderId}.`);
-  return order;
-}
+const findOrder = (orderId: string) => ORDERS.find(({ order_id }) => order_id === orderId);
+
+/** Whose order it is. Caseboard refuses anyone else, and anyone who is not signed in, before the tool is called. */
+const owner = ({ order_id }: { order_id: string }) => findOrder(order_id)?.customer_id;
 
 const getOrder = defineTool({
   name: "get_order",
   description: "One of the customer's orders, with its item and total.",
   input: z.object({ order_id: z.string() }),
   effect: "read",
-  run: ({ order_id }, context) => ownOrder(order_id, context),
+  owner,
+  run: ({ order_id }) => findOrder(order_id),
 });
 
 const issueRefund = defineTool({
@@ -30,12 +26,14 @@ const issueRefund = defineTool({
   input: z.object({ order_id: z.string(), amount_cents: z.number().int().positive() }),
   // Supervisors' rules are checked before every write.
   effect: "write",
+  owner,
   // A second refund on one order within a day needs a person, whatever its amount.
   key: ({ order_id }) => order_id,
   guard: ({ amount_cents }) =>
     amount_cents > REFUND_LIMIT_CENTS ? ask("This is above the refund limit.") : allow(),
-  run({ order_id, amount_cents }, context) {
-    if (amount_cents > ownOrder(order_id, context).total_cents)
+  run({ order_id, amount_cents }) {
+    // A ToolError says that nothing happened, and the model reads its message.
+    if (amount_cents > (findOrder(order_id)?.total_cents ?? 0))
       throw new ToolError("That is more than was paid.");
     // Move the money here. If your backend honours context.idempotencyKey, also set `idempotent: true`.
     return { order_id, refunded_cents: amount_cents };

@@ -96,7 +96,7 @@ export function apologyFor({ output, input }: ToolExchange): string {
   if (output.includes("not signed in")) {
     return "First, please give me the email address and postcode on your account. (To try it: ada@example.com, 24787.)";
   }
-  if (output.includes("not on this customer's account")) {
+  if (output.includes("found on this customer's account")) {
     return `I cannot find order ${input.order_id} on your account. Please check the number, or ask me to list your orders.`;
   }
   return "I am sorry, that did not work, and I have changed nothing. Would you like me to pass this to a colleague?";

@@ -70,7 +70,7 @@ function outcomeOf(sight: Sight, result: ToolExchange): string {
   if (/must approve it|to approve a second one/.test(output)) {
     return `A refund of ${amount} needs a colleague's approval, so no money has moved yet. I will write when they decide.`;
   }
-  if (/not signed in|not on this customer's account/.test(output)) return apologyFor(result);
+  if (/not signed in|found on this customer's account/.test(output)) return apologyFor(result);
   if (output.startsWith("Refused")) return onHold(input.order_id, pinnedHold(sight, String(input.order_id)));
   if (output.includes("more than was paid"))
     return `I cannot refund ${amount}: it is more than is left of what you paid.`;

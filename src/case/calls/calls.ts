@@ -18,13 +18,17 @@ import { runBuiltIn } from "./workbench.ts";
 
 const READS_AT_ONCE = 16;
 
+type ToolFor = (call: Call) => Tool | BuiltIn | undefined;
+
 /** Answers the next open calls: one that changes something, or else the reads up to the next such call, side by side. */
 export async function runCalls(engine: Engine): Promise<void> {
   const { platform, journal } = engine;
   const toolbox = await toolboxOf(engine);
   const tools = [...builtInsOf(platform.agent()), ...toolbox.tools];
-  const toolFor = (call: Call): Tool | BuiltIn | undefined => tools.find(({ name }) => name === call.tool);
-  const batch = nextBatch(journal.state.calls, toolFor, platform.agent());
+  const toolFor: ToolFor = (call) => tools.find(({ name }) => name === call.tool);
+  const { calls, customerId } = journal.state;
+  const ready = customerId === undefined ? proofsFirst(calls, toolFor) : calls;
+  const batch = nextBatch(ready, toolFor, platform.agent());
   // Every call is seen out before a failure is passed on, or the retry would start some a second time.
   const outcomes = await Promise.allSettled(
     batch.map((call) => {
@@ -35,7 +39,21 @@ export async function runCalls(engine: Engine): Promise<void> {
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
-function nextBatch(calls: Call[], toolFor: (call: Call) => Tool | BuiltIn | undefined, agent: Agent): Call[] {
+/**
+ * The calls that an anonymous case runs next. A call with an `owner` would be refused, so it waits for whatever may yet
+ * identify the customer: the calls before it, and any of the project's reads that has no owner. Writes keep their order.
+ */
+function proofsFirst(calls: Call[], toolFor: ToolFor): Call[] {
+  const firstOwned = calls.findIndex((call) => toolFor(call)?.owner);
+  if (firstOwned < 0) return calls;
+  const ahead = calls.filter((call, at) => {
+    const tool = toolFor(call);
+    return at < firstOwned || (tool?.effect === "read" && !tool.owner && !("traits" in tool));
+  });
+  return ahead.length > 0 ? ahead : calls;
+}
+
+function nextBatch(calls: Call[], toolFor: ToolFor, agent: Agent): Call[] {
   const batch: Call[] = [];
   for (const call of calls.slice(0, READS_AT_ONCE)) {
     const tool = toolFor(call);

@@ -1,4 +1,5 @@
 import { claimId } from "../../core/claim.ts";
+import { usableCustomerId } from "../../core/customer-id.ts";
 import { Rejection } from "../../core/errors.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { messageOf } from "../../core/text.ts";
@@ -57,7 +58,34 @@ export async function invoke(
   );
 }
 
-/** Anything but a plain "allow" or "ask" denies, so a guard that forgets to answer fails closed. */
+const ANONYMOUS = "The customer is not signed in, and this tool acts only for a customer who is.";
+const NOT_THEIRS =
+  "What this call names could not be found on this customer's account. It may be mistyped, or the look-up may have failed.";
+
+/**
+ * Why the tool may not act for this case's customer, if it may not. A look-up often throws for a thing that does not
+ * exist, so a throw gets the same words as someone else's thing.
+ */
+async function notTheOwner(
+  engine: Engine,
+  call: Call,
+  tool: Tool,
+  parsed: unknown,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { caseId, customerId } = engine.journal.state;
+  if (customerId === undefined) return ANONYMOUS;
+  const owner = await invoke(engine, call, tool, "owner", parsed, signal).catch((error: unknown) => {
+    if (error instanceof Timeout || signal.aborted) throw error;
+    report("warn", "owner.threw", { caseId, ref: call.ref, ...traceOf(error) });
+  });
+  return usableCustomerId(owner) === customerId ? undefined : NOT_THEIRS;
+}
+
+/**
+ * Asks the tool's owner and then its guard. Every call passes here first: a read, a write, an approved call and a
+ * subagent's. Anything but a plain "allow" or "ask" denies, so a guard that forgets to answer fails closed.
+ */
 export async function consultToolGuard(
   engine: Engine,
   call: Call,
@@ -65,6 +93,8 @@ export async function consultToolGuard(
   parsed: unknown,
   signal: AbortSignal,
 ): Promise<Required<GuardVerdict>> {
+  const objection = tool.owner && (await notTheOwner(engine, call, tool, parsed, signal));
+  if (objection) return { decision: "deny", reason: objection };
   if (!tool.guard) return { decision: "allow", reason: "" };
   const verdict = (await invoke(engine, call, tool, "guard", parsed, signal)) as GuardVerdict | undefined;
   const decision = verdict?.decision === "allow" || verdict?.decision === "ask" ? verdict.decision : "deny";

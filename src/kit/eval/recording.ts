@@ -169,6 +169,7 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
   const events = record.events.slice(0, turn.throughSeq);
   const calls = callsIn(events);
   const cards = eventsOfType(events, "approval.requested").map(({ approval }) => approval);
+  const [opened] = eventsOfType(events, "case.opened");
   const [identified] = eventsOfType(events, "customer.identified");
   const identifying = identified && calls.find(({ answer }) => answer.seq > identified.seq);
   const used = new Set<Made>();
@@ -181,6 +182,8 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
       if (loaded?.failed) return { error: "The hook failed in the recording.", isCertain: true };
       return { value: loaded?.text && parsed(loaded.text) };
     }
+    // The guard, which is asked next, repeats a refusal of either kind.
+    if (hook === "owner") return { value: (identified ?? opened)?.customerId };
     const asked = { tool, input: input as Fields };
     const alike = calls.filter((call) => isSameCall(call, asked));
     const inTurn = alike.filter(({ answer }) => answer.seq > turn.afterSeq);

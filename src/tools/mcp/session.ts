@@ -15,8 +15,9 @@ import {
 import { z } from "zod";
 import type { Fields } from "../../core/json.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
+import { report, traceOf } from "../../core/report.ts";
 import { messageOf } from "../../core/text.ts";
-import type { McpServer } from "../../define/mcp.ts";
+import { headersFor, type McpCaller, type McpServer } from "../../define/mcp.ts";
 import { type ToolContext, ToolError } from "../../define/tool.ts";
 
 export const MAX_PAGES = 100;
@@ -48,11 +49,11 @@ class CatalogueTooLarge extends Error {
 export async function listTools(server: McpServer, signal: AbortSignal): Promise<ListedTool[]> {
   const list = (client: Client): Promise<ListedTool[]> => allPages(client, signal);
   try {
-    return await withSession(server, signal, list);
+    return await withSession(server, { signal }, list);
   } catch (error) {
     // Under the 2026 protocol the client rejects a careless schema before we can see it.
     if (!(error instanceof SdkError) || error.code !== SdkErrorCode.InvalidResult) throw error;
-    return withSession(server, signal, list, "legacy");
+    return withSession(server, { signal }, list, "legacy");
   }
 }
 
@@ -82,11 +83,11 @@ export async function callTool(
   server: McpServer,
   tool: ListedTool,
   input: Fields,
-  { signal, idempotencyKey }: Pick<ToolContext, "signal" | "idempotencyKey">,
+  { caseId, customerId, metadata, signal, idempotencyKey }: ToolContext,
 ): Promise<CallToolResult> {
   let sent = false;
   try {
-    return await withSession(server, signal, (client) => {
+    return await withSession(server, { caseId, customerId, metadata, signal }, (client) => {
       sent = true;
       return client.callTool(
         { name: tool.name, arguments: input, _meta: { "caseboard/idempotencyKey": idempotencyKey } },
@@ -126,13 +127,18 @@ class Transport extends StreamableHTTPClientTransport {
 }
 
 async function withSession<T>(
-  { url, headers }: McpServer,
-  signal: AbortSignal,
+  server: McpServer,
+  caller: McpCaller,
   work: (client: Client) => Promise<T>,
   mode: "auto" | "legacy" = "auto",
 ): Promise<T> {
+  const { signal } = caller;
+  const headers = await headersFor(server, caller).catch((error: unknown) => {
+    report("warn", "mcp.no_headers", { server: server.name, caseId: caller.caseId, ...traceOf(error) });
+    throw error;
+  });
   const client = new Client({ name: "caseboard", version: "1" }, { versionNegotiation: { mode } });
-  const transport = new Transport(new URL(url), {
+  const transport = new Transport(new URL(server.url), {
     requestInit: { headers },
     fetch: fetchUntil(signal),
   });

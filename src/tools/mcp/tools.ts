@@ -1,7 +1,7 @@
 import { mapStrings, sha256 } from "../../core/json.ts";
 import { report } from "../../core/report.ts";
 import type { McpServer, McpToolOptions } from "../../define/mcp.ts";
-import { ask, defineTool, type GuardVerdict, type Tool, type ToolEnv } from "../../define/tool.ts";
+import { ask, defineTool, deny, type GuardVerdict, type Tool, type ToolEnv } from "../../define/tool.ts";
 import { outputOf } from "./result.ts";
 import { adaptSchema } from "./schema.ts";
 import { callTool, type ListedTool } from "./session.ts";
@@ -17,7 +17,7 @@ export function toolsOf(
   current: (env: ToolEnv) => McpServer,
 ): Promise<Tool[]> {
   const options = new Map(Object.entries(server.tools ?? {}));
-  const fallbackGuard = guardForStrays(server, listed);
+  const strays = straysOf(server, listed);
   const offered = listed.filter(({ name }) => server.only?.includes(name) ?? true);
   return Promise.all(
     offered.map(async (tool) => {
@@ -32,7 +32,7 @@ export function toolsOf(
         description: chosen?.description ?? description,
         input: schema,
         effect,
-        guard: chosen?.guard ?? (effect === "write" ? fallbackGuard : undefined),
+        guard: chosen?.guard ?? guardForStrays(server, strays, effect, chosen),
         run: async (input, context) =>
           outputOf(await callTool(current(context.env), tool, restore(input), context)),
       });
@@ -48,14 +48,27 @@ async function nameFor(server: string, tool: string, ownNames: ReadonlySet<strin
   return `${valid.slice(0, MAX_NAME_CHARS - HASH_CHARS - 1)}_${(await sha256(tool)).slice(0, HASH_CHARS)}`;
 }
 
-/** A guard on a misspelt or renamed tool would leave the real one open, and we cannot tell which that is. */
-function guardForStrays(server: McpServer, listed: ListedTool[]): (() => GuardVerdict) | undefined {
+/** The names in a server's settings that are not among its tools. */
+function straysOf(server: McpServer, listed: ListedTool[]): string[] {
   const names = new Set(listed.map(({ name }) => name));
   const configured = [...(server.reads ?? []), ...(server.only ?? []), ...Object.keys(server.tools ?? {})];
   const strays = [...new Set(configured)].filter((name) => !names.has(name));
   if (strays.length > 0)
     report("warn", "mcp.no_such_tool", { server: server.name, tools: strays.join(", ") });
-  const guarded = strays.find((name) => server.tools?.[name]?.guard);
-  if (guarded === undefined) return undefined;
-  return () => ask(`A guard is set on ${guarded}, but the ${server.name} server has no such tool.`);
+  return strays;
+}
+
+/** An owner or a guard on a misspelt or renamed tool would leave the real one open, and we cannot tell which that is. */
+function guardForStrays(
+  { name, tools }: McpServer,
+  strays: string[],
+  effect: Tool["effect"],
+  chosen: McpToolOptions | undefined,
+): (() => GuardVerdict) | undefined {
+  const owned = strays.find((stray) => tools?.[stray]?.owner);
+  if (owned !== undefined && !chosen?.owner)
+    return () => deny(`An owner is set on ${owned}, but the ${name} server has no such tool.`);
+  const guarded = strays.find((stray) => tools?.[stray]?.guard);
+  if (guarded === undefined || effect === "read") return undefined;
+  return () => ask(`A guard is set on ${guarded}, but the ${name} server has no such tool.`);
 }
