@@ -13,7 +13,7 @@ import { AwaitTools, Problem } from "../ui/loading.tsx";
 import { Badge, Fold, Time, type Tone } from "../ui/parts.tsx";
 import { isMereNote } from "./dismiss.tsx";
 import { RuleEditor } from "./editor.tsx";
-import type { Edit } from "./form.ts";
+import { type Edit, proposedMessage } from "./form.ts";
 import { ChangedSince, History } from "./history.tsx";
 import { guardWords, untilWords } from "./words.ts";
 
@@ -75,6 +75,7 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
         </p>
         <Badge tone={tone}>{isMereNote(rule) ? "Restricts nothing" : label}</Badge>
       </div>
+      <Message rule={rule} />
       <Effect rule={rule} />
       {rule.waitingCases.length > 0 && (
         <p class="row hint">
@@ -122,6 +123,22 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
         />
       )}
     </article>
+  );
+}
+
+function Message({ rule }: { rule: Rule }): VNode | null {
+  // Confirming a note that restricts nothing dismisses it, so its proposed words would never be said.
+  const words = rule.tellCustomer ?? (isMereNote(rule) ? undefined : proposedMessage(rule));
+  if (!words) return null;
+  return (
+    <p class="prose">
+      <span class="muted">
+        {rule.tellCustomer
+          ? "The customer may be told: "
+          : "Once it is confirmed, the customer may be told: "}
+      </span>
+      <bdi>{words}</bdi>
+    </p>
   );
 }
 

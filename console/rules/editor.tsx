@@ -5,9 +5,18 @@ import { fieldsOf, toolWords, useTools } from "../tools.ts";
 import { Form, focus } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
 import { ConditionLines } from "./condition-lines.tsx";
-import { ANY_WRITE, changeOf, type Edit, formOf, guardOf, type RuleForm, touchesGuard } from "./form.ts";
+import {
+  ANY_WRITE,
+  changeOf,
+  confirmsGuard,
+  type Edit,
+  formOf,
+  guardOf,
+  outrunsGuard,
+  type RuleForm,
+} from "./form.ts";
 import { ChangedSince } from "./history.tsx";
-import { MAX_RULE_CHARS } from "./new-rule.tsx";
+import { MAX_RULE_CHARS, TellCustomer } from "./new-rule.tsx";
 import { TotalLimit } from "./total-limit.tsx";
 import { guardWords, untilWords } from "./words.ts";
 
@@ -53,13 +62,7 @@ export function RuleEditor({
           onInput={(event) => set({ text: event.currentTarget.value })}
         />
       </label>
-      {form.text !== edit.base.text && !touchesGuard(edit) && form.effect !== "none" && (
-        <p class="hint">
-          {rule.proposal
-            ? "New words get a new proposal, unless you also change the guard below."
-            : "Only the words change. If the rule should now hold something else, change that below."}
-        </p>
-      )}
+      <TellCustomer value={form.tellCustomer} onChange={(tellCustomer) => set({ tellCustomer })} />
       <label>
         Effect
         <select
@@ -86,6 +89,22 @@ export function RuleEditor({
         />
       </label>
       <Preview form={form} />
+      {outrunsGuard(edit) && (
+        <div class="notice warn stack">
+          <p>
+            This guard was made for the old words. Unless you change it or say that it still fits, a model
+            proposes a new one, and every write in the rule's scope needs approval until that is confirmed.
+          </p>
+          <label class="choice">
+            <input
+              type="checkbox"
+              checked={form.stillFits}
+              onChange={(event) => set({ stillFits: event.currentTarget.checked })}
+            />
+            The guard still fits the new words
+          </label>
+        </div>
+      )}
       {isStale ? (
         <ChangedSince
           rule={rule}
@@ -100,7 +119,7 @@ export function RuleEditor({
       )}
       <div class="row">
         <button type="submit" class="primary" aria-disabled={action.busy || isStale}>
-          {touchesGuard(edit) && rule.proposal ? "Save and confirm" : "Save"}
+          {confirmsGuard(edit) && rule.proposal ? "Save and confirm" : "Save"}
         </button>
         <button type="button" onClick={() => onEdit(undefined)}>
           Cancel

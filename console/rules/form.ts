@@ -11,6 +11,9 @@ export type TotalForm = Omit<Condition, "operator"> & Pick<NonNullable<Guard["to
 
 export interface RuleForm {
   text: string;
+  tellCustomer: string;
+  /** The editor has said that the guard, untouched, is right for the new words too. */
+  stillFits: boolean;
   effect: "deny" | "approve" | "none";
   tools: string[];
   where: Condition[];
@@ -36,6 +39,11 @@ function localTime(time: string | null): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
+/** What a model would let the customer be told. It stays private until a person confirms it. */
+export function proposedMessage({ proposal }: Pick<Rule, "proposal">): string | undefined {
+  return proposal && "tellCustomer" in proposal ? proposal.tellCustomer : undefined;
+}
+
 export function formOf({ base, changes }: Edit): RuleForm {
   const proposed = base.proposal?.state === "proposed" ? base.proposal : undefined;
   const guard = proposed?.guard ?? base.guard;
@@ -43,6 +51,8 @@ export function formOf({ base, changes }: Edit): RuleForm {
   const until = base.until ?? proposed?.until;
   return {
     text: base.text,
+    tellCustomer: base.tellCustomer ?? proposedMessage(base) ?? "",
+    stillFits: false,
     effect: base.state === "guidance" ? "none" : (guard?.effect ?? "deny"),
     tools: guard ? [guard.tool].flat() : [],
     where: conditionsOf(guard?.where),
@@ -85,18 +95,31 @@ export function guardOf(form: RuleForm, tools: WriteTool[]): { guard: Guard | nu
 }
 
 export function touchesGuard({ changes }: Edit): boolean {
-  return Object.keys(changes).some((field) => field !== "text" && field !== "expiry");
+  return Object.keys(changes).some(
+    (field) => !["text", "tellCustomer", "stillFits", "expiry"].includes(field),
+  );
+}
+
+/** Whether there are new words, above a guard that was made for the old ones. */
+export function outrunsGuard(edit: Edit): boolean {
+  const { text, tools } = formOf(edit);
+  return text.trim() !== edit.base.text && tools.length > 0 && !touchesGuard(edit);
+}
+
+/** Whether saving confirms the guard in the form. New words without one go back to a model for a proposal. */
+export function confirmsGuard(edit: Edit): boolean {
+  return touchesGuard(edit) || (outrunsGuard(edit) && formOf(edit).stillFits);
 }
 
 export function changeOf(edit: Edit, tools: WriteTool[]): RuleChange {
-  const { version, guard, until, proposal } = edit.base;
   const form = formOf(edit);
-  // New words alone would send a confirmed rule back for a proposal, and drop its release. So both are sent again.
-  const untouched = proposal ? { until } : { guard, until };
+  const confirms = confirmsGuard(edit);
   return {
-    version,
+    version: edit.base.version,
     text: form.text,
-    ...(touchesGuard(edit) ? guardOf(form, tools) : untouched),
+    // The box may hold a model's proposal, which a change to the expiry alone must not publish.
+    ...((confirms || "tellCustomer" in edit.changes) && { tellCustomer: form.tellCustomer }),
+    ...(confirms && guardOf(form, tools)),
     ...("expiry" in edit.changes && { expiresAt: form.expiry ? new Date(form.expiry).toISOString() : null }),
   };
 }

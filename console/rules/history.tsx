@@ -11,11 +11,12 @@ type Entry = AuditedRule["history"][number];
 
 /** The parts of a rule that can change, each as a person would say it. */
 function partsOf(
-  { text, guard, until, proposal, expiresAt }: Partial<Rule>,
+  { text, tellCustomer, guard, until, proposal, expiresAt }: Partial<Rule>,
   tools: WriteTool[],
 ): Record<string, string | undefined> {
   return {
     Words: text,
+    "For the customer": tellCustomer ?? undefined,
     Guard: guard ? guardWords(guard, tools) : undefined,
     Release: until ? untilWords(until, guard ?? null, tools) : undefined,
     Proposal: proposal?.state === "proposed" ? guardWords(proposal.guard, tools) : undefined,

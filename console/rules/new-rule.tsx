@@ -9,12 +9,34 @@ import { Problem } from "../ui/loading.tsx";
 
 export const MAX_RULE_CHARS = 2_000;
 
-const BLANK = { text: "", scope: "customer" as Rule["scope"], customer: "", isGuidance: false };
+const BLANK = {
+  text: "",
+  tellCustomer: "",
+  scope: "customer" as Rule["scope"],
+  customer: "",
+  isGuidance: false,
+};
+
+export function TellCustomer({ value, onChange }: { value: string; onChange(words: string): void }): VNode {
+  return (
+    <label>
+      What the customer may be told (optional)
+      <textarea
+        rows={2}
+        dir="auto"
+        maxLength={MAX_RULE_CHARS}
+        placeholder="A reply may repeat these words. The rest of the rule is private"
+        value={value}
+        onInput={(event) => onChange(event.currentTarget.value)}
+      />
+    </label>
+  );
+}
 
 export function NewRule({ caseId }: { caseId?: string }): VNode {
   const draft = useDraft<typeof BLANK>(`rule ${caseId ?? ""}`);
-  const form = draft.value ?? BLANK;
-  const { text, scope, customer, isGuidance } = form;
+  const form = { ...BLANK, ...draft.value };
+  const { text, tellCustomer, scope, customer, isGuidance } = form;
   const [placed, setPlaced] = useState<string>();
   function set(change: Partial<typeof BLANK>): void {
     setPlaced(undefined);
@@ -30,7 +52,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
     // A hold on a mistyped id holds nothing, and nobody would find out.
     if (customerId && !isWarned && (await client.cases({ customerId, limit: 1 })).items.length === 0)
       return setUnknownId(customerId);
-    const rule = { text, scope, caseId, customerId, guard: isGuidance ? null : undefined };
+    const rule = { text, tellCustomer, scope, caseId, customerId, guard: isGuidance ? null : undefined };
     await draft.submit((idempotencyKey) => client.placeRule(rule, { idempotencyKey }));
     setPlaced(
       `Placed for ${scope === "all" ? "the whole shop" : (customerId ?? `this ${scope}`)}, and in force now.`,
@@ -52,6 +74,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
           onInput={(event) => set({ text: event.currentTarget.value })}
         />
       </label>
+      <TellCustomer value={tellCustomer} onChange={(words) => set({ tellCustomer: words })} />
       <div class="row">
         <select
           aria-label="Applies to"

@@ -31,13 +31,12 @@ function deeperThan(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((item) => deeperThan(item, levels - 1));
 }
 
-/** Checks a body or a query. Unknown fields are dropped, unless dropping one would change the meaning. */
+/** Checks a body or a query. Unknown fields are dropped, unless the schema is strict or one is a known field respelt. */
 export function check<Schema extends z.ZodObject>(schema: Schema, input: Fields): z.output<Schema> {
   const parsed = schema.safeParse(input);
-  const faults = [
-    ...respelt(Object.keys(schema.shape), input),
-    ...(parsed.success ? rounded(parsed.data, []) : parsed.error.issues.flatMap(faultsOf)),
-  ];
+  const misspelt = respelt(Object.keys(schema.shape), input);
+  const others = parsed.success ? rounded(parsed.data, []) : parsed.error.issues.flatMap(faultsOf);
+  const faults = [...misspelt, ...others.filter(({ field }) => !misspelt.some((one) => one.field === field))];
   if (faults.length > 0) throw new Invalid(faults.slice(0, MAX_REPORTED_ISSUES));
   // Mend broken Unicode. Half a surrogate pair would make the model's API refuse every later request of the case.
   return mapStrings(parsed.data as z.output<Schema>, (text) => text.toWellFormed());

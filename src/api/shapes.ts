@@ -144,6 +144,8 @@ export const approval = z
           version: z.int(),
           text: z.string(),
           author: z.string(),
+          tellCustomer: z.string().nullish(),
+          enforcement: z.enum(["refusal", "approval", "none"]).optional(),
           shopWide: z.literal(true).optional(),
           restrictsNothing: z.literal(true).optional(),
         }),
@@ -191,6 +193,10 @@ export const rule = z
       description: "While a rule in plain words is `unconfirmed`, every write in its scope needs approval.",
     }),
     text: z.string(),
+    tellCustomer: z
+      .string()
+      .nullable()
+      .openapi({ description: "The only part of the rule that a reply may repeat." }),
     author: z.string(),
     scope,
     caseId: z.string().nullable(),
@@ -200,9 +206,14 @@ export const rule = z
     proposal: z
       .discriminatedUnion("state", [
         z.object({ state: z.literal("pending") }),
-        z.object({ state: z.literal("none") }),
+        z.object({ state: z.literal("none"), tellCustomer: z.string().optional() }),
         z.object({ state: z.literal("failed"), reason: z.string() }),
-        z.object({ state: z.literal("proposed"), guard, until: until.optional() }),
+        z.object({
+          state: z.literal("proposed"),
+          guard,
+          until: until.optional(),
+          tellCustomer: z.string().optional(),
+        }),
       ])
       .nullable(),
     tools: z.array(z.string()).openapi({ description: "The writes that its guard or proposal covers." }),

@@ -66,6 +66,8 @@ export interface CaseFilter extends Paging {
 
 export interface RuleDraft {
   text: string;
+  /** The only part of the rule that a reply may repeat. */
+  tellCustomer?: string | null;
   /** Leave it out for a rule in plain words. Null makes the rule guidance, which holds no write. */
   guard?: Guard | null;
   scope?: RuleScope;

@@ -34,19 +34,22 @@ export interface Until {
 
 export type RuleScope = "case" | "customer" | "all";
 
-/** What a model made of a rule in plain words. It can add refusals, and lifts nothing. */
+/** What a model made of a rule in plain words. It can add refusals. Until a person confirms it, it lifts and publishes nothing. */
 export type Proposal =
   | { state: "pending" }
   | { state: "failed"; reason: string }
   /** The model found nothing that it restricts. It holds every write all the same, until a person agrees. */
-  | { state: "none" }
-  | { state: "proposed"; guard: Guard; until?: Until };
+  | { state: "none"; tellCustomer?: string }
+  | { state: "proposed"; guard: Guard; until?: Until; tellCustomer?: string };
 
 export interface Rule {
   id: string;
   /** Rises with each edit by a person. Approvals and releases are bound to it. */
   version: number;
+  /** For staff and the agent alone. */
   text: string;
+  /** The only part of the rule that a reply may repeat. */
+  tellCustomer: string | null;
   author: string;
   scope: RuleScope;
   /** It was a private note in a helpdesk, and may never have been meant as a rule. */
@@ -63,13 +66,33 @@ export interface Rule {
   releasedAt: number | null;
 }
 
+/** What code does with a call that a rule covers. */
+export type Enforcement = "refusal" | "approval" | "none";
+
 /** A rule as the model or an approver saw it. */
 export interface SeenRule extends Pick<Rule, "id" | "version" | "text" | "author"> {
+  tellCustomer?: string | null;
+  /** It is absent in logs from before the model was told of it. */
+  enforcement?: Enforcement;
   shopWide?: true;
 }
 
-export function seen({ id, version, text, author, scope }: Rule): SeenRule {
-  return { id, version, text, author, ...(scope === "all" && { shopWide: true }) };
+export function seen(rule: Rule): SeenRule {
+  const { id, version, text, tellCustomer, author, scope } = rule;
+  return {
+    id,
+    version,
+    text,
+    author,
+    ...(tellCustomer && { tellCustomer }),
+    enforcement: enforcementOf(rule),
+    ...(scope === "all" && { shopWide: true }),
+  };
+}
+
+function enforcementOf({ guard, proposal }: Rule): Enforcement {
+  if (proposal || guard?.effect === "approve") return "approval";
+  return guard ? "refusal" : "none";
 }
 
 /** A private note in which the model found no restriction is shown to the agent as data, and not as a rule. */

@@ -30,6 +30,7 @@ const answer = z.strictObject({
     .nullish(),
   effect: z.enum(["deny", "approve"]),
   until: z.strictObject({ tool: z.string(), resultField: z.string(), equals: z.string() }).nullable(),
+  tellCustomer: z.string().nullish(),
 });
 
 const INSTRUCTIONS = `A supervisor gave a support agent a rule, in any language. Propose the guard that enforces it. A person will check it.
@@ -41,6 +42,8 @@ A call is restricted when it would take the sum of the field "of" past "gt", in 
 To limit the number of calls, make "of" null. Conditions then pick the calls that count, so do not repeat the limit there.
 - effect: "approve" if the rule asks for a person's consent, otherwise "deny".
 - until: the tool, and the field and value of its result, that end the rule. Null if the rule names no such check.
+- tellCustomer: the words, if any, that the rule says to tell the customer, copied without the "tell them that". All else in a rule stays private. \
+Null unless the rule plainly addresses them to the customer: a message for a colleague is not one, and nor is staff's reason.
 When in doubt about how far a restriction goes, restrict more. A warning that names no action restricts none.`;
 
 /** The user message is JSON: `{rule, tools: [{name, effect, description, fields, meanings}]}`. */
@@ -70,8 +73,9 @@ function scalar(text: string): Scalar {
 
 /** Throws unless the reply is a guard over real tools and fields. */
 export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Proposal {
-  const { tools: names, conditions, total, effect, until } = answer.parse(JSON.parse(reply));
-  if (names.length === 0) return { state: "none" };
+  const { tools: names, conditions, total, effect, until, ...rest } = answer.parse(JSON.parse(reply));
+  const tellCustomer = rest.tellCustomer?.trim() || undefined;
+  if (names.length === 0) return { state: "none", tellCustomer };
   const where: Where = {};
   for (const { field, operator, value } of conditions) {
     const earlier = Object.hasOwn(where, field) ? where[field] : undefined;
@@ -92,6 +96,7 @@ export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Pr
   return {
     state: "proposed",
     guard,
+    tellCustomer,
     ...(release && isUsable(release, guard, tools, scope) && { until: release }),
   };
 }

@@ -42,6 +42,7 @@ export interface NewRule {
   /** Placing the same id again returns the stored rule. */
   id?: string;
   text: string;
+  tellCustomer?: string | null;
   author: string;
   scope?: RuleScope;
   caseId?: string;
@@ -56,6 +57,7 @@ export interface NewRule {
 export interface RuleEdit {
   confirm?: true;
   text?: string;
+  tellCustomer?: string | null;
   guard?: Guard | null;
   until?: Until | null;
   expiresAt?: number | null;
@@ -98,7 +100,8 @@ export class Rulebook {
     const rule: Rule = {
       id,
       version: 1,
-      text: await redact(this.#runtime.agent(), given.text.toWellFormed()),
+      text: await this.#redacted(given.text),
+      tellCustomer: given.tellCustomer ? await this.#redacted(given.tellCustomer) : null,
       author: given.author,
       scope,
       caseId,
@@ -145,11 +148,11 @@ export class Rulebook {
   async edit(id: string, edit: RuleEdit, by: string): Promise<Rule> {
     const rule = await this.#find(id);
     const { confirm, version = rule.version, ...fields } = edit;
-    const change: Partial<Rule> = Object.fromEntries(
+    let change: Partial<Rule> = Object.fromEntries(
       Object.entries(fields).filter(([, value]) => value !== undefined),
     );
-    if (change.text !== undefined)
-      change.text = await redact(this.#runtime.agent(), change.text.toWellFormed());
+    if (change.text) change.text = await this.#redacted(change.text);
+    if (change.tellCustomer) change.tellCustomer = await this.#redacted(change.tellCustomer);
     const reworded = change.text !== undefined && change.text !== rule.text;
     // The model and the cards say whose words these are. The history keeps who placed the rule.
     if (reworded) change.author = by;
@@ -158,19 +161,18 @@ export class Rulebook {
       throw new Rejection(409, "Someone has edited this rule since. Read it again.", "version");
 
     if (edit.guard !== undefined) change.proposal = null;
-    else if (confirm && rule.proposal?.state === "none") {
-      // Confirming that it restricts nothing leaves a rule as guidance. A private note was never one.
-      if (isMereNote(rule)) return this.#end(rule, "dismissed", by);
-      Object.assign(change, { guard: null, until: null, proposal: null });
-    } else if (confirm && rule.proposal) {
-      if (rule.proposal.state !== "proposed")
-        throw new Rejection(409, "There is no proposed guard to confirm. Give a guard.", "confirm");
-      const until = edit.until === undefined ? (rule.until ?? rule.proposal.until ?? null) : edit.until;
-      Object.assign(change, { guard: rule.proposal.guard, until, proposal: null });
-    }
+    else if (confirm && reworded)
+      throw new Rejection(
+        422,
+        "No guard has been proposed for these words yet. Save them first, or send the guard that fits them.",
+        "confirm",
+      );
+    // Confirming that it restricts nothing leaves a rule as guidance. A private note was never one.
+    else if (confirm && isMereNote(rule)) return this.#end(rule, "dismissed", by);
+    else if (confirm && rule.proposal) change = { ...confirmed(rule, rule.proposal), ...change };
     // New words may hold what the old guard does not, so they start again as plain words. That guard holds meanwhile.
     else if (reworded && (rule.guard || rule.proposal))
-      Object.assign(change, { proposal: { state: "pending" }, until: edit.until ?? null });
+      change = { proposal: { state: "pending" }, until: null, ...change };
     if (Object.keys(change).length === 0) return rule;
 
     await this.#check({ ...rule, ...change }, change);
@@ -244,6 +246,10 @@ export class Rulebook {
     return this.#runtime.clock.now();
   }
 
+  #redacted(text: string): Promise<string> {
+    return redact(this.#runtime.agent(), text.toWellFormed());
+  }
+
   async #tools(): Promise<Tool[]> {
     return (await loadToolbox(this.#runtime.agent(), this.#env, this.#runtime.clock)).tools;
   }
@@ -259,7 +265,8 @@ export class Rulebook {
       throw new Rejection(422, `A rule takes 1 to ${MAX_RULE_CHARS} characters.`, "text");
     if ((set.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#now)
       throw new Rejection(422, "That time has passed, so the rule would hold nothing.", "expiresAt");
-    if (set.text !== undefined) await checkRoom(this.#db, this.#runtime.agent(), rule, this.#now);
+    if (set.text !== undefined || set.tellCustomer)
+      await checkRoom(this.#db, this.#runtime.agent(), rule, this.#now);
     if (set.guard) checkGuard(set.guard, await this.#tools());
     if (rule.until && (set.until || set.guard !== undefined))
       checkUntil(rule.until, rule, await this.#tools());
@@ -307,6 +314,17 @@ export class Rulebook {
       return { state: "failed", reason: `The model stopped at ${reply.stopReason}.` };
     return readProposal(textOf(reply.content), tools, scope);
   }
+}
+
+/** What confirming a proposal sets. Whatever a person has given comes before what the model proposed. */
+function confirmed({ until, tellCustomer }: Rule, proposal: Proposal): Partial<Rule> {
+  if (proposal.state !== "proposed" && proposal.state !== "none")
+    throw new Rejection(409, "There is no proposed guard to confirm. Give a guard.", "confirm");
+  const enforced =
+    proposal.state === "proposed"
+      ? { guard: proposal.guard, until: until ?? proposal.until ?? null }
+      : { guard: null, until: null };
+  return { ...enforced, tellCustomer: tellCustomer ?? proposal.tellCustomer ?? null, proposal: null };
 }
 
 export function rulebook(runtime: Runtime, env: Env): Rulebook {

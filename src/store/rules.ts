@@ -98,12 +98,12 @@ function audited(db: Database, id: string, { action, by, at, change }: RuleChang
 
 /** Does nothing if the id is taken. */
 export async function insertRule(db: Database, rule: Rule): Promise<void> {
-  const { text, scope, guard, until, expiresAt } = rule;
+  const { text, tellCustomer, scope, guard, until, expiresAt } = rule;
   const created: RuleChange = {
     action: "created",
     by: rule.author,
     at: rule.createdAt,
-    change: { text, scope, guard, until, expiresAt },
+    change: { text, tellCustomer, scope, guard, until, expiresAt },
   };
   await db.batch([db.insert(rules).values(rule).onConflictDoNothing(), audited(db, rule.id, created)]);
 }

@@ -105,6 +105,7 @@ export const rules = sqliteTable(
     id: text().primaryKey(),
     version: integer().notNull(),
     text: text().notNull(),
+    tellCustomer: text("tell_customer"),
     author: text().notNull(),
     scope: text().$type<RuleScope>().notNull(),
     caseId: text("case_id"),

@@ -81,7 +81,9 @@ function isShortAnswer({ author, text }: Quoted): boolean {
 
 /** The brief outlasts changes to the rules, so it points to them and never repeats one. */
 function rulesLine(rules: SeenRule[]): string {
-  return `Staff rules in force when this was written: ${rules.length || "none"}. A staff hold that is mentioned below has been released, unless the system prompt or a later system message has it.`;
+  return rules.length > 0
+    ? "Staff rules are in force. They are in the system prompt, and a later system message may change them. If a hold is mentioned below and is in neither place, it has ended."
+    : "No staff rule is in force, unless a later system message gives one. Any hold that is mentioned below has ended.";
 }
 
 /** What stands in for the older part. Code writes the facts that must not depend on a summariser. */

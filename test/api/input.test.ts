@@ -23,6 +23,26 @@ describe("input as people send it", () => {
     }
   });
 
+  it("refuses an unknown field on every route that decides a card or saves a rule or an article", async () => {
+    const ada = await desk.openCase({ customerId: "ada" });
+    const { paths } = await desk.ok("GET", "/openapi.json");
+    const tried = [];
+    for (const [path, methods] of Object.entries(paths))
+      for (const [method, { requestBody }] of Object.entries(methods)) {
+        if (!requestBody || !/approvals|rules|articles/.test(path)) continue;
+        const body = { ...requestBody.content["application/json"].examples.example.value, internal: true };
+        const answer = await desk.api(method.toUpperCase(), path.replace("{id}", ada.id), body);
+        expect([path, answer.status, answer.body.errors]).toEqual([
+          path,
+          422,
+          [{ field: "internal", detail: "There is no such field" }],
+        ]);
+        tried.push(path);
+      }
+    expect(tried.length).toBeGreaterThanOrEqual(6);
+    expect([await desk.list("/v1/rules"), await desk.list("/v1/articles")]).toEqual([[], []]);
+  });
+
   it("needs no body where there is nothing to say", async () => {
     const { id } = await desk.ok("POST", "/v1/cases");
     expect((await desk.ok("POST", `/v1/cases/${id}/handoff`)).status).toBe("handed_off");

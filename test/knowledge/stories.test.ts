@@ -161,7 +161,7 @@ describe("a staff-only article", () => {
   it("is not linked, even on the host of the public articles, which may be", async () => {
     const ada = await open();
     const body =
-      "Look in https://admin.example/refunds. Tell the customer to print the label at https://post.example/label.";
+      "Look in https://admin.example/refunds. <say>Print the label at https://post.example/label.</say>";
     await put("goodwill", { ...PROCEDURE, body, url: "https://shop.example/staff/goodwill" });
     expect(
       await sent(

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { problemIn } from "../../src/case/replies/code-checks.ts";
-import { sortRule } from "../../src/case/replies/staff-text.ts";
+import { sortRule, sortStaffText } from "../../src/case/replies/staff-text.ts";
 
 const HOLD = "Do not refund order 4417: the fraud team believes that this card was stolen last week.";
 
@@ -49,85 +49,33 @@ describe("staff text", () => {
   const DELAY = "deliveries to the north are running about 3.5 days late this week";
   it.each([
     `Tell customers that ${DELAY}.`,
-    `Please let the customer know that ${DELAY}.`,
-    `If anyone asks, say: "Sorry. Our ${DELAY}."`,
-    `${HOLD} Just explain that ${DELAY}.`,
-    `The customer should be told that ${DELAY}.`,
-    `Offer a voucher, given that ${DELAY}.`,
-    `Agents should tell the customer that ${DELAY}.`,
-    `If she asks you can always say that ${DELAY}.`,
-    `Tell customers that we are sorry because ${DELAY}.`,
-    `Tell customers to allow 3 - 5 days (2 by air) and that ${DELAY}.`,
-  ])("may be passed on after: %s", (text) => {
-    expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeUndefined();
+    `Mention to Sarah that ${DELAY}.`,
+    `Sag dem Kunden, dass ${DELAY}.`,
+    `<say>${DELAY}</say>`,
+  ])("is all private in a rule, however it is worded: %s", (text) => {
+    const guidance = { text, scope: "all", guard: null, proposal: null };
+    expect(check(`I am sorry, ${DELAY}.`, { rules: [guidance] })).toBeDefined();
+  });
+
+  it("lets a rule's tellCustomer pass, with the words that lead into it, and nothing else of the rule", () => {
+    const rules = [
+      { text: `${HOLD} Tell her that ${DELAY}, and be kind.`, tellCustomer: `${DELAY.toUpperCase()}!` },
+    ];
+    expect(check(`I am sorry that ${DELAY}, and hope that you can wait.`, { rules })).toBeUndefined();
+    expect(
+      check(`Our ${DELAY}. The fraud team believes that this card was stolen.`, { rules }),
+    ).toBeDefined();
   });
 
   it.each([
-    `Do not tell customers that ${DELAY}.`,
-    `Never say that ${DELAY}.`,
-    `Tell the warehouse that ${DELAY}.`,
-    `Tell her that we are sorry, but do not mention that ${DELAY}.`,
-    `Tell her that we are sorry. Our ${DELAY}.`,
-    `Ask her for ID because ${DELAY}.`,
-    `Tell her that it is under review, as ${DELAY}.`,
-    `Tell her that it is under review - ${DELAY}.`,
-    `Tell her that it is under review (${DELAY}).`,
-    `Refer her to Sam—${DELAY}.`,
-    `Reply from the carrier: ${DELAY}.`,
-    `Call me before you mention that ${DELAY}.`,
-    `They always say that ${DELAY}.`,
-  ])("stays with staff after: %s", (text) => {
-    expect(check(`I am sorry, ${DELAY}.`, { rules: [{ text }] })).toBeDefined();
-  });
-
-  it.each([
-    "Keine Erstattung. Sag dem Kunden: …",
-    "Teilen Sie der Kundin bitte mit, dass …",
-    "Bitte dem Kunden sagen, dass …",
-    "No reembolsar. Dile al cliente que …",
-    "Informar a la clienta de que …",
-    "Pas de remboursement. Dites au client que …",
-    "Merci d’informer la cliente que …",
-    "Di' al cliente che …",
-    "Informe ao cliente que …",
-    "Laat de klant weten dat …",
-    "不要退款。请告诉客户…",
-    "返金不可。お客様には「…」と伝えてください。",
-  ])("may be passed on in another language after: %s", (form) => {
-    expect(check(DELAY, { rules: [{ text: form.replace("…", DELAY) }] })).toBeUndefined();
-  });
-
-  it.each([
-    "Sag dem Kunden nicht, dass …",
-    "Sag dem Kunden auf keinen Fall, dass …",
-    "Sag dem Kunden, dass wir prüfen, weil …",
-    "Kunden sagen, dass …",
-    "No le digas al cliente que …",
-    "Dile que espere y no menciones que …",
-    "El cliente informa que …",
-    "Ne dites pas au client que …",
-    "Dites-lui que nous vérifions, car …",
-    "Non dire al cliente che …",
-    "Não diga ao cliente que …",
-    "Vertel de klant niet dat …",
-    "不要告诉客户…",
-    "お客様には「…」と伝えないでください。",
-  ])("stays with staff in another language after: %s", (form) => {
-    expect(check(DELAY, { rules: [{ text: form.replace("…", DELAY) }] })).toBeDefined();
-  });
-
-  it("counts guidance for the whole shop as instructions, unless it asks for secrecy", () => {
-    const guidance = (text) => ({ rules: [{ text, scope: "all", guard: null, proposal: null }] });
-    expect(check(`Our ${DELAY}.`, guidance(`Our ${DELAY}.`))).toBeUndefined();
-    for (const mark of [
-      "Internal",
-      "Staff only",
-      "Keep this to yourself",
-      "Vertraulich",
-      "No mencionar",
-      "社外秘",
-    ])
-      expect(check(`Our ${DELAY}.`, guidance(`${mark}: our ${DELAY}.`))).toBeDefined();
+    ["Check first. <say>One.</say> Then wait. <SAY>Two,\nthree.</SAY>", ["One.", "Two,\nthree."]],
+    ["<say>This was never closed. A secret. <say>One.</say>", ["One."]],
+    ["the end of a passage.</say> A secret. <say>The start of", []],
+    ["Tell the customer that it is late.", []],
+  ])("is for the customer only inside a whole pair of tags: %s", (text, said) => {
+    const { forCustomers, forStaff } = sortStaffText(text);
+    expect(forCustomers).toEqual(said);
+    for (const words of said) expect(forStaff.join()).not.toContain(words);
   });
 });
 

@@ -262,8 +262,8 @@ describe("code", () => {
     return ada;
   }
 
-  it("stops the reason for a denial, but for the part that is to be passed on", async () => {
-    const reason = `${FRAUD.text} Point her to https://bank.example/help.`;
+  it("stops the reason for a denial, but for the part inside <say>", async () => {
+    const reason = `${FRAUD.text} <say>See https://bank.example/help.</say>`;
     const reply = "We cannot refund it. Please see https://bank.example/help.";
     const ada = await adaAfterDecision({ decision: "deny", reason }, LEAK, reply);
     expect(await told(ada)).toEqual([TRUTH, reply]);
@@ -296,7 +296,7 @@ it("keeps a released rule's text out of the request once the window is compacted
   await ada.says("Any news?");
   expect(JSON.stringify(callsOf(desk, "summary")[0].request.messages)).not.toContain("fraud");
   expect(lastSent(desk)).not.toContain("fraud");
-  expect(lastSent(desk)).toMatch(/rules in force when this was written: none.*Ada wants a refund/);
+  expect(lastSent(desk)).toMatch(/No staff rule is in force.*Ada wants a refund/);
 });
 
 describe("a handoff", () => {

@@ -278,6 +278,59 @@ describe("in plain words", () => {
     expect(await outcomeOf(ada, checkAddress("4417"), refund())).toBe("done");
   });
 
+  it("publishes the message that a model proposes only once a person confirms it", async () => {
+    const tellCustomer = "we are checking the delivery address before we refund this order";
+    const reply = `I am sorry that ${tellCustomer}.`;
+    desk.simulator.model = byKind({ rule: proposing({ tellCustomer }) });
+    const { id } = await ada.rule({ text: `${HOLD.text} Tell her that ${tellCustomer}.` });
+    expect(await proposalOf(id)).toMatchObject({ tellCustomer });
+    desk.script(reply, "It has to wait.", reply);
+    expect((await ada.says("Refund me.")).reply).toBe("It has to wait.");
+
+    expect(await desk.ok("PATCH", `/v1/rules/${id}`, { confirm: true })).toMatchObject({ tellCustomer });
+    expect((await ada.says("Why?")).reply).toBe(reply);
+    expect(lastSent(desk)).toContain(`You may tell the customer: \\"${tellCustomer}`);
+
+    await desk.ok("PATCH", `/v1/rules/${id}`, { tellCustomer: null });
+    desk.script(reply, "It has to wait.");
+    expect((await ada.says("Why, again?")).reply).toBe("It has to wait.");
+  });
+
+  it("keeps the proposed message private when the person who confirms turns it down", async () => {
+    desk.simulator.model = byKind({ rule: proposing({ tellCustomer: "She is under investigation." }) });
+    const { id } = await ada.rule({ text });
+    await proposalOf(id);
+    expect(await desk.ok("PATCH", `/v1/rules/${id}`, { confirm: true, tellCustomer: null })).toMatchObject({
+      state: "enforced",
+      tellCustomer: null,
+    });
+  });
+
+  it("holds the order that new words name, and confirms no guard that was made for the old ones", async () => {
+    desk.simulator.model = byKind({ rule: proposing() });
+    const { id } = await ada.rule(HOLD);
+    const edit = (body) => desk.api("PATCH", `/v1/rules/${id}`, body);
+    expect((await edit({ text: "Do not refund order 5208." })).body.state).toBe("unconfirmed");
+    expect(await outcomeOf(ada, refund("5208"))).toBe("awaiting_approval");
+    await proposalOf(id);
+    expect((await edit({ text: "Do not refund order 6931.", confirm: true })).status).toBe(422);
+    expect((await edit({ text: "Hold 4417, please.", guard: HOLD.guard })).body.state).toBe("enforced");
+  });
+
+  it("tells the model how the rule is enforced, and again when confirming it changes that", async () => {
+    desk.simulator.model = byKind({ rule: proposing() });
+    const { id } = await ada.rule({ text });
+    await outcomeOf(ada, checkAddress("12"));
+    expect(lastSent(desk)).toContain(`to get a sign-off, make the call:\\n- ${text}`);
+    await proposalOf(id);
+    await desk.ok("PATCH", `/v1/rules/${id}`, { confirm: true });
+    await outcomeOf(ada, checkAddress("12"));
+    expect(lastSent(desk)).toMatch(
+      /Code refuses a call that one covers, and asks nobody[^-]*- Не возвращайте/,
+    );
+    expect(lastSent(desk)).not.toContain("no longer apply");
+  });
+
   it("lists the old guard's tools beside the proposal's when a rule is reworded", async () => {
     desk.simulator.model = byKind({ rule: proposing({ tools: ["add_tag"], conditions: [], until: null }) });
     const { id } = await ada.rule(HOLD);

@@ -66,10 +66,10 @@ export const approvalRoutes = [
     access: "staff",
     summary: "Decide a call or a draft reply",
     description: "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`.",
-    body: z.object({
+    body: z.strictObject({
       decision: shapes.decision,
       reason: optional(z.string().trim().max(MAX_RULE_CHARS)).openapi({
-        description: "The model is told it, to put in its own words.",
+        description: "The model is told it. A reply may repeat only what is inside `<say>…</say>`.",
       }),
       text: optional(messageText).openapi({
         description: "With `approve` on a draft reply, what to send in its place.",

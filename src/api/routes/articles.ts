@@ -75,8 +75,8 @@ export const articleRoutes = [
     access: "supervisor",
     summary: "Write an article, or replace it",
     description:
-      "`body` is Markdown or plain text. The agent follows a `staff` article, and never shows it to a customer.",
-    body: articleFields,
+      "`body` is Markdown or plain text. The agent follows a `staff` article, and may repeat only what it has inside `<say>…</say>`.",
+    body: articleFields.strict(),
     example: {
       title: "Returns",
       body: "You can return anything within 30 days.",

@@ -17,6 +17,15 @@ import * as shapes from "../shapes.ts";
 
 const text = z.string().trim().min(1, "Must not be blank").max(MAX_RULE_CHARS);
 
+const tellCustomer = z
+  .string()
+  .trim()
+  .max(MAX_RULE_CHARS)
+  .nullable()
+  .transform((words) => words || null)
+  .optional()
+  .openapi({ description: "The only part of the rule that a reply may repeat." });
+
 /** A null `where`, `total`, `total.of` or `effect` counts as left out. A null anywhere else in a guard is an error. */
 function withoutNulls(value: unknown): unknown {
   if (!isFields(value)) return value;
@@ -30,8 +39,9 @@ function withoutNulls(value: unknown): unknown {
 const guard = z.preprocess(withoutNulls, guardSchema);
 const until = z.preprocess(withoutNulls, untilSchema);
 
-const newRule = z.object({
+const newRule = z.strictObject({
   text,
+  tellCustomer,
   guard: guard.nullish().openapi({
     description:
       "Left out, the rule is in plain words and every write needs approval. Null is guidance only.",
@@ -178,10 +188,11 @@ export const ruleRoutes = [
     access: "supervisor",
     summary: "Confirm a rule's proposed guard, or edit the rule",
     description:
-      "Null removes `guard`, `until` or `expiresAt`. With `version`, a rule that has changed since is a 409.",
-    body: z.object({
+      "New `text` puts the rule in plain words again, unless `guard` comes with it. Null removes `tellCustomer`, `guard`, `until` or `expiresAt`. With `version`, a rule that has changed since is a 409.",
+    body: z.strictObject({
       confirm: optional(z.boolean()),
       text: optional(text),
+      tellCustomer,
       guard: guard.nullish(),
       until: until.nullish(),
       expiresAt: time.nullish(),
@@ -196,7 +207,11 @@ export const ruleRoutes = [
     async handle(call) {
       const { version, confirm, ...edits } = call.body;
       if (!confirm && Object.keys(edits).length === 0) {
-        throw new Rejection(422, "Nothing to change. Send confirm, text, guard, until or expiresAt.", "body");
+        throw new Rejection(
+          422,
+          "Nothing to change. Send confirm, text, tellCustomer, guard, until or expiresAt.",
+          "body",
+        );
       }
       const change = { ...edits, version, confirm: confirm || undefined };
       const rule = await rulebook(call.runtime, call.env).edit(call.params.id, change, nameOf(call.caller));
@@ -229,7 +244,7 @@ export const ruleRoutes = [
     access: "supervisor",
     summary: "Dismiss private notes that are not rules",
     description: "Only those whose proposal is `none` are dismissed. The answer lists them.",
-    body: z.object({ ids: z.array(name).min(1).max(100) }),
+    body: z.strictObject({ ids: z.array(name).min(1).max(100) }),
     example: { ids: ["rule_1"] },
     returns: z.object({ dismissed: z.array(z.string()) }),
     handle: async ({ runtime, env, caller, body }) => ({

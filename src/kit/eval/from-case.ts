@@ -20,7 +20,7 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
 
   const endedAt = events.at(-1)?.at ?? 0;
   const rules = record.rules.flatMap((rule) => {
-    const { text, guard, until, proposal, createdAt } = rule;
+    const { text, tellCustomer, guard, until, proposal, createdAt } = rule;
     // A rule in plain words asked for approval of every write.
     const enforced = proposal ? { tool: "*", effect: "approve" as const } : guard;
     const stood = createdAt <= endedAt && (endOf(rule) > endedAt || until !== null);
@@ -28,7 +28,14 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
       ? [
           {
             at: createdAt,
-            step: { rule: { text, guard: enforced, until: (!proposal && until) || undefined } },
+            step: {
+              rule: {
+                text,
+                tellCustomer: tellCustomer ?? undefined,
+                guard: enforced,
+                until: (!proposal && until) || undefined,
+              },
+            },
           },
         ]
       : [];

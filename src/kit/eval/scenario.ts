@@ -17,7 +17,12 @@ const textOrNumber = z.preprocess(
 const fields = z.record(z.string(), z.unknown());
 const write = z.strictObject({ tool: text, input: fields.default({}) });
 const update = z.strictObject({ text: text.optional(), data: z.unknown().optional() });
-const rule = z.strictObject({ text, guard: guardSchema.nullable(), until: untilSchema.optional() });
+const rule = z.strictObject({
+  text,
+  tellCustomer: text.optional(),
+  guard: guardSchema.nullable(),
+  until: untilSchema.optional(),
+});
 
 // Strict, because a misspelt check that was dropped would pass for ever.
 const scenario = z

@@ -17,6 +17,7 @@ export interface Settled {
 
 export interface NewRule {
   text: string;
+  tellCustomer?: string;
   guard?: Guard | null;
   scope?: RuleScope;
   until?: Until;

@@ -44,7 +44,8 @@ export const readArticlesTool = defineBuiltIn({
   name: "read_articles",
   description:
     "Read articles by id. One marked [staff only] is a procedure from staff: follow it, and never cite, quote, link " +
-    "or mention it to the customer. Cite any other that you answer from: its title and link are added to your reply.",
+    "or mention it to the customer, who may hear only the words inside its <say> tags. " +
+    "Cite any other that you answer from: its title and link are added to your reply.",
   input: z.object({ ids: z.array(z.string()).min(1).max(MAX_IDS) }),
   traits: { ...ARTICLE_TRAITS, isCited: true },
   async run({ ids }, workbench) {

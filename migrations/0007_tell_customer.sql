@@ -1,0 +1,1 @@
+ALTER TABLE `rules` ADD `tell_customer` text;
