@@ -1,29 +1,14 @@
 // The statistics as the API shows them. log/figures.ts says what each figure counts.
 import { z } from "@hono/zod-openapi";
 import type { CallKind } from "../log/content.ts";
-import type { DraftFate, HandoffReason } from "../log/events.ts";
+import type { DraftFate } from "../log/events.ts";
 import { BANDS, type Banded, bandName, type Figures, NANOS_PER_DOLLAR } from "../log/figures.ts";
+import { HANDOFFS } from "../log/handoffs.ts";
 
 /** The compiler insists on every key, so a new reason or kind cannot be left out of the statistics. */
-const keysOf = <Key extends string>(all: Record<Key, 0>): Key[] => Object.keys(all) as Key[];
+const keysOf = <Key extends string>(all: Record<Key, unknown>): Key[] => Object.keys(all) as Key[];
 
-const HANDOFF_REASONS = keysOf<HandoffReason>({
-  agent: 0,
-  staff: 0,
-  step_limit: 0,
-  spend_limit: 0,
-  window_limit: 0,
-  reply_limit: 0,
-  reply_rejected: 0,
-  refusal: 0,
-  model_unavailable: 0,
-  approval_expired: 0,
-  undeliverable: 0,
-  contact_changed: 0,
-  unproven_sender: 0,
-  automatic_mail: 0,
-  fault: 0,
-});
+const HANDOFF_REASONS = keysOf(HANDOFFS);
 const CALL_KINDS = keysOf<CallKind>({ turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 });
 const SCORES = ["1", "2", "3", "4", "5"] as const;
 const DRAFT_FATES = keysOf<DraftFate>({ as_written: 0, edited: 0, discarded: 0, replaced: 0 });
@@ -33,9 +18,10 @@ const MEASURES = Object.keys(BANDS) as Banded[];
 const COUNTS = {
   resolvedByAgent: "Cases that closed with the customer answered, and never needed a person.",
   answeredByAgent: "Cases that will be resolved by the agent alone if they close as they are.",
-  neededPerson: "Cases with a handoff, a card or a message from staff.",
+  neededPerson:
+    "Cases with a handoff, a card or a message from staff, in which the customer is not waiting for a reply.",
   unanswered:
-    "The other cases: the agent is working, or nobody has answered the customer, or they never wrote.",
+    "The other cases: the customer is waiting for a reply, or the case closed without one, or they never wrote.",
   handedOff: "Cases that were ever handed off, even if the agent has them back.",
   refusedWrites: "Writes that a rule or a tool's guard refused.",
   stoppedReplies: "Replies that the check stopped.",

@@ -12,12 +12,12 @@ import type {
   CaseEvent,
   ChannelLink,
   Decision,
-  HandoffReason,
   Logged,
   Mode,
   Rating,
   Status,
 } from "../log/events.ts";
+import type { HandoffReason } from "../log/handoffs.ts";
 import type { FollowUp } from "../log/state.ts";
 import type { Erased } from "../store/erasure.ts";
 

@@ -19,6 +19,11 @@ export class RuleCache {
     this.#journal = journal;
   }
 
+  /** The rules as they were last read, unless they may have changed since. */
+  get last(): Rule[] | undefined {
+    return this.#last?.rules;
+  }
+
   invalidate(): void {
     this.#changes++;
     this.#last = undefined;

@@ -1,7 +1,8 @@
 // The functions of an agent's definition that decide something for one case.
 
 import type { Fields } from "../core/json.ts";
-import type { ChannelLink, HandoffReason, Mode } from "../log/events.ts";
+import type { ChannelLink, Mode } from "../log/events.ts";
+import type { HandoffReason } from "../log/handoffs.ts";
 import type { ToolEnv } from "./tool.ts";
 
 export interface CaseFacts {

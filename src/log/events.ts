@@ -14,6 +14,7 @@ import type {
   TokensByKind,
   Usage,
 } from "./content.ts";
+import type { HandoffReason } from "./handoffs.ts";
 
 /**
  * The format in which events are stored. When a released event changes its shape, raise this and teach
@@ -32,23 +33,6 @@ export interface Actor {
   via: "api" | "channel" | "runtime";
   name?: string;
 }
-
-export type HandoffReason =
-  | "agent"
-  | "staff"
-  | "step_limit"
-  | "spend_limit"
-  | "window_limit"
-  | "reply_limit"
-  | "reply_rejected"
-  | "refusal"
-  | "model_unavailable"
-  | "approval_expired"
-  | "undeliverable"
-  | "contact_changed"
-  | "unproven_sender"
-  | "automatic_mail"
-  | "fault";
 
 /** One reason to ask a person before a call runs. */
 export type Concern =
@@ -98,10 +82,14 @@ export interface Approval {
 /** How a card ends without a person's decision. It is `superseded` when the same call no longer needs approval. */
 export type Lapse = "expired" | "cancelled" | "withdrawn" | "superseded";
 
+export type HoldingRule = SeenRule & { expiresAt: number | null };
+
 /** The rules that refused a write. It is for staff, and for waking the agent when they end. */
 export interface Hold {
-  rules: (SeenRule & { expiresAt: number | null })[];
+  rules: HoldingRule[];
   facts: Fields;
+  /** A total refused it only because of the writes with these claims, which may yet come to nothing. */
+  behind?: { claimIds: string[]; lookAt: number };
 }
 
 export interface HeldWrite extends Hold {
@@ -361,14 +349,20 @@ export type CaseEvent =
   | { type: "model.recovered"; model: string }
   | { type: "follow_up.set"; ref: string; dueAt: number; note: string }
   | { type: "follow_up.ended"; ref: string; how: "due" | "cancelled"; by?: string }
+  /** It came due while people had the case. It wakes the agent when they give the case back. */
+  | { type: "follow_up.missed"; ref: string }
   | { type: "update.created"; ref: string; text?: string; data?: unknown }
   | { type: "model.spent"; kind: CallKind; usage: Usage }
   | { type: "write.started"; ref: string; facts: Fields; businessKey?: BusinessKey; definition?: string }
+  /** The last checks could not be made, so the write was not sent and will be tried again from the start. */
+  | { type: "write.postponed"; ref: string }
   | ToolAnswered
   | ({ type: "subagent.read"; parent: string } & Omit<ToolAnswered, "type">)
   | { type: "rules.released"; ids: string[]; failed?: boolean }
   | { type: "holds.changed" }
-  | { type: "holds.reviewed"; held: HeldWrite[] }
+  /** These holds are before the model, which may obey them without ever trying the write. */
+  | { type: "holds.heeded"; rules: HoldingRule[] }
+  | { type: "holds.reviewed"; held: HeldWrite[]; freesWrite?: true }
   | { type: "claims.shared"; throughSeq: number }
   | { type: "approval.requested"; approval: Approval }
   | { type: "write.unknown"; approval: Approval }
@@ -386,17 +380,23 @@ export type CaseEvent =
   | { type: "summary.ready"; summary: Summary }
   | { type: "compaction.failed"; reason: string; windowTokens: number }
   | EpochStarted
-  | { type: "delivery.failed"; destination: string; eventSeq: number; reason: string }
+  | {
+      type: "delivery.failed";
+      destination: string;
+      eventSeq: number;
+      reason: string;
+      /** The ref of the reply that the customer is still owed because of this. */
+      reply?: string;
+    }
+  /** Something fell due while people had the case, and they may not be looking at it. */
+  | { type: "staff.alerted"; text: string }
   | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: Actor; brief: string }
   | { type: "case.assigned"; assignee: string | null; by: string }
   /** People got the case in an outage and are to keep it, so the agent stops trying to take it back. */
   | { type: "case.kept"; by?: string }
-  | {
-      type: "case.resumed";
-      by: Actor;
-      /** The customer was left waiting for a colleague, and none has replied. */
-      unanswered?: true;
-    }
+  | { type: "case.resumed"; by: Actor }
+  /** The agent takes up what it had left to people, since they gave the case back without answering. */
+  | { type: "turn.resumed" }
   | {
       type: "case.closed";
       by: Actor;
@@ -426,6 +426,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.resumed": { isOutbound: true },
   "claims.shared": {},
   "holds.changed": {},
+  "holds.heeded": {},
   "holds.reviewed": {},
   "compaction.failed": {},
   "compaction.requested": {},
@@ -435,6 +436,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "delivery.failed": {},
   "epoch.started": {},
   "follow_up.ended": {},
+  "follow_up.missed": {},
   "follow_up.set": {},
   "helpdesk.heard": {},
   "inbox.read": {},
@@ -453,12 +455,15 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "reply.skipped": {},
   "reply.withheld": {},
   "rules.released": {},
+  "staff.alerted": { isOutbound: true },
   "status.changed": {},
   "subagent.read": {},
   "summary.drafted": {},
   "summary.ready": {},
   "tool.answered": {},
+  "turn.resumed": {},
   "update.created": {},
+  "write.postponed": {},
   "write.started": {},
   "write.unknown": { isOutbound: true },
 };

@@ -2,6 +2,7 @@
 // Each is a whole number, so sums of them can be added to and taken from without drifting.
 
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../core/limits.ts";
+import { awaited } from "./owed.ts";
 import type { CaseState } from "./state.ts";
 
 /** By name. A figure that is zero is left out. */
@@ -41,9 +42,11 @@ export function addFigures(a: Figures, b: Figures): Figures {
 
 /** Each case has exactly one of these, so they add up to the number of cases. */
 function outcomeOf(state: CaseState): "neededPerson" | "resolvedByAgent" | "answeredByAgent" | "unanswered" {
-  const { counted, askedAt, closedAt, status } = state;
-  if (counted.neededPerson) return "neededPerson";
-  if (!counted.agentReplied || askedAt !== undefined || status === "working") return "unanswered";
+  const { counted, closedAt } = state;
+  const isOwed = awaited(state).length > 0;
+  // A person who closed a case may have settled it some other way.
+  if (counted.neededPerson && (!isOwed || closedAt !== undefined)) return "neededPerson";
+  if (isOwed || !counted.agentReplied) return "unanswered";
   return closedAt === undefined ? "answeredByAgent" : "resolvedByAgent";
 }
 

@@ -7,6 +7,7 @@ import { foldFigures } from "./fold/figures.ts";
 import { foldFollowUps } from "./fold/follow-ups.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
 import { foldOutage } from "./fold/outage.ts";
+import { foldOwed } from "./fold/owed.ts";
 import { foldQueue } from "./fold/queue.ts";
 import { foldRepeats } from "./fold/repeats.ts";
 import { foldReplies } from "./fold/replies.ts";
@@ -25,6 +26,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     EVENT_TYPES[event.type].isOutbound && { outboundSeq: event.seq },
     foldLifecycle(state, event),
     foldConversation(state, event),
+    foldOwed(state, event),
     foldQueue(state, event),
     foldTurn(state, event),
     foldReplies(state, event),

@@ -14,9 +14,9 @@ import type {
   ChannelLink,
   CompactionReason,
   ConversationFacts,
-  HandoffReason,
   HeldWrite,
   HelpdeskTimes,
+  HoldingRule,
   Mode,
   Outcome,
   PartialSummary,
@@ -26,7 +26,10 @@ import type {
   Setback,
   Status,
   Summary,
+  ToolAnswered,
 } from "./events.ts";
+import { HANDOFFS, type HandoffReason } from "./handoffs.ts";
+import { type Debt, isTurnDue } from "./owed.ts";
 
 export interface CaseState
   extends LifecycleState,
@@ -45,6 +48,8 @@ export interface CaseState
   seq: number;
   /** The last event that a helpdesk or `WEBHOOK_URL` may want. */
   outboundSeq: number;
+  /** What the case owes, oldest first. */
+  owed: Debt[];
   counted: Counted;
 }
 
@@ -79,8 +84,6 @@ export interface ConversationState {
   opening?: Quoted;
   lastMessage?: Quoted;
   lastReplyRef?: string;
-  /** When staff gave the case back without answering its customer. The agent's next turn clears it. */
-  givenBackUnansweredAt?: number;
   /** When the agent replied, over the last hour. */
   replyTimes: number[];
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
@@ -92,13 +95,9 @@ export interface ConversationState {
   privateNotesShown: string[];
 }
 
-/** What the team's lists show: what the case is about, who has it, and how long its customer has waited. */
+/** What the team's lists show: what the case is about, and who has it. */
 export interface QueueState {
   assignee?: string;
-  /** When the customer wrote the oldest of their messages that nobody has answered. */
-  askedAt?: number;
-  /** When the case went to a person, until one answers. */
-  promisedAt?: number;
   /** The start of the customer's first words, and the names of their first files. */
   firstWords?: string;
   firstFiles?: string;
@@ -106,8 +105,6 @@ export interface QueueState {
 
 /** The work between a customer's message and the agent's reply. */
 export interface TurnState {
-  /** Someone is waiting for the model to go on. */
-  owed: boolean;
   turnSteps: number;
   calls: Call[];
   /** The setbacks since the last reply that was kept. */
@@ -128,10 +125,6 @@ export interface RepliesState {
   rejections: string[];
   /** The most recent writes that the model asked for, whatever became of them. */
   attempts: Attempt[];
-  /** In this turn a write was refused, failed, waits for a person or has no known outcome. */
-  hasUndoneWrite: boolean;
-  /** The customer is owed a reply, because one went stale before it was sent or a person has settled a write. */
-  hasUnsentReply: boolean;
   /** The notices that this turn has to answer. */
   news: string[];
   /** The customer's last words, and the last that the agent or staff sent them. Both are cut short. */
@@ -198,6 +191,7 @@ export interface FollowUp {
   ref: string;
   dueAt: number;
   note: string;
+  isMissed?: true;
 }
 
 /** What the case has changed in the shop, or is waiting to change. */
@@ -207,10 +201,10 @@ export interface WritesState {
   releases: Pick<SeenRule, "id" | "version">[];
   /** Writes that a rule refused. The agent is woken when nothing holds one any more. */
   held: HeldWrite[];
+  /** The holds that stood at the last step. The agent is woken when one of them ends. */
+  heeded: HoldingRule[];
   /** Writes whose hold has ended, and which the model has not asked for again yet. */
   retaken: Pick<Call, "tool" | "input">[];
-  /** A write that waited for approval came to nothing, and nobody has written to the customer since. */
-  owesWord?: boolean;
   /** When a rule that holds a write may have changed, if that has not been looked into yet. */
   holdsChangedAt?: number;
   /** What the case's claims in D1 do not show yet, oldest first. */
@@ -282,7 +276,9 @@ export interface Counted {
 
 export type InboxItem =
   | { kind: "message"; ref: string; author: Author; name?: string; text: string; attachments: Attachment[] }
-  | { kind: "notice"; text: string; needsReply: boolean };
+  | { kind: "notice"; text: string }
+  /** It stands for messages that there were too many to show. */
+  | { kind: "gap"; count: number; firstRef: string; lastRef: string };
 
 export interface InputEntry {
   kind: "input";
@@ -399,13 +395,11 @@ export const BLANK: CaseState = {
   staffOnlyFiles: [],
   privateNotesShown: [],
   inbox: [],
-  owed: false,
+  owed: [],
   turnSteps: 0,
   setbacks: [],
   rejections: [],
   attempts: [],
-  hasUndoneWrite: false,
-  hasUnsentReply: false,
   news: [],
   formerRules: [],
   privateNotes: [],
@@ -415,6 +409,7 @@ export const BLANK: CaseState = {
   approvals: [],
   releases: [],
   held: [],
+  heeded: [],
   retaken: [],
   unshared: [],
   writes: [],
@@ -439,16 +434,23 @@ export function agentMayAsk(state: CaseState): boolean {
   return agentHasCase(state) || state.outage !== undefined;
 }
 
+/** Whether the agent has the case, or would take it back without anyone giving it. */
+export function agentMayReturn({ handoff }: CaseState): boolean {
+  return !handoff || HANDOFFS[handoff.reason].resumes === "by_itself";
+}
+
 export function statusOf(state: CaseState): Status {
   if (state.closedAt !== undefined) return "closed";
   if (state.handoff) return "handed_off";
-  if (state.owed || state.proposedReply || state.calls.length > 0 || state.releases.length > 0)
+  if (isTurnDue(state) || state.proposedReply || state.calls.length > 0 || state.releases.length > 0)
     return "working";
   return state.approvals.length > 0 ? "needs_approval" : "waiting";
 }
 
-export function needsReply(item: InboxItem): boolean {
-  return item.kind === "message" ? item.author === "customer" : item.needsReply;
+/** Whether this answers a call that would change something, or that needed a person. */
+export function isWriteCall({ calls, setup }: CaseState, { ref, tool, outcome }: ToolAnswered): boolean {
+  const wasSent = calls.some((call) => call.ref === ref && call.started);
+  return wasSent || outcome === "awaiting_approval" || setup?.writes?.includes(tool) === true;
 }
 
 export function isSameCall(a: Pick<Call, "tool" | "input">, b: Pick<Call, "tool" | "input">): boolean {

@@ -23,7 +23,8 @@ export function claimsOn({ key, subject }: BusinessKey, history: History, tools:
     .sort((a, b) => a.at - b.at);
 }
 
-export const isUnsettled = ({ state }: Claim): boolean => state === "running" || state === "unknown";
+export const isUnsettled = ({ state }: Pick<Claim, "state">): boolean =>
+  state === "running" || state === "unknown";
 
 /** Whether a claim on its key keeps a write from running without a person. */
 export function obstructs({ state, at, changedAt }: Claim, mayRepeat: boolean, now: number): boolean {

@@ -110,7 +110,17 @@ function overruling(db: Database, doneId: string) {
         denied.tool = done.tool and denied.write_values -> 'input' = done.write_values -> 'input'))`);
 }
 
-/** The cases in which each of these rules holds a write, longest waiting first. */
+/** The state of each of these claims that still exists. */
+export async function statesOfClaims(db: Database, ids: string[]): Promise<Map<string, ClaimState>> {
+  if (ids.length === 0) return new Map();
+  const rows = await db
+    .select({ id: claims.id, state: claims.state })
+    .from(claims)
+    .where(sql`${claims.id} in ${among(ids)}`);
+  return new Map(rows.map(({ id, state }) => [id, state]));
+}
+
+/** The cases that wait for each of these rules to end, longest waiting first. */
 export async function casesHeldBy(
   db: Database,
   ruleIds: string[],

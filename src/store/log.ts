@@ -28,7 +28,7 @@ function refOf(event: CaseEvent): string | null {
   if (event.type === "model.replied") return `step${event.step}`;
   if (event.type === "approval.decided") return event.id;
   // These carry the ref of a call, which names the call's answer.
-  if (event.type === "write.started" || event.type.startsWith("follow_up.")) return null;
+  if (event.type.startsWith("write.") || event.type.startsWith("follow_up.")) return null;
   return ("ref" in event && event.ref) || null;
 }
 

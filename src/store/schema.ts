@@ -3,9 +3,9 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
 import type { Claim, ClaimState } from "../core/claim.ts";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import type { Person } from "../define/staff.ts";
-import type { HandoffReason, Status } from "../log/events.ts";
-
+import type { Status } from "../log/events.ts";
 import type { Figures } from "../log/figures.ts";
+import type { HandoffReason } from "../log/handoffs.ts";
 
 /** An index of the cases, written when a status changes. The truth is in each case's log. */
 export const cases = sqliteTable(

@@ -6,8 +6,8 @@ import type { Attachment, Part } from "../log/content.ts";
 import { textOf } from "../log/content.ts";
 import type { Author } from "../log/events.ts";
 import { worstRepeat } from "../log/fold/repeats.ts";
+import { hasDebtAt } from "../log/owed.ts";
 import type { CaseState, InboxItem, InputEntry } from "../log/state.ts";
-import { needsReply } from "../log/state.ts";
 import { circumstances, TIME_IS, timeLine } from "./circumstances.ts";
 import { asData, fromRuntime, isFromRuntime } from "./runtime-tag.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -56,7 +56,7 @@ function newCircumstances(state: CaseState, now: number, timeZone: string): stri
     (line) => !told.some((text) => text.includes(`\n${line}\n`)),
   );
   const lately = noticesIn(inputs.filter(({ at }) => at > now - TIME_STANDS_MS));
-  const needsTime = state.inbox.some(needsReply) && !lately.some((text) => text.includes(`\n${TIME_IS}`));
+  const needsTime = hasDebtAt(state, "unread") && !lately.some((text) => text.includes(`\n${TIME_IS}`));
   return needsTime ? [...lines, timeLine(now, timeZone)] : lines;
 }
 
@@ -65,6 +65,7 @@ export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
   let left = budgetTokens;
   const newestFirst = inbox.toReversed().map((item, age): Part[] => {
     if (item.kind === "notice") return [{ type: "text", text: fromRuntime(item.text) }];
+    if (item.kind === "gap") return [{ type: "text", text: fromRuntime(gapLine(item)) }];
     left -= estimateTokens(item.text);
     const whole = left >= 0 || age === 0 || item.text.length <= 100;
     const text = whole ? item.text : `${clip(item.text, 100)} [the rest is in ref ${item.ref}]`;
@@ -72,6 +73,10 @@ export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
     return /\S/.test(text) ? [...attached, { type: "text", text: SAID[item.author](text) }] : attached;
   });
   return newestFirst.reverse().flat();
+}
+
+function gapLine({ count, firstRef, lastRef }: Extract<InboxItem, { kind: "gap" }>): string {
+  return `Too many messages came to show them all, so ${count} are left out here: refs ${firstRef} to ${lastRef}. You can read one by its ref, or search them with recall.`;
 }
 
 function partOf(attachment: Attachment): Part {

@@ -59,8 +59,8 @@ describe("what became of the cases", () => {
     const behind = {
       resolvedByAgent: [resolved],
       answeredByAgent: [open],
-      neededPerson: [resumed, waiting, takenOver],
-      unanswered: [silent],
+      neededPerson: [resumed, takenOver],
+      unanswered: [silent, waiting],
       handedOff: [resumed, waiting, takenOver],
       "handoffs.agent": [resumed, waiting],
       "handoffs.staff": [takenOver],

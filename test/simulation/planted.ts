@@ -183,9 +183,9 @@ export const BUGS: Record<string, Bug> = {
   "a message dropped in mid-turn": {
     plot: "faults",
     breaks: ["6 turns end"],
-    file: "src/log/fold/turn.ts",
-    find: "owed: goesOn || state.inbox.some(needsReply)",
-    put: "owed: goesOn",
+    file: "src/log/fold/owed.ts",
+    find: 'if (author === "agent") return unread;',
+    put: 'if (author === "agent") return [];',
   },
   "a retried message stored twice": {
     plot: "faults",
@@ -282,7 +282,7 @@ export const BUGS: Record<string, Bug> = {
     plot: "replies",
     breaks: ["7 one conversation"],
     file: "src/case/turn/step.ts",
-    find: /\|\|\s+state.hasUndoneWrite/,
+    find: /\|\|\s+owes\(state, "write", "undone"\)/,
     put: "",
   },
   "a handoff's line sent from a draft case": {
@@ -303,7 +303,7 @@ export const BUGS: Record<string, Bug> = {
     plot: "replies",
     breaks: ["draft mode"],
     file: "src/case/replies/drafts.ts",
-    find: "(state.owed || state.calls.length > 0);",
+    find: "(isTurnDue(state) || state.calls.length > 0);",
     put: "false;",
   },
   "a hold that an error leaves with its case": {

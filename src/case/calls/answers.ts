@@ -2,10 +2,11 @@ import { clip } from "../../core/text.ts";
 import type { Part } from "../../log/content.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, CaseEvent, Outcome } from "../../log/events.ts";
-import { labelOf } from "../../log/label.ts";
+import { inWords, labelOf } from "../../log/label.ts";
 import type { Call, CaseState } from "../../log/state.ts";
 import { asData } from "../../window/runtime-tag.ts";
 import type { Engine } from "../engine.ts";
+import { alertStaff } from "../people/alert.ts";
 
 export { labelOf };
 
@@ -47,7 +48,14 @@ export function isOpen(state: CaseState, call: Call): boolean {
 
 /** A takeover may have answered the call while it ran, and a second result would break the history. */
 export function finish({ journal }: Engine, call: Call, answered: Answer, also: CaseEvent[] = []): void {
-  if (isOpen(journal.state, call)) journal.commit([...answerWith(call, answered), ...also]);
+  if (!isOpen(journal.state, call)) return;
+  const isUndone = call.approved && (answered.outcome === "failed" || answered.outcome === "refused");
+  const alert = `An approved call was not carried out: ${inWords(labelOf(call))}. ${clip(textOf(answered.content), 500)}`;
+  journal.commit([
+    ...answerWith(call, answered),
+    ...also,
+    ...(isUndone ? alertStaff(journal.state, alert) : []),
+  ]);
 }
 
 /** Ends those of the calls that have not started. A write that was sent runs to its end. */

@@ -46,6 +46,8 @@ export const helpdesk: Destination = {
           engine.journal.state.approvals.some(({ id }) => id === event.approval.id);
         return [note(engine, event, approvalNote(engine, event.approval), isPending)];
       }
+      case "staff.alerted":
+        return [note(engine, event, event.text, isHandedOff)];
       case "case.handed_off": {
         if (event.by?.via === "channel") return [];
         const words = `Handed off: ${engine.journal.state.caseId}\n\n${event.brief}`;

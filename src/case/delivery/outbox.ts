@@ -2,12 +2,12 @@ import { TryLater } from "../../core/errors.ts";
 import { DAY_MS, MINUTE_MS } from "../../core/limits.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
-import type { Logged } from "../../log/events.ts";
+import type { EventOf, Logged } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
-import { handOff } from "../people/handoff.ts";
 import type { Job } from "../scheduler.ts";
 import type { Destination, Parcel } from "./destinations.ts";
 import { helpdesk } from "./helpdesk.ts";
+import { replyFailed, replyHeldBack } from "./sent.ts";
 import { webhook } from "./webhook.ts";
 
 const REQUEST_MS = 15_000;
@@ -29,6 +29,10 @@ interface Cursor {
 interface Queued extends Cursor {
   event: Logged;
   parcel: Parcel;
+}
+
+function replyIn({ event, parcel }: Queued): EventOf<"message.created"> | undefined {
+  return parcel.isReply && event.type === "message.created" ? event : undefined;
 }
 
 /** Trying again would not help. */
@@ -57,7 +61,11 @@ class Outbox {
       return;
     }
     try {
-      await this.#deliver(next);
+      const engine = this.#engine;
+      const isSent = await this.#deliver(next);
+      const reply = replyIn(next);
+      const heldBack = reply && !isSent ? replyHeldBack(engine, reply, this.#to.label(engine)) : [];
+      if (heldBack.length > 0) engine.journal.commit(heldBack);
       this.#moveTo({ seq: next.seq, index: next.index + 1 });
     } catch (error) {
       if (this.#engine.journal.tombstone) return;
@@ -70,20 +78,24 @@ class Outbox {
     const [next] = this.#queue();
     if (!next) return;
     const engine = this.#engine;
-    const { seq, index, parcel } = next;
+    const { seq, index } = next;
     const destination = this.#to.label(engine);
     const reason = `${next.inDoubt ? "may not have arrived" : "was not delivered"}: ${why}`;
-    engine.journal.commit(
-      [{ type: "delivery.failed", destination, eventSeq: seq, reason: `It ${reason}` }],
-      () => this.#moveTo({ seq, index: index + 1 }),
-    );
-    if (parcel.isReply) handOff(engine, "undeliverable", `A reply through ${destination} ${reason}`);
+    const skip = (): void => this.#moveTo({ seq, index: index + 1 });
+    const reply = replyIn(next);
+    if (reply) replyFailed(engine, reply, destination, reason, skip);
+    else
+      engine.journal.commit(
+        [{ type: "delivery.failed", destination, eventSeq: seq, reason: `It ${reason}` }],
+        skip,
+      );
   }
 
-  async #deliver({ seq, index, inDoubt, parcel }: Queued): Promise<void> {
+  /** Says whether it was sent. If not, it is no longer wanted. */
+  async #deliver({ seq, index, inDoubt, parcel }: Queued): Promise<boolean> {
     const engine = this.#engine;
     const { handoff } = engine.journal.state;
-    if (!parcel.isWanted()) return;
+    if (!parcel.isWanted()) return false;
     // Waiting out each of them in turn would keep the handoff from the people who have to see it.
     if (parcel.isReply && handoff?.reason === "undeliverable" && seq < handoff.seq) {
       throw new Undeliverable("An earlier reply failed.");
@@ -91,7 +103,7 @@ class Outbox {
     this.#moveTo({ seq, index, inDoubt });
     await engine.budget.admit();
     const arrived = inDoubt ? await this.#inTime((signal) => parcel.arrived?.(signal)) : false;
-    if (arrived) return;
+    if (arrived) return true;
     if (arrived === undefined && !parcel.isRepeatable) {
       throw new Undeliverable("There was no clear answer, and no way to check.");
     }
@@ -99,9 +111,9 @@ class Outbox {
 
     this.#moveTo({ seq, index, inDoubt: true });
     await engine.platform.sync();
-    if (!parcel.isWanted()) return;
+    if (!parcel.isWanted()) return false;
     const delivery = await this.#inTime(parcel.send);
-    if (delivery.outcome === "sent") return;
+    if (delivery.outcome === "sent") return true;
 
     if (delivery.outcome !== "in_doubt") this.#moveTo({ seq, index });
     if (delivery.outcome === "refused") throw new Undeliverable(delivery.why);

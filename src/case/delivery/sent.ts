@@ -2,7 +2,7 @@
 
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
-import type { EventOf } from "../../log/events.ts";
+import type { CaseEvent, EventOf } from "../../log/events.ts";
 import { rememberMail } from "../../store/mails.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
@@ -35,17 +35,47 @@ export function messageWithId(engine: Engine, id: string): EventOf<"message.crea
 
 export function recordUndelivered(engine: Engine, id: string, why: string): void {
   const { journal } = engine;
-  const { channel, lastReplyRef, closedAt } = journal.state;
+  const { channel, lastReplyRef } = journal.state;
   // The news can overtake the answer that gives us the id. It is then about the reply that is being sent.
   const reply = messageWithId(engine, id) ?? journal.log.find(lastReplyRef ?? "");
-  if (!channel || !reply || journal.marks.get(`undelivered:${id}`)) return;
+  if (!channel || reply?.type !== "message.created" || journal.marks.get(`undelivered:${id}`)) return;
   const reason = `was accepted, and then not delivered: ${clip(why, 500)}`;
+  replyFailed(engine, reply, channel.name, reason, () => journal.marks.set(`undelivered:${id}`, true));
+}
+
+/** The customer is owed this reply again, and a person gets the case, even if it has closed since. */
+export function replyFailed(
+  engine: Engine,
+  { seq, ref, purpose }: EventOf<"message.created">,
+  destination: string,
+  reason: string,
+  alongside: () => void,
+): void {
+  const { journal } = engine;
+  const reopened: CaseEvent[] = journal.state.closedAt === undefined ? [] : [{ type: "case.reopened" }];
+  // A line about a handoff or a delay answered nothing, so no more is owed for having lost it.
+  const reply = purpose === "handoff" || purpose === "delay" ? undefined : ref;
   journal.commit(
-    [
-      { type: "delivery.failed", destination: channel.name, eventSeq: reply.seq, reason: `It ${reason}` },
-      ...(closedAt === undefined ? [] : [{ type: "case.reopened" } as const]),
-    ],
-    () => journal.marks.set(`undelivered:${id}`, true),
+    [...reopened, { type: "delivery.failed", destination, eventSeq: seq, reason: `It ${reason}`, reply }],
+    alongside,
   );
-  handOff(engine, "undeliverable", `A reply through ${channel.name} ${reason}`);
+  handOff(engine, "undeliverable", `A reply through ${destination} ${reason}`);
+}
+
+/** A takeover kept the agent's reply from going out. It is owed again, unless a person has answered or closed the case. */
+export function replyHeldBack(
+  { journal }: Engine,
+  message: EventOf<"message.created">,
+  destination: string,
+): CaseEvent[] {
+  const isSettled = journal.log
+    .since(message.seq, ["message.created", "case.closed", "delivery.failed"])
+    .some((event) =>
+      event.type === "delivery.failed"
+        ? event.reply === message.ref
+        : event.type !== "message.created" || event.author === "staff",
+    );
+  if (isSettled || message.purpose) return [];
+  const reason = "It was held back, because the case changed hands before it went out.";
+  return [{ type: "delivery.failed", destination, eventSeq: message.seq, reason, reply: message.ref }];
 }

@@ -99,6 +99,8 @@ function detailsOf(caseId: string, event: Logged): object {
     }
     case "case.handed_off":
       return { reason: event.reason, detail: event.detail, by: event.by?.name, brief: event.brief };
+    case "staff.alerted":
+      return { text: event.text };
     case "case.closed":
       return { by: event.by.name };
     case "case.rated":

@@ -1,10 +1,10 @@
 import { DAY_MS } from "../../core/limits.ts";
 import { cacheExpiresAt } from "../../log/cache.ts";
-import { agentHasCase } from "../../log/state.ts";
+import { awaited, hasDebtAt } from "../../log/owed.ts";
+import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { wantsSummary } from "../../window/compacting.ts";
 import type { Engine } from "../engine.ts";
-import { cancelFollowUps, wakeFor } from "../messages/follow-ups.ts";
-import { takeUpAgain } from "../people/handoff.ts";
+import { cancelFollowUps, comingFollowUps, meetFollowUps } from "../messages/follow-ups.ts";
 import type { Job } from "../scheduler.ts";
 import { callInPeople, DELAY_MS, nextTry, owesDelayMessage, tellOfDelay } from "../turn/outage.ts";
 import { strategyOf } from "../window/strategy.ts";
@@ -18,33 +18,20 @@ interface Deadline {
   meet(): void;
 }
 
-/** A person had the last word, it reached the customer, and nothing is left to settle. */
-function isAnsweredByPerson({ journal }: Engine): boolean {
-  const { state } = journal;
-  const { log } = journal;
-  const { status, lastMessage, approvals, calls } = state;
-  if (status !== "handed_off" || lastMessage?.author !== "staff" || approvals.length + calls.length > 0)
-    return false;
-  const seq = log.find(lastMessage.ref)?.seq ?? 0;
-  return !log
-    .since(seq, ["delivery.failed"])
-    .some((event) => event.type === "delivery.failed" && event.eventSeq === seq);
+/** Nobody is waiting for anything, whether the agent has the case or a person does. */
+function isAtRest(state: CaseState): boolean {
+  const { status, approvals, calls } = state;
+  const isIdle = status === "waiting" || status === "handed_off";
+  return isIdle && approvals.length + calls.length + awaited(state).length === 0;
 }
 
-/** Only while the agent has the case. A follow-up that comes due while a person has it waits until they give it back. */
+/** Only while the agent has the case. */
 function agentsDeadlines(engine: Engine): Deadline[] {
   const { platform, journal } = engine;
-  const { outage, followUps, status, givenBackUnansweredAt } = journal.state;
-  const found: Deadline[] = followUps.slice(0, 1).map(({ dueAt }) => ({
-    at: dueAt,
-    meet: () =>
-      wakeFor(
-        engine,
-        followUps.filter((each) => each.dueAt <= platform.clock.now()),
-      ),
-  }));
-  if (status === "waiting" && givenBackUnansweredAt !== undefined)
-    found.push({ at: givenBackUnansweredAt + GIVEN_BACK_MS, meet: () => takeUpAgain(engine) });
+  const { outage, status, activeAt } = journal.state;
+  const found: Deadline[] = [];
+  if (status !== "working" && hasDebtAt(journal.state, "set_aside"))
+    found.push({ at: activeAt + GIVEN_BACK_MS, meet: () => journal.commit([{ type: "turn.resumed" }]) });
   if (!outage) return found;
   if (owesDelayMessage(engine)) found.push({ at: outage.since + DELAY_MS, meet: () => tellOfDelay(engine) });
   // If no model is worth another try, there is nothing to wait for.
@@ -62,9 +49,11 @@ function deadlines(engine: Engine): Deadline[] {
     expiresAt === null ? [] : [{ at: expiresAt, meet: () => expireApprovals(engine) }],
   );
   if (agentHasCase(state)) found.push(...agentsDeadlines(engine));
-  if (status === "waiting" || isAnsweredByPerson(engine)) {
+  const [followUp] = comingFollowUps(state);
+  if (followUp) found.push({ at: followUp.dueAt, meet: () => meetFollowUps(engine) });
+  else if (isAtRest(state)) {
     found.push({
-      at: Math.max(activeAt, followUps.at(-1)?.dueAt ?? 0) + agent.limits.idleCloseMs,
+      at: activeAt + agent.limits.idleCloseMs,
       meet: () =>
         journal.commit([
           ...cancelFollowUps(followUps, "the case was closed"),

@@ -1,7 +1,7 @@
 // Follows what a channel says about its conversation: the subject, the form of replies, and whose it is.
 
 import type { CaseEvent, ConversationFacts } from "../../log/events.ts";
-import type { CaseState } from "../../log/state.ts";
+import { agentMayReturn, type CaseState } from "../../log/state.ts";
 import type { NewCase } from "../api.ts";
 import type { Engine } from "../engine.ts";
 import { handoffEvents } from "../people/handoff.ts";
@@ -83,8 +83,7 @@ export function followContact(engine: Engine, contactId: string | undefined): bo
 export function keepFromOtherCustomer({ journal }: Engine): boolean {
   const { state } = journal;
   if (!state.conversation?.otherContactId) return false;
-  // The agent takes back by itself a case that it gave up during an outage.
-  if (state.closedAt === undefined && (!state.handoff || state.handoff.reason === "model_unavailable")) {
+  if (state.closedAt === undefined && agentMayReturn(state)) {
     const detail =
       `This case is for customer ${state.customerId}, and the conversation's contact was changed or merged into ` +
       "somebody else. The agent will not answer in it again unless the contact is changed back.";

@@ -3,6 +3,7 @@
 import { clip } from "../../core/text.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { CaseEvent, EventOf } from "../../log/events.ts";
+import { agentMayReturn } from "../../log/state.ts";
 import { plainOf, withSources } from "../../text/markdown.ts";
 import { type Earlier, inReplyTo, withoutHistory } from "../../text/quotes/history.ts";
 import type { NewMessage } from "../api.ts";
@@ -52,9 +53,12 @@ export function readFromChannel(
   ]
     .filter(Boolean)
     .join("\n");
-  const isAgents = !state.handoff || state.handoff.reason === "model_unavailable";
   const reason = isInDoubt ? "unproven_sender" : message.automatic && "automatic_mail";
-  return { text, attachments, handoff: reason && isAgents ? handoffEvents(state, reason, WHY[reason]) : [] };
+  return {
+    text,
+    attachments,
+    handoff: reason && agentMayReturn(state) ? handoffEvents(state, reason, WHY[reason]) : [],
+  };
 }
 
 /** The newest comes first. */

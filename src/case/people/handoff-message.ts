@@ -1,7 +1,7 @@
 import { report, traceOf } from "../../core/report.ts";
 import { isVisible } from "../../core/text.ts";
 import { DEFAULT_HANDOFF_MESSAGE } from "../../define/agent.ts";
-import type { HandoffReason } from "../../log/events.ts";
+import type { HandoffReason } from "../../log/handoffs.ts";
 import type { Engine } from "../engine.ts";
 import { factsOf } from "../facts.ts";
 

@@ -1,4 +1,6 @@
-import type { Actor, CaseEvent, HandoffReason, MessageCreated } from "../../log/events.ts";
+import type { Actor, CaseEvent, MessageCreated } from "../../log/events.ts";
+import { HANDOFFS, type HandoffReason } from "../../log/handoffs.ts";
+import { owes } from "../../log/owed.ts";
 import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
@@ -56,10 +58,7 @@ export function handoffEvents(
 ): CaseEvent[] {
   return [
     ...stopAgent(state, "the case went to a person"),
-    // A handoff that no person chose keeps its cards for whoever takes the case, unless their customer is in doubt.
-    ...(reason === "staff" || reason === "contact_changed"
-      ? cancelCards(state, "the case went to a person")
-      : []),
+    ...(HANDOFFS[reason].cancelsCards ? cancelCards(state, "the case went to a person") : []),
     ...lastWords,
     { type: "case.handed_off", reason, detail, by, brief: handoffNote(state, detail) },
   ];
@@ -73,17 +72,12 @@ export function handOff(engine: Engine, reason: HandoffReason, detail: string, b
     if (state.outage) journal.commit([{ type: "case.kept", by: by?.name }]);
     return;
   }
-  const told = tellCustomer(state, handoffMessageFor(engine, reason), "handoff");
-  // One more message would only feed an autoresponder, or fail as the last one did.
-  const silent = reason === "reply_limit" || reason === "undeliverable";
+  const { tells } = HANDOFFS[reason];
+  const isDue = tells === "always" || (tells === "if_waiting" && owes(state, "message", "undone"));
   // A person who took the conversation in the helpdesk speaks for themselves.
-  const takenThere = by?.via === "channel";
-  // A turn that a follow-up or an update began is one that the customer knows nothing of.
-  const isUnasked =
-    (reason === "model_unavailable" || reason === "spend_limit") &&
-    state.askedAt === undefined &&
-    !state.owesWord;
-  journal.commit(handoffEvents(state, reason, detail, by, silent || takenThere || isUnasked ? [] : told));
+  const isTold = isDue && by?.via !== "channel";
+  const told = isTold ? tellCustomer(state, handoffMessageFor(engine, reason), "handoff") : [];
+  journal.commit(handoffEvents(state, reason, detail, by, told));
 }
 
 /** A line from the runtime to the customer. In a draft case there is none, because no person has seen it. */
@@ -105,35 +99,9 @@ export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took th
   handOff(engine, "staff", detail, by);
 }
 
-/** These handoffs end a turn that has not given the customer what they came for. */
-const UNFINISHED: HandoffReason[] = [
-  "agent",
-  "refusal",
-  "approval_expired",
-  "step_limit",
-  "spend_limit",
-  "window_limit",
-];
-
-/** Whether the agent left something to a colleague, and no colleague has replied or closed the case since. */
-function isLeftUnanswered({ journal }: Engine): boolean {
-  const { handoff } = journal.state;
-  if (!handoff || !UNFINISHED.includes(handoff.reason)) return false;
-  return journal.log
-    .since(handoff.seq, ["message.created", "case.closed"])
-    .every((event) => event.type === "message.created" && event.author !== "staff");
-}
-
-/** Wakes the agent in a case that staff gave back unanswered, since nothing else would. */
-export function takeUpAgain({ journal }: Engine): void {
-  const text =
-    "No colleague replied, so the customer is still waiting. Carry on with what they asked. You may repeat a call whose approval ran out, and hand off again if only a person can help.";
-  journal.commit([{ type: "notice.queued", text, needsReply: true }]);
-}
-
 export function giveBack(engine: Engine, by: Actor): void {
   const { journal } = engine;
-  if (journal.state.closedAt !== undefined && journal.state.askedAt !== undefined) {
+  if (journal.state.closedAt !== undefined && owes(journal.state, "message")) {
     const unanswered =
       "This case was closed before the customer was answered, and is open again. Answer them now.";
     journal.commit([
@@ -143,7 +111,7 @@ export function giveBack(engine: Engine, by: Actor): void {
   }
   reopen(engine);
   if (!journal.state.handoff) return;
-  journal.commit([{ type: "case.resumed", by, unanswered: isLeftUnanswered(engine) || undefined }]);
+  journal.commit([{ type: "case.resumed", by }]);
 }
 
 export function close({ platform, journal }: Engine, by: Actor): void {
@@ -158,7 +126,7 @@ export function close({ platform, journal }: Engine, by: Actor): void {
     ...stopAgent(state, why),
     ...cancelled,
     ...cancelFollowUps(state.followUps, why),
-    ...(cancelled.length > 0 || state.owesWord ? told : []),
+    ...(cancelled.length > 0 || owes(state, "undone") ? told : []),
     { type: "case.closed", by },
   ]);
 }

@@ -5,6 +5,7 @@ import { draftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
 import { isVisible } from "../../core/text.ts";
 import type { Approval, CaseEvent, DraftFate, EventOf } from "../../log/events.ts";
+import { hasDebtAt, isTurnDue } from "../../log/owed.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { Ruling } from "../api.ts";
 import type { Engine } from "../engine.ts";
@@ -58,7 +59,7 @@ export function dropDraft(state: CaseState, decision: "superseded" | "cancelled"
 }
 
 export function hasStaleDraft(state: CaseState): boolean {
-  return draftIn(state) !== undefined && (state.owed || state.calls.length > 0);
+  return draftIn(state) !== undefined && (isTurnDue(state) || state.calls.length > 0);
 }
 
 export function dropStaleDraft({ journal }: Engine): void {
@@ -69,7 +70,7 @@ export function dropStaleDraft({ journal }: Engine): void {
 /** What ends a proposed reply that is stale before it is a card. It is empty if the reply is still good. */
 export function overtaken(state: CaseState): CaseEvent[] {
   const reason = "something new came before a person saw it";
-  return state.owed || state.calls.length > 0
+  return hasDebtAt(state, "unread") || state.calls.length > 0
     ? [{ type: "reply.withheld", reason }, notSent(`${reason}.`)]
     : [];
 }

@@ -3,6 +3,7 @@
 
 import { TryLater } from "../../core/errors.ts";
 import type { CaseEvent } from "../../log/events.ts";
+import { owes } from "../../log/owed.ts";
 import type { Engine } from "../engine.ts";
 import { handOff, handoffEvents, nextMessageRef } from "../people/handoff.ts";
 import { publicArticlesLike } from "./article-words.ts";
@@ -43,7 +44,8 @@ export async function checkAndSendReply(engine: Engine): Promise<void> {
 
 /** A false claim is likeliest after a write that is not done. Any other reply is better sent than kept waiting. */
 function goWithoutCheck(engine: Engine, why: string): void {
-  const { hasUndoneWrite, handOffFor, rejections } = engine.journal.state;
+  const hasUndoneWrite = owes(engine.journal.state, "write", "undone");
+  const { handOffFor, rejections } = engine.journal.state;
   if (!hasUndoneWrite && rejections.length === 0)
     send(engine, [{ type: "reply.checked", verdict: "unavailable" }]);
   else if (handOffFor !== undefined) handOff(engine, "agent", handOffFor);

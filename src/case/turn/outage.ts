@@ -4,6 +4,7 @@
 import { DAY_MS, MINUTE_MS } from "../../core/limits.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { CaseEvent } from "../../log/events.ts";
+import { isTurnDue, owes } from "../../log/owed.ts";
 import { agentHasCase, type FailingModel } from "../../log/state.ts";
 import type { ModelFailure } from "../../model/client.ts";
 import type { Engine } from "../engine.ts";
@@ -113,7 +114,7 @@ function isChat({ platform, journal }: Engine): boolean {
 /** Whether a customer is sitting in a chat with no answer, and has not been told why. */
 export function owesDelayMessage(engine: Engine): boolean {
   const { state } = engine.journal;
-  const isWaiting = agentHasCase(state) && state.owed && state.lastMessage?.author === "customer";
+  const isWaiting = agentHasCase(state) && isTurnDue(state) && owes(state, "message");
   const mayTell = state.mode !== "draft" && engine.platform.agent().delayMessage !== false;
   return isWaiting && mayTell && !state.isDelayTold && isChat(engine);
 }

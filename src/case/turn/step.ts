@@ -2,6 +2,7 @@ import { HOUR_MS } from "../../core/limits.ts";
 import { wantsHourCache } from "../../log/cache.ts";
 import type { StepOptions } from "../../log/content.ts";
 import { worstRepeat } from "../../log/fold/repeats.ts";
+import { owes } from "../../log/owed.ts";
 import { agentMayAsk } from "../../log/state.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { ModelFailure } from "../../model/client.ts";
@@ -16,6 +17,7 @@ import { queuePrivateNotes } from "../messages/private-notes.ts";
 import { handOff } from "../people/handoff.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
+import { heedHolds } from "../writes/holds.ts";
 import { askModel } from "./asking.ts";
 import { loadBackground } from "./background.ts";
 import { queueChangedArticles } from "./changed-articles.ts";
@@ -42,6 +44,7 @@ export async function takeStep(engine: Engine): Promise<void> {
   await queuePrivateNotes(engine);
   const rules = await engine.rules.known();
   if (signal.aborted) return;
+  heedHolds(engine);
 
   takeInbox(engine);
   const fit = await fitWindow(engine, setup, rules);
@@ -85,7 +88,10 @@ export async function takeStep(engine: Engine): Promise<void> {
 function isForStaffOnly({ platform, journal: { state } }: Engine): boolean {
   const isStreamed = platform.agent().replies.stream && state.mode === "live";
   return (
-    !isStreamed || state.hasUndoneWrite || state.rejections.length > 0 || state.staffArticleRefs !== undefined
+    !isStreamed ||
+    owes(state, "write", "undone") ||
+    state.rejections.length > 0 ||
+    state.staffArticleRefs !== undefined
   );
 }
 

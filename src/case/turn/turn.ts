@@ -1,6 +1,7 @@
 import { TryLater } from "../../core/errors.ts";
+import { isTurnDue } from "../../log/owed.ts";
 import { agentMayAsk, type CaseState } from "../../log/state.ts";
-import { cancelCalls } from "../calls/answers.ts";
+import { finish, saying } from "../calls/answers.ts";
 import { runCalls } from "../calls/calls.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
@@ -25,7 +26,7 @@ function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undef
   if (ready && requested === "asked") return swapInSummary;
   // The only time that a customer waits for housekeeping.
   if (!ready && requested === "limit") return undefined;
-  return state.owed && agentMayAsk(state) ? takeStep : undefined;
+  return isTurnDue(state) && agentMayAsk(state) ? takeStep : undefined;
 }
 
 export const turnJob: Job = {
@@ -41,12 +42,9 @@ export const turnJob: Job = {
     const { calls, releases, compaction } = engine.journal.state;
     for (const call of calls) if (call.started) declareUnknown(engine, call, reason);
     // An approved call outlasts a handoff, but this one cannot be made.
-    engine.journal.commit(
-      cancelCalls(
-        engine.journal.state.calls.filter(({ approved }) => approved),
-        "the runtime could not make the call",
-      ),
-    );
+    for (const call of calls)
+      if (call.approved)
+        finish(engine, call, saying("failed", "The runtime could not make the call. Nothing was done."));
     // Those holds stay in force, for a person to release.
     if (releases.length > 0)
       engine.journal.commit([{ type: "rules.released", ids: releases.map(({ id }) => id), failed: true }]);

@@ -7,6 +7,7 @@ import { inWords } from "../../log/label.ts";
 import type { Ruling } from "../api.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
+import { alertStaff } from "../people/alert.ts";
 import { handOff, nextMessageRef } from "../people/handoff.ts";
 import { draftDecided, draftIn, dropStaleDraft, repeatsApproval } from "../replies/drafts.ts";
 import { customerMessagesAfter } from "./cards.ts";
@@ -84,20 +85,18 @@ export function expireApprovals(engine: Engine): void {
   const now = platform.clock.now();
   const expired = journal.state.approvals.filter(({ expiresAt }) => expiresAt !== null && expiresAt <= now);
   if (expired.length === 0) return;
-  journal.commit(
-    expired.flatMap((approval): CaseEvent[] => [
+  const detail = `Nobody decided in time, and nothing was done: ${expired.map((card) => inWords(labelOf(card))).join("; ")}`;
+  journal.commit([
+    ...expired.flatMap((approval): CaseEvent[] => [
       { type: "approval.decided", id: approval.id, decision: "expired" },
       {
         type: "notice.queued",
         text: `About ${approval.ref} ${labelOf(approval)}: nobody approved it in time. Nothing was done.`,
       },
     ]),
-  );
-  handOff(
-    engine,
-    "approval_expired",
-    `Nobody decided in time, and nothing was done: ${expired.map((card) => inWords(labelOf(card))).join("; ")}`,
-  );
+    ...alertStaff(journal.state, detail),
+  ]);
+  handOff(engine, "approval_expired", detail);
 }
 
 /** Takes back a call that waits for approval, or was approved and has not started. It says whether there was one. */

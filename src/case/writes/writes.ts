@@ -9,15 +9,16 @@ import type { Rule } from "../../core/rule.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import type { Tool } from "../../define/tool.ts";
-import type { Answer, Approval, CaseEvent } from "../../log/events.ts";
+import type { Answer, Approval, CaseEvent, Hold } from "../../log/events.ts";
+import { HANDOFFS } from "../../log/handoffs.ts";
 import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
 import { agentHasCase, isSameCall } from "../../log/state.ts";
 import { definitionOf, mayRun } from "../../rules/approved.ts";
-import { claimsOn, concernAbout, obstructs } from "../../rules/history.ts";
+import { claimsOn, concernAbout, isUnsettled, obstructs } from "../../rules/history.ts";
 import type { Explained } from "../../rules/judge.ts";
 import { judge } from "../../rules/judge.ts";
 import type { Write } from "../../rules/matching.ts";
-import { isOwn } from "../../rules/totals.ts";
+import { type History, isOwn } from "../../rules/totals.ts";
 import { readClaims, takeClaim } from "../../store/claims.ts";
 import { finish, isOpen, saying } from "../calls/answers.ts";
 import { consultToolGuard, contextFor, failure, invoke, refusal, signalFor } from "../calls/invoke.ts";
@@ -75,6 +76,11 @@ export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: To
     if (!obstacle) evidence = await logIntent(engine, attempt, evidence);
     obstacle ??= obstacleTo(engine, attempt, evidence);
   } catch (error) {
+    // A person has decided on this write, so it waits for D1. Nothing was sent, whatever intent is in the log.
+    if (call.approved) {
+      engine.journal.commit([{ type: "write.postponed", ref: call.ref }]);
+      throw new TryLater(`The standing rules and earlier writes could not be checked: ${messageOf(error)}`);
+    }
     obstacle = {
       ...failure(engine, call, error),
       ...refusal("the standing rules and earlier writes could not be checked."),
@@ -179,8 +185,16 @@ function wasJustDecided(state: CaseState, { call, card }: Attempt): boolean {
 
 /** An approved call may also run in a case that went to people without anyone taking it over. */
 function mayAct(state: CaseState, call: Call): boolean {
-  const isUntaken = state.closedAt === undefined && state.handoff?.reason !== "staff";
+  const { closedAt, handoff } = state;
+  const isUntaken = closedAt === undefined && !(handoff && HANDOFFS[handoff.reason].cancelsCards);
   return isOpen(state, call) && (call.approved ? isUntaken : agentHasCase(state));
+}
+
+/** The writes that may yet come to nothing, if a total would not refuse this one without them. */
+function writesAhead(rules: Rule[], attempt: Attempt, history: History): Hold["behind"] {
+  const settled = { ...history, claims: history.claims.filter((claim) => !isUnsettled(claim)) };
+  if (judge(rules, attempt, attempt.tools, settled).refusedBy.length > 0) return undefined;
+  return { claimIds: history.claims.filter(isUnsettled).map(({ id }) => id), lookAt: history.now };
 }
 
 function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidence): Obstacle | undefined {
@@ -197,7 +211,7 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   if (verdict.refusedBy.length > 0)
     return {
       ...refusal("a standing rule from staff holds this. You will be told if the hold ends."),
-      hold: holdBy(verdict.refusedBy, facts),
+      hold: holdBy(verdict.refusedBy, facts, writesAhead(rules, attempt, history)),
     };
   const unread = state.inbox.some((item) => item.kind === "message" && item.author === "customer");
   if (unread && !call.approved && !call.started) {

@@ -3,6 +3,7 @@
 import type { Fields } from "../../core/json.ts";
 import type { EventOf, Logged } from "../../log/events.ts";
 import { apply } from "../../log/fold.ts";
+import { HANDOFFS } from "../../log/handoffs.ts";
 import { BLANK } from "../../log/state.ts";
 
 export interface Made {
@@ -31,7 +32,7 @@ export function eventsOfType<Type extends Logged["type"]>(events: Logged[], type
 /** These handoffs say nothing of the agent: the model or the runtime failed. */
 export function breakdownIn(events: Logged[]): string | undefined {
   const handoff = eventsOfType(events, "case.handed_off").find(
-    ({ reason }) => reason === "model_unavailable" || reason === "fault",
+    ({ reason }) => HANDOFFS[reason].cause === "breakdown",
   );
   return handoff?.detail;
 }

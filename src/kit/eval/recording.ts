@@ -8,8 +8,9 @@ import type { Cue, Direction } from "../../core/rehearsal.ts";
 import type { Rule } from "../../core/rule.ts";
 import { allow, ask, deny } from "../../define/tool.ts";
 import { listedIn, textOf } from "../../log/content.ts";
-import type { HandoffReason, Logged, ToolAnswered } from "../../log/events.ts";
+import type { Logged, ToolAnswered } from "../../log/events.ts";
 import { LOG_FORMAT } from "../../log/events.ts";
+import { HANDOFFS } from "../../log/handoffs.ts";
 import { isSameCall } from "../../log/state.ts";
 import type { CaseRecord } from "../../services/export.ts";
 import { endOf } from "../../services/export.ts";
@@ -45,16 +46,6 @@ export interface Turn {
   flaw?: string;
 }
 
-/** These handoffs come from a channel, the clock or the day's spending, none of which a replay has. */
-const FROM_OUTSIDE: HandoffReason[] = [
-  "undeliverable",
-  "contact_changed",
-  "unproven_sender",
-  "automatic_mail",
-  "approval_expired",
-  "spend_limit",
-];
-
 function isNews(event: Logged): boolean {
   if (event.type === "message.created") return event.author === "customer";
   if (event.type === "approval.decided") return event.by !== undefined;
@@ -66,10 +57,10 @@ function flawIn(turn: Logged[]): string | undefined {
   const wasEnded = turn.some(
     (event) => event.type === "case.closed" || (event.type === "message.created" && event.author === "staff"),
   );
-  if (wasEnded || reasons.includes("staff")) return "a person ended it";
+  if (wasEnded || reasons.some((reason) => HANDOFFS[reason].cause === "person")) return "a person ended it";
   if (breakdownIn(turn) || turn.some(({ type }) => type === "model.failed"))
     return "the model or the runtime failed in it";
-  const outside = reasons.find((reason) => FROM_OUTSIDE.includes(reason));
+  const outside = reasons.find((reason) => HANDOFFS[reason].cause === "outside");
   return outside && `it ended in a handoff for ${outside}`;
 }
 

@@ -34,6 +34,9 @@ export function writesIn(log: CaseEvent[]): Write[] {
         writes.set(event.ref, { ...call, outcome: "running" });
         break;
       }
+      case "write.postponed":
+        writes.delete(event.ref);
+        break;
       case "tool.answered": {
         const write = writes.get(event.ref);
         if (write) write.outcome = event.outcome;

@@ -3,7 +3,7 @@
 import type { ClaimState } from "../../core/claim.ts";
 import { canonical } from "../../core/json.ts";
 import type { Decision, HeldWrite, Lapse, Logged } from "../events.ts";
-import type { CaseState, ClaimChange } from "../state.ts";
+import type { CaseState, ClaimChange, WritesState } from "../state.ts";
 
 type Unstamped = Omit<ClaimChange, "seq" | "at">;
 
@@ -19,9 +19,15 @@ const AFTER_DECISION: Record<Decision | Lapse, ClaimState | undefined> = {
   superseded: "void",
 };
 
-/** `held` is the list of held writes after the event. */
-export function claimChanges(state: CaseState, event: Logged, held: HeldWrite[]): ClaimChange[] {
-  const changes = [...ofCalls(state, event), ...(held === state.held ? [] : ofHolds(state.held, held))];
+type Holds = Pick<WritesState, "held" | "heeded">;
+
+/** The holds that the model heeds share one claim, so that a rule finds its waiting cases in one way. */
+const HEEDED_REF = "heeded";
+
+/** `after` has the holds as they are after the event. */
+export function claimChanges(state: CaseState, event: Logged, after: Holds): ClaimChange[] {
+  const isSame = after.held === state.held && after.heeded === state.heeded;
+  const changes = [...ofCalls(state, event), ...(isSame ? [] : ofHolds(waitsIn(state), waitsIn(after)))];
   return changes.map((change) => ({ ...change, seq: event.seq, at: event.at }));
 }
 
@@ -57,7 +63,14 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
   }
 }
 
-function ofHolds(before: HeldWrite[], after: HeldWrite[]): Unstamped[] {
+type Wait = Pick<HeldWrite, "ref" | "rules">;
+
+function waitsIn({ held, heeded }: Holds): Wait[] {
+  const waits = [...held, { ref: HEEDED_REF, rules: heeded }];
+  return waits.flatMap(({ ref, rules }) => (rules.length > 0 ? [{ ref, rules }] : []));
+}
+
+function ofHolds(before: Wait[], after: Wait[]): Unstamped[] {
   const ended = before.filter(({ ref }) => !after.some((write) => write.ref === ref));
   const changed = after.filter((write) => !before.some((old) => canonical(old) === canonical(write)));
   return [

@@ -1,14 +1,39 @@
 import { HOUR_MS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
+import { awaited } from "../owed.ts";
 import type { CaseState, ConversationState, InboxItem } from "../state.ts";
 import { isLastWritten } from "../state.ts";
 
 const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
 const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
+const STILL_WAITING = `No colleague replied. If the customer is still waiting for something, carry on with it. \
+You may repeat a call that was cancelled or whose approval ran out, and hand off again if only a person can help.`;
+
+/** The inbox holds this much of the messages. The state is copied into snapshots, and the inbox into the window. */
+const MAX_UNREAD_MESSAGES = 200;
+const MAX_UNREAD_CHARS = 200_000;
+/** The first few say what the rest are about, so they stay. */
+const FIRST_UNREAD_KEPT = 5;
 
 function withNotice({ inbox }: CaseState, text: string): InboxItem[] {
-  return [...inbox, { kind: "notice", text, needsReply: false }];
+  return [...inbox, { kind: "notice", text }];
+}
+
+/** When too much is unread, the older messages give way to one line that names their refs. The log still has them. */
+function bounded(inbox: InboxItem[]): InboxItem[] {
+  const messages = inbox.filter((item) => item.kind === "message").slice(FIRST_UNREAD_KEPT);
+  const chars = messages.reduce((sum, { text }) => sum + text.length, 0);
+  const [oldest, next] = messages;
+  if (!oldest || !next || (messages.length <= MAX_UNREAD_MESSAGES && chars <= MAX_UNREAD_CHARS)) return inbox;
+  const old = inbox.find((item) => item.kind === "gap");
+  const gap: InboxItem = {
+    kind: "gap",
+    count: (old?.count ?? 0) + 1,
+    firstRef: old?.firstRef ?? oldest.ref,
+    lastRef: oldest.ref,
+  };
+  return bounded(inbox.flatMap((item) => (item === old ? [] : [item === oldest ? gap : item])));
 }
 
 export function foldConversation(state: CaseState, event: Logged): Partial<ConversationState> | undefined {
@@ -18,7 +43,7 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "message.created":
       return messageCreated(state, event);
     case "notice.queued": {
-      const notice: InboxItem = { kind: "notice", text: event.text, needsReply: event.needsReply ?? false };
+      const notice: InboxItem = { kind: "notice", text: event.text };
       // Background goes first, so that the request ends on what needs an answer.
       const inbox = event.background ? [notice, ...state.inbox] : [...state.inbox, notice];
       return {
@@ -27,7 +52,7 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       };
     }
     case "inbox.read":
-      return { inbox: [], givenBackUnansweredAt: undefined };
+      return { inbox: [] };
     case "notes.loaded":
       return { notesLoadedFor: event.customerId };
     case "context.loaded":
@@ -37,9 +62,14 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       if (event.by.via === "runtime") return undefined;
       return {
         replyTimes: [],
-        inbox: withNotice(state, GIVEN_BACK),
-        givenBackUnansweredAt: event.unanswered && event.at,
+        inbox: withNotice(state, awaited(state).length > 0 ? `${GIVEN_BACK} ${STILL_WAITING}` : GIVEN_BACK),
       };
+    case "turn.resumed":
+      return { inbox: withNotice(state, "Take up now what the customer was left waiting for, if anything.") };
+    case "delivery.failed": {
+      const text = `Message ${event.reply} may not have reached the customer, so say again what they need from it.`;
+      return event.reply === undefined ? undefined : { inbox: withNotice(state, text) };
+    }
     case "case.reopened":
       return state.handoff ? undefined : { inbox: withNotice(state, REOPENED) };
   }
@@ -60,7 +90,7 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
   }
   return {
     lastMessage,
-    inbox: [...state.inbox, { kind: "message", ref, author, name, text, attachments }],
+    inbox: bounded([...state.inbox, { kind: "message", ref, author, name, text, attachments }]),
     opening: state.opening ?? (author === "customer" ? { ref, author, text } : undefined),
     staffOnlyFiles: state.staffOnlyFiles.filter((file) => !attachments.some((sent) => sent.ref === file)),
   };

@@ -1,6 +1,7 @@
 import type { CallKind, Usage } from "../content.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { addFigures, bandOf, type Figures, NANOS_PER_DOLLAR } from "../figures.ts";
+import { HANDOFFS } from "../handoffs.ts";
 import type { CaseState, Counted } from "../state.ts";
 
 export function foldFigures(state: CaseState, event: Logged): Pick<CaseState, "counted"> | undefined {
@@ -17,7 +18,7 @@ function changeBy({ counted, format }: CaseState, event: Logged): Partial<Counte
       return messageCreated(counted, event);
     case "case.handed_off": {
       // Nobody waits for a person who took the case themselves, and only a case's first wait is timed.
-      const startsWait = event.reason !== "staff" && !counted.sums.toPerson;
+      const startsWait = HANDOFFS[event.reason].cause !== "person" && !counted.sums.toPerson;
       return {
         neededPerson: true,
         handedOffAt: counted.handedOffAt ?? (startsWait ? event.at : undefined),

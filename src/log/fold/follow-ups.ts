@@ -10,6 +10,12 @@ export function foldFollowUps(state: CaseState, event: Logged): Partial<FollowUp
         unpromptedFollowUps: state.unpromptedFollowUps + 1,
       };
     }
+    case "follow_up.missed":
+      return {
+        followUps: state.followUps.map((each) =>
+          each.ref === event.ref ? { ...each, isMissed: true } : each,
+        ),
+      };
     case "follow_up.ended":
       return { followUps: state.followUps.filter(({ ref }) => ref !== event.ref) };
     case "message.created":

@@ -1,5 +1,7 @@
 import type { Logged } from "../events.ts";
+import { HANDOFFS } from "../handoffs.ts";
 import type { CaseState, LifecycleState } from "../state.ts";
+
 export function foldLifecycle(state: CaseState, event: Logged): Partial<LifecycleState> | undefined {
   const { seq, at } = event;
   switch (event.type) {
@@ -48,7 +50,7 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
       return { activeAt: at };
     case "case.handed_off": {
       const { reason, detail, brief: note } = event;
-      const takenOverSeq = reason === "staff" ? seq : state.takenOverSeq;
+      const takenOverSeq = HANDOFFS[reason].cause === "person" ? seq : state.takenOverSeq;
       return { handoff: { reason, detail, note, seq }, takenOverSeq, activeAt: at };
     }
     case "case.resumed":

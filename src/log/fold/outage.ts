@@ -1,4 +1,5 @@
 import type { EventOf, Logged } from "../events.ts";
+import { HANDOFFS } from "../handoffs.ts";
 import type { CaseState, FailingModel, OutageState } from "../state.ts";
 
 const OVER: Partial<OutageState> = { outage: undefined, failing: [] };
@@ -16,7 +17,7 @@ export function foldOutage(state: CaseState, event: Logged): Partial<OutageState
     case "status.changed":
       return event.status === "working" ? undefined : { isDelayTold: undefined };
     case "case.handed_off":
-      return event.reason === "model_unavailable" ? undefined : OVER;
+      return HANDOFFS[event.reason].resumes === "by_itself" ? undefined : OVER;
     case "case.resumed":
       return event.by.via === "runtime" ? undefined : OVER;
     case "case.assigned":

@@ -2,7 +2,7 @@ import type { SeenRule } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { labelOf } from "../label.ts";
-import type { Attempt, CaseState, RepliesState } from "../state.ts";
+import { type Attempt, type CaseState, isWriteCall, type RepliesState } from "../state.ts";
 
 const REMEMBERED_ATTEMPTS = 50;
 const REMEMBERED_RULES = 50;
@@ -13,8 +13,6 @@ const FRESH_TURN: Partial<RepliesState> = {
   proposedReply: undefined,
   handOffFor: undefined,
   rejections: [],
-  hasUndoneWrite: false,
-  hasUnsentReply: false,
   news: [],
 };
 
@@ -25,17 +23,15 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
       return { proposedReply: { text, sources }, handOffFor };
     }
     case "reply.withheld":
-      return { proposedReply: undefined, hasUnsentReply: true };
+      return { proposedReply: undefined };
     case "approval.requested":
       return event.approval.kind === "reply" ? FRESH_TURN : undefined;
     case "reply.rejected":
       return { proposedReply: undefined, rejections: [...state.rejections, event.problem] };
     case "reply.skipped":
+    case "case.handed_off":
     case "case.closed":
       return FRESH_TURN;
-    case "case.handed_off":
-      // If the case comes back, the customer may still have to be told of a write that is not done.
-      return { ...FRESH_TURN, hasUndoneWrite: state.hasUndoneWrite };
     case "message.created":
       return messageCreated(state, event);
     case "notice.queued":
@@ -50,7 +46,7 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "tool.answered":
       return toolAnswered(state, event);
     case "approval.decided":
-      return event.draft ? { hasUnsentReply: event.draft === "replaced" } : approvalDecided(state, event);
+      return event.draft ? undefined : approvalDecided(state, event);
     case "model.replied":
       return event.announced && rulesChanged(state, event.announced);
     case "epoch.started":
@@ -69,25 +65,20 @@ function messageCreated(
       lastHeard: isBurst ? `${state.lastHeard?.slice(-REMEMBERED_CHARS).toWellFormed()}\n${text}` : text,
     };
   }
-  if (event.author === "staff") return { lastSent: text, hasUndoneWrite: false, hasUnsentReply: false };
+  if (event.author === "staff") return { lastSent: text };
   // A line from the runtime, such as word of a delay, is not the turn's reply.
   return event.purpose ? undefined : { ...FRESH_TURN, lastSent: text };
 }
 
-function toolAnswered(
-  state: CaseState,
-  { ref, tool, label, outcome }: EventOf<"tool.answered">,
-): Partial<RepliesState> | undefined {
-  const wasSent = state.calls.some((call) => call.ref === ref && call.started);
-  const isWrite = wasSent || outcome === "awaiting_approval" || state.setup?.writes?.includes(tool);
-  if (!isWrite) return undefined;
+function toolAnswered(state: CaseState, event: EventOf<"tool.answered">): Partial<RepliesState> | undefined {
+  if (!isWriteCall(state, event)) return undefined;
+  const { ref, label, outcome } = event;
   // This try takes the place of earlier ones at the same write, unless they happened or may have.
   const earlier = state.attempts.filter(
     (attempt) => attempt.label !== label || attempt.outcome === "done" || attempt.outcome === "unknown",
   );
   return {
     attempts: [...earlier, { ref, label, outcome }].slice(-REMEMBERED_ATTEMPTS),
-    hasUndoneWrite: state.hasUndoneWrite || outcome !== "done",
   };
 }
 
@@ -109,9 +100,6 @@ function approvalDecided(
     attempts: state.attempts.map(
       (attempt): Attempt => (attempt === decided ? { ...attempt, outcome } : attempt),
     ),
-    hasUndoneWrite: state.hasUndoneWrite || (outcome !== "done" && decision !== "approve"),
-    // The customer last heard that this write was being checked.
-    hasUnsentReply: state.hasUnsentReply || decision === "approve" || decision === "happened",
   };
 }
 

@@ -1,7 +1,9 @@
 import { dayOf } from "../../core/limits.ts";
 import { addUsage, type Usage } from "../content.ts";
 import type { Logged } from "../events.ts";
+import { HANDOFFS } from "../handoffs.ts";
 import type { CaseState, TallyState } from "../state.ts";
+
 export function foldTally(state: CaseState, event: Logged): Partial<TallyState> | undefined {
   const { counts, usage, lastDaySpent } = state;
   const oneMore = (count: keyof TallyState["counts"]): Partial<TallyState> => ({
@@ -34,7 +36,7 @@ export function foldTally(state: CaseState, event: Logged): Partial<TallyState> 
     case "model.spent":
       return spent(event.usage);
     case "case.resumed":
-      return state.handoff?.reason === "spend_limit"
+      return state.handoff && HANDOFFS[state.handoff.reason].renewsBudget
         ? { budgetFromDollars: usage.dollars, renewedOnDay: day }
         : undefined;
   }

@@ -1,8 +1,7 @@
 import type { Fields } from "../../core/json.ts";
 import { canonical } from "../../core/json.ts";
-import type { EventOf, HandoffReason, Logged } from "../events.ts";
+import type { EventOf, Logged } from "../events.ts";
 import type { Call, CaseState, TurnState } from "../state.ts";
-import { needsReply } from "../state.ts";
 
 const END_OF_TURN: Partial<TurnState> = {
   turnSteps: 0,
@@ -11,18 +10,8 @@ const END_OF_TURN: Partial<TurnState> = {
   refusedTokens: undefined,
 };
 
-/** After these handoffs the customer's question still stands, and giving the case back answers it. */
-const UNANSWERED: HandoffReason[] = ["model_unavailable", "fault", "staff", "reply_rejected"];
-
 export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | undefined {
   switch (event.type) {
-    case "message.created":
-      // A person's reply answers whatever was waiting, except news that a draft case has yet to read.
-      return event.author === "agent"
-        ? undefined
-        : { owed: event.author === "customer" || hasUnreadNews(state) };
-    case "notice.queued":
-      return event.needsReply ? { owed: true } : undefined;
     case "model.replied":
       return modelReplied(state, event);
     case "model.setback":
@@ -32,11 +21,6 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
         setbacks: [...state.setbacks, event.setback],
         refusedTokens: event.setback === "too_long" ? event.windowTokens : state.refusedTokens,
       };
-    case "reply.withheld":
-    case "reply.rejected":
-      return { owed: true };
-    case "reply.skipped":
-      return { ...END_OF_TURN, owed: state.inbox.some(needsReply) };
     case "write.started": {
       const { facts, businessKey, definition } = event;
       const start = (call: Call): Call => ({
@@ -45,6 +29,10 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
       });
       return { calls: state.calls.map((call) => (call.ref === event.ref ? start(call) : call)) };
     }
+    case "write.postponed":
+      return {
+        calls: state.calls.map((call) => (call.ref === event.ref ? { ...call, started: undefined } : call)),
+      };
     case "tool.answered":
       return { calls: state.calls.filter(({ ref }) => ref !== event.ref) };
     case "approval.decided": {
@@ -53,20 +41,14 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
       const { tool, input } = approval;
       return { calls: [...state.calls, { ref: event.ref, tool, input, approved: approval }] };
     }
-    case "case.handed_off": {
-      const stands = UNANSWERED.includes(event.reason) || state.inbox.some(needsReply);
-      return { ...END_OF_TURN, owed: state.owed && stands };
-    }
     case "case.resumed":
       // The tries that went on during an outage must not count against the turn that a person starts.
       return event.by.via === "runtime" ? undefined : END_OF_TURN;
+    case "reply.skipped":
+    case "case.handed_off":
     case "case.closed":
-      return { ...END_OF_TURN, owed: false };
+      return END_OF_TURN;
   }
-}
-
-function hasUnreadNews({ mode, inbox }: CaseState): boolean {
-  return mode === "draft" && inbox.some((item) => item.kind === "notice" && item.needsReply);
 }
 
 function modelReplied(
@@ -93,7 +75,6 @@ function modelReplied(
   const goesOn = calls.length > 0 || paused === true;
   return {
     calls: [...calls, ...state.calls],
-    owed: goesOn || state.inbox.some(needsReply),
     ...END_OF_TURN,
     ...(goesOn && { turnSteps: state.turnSteps + 1, timesAsked }),
   };

@@ -10,7 +10,7 @@ export function foldWrites(state: CaseState, event: Logged): Partial<WritesState
   if (event.type === "claims.shared")
     return { unshared: state.unshared.filter(({ seq }) => seq > event.throughSeq) };
   const folded = foldOwn(state, event);
-  const changes = claimChanges(state, event, folded?.held ?? state.held);
+  const changes = claimChanges(state, event, { ...state, ...folded });
   return changes.length > 0 ? { ...folded, unshared: [...state.unshared, ...changes] } : folded;
 }
 
@@ -41,6 +41,8 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
       return approvalDecided(state, event);
     case "holds.changed":
       return { holdsChangedAt: event.at };
+    case "holds.heeded":
+      return { heeded: event.rules };
     case "holds.reviewed": {
       const ended = state.held.filter(({ ref }) => !event.held.some((write) => write.ref === ref));
       const retaken = [...state.retaken, ...ended.map(({ tool, input }) => ({ tool, input }))].slice(
@@ -48,13 +50,8 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
       );
       return { held: event.held, retaken, holdsChangedAt: undefined };
     }
-    case "message.created":
-      // A line about a handoff or a delay says nothing of the write.
-      return event.author !== "customer" && (event.purpose ?? "cancellation") === "cancellation"
-        ? { owesWord: false }
-        : undefined;
     case "case.closed":
-      return { held: [], holdsChangedAt: undefined };
+      return { held: [], heeded: [], holdsChangedAt: undefined };
   }
 }
 
@@ -64,8 +61,7 @@ function approvalDecided(
 ): Partial<WritesState> {
   const approval = state.approvals.find((pending) => pending.id === id);
   const approvals = state.approvals.filter((pending) => pending !== approval);
-  if (approval?.kind !== "unknown")
-    return { approvals, owesWord: state.owesWord || ["deny", "expired", "cancelled"].includes(decision) };
+  if (approval?.kind !== "unknown") return { approvals };
   const outcome = decision === "happened" ? "done" : "did_not_happen";
   return {
     approvals,

@@ -1,0 +1,95 @@
+import type { EventOf, Logged } from "../events.ts";
+import { HANDOFFS } from "../handoffs.ts";
+import type { Debt } from "../owed.ts";
+import { type CaseState, isWriteCall } from "../state.ts";
+
+type Stage = Debt["stage"];
+
+export function foldOwed(state: CaseState, event: Logged): Pick<CaseState, "owed"> | undefined {
+  // A closed case takes on nothing, and whatever reopens it starts a new list.
+  if (state.closedAt !== undefined) return event.type === "case.reopened" ? { owed: [] } : undefined;
+  const owed = owedAfter(state, event);
+  return owed && { owed: merged(owed) };
+}
+
+function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
+  const { owed } = state;
+  const add = (kind: Debt["kind"], stage: Stage = "unread", list = owed): Debt[] => [
+    ...list,
+    { kind, stage, since: event.at },
+  ];
+  const move = (from: Stage, to: Stage): Debt[] =>
+    owed.map((debt) => (debt.stage === from ? { ...debt, stage: to } : debt));
+
+  switch (event.type) {
+    // These add to the list.
+    case "notice.queued":
+      return event.needsReply ? add("news") : undefined;
+    case "follow_up.missed":
+      return add("follow_up");
+    case "follow_up.ended":
+      return event.how === "due" ? add("follow_up") : undefined;
+    case "holds.reviewed":
+      return event.freesWrite && add("hold");
+    case "delivery.failed":
+      return event.reply === undefined ? undefined : add("unsent");
+    case "reply.withheld":
+      return add("unsent", "read");
+    case "tool.answered": {
+      const { outcome } = event;
+      if (state.calls.some(({ ref, approved }) => ref === event.ref && approved))
+        return add(["failed", "refused", "cancelled"].includes(outcome) ? "undone" : "write");
+      return outcome !== "done" && isWriteCall(state, event) ? add("write", "read") : undefined;
+    }
+    case "approval.decided": {
+      const { decision, draft } = event;
+      if (draft) return draft === "replaced" ? add("unsent", "read", move("drafted", "read")) : undefined;
+      if (decision === "happened") return add("write");
+      if (decision === "deny" || decision === "did_not_happen") return add("undone");
+      // A handoff or a close follows these two, so no reply is being written that could miss them.
+      return decision === "expired" || decision === "cancelled" ? add("undone", "read") : undefined;
+    }
+    case "case.handed_off": {
+      const left = HANDOFFS[event.reason].resumes === "after_pause" ? move("read", "set_aside") : owed;
+      // Someone who takes a conversation in the helpdesk has promised the customer nothing by that.
+      return event.by?.via === "channel" ? left : add("colleague", "set_aside", left);
+    }
+
+    // These change whose a debt is.
+    case "inbox.read":
+      return move("unread", "read");
+    case "approval.requested":
+      return event.approval.kind === "reply" ? move("read", "drafted") : undefined;
+    case "case.resumed":
+      return move("drafted", "set_aside");
+    case "turn.resumed":
+      return move("set_aside", "unread");
+
+    // Nothing but these clears one.
+    case "message.created":
+      return event.author === "customer" ? add("message") : leftAfterReply(state, event);
+    case "reply.skipped":
+      return owed.filter(({ stage }) => stage !== "read");
+    case "case.closed":
+      // Nobody works on a closed case. The statistics and "Reopen" still need to know of an unanswered message.
+      return owed.filter(({ kind }) => kind === "message");
+  }
+}
+
+function leftAfterReply({ owed, mode }: CaseState, { author, purpose }: EventOf<"message.created">): Debt[] {
+  // What the runtime says by itself, such as that a colleague will answer, is not an answer.
+  if (purpose) return owed;
+  const unread = owed.filter(({ stage }) => stage === "unread");
+  if (author === "agent") return unread;
+  // A person has read the whole case. In a draft case the agent still gets its turn on any news.
+  return mode === "draft" ? unread.filter(({ kind }) => kind !== "message") : [];
+}
+
+function merged(owed: Debt[]): Debt[] {
+  return owed
+    .toSorted((a, b) => a.since - b.since)
+    .filter(
+      (debt, at, all) =>
+        at === all.findIndex(({ kind, stage }) => kind === debt.kind && stage === debt.stage),
+    );
+}
