@@ -2,11 +2,13 @@
 // They are not in D1, because D1 cannot export a database that has a full-text table.
 import type { Sql } from "../core/ports.ts";
 import type { Audience } from "../log/articles.ts";
+import { type Language, stemsOf } from "../text/stems.ts";
+import { SPELLING, wordsOf } from "../text/words.ts";
 import type { Article, Card } from "./article.ts";
-import { type Language, languageOf, wordsOf } from "./languages.ts";
+import { languageOf } from "./languages.ts";
 import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
-import { partsOf, type Query, queryOf, respellingsIn, stemsOf } from "./terms.ts";
+import { asWritten, partsOf, type Query, queryOf, respellingsIn } from "./terms.ts";
 
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT,
@@ -16,6 +18,8 @@ const TABLES = [
     heading TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (id, section))`,
   // The words arrive split and stemmed, so the tokenizer has only to part them at spaces.
   "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, extra, content='', contentless_delete=1, tokenize='ascii')",
+  // The articles up to and including `through_id` are indexed in this spelling. Those after it may not be.
+  "CREATE TABLE IF NOT EXISTS respelled (spelling INTEGER PRIMARY KEY, through_id TEXT NOT NULL)",
 ];
 
 const CARD = "id, title, url, audience, file, version, updated_at AS updatedAt, updated_by AS updatedBy";
@@ -36,6 +40,10 @@ const LEADING_HITS = 3;
 const PASSAGE_CHARS = { leading: 200, other: 50 };
 const MAX_CONSIDERED = 1_000;
 const MAX_COMPARED_SENTENCES = 20;
+/** One request's share of the platform's CPU time. */
+const MAX_RESPELLED_SECTIONS = 2_000;
+/** Sorts after every id. */
+const LAST_ID = "\u{10FFFF}";
 
 /** One section of an article. */
 export interface Page extends Pick<Card, "id" | "title" | "url" | "audience" | "version"> {
@@ -67,41 +75,14 @@ export class Library {
   constructor(sql: Sql) {
     this.#sql = sql;
     for (const table of TABLES) sql.all(table);
+    this.#respell();
   }
 
   /** Saving an article as it already is changes nothing. */
   put({ body, ...card }: Article): Card {
-    const { id, title, url, audience, file, version, updatedAt, updatedBy } = card;
-    const [stored] = this.cards([id]);
-    if (stored?.version === version && stored.file === file) return stored;
-    const sections = sectionsOf(body).map((section) => ({ ...section, words: wordsOf(section.text) }));
-    const language = languageOf([...wordsOf(title), ...sections.flatMap(({ words }) => words)]);
-    this.#sql.transaction(() => {
-      this.delete(id);
-      const values = [
-        id,
-        title,
-        url,
-        audience,
-        file,
-        version,
-        updatedAt,
-        updatedBy,
-        language,
-        sections.length,
-      ];
-      this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
-      for (const [index, { heading, text, words }] of sections.entries()) {
-        const named = wordsOf(`${title} ${heading}`);
-        const others = [...wordsOf(id), ...respellingsIn(`${title} ${text}`)];
-        const extra = [...stemsOf(language, others), ...partsOf(language, [...named, ...words])];
-        this.#sql.all("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?)", id, index + 1, heading, text);
-        this.#sql.all(
-          "INSERT INTO terms (rowid, title, body, extra) VALUES ((SELECT max(row) FROM sections), ?, ?, ?)",
-          ...[stemsOf(language, named), stemsOf(language, words), extra].map((stems) => stems.join(" ")),
-        );
-      }
-    });
+    const [stored] = this.cards([card.id]);
+    if (stored?.version === card.version && stored.file === card.file) return stored;
+    this.#sql.transaction(() => this.#store({ ...card, body }));
     return card;
   }
 
@@ -141,6 +122,7 @@ export class Library {
 
   /** The best matches by BM25 that the caller has not been shown. */
   search(search: string, known: Known, limit = MAX_HITS): Found {
+    this.#respell();
     const query = this.#queryOf(search);
     if (!query) return { hits: [], repeated: [] };
     const ranked = this.#sql.all<{ row: number; score: number }>(
@@ -179,6 +161,49 @@ export class Library {
       .map(({ title, url, text }) => [title, url, text].join("\n"));
   }
 
+  /** Stores an article's sections, with their words. It returns how many there are. */
+  #store({ body, ...card }: Article): number {
+    const { id, title, url, audience, file, version, updatedAt, updatedBy } = card;
+    const sections = sectionsOf(body).map((section) => ({ ...section, words: wordsOf(section.text) }));
+    const { language, isSure } = languageOf([...wordsOf(title), ...sections.flatMap(({ words }) => words)]);
+    const termsOf = (words: string[]): string[] => [
+      ...stemsOf(words, language),
+      ...(isSure ? [] : asWritten(words)),
+    ];
+    this.delete(id);
+    const values = [id, title, url, audience, file, version, updatedAt, updatedBy, language, sections.length];
+    this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+    for (const [index, { heading, text, words }] of sections.entries()) {
+      const named = wordsOf(`${title} ${heading}`);
+      const others = [...wordsOf(id), ...respellingsIn(`${title} ${text}`)];
+      const extra = [...stemsOf(others, language), ...partsOf(language, [...named, ...words])];
+      this.#sql.all("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?)", id, index + 1, heading, text);
+      this.#sql.all(
+        "INSERT INTO terms (rowid, title, body, extra) VALUES ((SELECT max(row) FROM sections), ?, ?, ?)",
+        ...[termsOf(named), termsOf(words), extra].map((terms) => terms.join(" ")),
+      );
+    }
+    return sections.length;
+  }
+
+  /**
+   * Stores again the articles that an earlier release indexed. A large library takes several requests, and until an
+   * article's turn comes, it is found as it was before.
+   */
+  #respell(): void {
+    const progress = "SELECT through_id AS id FROM respelled WHERE spelling = ?";
+    let after = this.#sql.all<Card>(progress, SPELLING)[0]?.id ?? "";
+    if (after === LAST_ID) return;
+    this.#sql.transaction(() => {
+      for (let sections = 0; after !== LAST_ID && sections < MAX_RESPELLED_SECTIONS; ) {
+        after = this.list({ after, limit: 1 })[0]?.id ?? LAST_ID;
+        const article = this.get(after);
+        if (article) sections += this.#store(article);
+      }
+      this.#sql.all("INSERT OR REPLACE INTO respelled VALUES (?, ?)", SPELLING, after);
+    });
+  }
+
   #bestSection(id: string, query: Query | undefined): number {
     if (!query || !this.#page("id = ? AND section = 2", id)) return 1;
     const best = `SELECT section FROM terms JOIN sections ON row = terms.rowid
@@ -212,7 +237,7 @@ function choose(ranked: Iterable<Row>, query: Query | undefined, known: Known, l
       if (leads) found.repeated.push(keyOf(hit));
     } else if (found.hits.filter(({ id }) => id === hit.id).length < MAX_SECTIONS_PER_ARTICLE) {
       const chars = leads ? PASSAGE_CHARS.leading : PASSAGE_CHARS.other;
-      found.hits.push({ ...hit, passage: passageOf(row, query?.stems ?? new Set(), chars) });
+      found.hits.push({ ...hit, passage: passageOf(row, query, chars) });
       if (found.hits.length === limit) break;
     }
   }

@@ -1,7 +1,8 @@
 // Chooses the few words of an article that show why it matched a search.
 import { charBoundary } from "../core/text.ts";
-import { type Language, wordsOf } from "./languages.ts";
-import { partsOf, respellingsIn, stemsOf } from "./terms.ts";
+import { type Language, stemsOf } from "../text/stems.ts";
+import { wordsOf } from "../text/words.ts";
+import { partsOf, type Query, respellingsIn } from "./terms.ts";
 
 /** A line break alone may be only the wrapping of a paragraph, so it ends a sentence only around a heading or an item. */
 const LINE_ENDS = /\n\s*\n|\n(?= *(?:[-*+>|#]|\d+[.)] ))|\n(?<=^#.*\n)/m;
@@ -25,17 +26,25 @@ export function sentencesOf(text: string): string[] {
     .filter((sentence) => /[\p{L}\p{N}]/u.test(sentence));
 }
 
-/** Quotes the sentence with the most of `stems`. A word that is also in the title counts less, since the title is shown. */
+/**
+ * Quotes the sentence with the most of the query's stems or, if the text has none, of its roots. A word that is also in
+ * the title counts less, since the title is shown.
+ */
 export function passageOf(
   { title, text, language }: { title: string; text: string; language: Language },
-  stems: Set<string>,
+  query: Query | undefined,
   maxChars: number,
 ): string {
-  const matching = (stretch: string): string[] => {
+  const byStem = (stretch: string): string[] => {
     const words = [...wordsOf(stretch), ...respellingsIn(stretch)];
-    const all = new Set([...stemsOf(language, words), ...partsOf(language, words)]);
-    return [...all].filter((stem) => stems.has(stem));
+    const all = new Set([...stemsOf(words, language), ...partsOf(language, words)]);
+    return [...all].filter((stem) => query?.stems.has(stem));
   };
+  const byRoot = (stretch: string): string[] => {
+    const words = wordsOf(stretch);
+    return query?.roots.filter((root) => words.some((word) => word.startsWith(root))) ?? [];
+  };
+  const matching = byStem(text).length > 0 ? byStem : byRoot;
   const inTitle = new Set(matching(title));
   const sentences = sentencesOf(text);
   const scores = sentences.map((sentence) => {

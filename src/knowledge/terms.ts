@@ -1,21 +1,19 @@
 // How text is spelled for the full-text index, and how a search becomes an FTS5 query.
-import { pairsOf, UNSPACED } from "../results/words.ts";
-import { isFiller, type Language, splitsOf, stemIn, wordsOf } from "./languages.ts";
+import { type Language, rootOf, stemsOf } from "../text/stems.ts";
+import { digitsApart, isUnspaced, pairedWordsOf, pairsOf, wordsOf } from "../text/words.ts";
+import { isFiller, splitsOf } from "./languages.ts";
 
 const MAX_WORDS = 32;
 /** Two neighbouring words of a search score extra when an article has them within this many words of each other. */
 const NEAR_WORDS = 10;
 const MIN_STEM_LETTERS = 4;
-
-export function stemsOf(language: Language, words: string[]): string[] {
-  const stems = new Map([...new Set(words)].map((word) => [word, stemIn(language, word)]));
-  return words.map((word) => stems.get(word) as string);
-}
+/** Sets a word that is stored as it was written apart from the stems. No word or stem holds this sign. */
+const AS_WRITTEN = "·";
 
 /** The stems of every part that these words might be made of. A part that is not a real word simply matches nothing. */
 export function partsOf(language: Language, words: string[]): string[] {
   const parts = [...new Set(words)].flatMap((word) => splitsOf(language, word).flat());
-  return [...new Set(stemsOf(language, parts))].filter((stem) => stem.length >= MIN_STEM_LETTERS);
+  return [...new Set(stemsOf(parts, language))].filter((stem) => stem.length >= MIN_STEM_LETTERS);
 }
 
 /** The other ways in which people spell these words: "wifi" for Wi-Fi, and "iphone" and "15" for iPhone15. */
@@ -26,8 +24,7 @@ export function respellingsIn(text: string): string[] {
     .join(" ");
   if (!written) return [];
   const joined = written.replace(/(?<=\p{L})[-‐‑]/gu, "");
-  const parted = written.replace(/(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/gu, " ");
-  return [...new Set(wordsOf(`${joined} ${parted}`)).difference(new Set(wordsOf(written)))];
+  return [...new Set(wordsOf(`${joined} ${digitsApart(written)}`)).difference(new Set(wordsOf(written)))];
 }
 
 export interface Query {
@@ -35,17 +32,28 @@ export interface Query {
   match: string;
   /** What to look for in a hit, to choose its passage. */
   stems: Set<string>;
+  roots: string[];
 }
 
-const isUnspaced = (word: string): boolean => word.search(UNSPACED) === 0;
+/** What the index holds, beside the stems, of an article whose language may have no stemmer. */
+export function asWritten(words: string[]): string[] {
+  return words.filter((word) => /^[\p{L}\p{M}]{3,40}$/u.test(word)).map((word) => AS_WRITTEN + word);
+}
 
-/** A run of Chinese is searched for as each of its pairs of characters. */
-function unspacedTerms(search: string): string[] {
-  const runs = search.normalize("NFKC").match(new RegExp(`(?:${UNSPACED.source}\\p{M}*)+`, "gu")) ?? [];
-  return runs.flatMap((run) => {
-    const characters = wordsOf(run);
-    return characters.length > 1 ? pairsOf(characters).map((pair) => pair.join(" ")) : characters;
-  });
+/**
+ * The terms that find a word's other forms among the words as written: those that begin with its root, and those that
+ * it begins with. A form that differs only at its very end matches a second term, and so ranks higher.
+ */
+function formTerms(word: string): string[] {
+  if (asWritten([word]).length === 0) return [];
+  const letters = [...word];
+  const root = rootOf(word);
+  const starts = letters.map((_, index) => letters.slice(0, index).join("")).slice(MIN_STEM_LETTERS);
+  const prefixes = [root, ...starts.slice(-1)].map((start) => `"${AS_WRITTEN}${start}"*`);
+  const shorter = starts
+    .filter((start) => start.length < root.length)
+    .map((start) => `"${AS_WRITTEN}${start}"`);
+  return [...prefixes, ...shorter];
 }
 
 /** A search is too short to tell its language, so it is stemmed in each language that the library holds. */
@@ -54,15 +62,12 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
   const spaced = all.filter((word) => !isUnspaced(word));
   const telling = spaced.filter((word) => !isFiller(word, languages));
   const words = (telling.length > 0 || all.some(isUnspaced) ? telling : spaced).slice(0, MAX_WORDS);
-  const terms = new Set(
-    unspacedTerms(search)
-      .slice(0, MAX_WORDS)
-      .map((term) => `"${term}"`),
-  );
+  const unspaced = pairedWordsOf(search, " ").filter(isUnspaced).slice(0, MAX_WORDS);
+  const terms = new Set([...unspaced.map((pair) => `"${pair}"`), ...words.flatMap(formTerms)]);
   const stems = new Set(all.filter(isUnspaced));
   for (const language of languages) {
-    const own = stemsOf(language, words);
-    const respelt = stemsOf(language, respellingsIn(search).slice(0, MAX_WORDS));
+    const own = stemsOf(words, language);
+    const respelt = stemsOf(respellingsIn(search).slice(0, MAX_WORDS), language);
     for (const stem of [...own, ...respelt]) terms.add(`"${stem}"`);
     for (const [one, next] of pairsOf(own)) terms.add(`NEAR("${one}" "${next}", ${NEAR_WORDS})`);
     // Only whole words may match a part, or a compound would score again for each of its own parts.
@@ -70,11 +75,11 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
     for (const part of parts) terms.add(`{title body}: "${part}"`);
     for (const stem of [...own, ...respelt, ...parts]) stems.add(stem);
   }
-  return terms.size > 0 ? { match: [...terms].join(" OR "), stems } : undefined;
+  return terms.size > 0 ? { match: [...terms].join(" OR "), stems, roots: words.map(rootOf) } : undefined;
 }
 
 /** A key that groups searches into one gap. It ignores case, filler, English or Russian endings, and word order. */
 export function topicOf(search: string): string {
   const telling = wordsOf(search).filter((word) => !isFiller(word, ["english"]));
-  return [...new Set(stemsOf("english", telling))].sort().join(" ");
+  return [...new Set(stemsOf(telling))].sort().join(" ");
 }

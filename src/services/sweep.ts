@@ -3,7 +3,7 @@ import type { Env } from "../core/env.ts";
 import { DAY_MS, dayOf, MINUTE_MS } from "../core/limits.ts";
 import { report, traceOf, withoutText } from "../core/report.ts";
 import type { Runtime } from "../define/runtime.ts";
-import { longClosedCases, overdueCases } from "../store/cases.ts";
+import { casesToRespell, longClosedCases, overdueCases } from "../store/cases.ts";
 import { casesWithEndedHolds, deleteSpentClaims } from "../store/claims.ts";
 import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
@@ -17,6 +17,7 @@ import { countOldCases } from "./stats.ts";
 const OVERDUE_MS = 2 * MINUTE_MS;
 const MAX_OVERDUE = 500;
 const MAX_PAST_RETENTION = 200;
+const MAX_RESPELLED = 500;
 const MAX_PROPOSALS = 10;
 const MAX_ERASURES = 5;
 const MAX_UNCOUNTED = 500;
@@ -28,10 +29,11 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
   const db = database(env.DB);
   const before = runtime.clock.now() - OVERDUE_MS;
   const { retentionDays } = runtime.agent();
-  const [overdue, pastRetention, rules, erasures, unheld] = await Promise.all([
+  const [overdue, pastRetention, misspelled, rules, erasures, unheld] = await Promise.all([
     overdueCases(db, before, MAX_OVERDUE),
     // A case that closed before retention was set, or shortened, has no alarm for it.
     retentionDays ? longClosedCases(db, before - retentionDays * DAY_MS, MAX_PAST_RETENTION) : [],
+    casesToRespell(db, MAX_RESPELLED),
     rulesAwaitingProposal(db, before, MAX_PROPOSALS),
     unfinishedErasures(db, MAX_ERASURES),
     casesWithEndedHolds(db, MAX_UNHELD),
@@ -48,7 +50,7 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
       failed++;
       report("warn", "sweep.failed", { caseId, ...traceOf(error) });
     });
-  const caseIds = new Set([...overdue, ...pastRetention].map(({ id }) => id));
+  const caseIds = new Set([...overdue, ...pastRetention, ...misspelled].map(({ id }) => id));
   await Promise.all([
     ...[...caseIds].map((id) => attempt(caseById(env, id).wake(), id)),
     ...unheld.map(({ id }) => attempt(caseById(env, id).rulesChanged(), id)),

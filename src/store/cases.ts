@@ -19,6 +19,7 @@ import { isRehearsal } from "../core/rehearsal.ts";
 import { nameKey } from "../core/text.ts";
 import type { Status } from "../log/events.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
+import { SPELLING } from "../text/words.ts";
 import { holdsWord, insertWords, rarestFirst, searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
 import { figureWord, type Period, recount } from "./figures.ts";
@@ -26,7 +27,7 @@ import { casesWithGap } from "./gaps.ts";
 import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
 /** A case as the lists show it. */
-export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey" | "figures">;
+export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey" | "spelling" | "figures">;
 
 export interface CaseFilter {
   customerId?: string;
@@ -61,7 +62,7 @@ const unindexed = (column: Column): SQL => sql`+${column}`;
 
 export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
   const { customerId, status, withApprovals, needsPerson, assignee, gap, since, until, limit } = filter;
-  const { assigneeKey: _, searchKey: __, figures: ___, ...columns } = getTableColumns(cases);
+  const { assigneeKey: _, searchKey: __, spelling: ___, figures: ____, ...columns } = getTableColumns(cases);
   const order = sortedBy(filter);
   // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
   const isPastUntil = order === "createdAt" && (filter.before?.createdAt ?? 0) >= (until ?? Infinity);
@@ -134,6 +135,7 @@ export async function indexCase(
     ...listed,
     assigneeKey,
     searchKey: await searchKeyOf(listed.id),
+    spelling: SPELLING,
     figures: canonical(figures),
   };
   const upsert = db
@@ -168,6 +170,16 @@ export function overdueCases(db: Database, dueBefore: number, limit: number): Pr
     .from(cases)
     .where(lt(cases.wakeAt, dueBefore))
     .orderBy(cases.wakeAt)
+    .limit(limit);
+}
+
+/** The cases whose words an earlier release spelled for the search index, the newest first. */
+export function casesToRespell(db: Database, limit: number): Promise<{ id: string }[]> {
+  return db
+    .select({ id: cases.id })
+    .from(cases)
+    .where(lt(cases.spelling, SPELLING))
+    .orderBy(desc(cases.spelling), desc(cases.createdAt))
     .limit(limit);
 }
 

@@ -25,6 +25,22 @@ export async function closeGaps(db: Database, caseId: string, readIds: string[])
   await db.delete(articleGaps).where(and(eq(articleGaps.caseId, caseId), offeredOne));
 }
 
+/** Works out the topics of a case's searches again. */
+export async function regroupGaps(
+  db: Database,
+  caseId: string,
+  topicOf: (search: string) => string,
+): Promise<void> {
+  const own = eq(articleGaps.caseId, caseId);
+  for (const { ref, search, topic } of await db.select().from(articleGaps).where(own)) {
+    if (topic === topicOf(search)) continue;
+    await db
+      .update(articleGaps)
+      .set({ topic: topicOf(search) })
+      .where(and(own, eq(articleGaps.ref, ref)));
+  }
+}
+
 /** The most asked first. SQLite takes the bare columns from the row that has the `max`. */
 export function listGaps(db: Database, { since, until }: Period, limit: number): Promise<Gap[]> {
   const count = sql<number>`count(distinct ${articleGaps.caseId})`;

@@ -30,6 +30,8 @@ export const cases = sqliteTable(
     assigneeKey: text("assignee_key"),
     /** Stands for the case in `case_words`. */
     searchKey: integer("search_key"),
+    /** The `SPELLING` of the case's words. The sweep wakes those that are behind, and each is indexed again. */
+    spelling: integer().notNull().default(1),
     /** What the case adds to the statistics, as JSON. It is null until a case from an earlier release is woken. */
     figures: text(),
   },
@@ -42,6 +44,7 @@ export const cases = sqliteTable(
     index("cases_by_activity").on(table.status, table.updatedAt, table.id),
     index("cases_by_wait").on(table.waitingSince, table.id).where(sql`waiting_since is not null`),
     index("uncounted_cases").on(table.createdAt).where(sql`figures is null`),
+    index("cases_by_spelling").on(table.spelling, table.createdAt),
     index("cases_by_assignee").on(table.assigneeKey).where(sql`assignee_key is not null`),
   ],
 );

@@ -1,7 +1,7 @@
 import type { Tool } from "../define/tool.ts";
-import { stemOf } from "../results/words.ts";
+import { stemOf } from "../text/stems.ts";
 import { estimateTokens } from "../window/tokens.ts";
-import { isTopic, wordsOf } from "./words.ts";
+import { isTopic, toolWordsOf } from "./words.ts";
 
 /** Below this, the extra call to `find_tools` costs more than the definitions do. */
 const LOADED_TOKENS = 10_000;
@@ -57,13 +57,13 @@ export function kindsOf(groups: Group[]): string {
 
 /** Each name's first noun, commonest first. A prefix that a third of them carry says nothing. */
 function topicsOf(names: string[]): string[] {
-  const named = names.map(wordsOf);
+  const named = names.map(toolWordsOf);
   const starts = Map.groupBy(named, (words) => words[0]);
   const topics = named.flatMap((words) => {
     const prefixed = (starts.get(words[0])?.length ?? 0) > names.length / 3;
     return words.slice(prefixed ? 1 : 0).find(isTopic) ?? words.find(isTopic) ?? [];
   });
-  return [...Map.groupBy(topics, stemOf).values()]
+  return [...Map.groupBy(topics, (topic) => stemOf(topic)).values()]
     .sort((a, b) => b.length - a.length)
     .flatMap((spellings) => spellings.slice(0, 1));
 }

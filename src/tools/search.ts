@@ -1,9 +1,10 @@
 import MiniSearch from "minisearch";
 import { isFields } from "../core/json.ts";
 import type { Tool } from "../define/tool.ts";
-import { pairsOf, stemOf } from "../results/words.ts";
+import { stemOf, stemsOf } from "../text/stems.ts";
+import { pairsOf } from "../text/words.ts";
 import type { Toolbox } from "./toolbox.ts";
-import { isStopWord, synonymsOf, wordsOf } from "./words.ts";
+import { isStopWord, synonymsOf, toolWordsOf } from "./words.ts";
 
 const MAX_FOUND = 5;
 const MAX_SEARCH_CHARS = 1_000;
@@ -39,7 +40,7 @@ export function findTools(toolbox: Toolbox, search: string): Tool[] {
 function namedIn(search: string, tools: Tool[]): Tool[] {
   const parts = search.match(/[\w-]+/g) ?? [];
   return parts
-    .filter((part) => part === search.trim() || wordsOf(part).length > 1)
+    .filter((part) => part === search.trim() || toolWordsOf(part).length > 1)
     .map((part) => part.toLowerCase())
     .flatMap((part) => tools.filter(({ name }) => `__${name.toLowerCase()}`.endsWith(`__${part}`)));
 }
@@ -83,7 +84,7 @@ function readingsOf(search: string): Reading[][] {
 }
 
 function tellingWordsOf(text: string): string[] {
-  return wordsOf(text.slice(0, MAX_FIELD_CHARS)).filter((word) => !isStopWord(word));
+  return toolWordsOf(text.slice(0, MAX_FIELD_CHARS)).filter((word) => !isStopWord(word));
 }
 
 function indexOf(toolbox: Toolbox): Index {
@@ -105,7 +106,7 @@ function indexOf(toolbox: Toolbox): Index {
       inputs: inputsOf(schema).join(" "),
     })),
   );
-  return { tools, words, names: tools.map(({ name }) => tellingWordsOf(name).map(stemOf)) };
+  return { tools, words, names: tools.map(({ name }) => stemsOf(tellingWordsOf(name))) };
 }
 
 /** Argument names, their descriptions and their allowed values. */

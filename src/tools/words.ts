@@ -1,5 +1,5 @@
-// How tool names, descriptions and searches are cut into words that can meet.
-import { pairsOf, splitWords, UNSPACED } from "../results/words.ts";
+// Which words of a tool's name, its description or a search say something, and which mean the same.
+import { namesApart, pairedWordsOf } from "../text/words.ts";
 
 const STOP_WORDS = new Set(
   `a about all am an and any are as at be been by can could do does for from has have how i if in into is it
@@ -20,20 +20,9 @@ const VERBS = [
   "send post submit publish",
 ].map((family) => family.split(" "));
 
-const UNSPACED_RUN = new RegExp(`${UNSPACED.source}+`, "gu");
-
-function inPairs(run: string): string {
-  const pairs = pairsOf([...run]).map((pair) => pair.join(""));
-  return ` ${pairs.join(" ") || run} `;
-}
-
-/** Lower-case words, with snake_case, kebab-case and camelCase taken apart. */
-export function wordsOf(text: string): string[] {
-  const spaced = text
-    .normalize("NFKC")
-    .replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu, " ")
-    .replace(UNSPACED_RUN, inPairs);
-  return splitWords(spaced.toLowerCase());
+/** The words of a name or of prose, with snake_case, kebab-case and camelCase taken apart. */
+export function toolWordsOf(text: string): string[] {
+  return pairedWordsOf(namesApart(text));
 }
 
 export function isStopWord(word: string): boolean {

@@ -1,5 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it } from "vitest";
+import type { Sql } from "../../src/core/ports.ts";
 import { Library, MAX_HITS } from "../../src/knowledge/library.ts";
 import { sectionsOf } from "../../src/knowledge/sections.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
@@ -7,10 +8,11 @@ import { manual } from "./articles.ts";
 
 function libraryOf(articles: Record<string, [title: string, body: string]>) {
   const database = new DatabaseSync(":memory:");
-  const library = new Library({
+  const sql: Sql = {
     all: (query, ...values) => database.prepare(query).all(...values) as never,
     transaction: (work) => work(),
-  });
+  };
+  const library = new Library(sql);
   const put = (id: string, title: string, body: string) =>
     library.put({
       id,
@@ -24,7 +26,7 @@ function libraryOf(articles: Record<string, [title: string, body: string]>) {
       updatedBy: "",
     });
   for (const [id, [title, body]] of Object.entries(articles)) put(id, title, body);
-  return { library, put, ids: (search: string) => library.search(search, []).hits.map(({ id }) => id) };
+  return { sql, library, put, ids: (search: string) => library.search(search, []).hits.map(({ id }) => id) };
 }
 
 describe("one library in four languages", () => {
@@ -82,6 +84,70 @@ describe("one library in four languages", () => {
   it("takes the operators of FTS5 for words", () => {
     expect(ids('"refund* NOT NEAR( {title}: ^ -')).toEqual(["e1"]);
   });
+});
+
+describe("languages that have no stemmer", () => {
+  const { library, ids } = libraryOf({
+    pl1: ["Zwroty", "Masz na to 30 dni. Koszt przesyłki pokrywamy my."],
+    pl2: ["Płatności", "Przyjmujemy karty i przelewy. Ceny są w złotych."],
+    pl3: ["Przeszkody", "Kurier nie wejdzie do zamkniętego budynku."],
+    cs: ["Zrušení objednávek", "Napište nám do hodiny."],
+    tr: ["İade", "Kargonuzu ücretsiz alırız."],
+    fi: ["Palautukset", "Tuotteen voi lähettää takaisin."],
+    da: ["Køb på nettet", "Vælg en størrelse."],
+    el: ["Επιστροφές", "Εντός τριάντα ημερών."],
+    uk: ["Повернення замовлень", "Гроші надійдуть за тиждень."],
+    en: ["Carpets", "You can ask for a sample of the weave, and it is at your door in a day."],
+  });
+
+  it.each([
+    ["zwrot", "pl1"],
+    ["zwrotów", "pl1"],
+    ["przesyłka", "pl1"],
+    ["platnosci", "pl2"],
+    ["płatność kartą", "pl2"],
+    ["cena", "pl2"],
+    ["objednávka", "cs"],
+    ["iadelerinizi", "tr"],
+    ["kargo", "tr"],
+    ["palautus", "fi"],
+    ["storrelser", "da"],
+    ["επιστροφη", "el"],
+    ["замовлення", "uk"],
+  ])("answers %s with %s", (search, id) => {
+    expect(ids(search)[0]).toBe(id);
+  });
+
+  it("shows the sentence that holds the other form", () => {
+    expect(library.search("przesyłka", []).hits[0]?.passage).toBe("…Koszt przesyłki pokrywamy my.");
+  });
+
+  it("does not match by their starts the words of an article that has a stemmer", () => {
+    expect(ids("carpenter")).toEqual([]);
+  });
+});
+
+it("indexes again, over several requests, the articles that an earlier release stored", () => {
+  const count = 2_500;
+  const { sql, library } = libraryOf(
+    Object.fromEntries(
+      Array.from({ length: count }, (_, n) => [`a${1000 + n}`, [`Płatności ${n}`, "Karty."]]),
+    ),
+  );
+  const before = library.list({ limit: count });
+  for (const statement of [
+    "DROP TABLE respelled",
+    "DELETE FROM terms",
+    "INSERT INTO terms (rowid, title, body, extra) SELECT row, 'płatnosci', 'karti', '' FROM sections",
+  ])
+    sql.all(statement);
+  const holding = (term: string) => sql.all("SELECT 1 FROM terms WHERE terms MATCH ?", term).length;
+
+  const upgraded = new Library(sql);
+  expect([holding("platnosci"), holding("karti")]).toEqual([2_000, count]);
+  expect(upgraded.search("platnosci 2499", []).hits[0]?.id).toBe("a3499");
+  expect([holding("platnosci"), holding("płatnosci")]).toEqual([count, 0]);
+  expect(upgraded.list({ limit: count })).toEqual(before);
 });
 
 it.each([

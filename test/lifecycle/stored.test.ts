@@ -80,6 +80,19 @@ describe.each(FORMATS)("a case stored in format %i", (format) => {
   });
 });
 
+it("spells a stored case's words and gaps anew once the sweep has been by", async () => {
+  const { id } = await restore(
+    2,
+    "UPDATE events SET body = replace(body, 'My lamp', 'My przesyłka') WHERE type = 'message.created'",
+  );
+  const gap = "INSERT INTO article_gaps VALUES (?, 'r9', 'Płatności', 'płatnosci', '[]', ?)";
+  await desk.db.prepare(gap).bind(id, desk.now()).run();
+  expect(await desk.list("/v1/cases?search=przesylka")).toEqual([]);
+  await desk.cron();
+  await expect.poll(() => desk.list("/v1/cases?search=przesylka")).toMatchObject([{ id }]);
+  expect(await desk.list("/v1/cases?gap=platnosci")).toMatchObject([{ id }]);
+});
+
 it("says that a case from format 1 is not counted yet, and has it counted", async () => {
   await restore(1);
   const stats = () => desk.ok("GET", "/v1/stats");

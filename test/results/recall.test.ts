@@ -29,6 +29,8 @@ it.each([
   ["Rückgaben", "Die Rückgabe ist frei"],
   ["devolución", "Hay dos devoluciones"],
   ["remboursements", "Merci de me rembourser"],
+  ["przesylka", "Koszt przesyłki"],
+  ["окна", "Разбито окно"],
   ["cafe", "Left at the café"],
   ["Hauptstrasse", "Ich wohne in der Hauptstraße"],
   ["παραγγελια", "Πού είναι η παραγγελία μου;"],
@@ -46,6 +48,20 @@ it.each([
   const { matches } = await theCase.recall(search);
   expect(matches).toMatchObject([{ ref, label: "customer" }]);
   expect(matches[0].snippet).toContain(text.includes("\\u") ? "повреждение" : text);
+});
+
+it("builds again an index that an earlier release spelled", async () => {
+  const theCase = archivedCase();
+  const ref = theCase.add("Brak płatności");
+  await theCase.recall("brak");
+  for (const statement of [
+    "UPDATE recall_watermark SET id = 1",
+    "INSERT INTO recall_terms (recall_terms) VALUES ('delete-all')",
+    "INSERT INTO recall_terms (rowid, body, label) VALUES (1, 'brak płatności', 'customer')",
+  ])
+    theCase.sql.all(statement);
+  expect((await theCase.recall("płatności")).matches).toMatchObject([{ ref }]);
+  expect(passagesIn(theCase)).toHaveLength(1);
 });
 
 it("takes operators and quotes as text, and asks again when there are no words", async () => {

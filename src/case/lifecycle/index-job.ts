@@ -1,15 +1,24 @@
 import { isFields } from "../../core/json.ts";
+import { topicOf } from "../../knowledge/terms.ts";
 import type { Logged } from "../../log/events.ts";
 import { figuresOf } from "../../log/figures.ts";
 import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
 import type { CaseState } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
+import { regroupGaps } from "../../store/gaps.ts";
+import { SPELLING } from "../../text/words.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
 import { wordsToIndex } from "./search-words.ts";
 
 /** A case with more to index than this takes several runs, so that no query grows with the case. */
 const TEXTS_PER_RUN = 20;
+
+/**
+ * The mark that says up to which event the case's words are in the index. With a new spelling there is none, so all the
+ * words are added again. Those in the old spelling stay, and do no harm.
+ */
+const SEARCHABLE = `searchable.${SPELLING}`;
 
 interface Indexed {
   signature: string;
@@ -51,7 +60,7 @@ function searchableIn(event: Logged): unknown[] {
 
 /** The words that the search index does not have yet, up to the event `throughSeq`. */
 function newWords({ journal }: Engine): { words: string[]; throughSeq: number | undefined; more: boolean } {
-  const afterSeq = journal.marks.get<number>("searchable") ?? 0;
+  const afterSeq = journal.marks.get<number>(SEARCHABLE) ?? 0;
   const { items, more } = journal.log.page(afterSeq, TEXTS_PER_RUN, [
     "case.opened",
     "conversation.changed",
@@ -98,6 +107,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       const { db } = engine.platform;
       const dueAt = status === "working" ? now : nextDueAt();
       const { words, throughSeq, more } = newWords(engine);
+      const isFirstInSpelling = engine.journal.marks.get(SEARCHABLE) === undefined;
       const row = {
         id: caseId,
         customerId: customerId ?? null,
@@ -112,9 +122,10 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         waitingSince: waitingSince(state),
         assignee: state.assignee ?? null,
       };
+      if (isFirstInSpelling && state.counts.steps > 0) await regroupGaps(db, caseId, topicOf);
       const { customerErasedAt } = await indexCase(db, row, words, figuresOf(state));
       if (throughSeq !== undefined && !engine.journal.tombstone)
-        engine.journal.marks.set("searchable", throughSeq);
+        engine.journal.marks.set(SEARCHABLE, throughSeq);
       // The customer's erasure went by while this row was late, and so missed the case.
       if (customerErasedAt !== null && !engine.journal.tombstone && identifiedAt(engine) < customerErasedAt)
         return engine.journal.markErased({ caseId, finished: false });

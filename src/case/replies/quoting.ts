@@ -1,25 +1,21 @@
 // Finds runs of words that two texts share, however each is spelled, spaced or formatted.
+import { isUnspaced, pairsOf, wordsOf } from "../../text/words.ts";
 
 /** Shorter runs, such as "a refund on your order", are shared by chance. */
 const RUN_WORDS = 8;
-/** In a script that puts no spaces between words, a word is about two characters long. */
-const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
-const WORD = new RegExp(String.raw`(${UNSPACED})|(?:(?!${UNSPACED})[\p{L}\p{N}])+`, "gu");
-const SILENT = /[\p{M}\p{Default_Ignorable_Code_Point}'’*]/gu;
 
-function wordsOf(text: string): { word: string; weight: number }[] {
-  const plain = text.normalize("NFKD").toLowerCase().replace(SILENT, "");
-  return Array.from(plain.matchAll(WORD), ([word, unspaced]) => ({ word, weight: unspaced ? 0.5 : 1 }));
-}
+/** An apostrophe or an asterisk inside a word does not part it. */
+const spokenWordsOf = (text: string): string[] => wordsOf(text.replace(/['’*]/g, ""));
 
 function* runsIn(text: string): Generator<string, undefined> {
-  const words = wordsOf(text);
+  const words = spokenWordsOf(text);
   for (let start = 0; start < words.length; start++) {
     let run = "";
     let length = 0;
-    for (const { word, weight } of words.slice(start, start + 2 * RUN_WORDS)) {
+    for (const word of words.slice(start, start + 2 * RUN_WORDS)) {
       run += `${word} `;
-      length += weight;
+      // In a script that puts no spaces between words, a word is about two characters long.
+      length += isUnspaced(word) ? 0.5 : 1;
       if (length >= RUN_WORDS) break;
     }
     if (length >= RUN_WORDS) yield run;
@@ -42,12 +38,9 @@ export function quotes(text: string, sources: Iterable<string>, excuses: Iterabl
 
 /** Makes a test of whether a passage repeats one of `sources`: a run of a long one, or the whole of a short one. */
 export function repeatsAnyOf(sources: string[]): (passage: string) => boolean {
-  const spelled = (text: string): string =>
-    ` ${wordsOf(text)
-      .map(({ word }) => word)
-      .join(" ")} `;
+  const spelled = (text: string): string => ` ${spokenWordsOf(text).join(" ")} `;
   const runs = new Set(sources.flatMap((source) => [...runsIn(source)]));
-  const wholes = sources.filter((source) => wordsOf(source).length >= RUN_WORDS / 2).map(spelled);
+  const wholes = sources.filter((source) => spokenWordsOf(source).length >= RUN_WORDS / 2).map(spelled);
   return (passage) => {
     const words = spelled(passage);
     return runsIn(passage).some((run) => runs.has(run)) || wholes.some((whole) => words.includes(whole));
@@ -57,7 +50,7 @@ export function repeatsAnyOf(sources: string[]): (passage: string) => boolean {
 /** How much of `original` is still in `text`, from 0 to 1. It counts pairs of words, since any two texts share single ones. */
 export function shareKept(original: string, text: string): number {
   const pairsIn = (some: string): string[] =>
-    wordsOf(some).map(({ word }, index, words) => `${words[index - 1]?.word ?? ""} ${word}`);
+    pairsOf(["", ...spokenWordsOf(some)]).map((pair) => pair.join(" "));
   const kept = new Set(pairsIn(text));
   const pairs = pairsIn(original);
   return pairs.filter((pair) => kept.has(pair)).length / Math.max(pairs.length, 1);

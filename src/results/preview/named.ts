@@ -1,8 +1,10 @@
 // Finds the rows that a conversation names, so that the preview can answer the question without another call.
 // A word names a row when few rows hold it. So do words that are each common but meet in few rows, as in "oak lamp".
+
+import { unescaped } from "../../text/escapes.ts";
+import { pairsOf, plainly } from "../../text/words.ts";
 import { amountsIn } from "../table/amounts.ts";
 import type { Scalar } from "../table/tree.ts";
-import { pairsOf, plainly, unescaped } from "../words.ts";
 
 export const MAX_NAMED_ROWS = 3;
 const MAX_TERMS = 1_000;

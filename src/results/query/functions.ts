@@ -3,7 +3,8 @@ import { TreeInterpreter } from "@jmespath-community/jmespath";
 import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
-import { plainly, unescaped } from "../words.ts";
+import { unescaped } from "../../text/escapes.ts";
+import { plainly } from "../../text/words.ts";
 import type { Node } from "./dialect.ts";
 import { type Cell, compareKeys, nameOf, numberOf, type Values } from "./values.ts";
 

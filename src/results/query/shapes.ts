@@ -1,8 +1,8 @@
 // What a part of a query stands for, and the words in which a path that leads nowhere is explained.
 import { clip } from "../../core/text.ts";
+import { plainly } from "../../text/words.ts";
 import { Column } from "../table/columns.ts";
 import { pathTo } from "../table/tree.ts";
-import { plainly } from "../words.ts";
 
 /** Undefined where nothing is known, as for a literal or the result of `merge`. */
 export type Shape = Column | undefined;

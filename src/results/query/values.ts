@@ -3,6 +3,8 @@ import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
+import { unescaped } from "../../text/escapes.ts";
+import { plainly } from "../../text/words.ts";
 import { type Amount, amountsIn, areMixed } from "../table/amounts.ts";
 import { ANY_MARK, flagOf, isBlank, type Reading, YEAR_FIRST } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";
@@ -10,7 +12,6 @@ import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from ".
 import { exactNumber } from "../table/json.ts";
 import { isMoney } from "../table/names.ts";
 import { isScalar, type Scalar } from "../table/tree.ts";
-import { plainly, unescaped } from "../words.ts";
 
 /** A value and where it stands. A value that the query itself gives has no column. */
 export interface Cell {

@@ -1,6 +1,6 @@
+import { unescaped } from "../../text/escapes.ts";
 import { readDocument } from "../table/document.ts";
 import { rowsOf } from "../table/rows.ts";
-import { unescaped } from "../words.ts";
 import { type Source, withText } from "./source.ts";
 
 /** What is looked at on each side of a quote, to see whether a number goes on. */

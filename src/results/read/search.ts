@@ -1,6 +1,9 @@
 // Finds the rows that hold a phrase. They are the rows that a query sees, under the paths that it takes.
 import type { Json } from "../../core/json.ts";
 import { charBoundary, clip } from "../../core/text.ts";
+import { unescaped } from "../../text/escapes.ts";
+import { rootOf } from "../../text/stems.ts";
+import { plainly } from "../../text/words.ts";
 import { amountsIn } from "../table/amounts.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, datesIn, type Moment } from "../table/dates.ts";
@@ -8,7 +11,6 @@ import type { Document, Structured } from "../table/document.ts";
 import { linesOf, recordAround } from "../table/lines.ts";
 import { MAX_ROW_CHARS, rowsOf } from "../table/rows.ts";
 import { type Scalar, scalarsOf } from "../table/tree.ts";
-import { plainly, rootOf, unescaped } from "../words.ts";
 
 const EXCERPT_CHARS = 240;
 const MAX_PATH_CHARS = 200;
@@ -103,11 +105,11 @@ function* inLines(text: string, test: Test, byRecord: boolean): Generator<Match>
 export function* matches(document: Document, written: string, search: string): Generator<Match> {
   const phrase = searchable(search);
   const exact: Test = (text) => searchable(text).includes(phrase);
-  const words = unescaped(search)
-    .toLowerCase()
+  const words = plainly(unescaped(search))
     .split(/[\s"',:=]+/)
     .filter(Boolean)
-    .map((word) => plainly(rootOf(word)));
+    // A root is sought inside words too, where one of three letters would be found by chance.
+    .map((word) => (word.length > 4 ? rootOf(word) : word));
   const isSame = sameValue(search, document.format === "text" ? undefined : document.columns);
   const loose: Test = (text, row) => {
     if (isSame) return (row === undefined ? text.split(/[\s;|]+/) : scalarsOf(row)).some(isSame);

@@ -2,8 +2,9 @@
 import type { Sql } from "../../core/ports.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { byteLength, charBoundary, clip } from "../../core/text.ts";
+import { unescaped } from "../../text/escapes.ts";
+import { SPELLING } from "../../text/words.ts";
 import { chunks, type Source } from "../read/source.ts";
-import { unescaped } from "../words.ts";
 import { indexed } from "./terms.ts";
 
 export interface Document {
@@ -109,6 +110,13 @@ async function indexDocument(sql: Sql, seq: number, document: Document): Promise
   }
 }
 
+/** The watermark's id is the spelling of the index. One that is spelled otherwise is emptied, and so built again. */
+function dropIfMisspelled(sql: Sql): void {
+  if (sql.all("SELECT 1 FROM recall_watermark WHERE id != ?", SPELLING).length === 0) return;
+  for (const table of ["watermark", "backlog", "passages"]) sql.all(`DELETE FROM recall_${table}`);
+  sql.all("INSERT INTO recall_terms (recall_terms) VALUES ('delete-all')");
+}
+
 /** Moves the watermark past every new document, which waits in the backlog until it is indexed. */
 function admit(sql: Sql, archive: Archive): void {
   let seq = sql.all<{ seq: number }>("SELECT seq FROM recall_watermark")[0]?.seq ?? -1;
@@ -117,7 +125,7 @@ function admit(sql: Sql, archive: Archive): void {
       sql.all("INSERT INTO recall_backlog VALUES (?, ?, 0)", document.seq, document.ref);
       seq = document.seq;
     }
-    sql.all("INSERT OR REPLACE INTO recall_watermark VALUES (1, ?)", seq);
+    sql.all("INSERT OR REPLACE INTO recall_watermark VALUES (?, ?)", SPELLING, seq);
     batch = archive.after(seq, DOCUMENTS_PER_READ);
   }
 }
@@ -126,6 +134,7 @@ function admit(sql: Sql, archive: Archive): void {
 export async function catchUp(sql: Sql, archive: Archive): Promise<string[]> {
   sql.transaction(() => {
     for (const table of TABLES) sql.all(table);
+    dropIfMisspelled(sql);
     admit(sql, archive);
   });
   const backlog = (): { seq: number; ref: string; at: number }[] =>

@@ -1,11 +1,11 @@
 import { ToolError } from "../../core/errors.ts";
 import type { Sql } from "../../core/ports.ts";
 import { charBoundary, clip } from "../../core/text.ts";
+import { unescaped } from "../../text/escapes.ts";
 import { fits } from "../fit.ts";
 import { decode, readBytes } from "../read/source.ts";
-import { unescaped } from "../words.ts";
 import { type Archive, bestPassages, catchUp, type Passage } from "./passages.ts";
-import { asRoot, asStart, fold, type Term, termsOf } from "./terms.ts";
+import { asRoot, asStart, spelled, type Term, termsOf } from "./terms.ts";
 
 export type { Archive, Document } from "./passages.ts";
 
@@ -35,7 +35,7 @@ function snippetOf(text: string, terms: Term[]): string {
     at += SNIPPET_STEP_CHARS
   ) {
     const [start, end] = [charBoundary(text, at), charBoundary(text, at + SNIPPET_CHARS)];
-    windows.push({ start, end, folded: fold(text.slice(start, end)), score: 0 });
+    windows.push({ start, end, folded: spelled(text.slice(start, end)), score: 0 });
   }
   for (const { pattern } of terms) {
     const holding = windows.filter(({ folded }) => pattern.test(folded));

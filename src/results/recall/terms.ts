@@ -1,9 +1,9 @@
 // How text is spelled for the full-text index, and how a search becomes FTS5 terms.
-import { pairsOf, rootOf, splitWords, stemOf, UNSPACED } from "../words.ts";
+import { rootOf, stemOf } from "../../text/stems.ts";
+import { isUnspaced, namesApart, pairsOf, spaced, wordsOf } from "../../text/words.ts";
 
 const MAX_TERMS = 24;
 const MAX_PHRASE_WORDS = 12;
-const MIN_PREFIX_LETTERS = 3;
 /** Left out of a search that has other words: a question should rank by what it is about. */
 const FILLER = new Set(
   "a an and are at did do does for from in is it of on or that the to was were what when where which who with".split(
@@ -11,32 +11,25 @@ const FILLER = new Set(
   ),
 );
 
-/** Marks that people leave out when they type: Greek accents, and the vowels of Arabic and Hebrew. */
-const OPTIONAL_MARKS = /(?<=[\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}])\p{Mn}+/gu;
-
-/** SQLite folds only case and Latin accents, and takes a run of Chinese for one word. */
-export function fold(text: string): string {
-  const bare = text.normalize("NFKD").replace(OPTIONAL_MARKS, "").normalize("NFC");
-  const lower = bare.toLowerCase().replaceAll("ё", "е").replaceAll("ß", "ss").replaceAll("ς", "σ");
-  // People type C118 for C-118, and order4417.
-  return lower.replace(UNSPACED, " $& ").replace(/(?<![a-z\d])([a-z]+)(?=\d+(?![a-z\d]))/g, "$1 ");
+/** Text as the index is given it. People type C118 for C-118, and order4417. */
+export function spelled(text: string): string {
+  return spaced(text).replace(/(?<![a-z\d])([a-z]+)(?=\d+(?![a-z\d]))/g, "$1 ");
 }
 
 /** Also lists the words inside camelCase names, so that "tracking" finds `trackingNumber`. */
 export function indexed(text: string): string {
   const names = new Set(text.match(/\b[A-Za-z][a-z]{1,30}(?:[A-Z][a-z]{1,30}){1,8}\b/g));
-  return fold(`${text} ${[...names].join(" ").replace(/\B[A-Z]/g, " $&")}`);
+  return spelled(`${text} ${namesApart([...names].join(" "))}`);
 }
 
 export interface Term {
   /** Only letters and digits inside quotes, so nothing in a search can act as an operator. */
   match: string;
-  /** Finds the term in folded text, for choosing a snippet. */
+  /** Finds the term in spelled text, for choosing a snippet. */
   pattern: RegExp;
 }
 
-const wordsOf = (text: string): string[] => splitWords(fold(text));
-const isUnspaced = (word: string): boolean => word.search(UNSPACED) === 0;
+const indexWordsOf = (text: string): string[] => wordsOf(spelled(text));
 const startingWith = (source: string): RegExp => new RegExp(`(?<![\\p{L}\\p{N}])(?:${source})`, "u");
 
 const NUMBER_ENDS = "(?!\\p{N})";
@@ -49,21 +42,9 @@ function phraseTerm(words: string[]): Term {
 }
 
 function wordTerm(word: string): Term {
-  if (/^[a-z]+$/.test(word)) {
-    // The index stems English by itself. A stem's last letter may not be the word's, as in "deliveri".
-    return { match: `"${word}"`, pattern: startingWith(stemOf(word).replace(/(?<=...)[ie]$/, "")) };
-  }
-  if (!/^\p{sc=Cyrillic}{3,}$/u.test(word)) return phraseTerm([word]);
-  const stem = stemOf(word);
-  const prefix = stem.length >= MIN_PREFIX_LETTERS ? stem : word.slice(0, MIN_PREFIX_LETTERS);
-  // A vowel comes and goes before a last к or ц: посылка and посылок, продавец and продавца.
-  const bare = prefix.replace(/(?<=...)[ое]([кц])$/, "$1");
-  const withVowel = ["о", "е"].map((vowel) => bare.replace(/(?<=..[^аеиоуыэюя])[кц]$/, `${vowel}$&`));
-  const prefixes = [...new Set([prefix, bare, ...withVowel])];
-  return {
-    match: `(${prefixes.map((each) => `"${each}"*`).join(" OR ")})`,
-    pattern: startingWith(prefixes.join("|")),
-  };
+  if (!/^[a-z]+$/.test(word)) return phraseTerm([word]);
+  // The index stems English by itself. A stem's last letter may not be the word's, as in "deliveri".
+  return { match: `"${word}"`, pattern: startingWith(stemOf(word).replace(/(?<=...)[ie]$/, "")) };
 }
 
 /** 1249.50 and 1,249.50 are one amount. */
@@ -80,13 +61,14 @@ function amountTerm(digits: string, fraction: string): Term {
 function termsOfPart(part: string): Term[] {
   const [, whole, fraction = ""] = /^[$€£]?(\d{4,15}|\d{1,3}(?:,\d{3}){1,4})(\.\d+)?$/.exec(part) ?? [];
   if (whole) return [amountTerm(whole.replaceAll(",", ""), fraction)];
-  const words = wordsOf(part);
+  const words = indexWordsOf(part);
   if (words.length > 1 && words.some(isUnspaced)) {
-    const others = part.replace(UNSPACED, " ").split(" ").flatMap(termsOfPart);
-    const unspaced = pairsOf(words)
-      .filter((pair) => pair.every(isUnspaced))
-      .map(phraseTerm);
-    return [...others, ...unspaced];
+    const others = spaced(part)
+      .split(" ")
+      .filter((each) => !isUnspaced(each))
+      .flatMap(termsOfPart);
+    const pairs = pairsOf(words).filter((pair) => pair.every(isUnspaced));
+    return [...others, ...pairs.map(phraseTerm)];
   }
   if (words.length > 1 && /\d|@/.test(part)) return [phraseTerm(words.slice(0, MAX_PHRASE_WORDS))];
   return words.map(wordTerm);
@@ -94,12 +76,10 @@ function termsOfPart(part: string): Term[] {
 
 /** The index stems only English, so a word in another language is sought by its root. */
 export function asRoot(term: Term): Term {
-  const word = /^"(\p{L}{4,})"$/u.exec(term.match)?.[1];
+  const word = /^"([\p{L}\p{M}]{4,})"$/u.exec(term.match)?.[1];
   if (!word) return term;
   const root = rootOf(word);
-  // The index has kept any accents that are not Latin, and the snippet's text has kept all of them.
-  const start = word.slice(0, root.length);
-  return { match: `("${word}" OR "${start}"*)`, pattern: startingWith(`${root}|${start}`) };
+  return { match: `("${word}" OR "${root}"*)`, pattern: startingWith(root) };
 }
 
 /** A long code may be known only in part. */
@@ -115,6 +95,6 @@ export function termsOf(search: string): { terms: Term[]; phrase: string } {
   const all = telling.length > 0 ? telling : parts.flatMap(termsOfPart);
   return {
     terms: [...new Map(all.map((term) => [term.match, term])).values()].slice(0, MAX_TERMS),
-    phrase: phraseTerm(wordsOf(search).slice(0, MAX_PHRASE_WORDS)).match,
+    phrase: phraseTerm(indexWordsOf(search).slice(0, MAX_PHRASE_WORDS)).match,
   };
 }
