@@ -24,6 +24,7 @@ export {
   type ToolEnv,
   ToolError,
 } from "./define/tool.ts";
+export type { Verify, VerifyContext } from "./define/verify.ts";
 export type { CaseEvent, Logged, Status } from "./log/events.ts";
 
 /** The Worker and the Durable Object that run an agent. */

@@ -8,7 +8,7 @@ import { behindMsOf, isRehearsal } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
 import type { ArticleHit } from "../define/knowledge.ts";
 import type { Runtime } from "../define/runtime.ts";
-import type { ToolContext } from "../define/tool.ts";
+import type { ToolContext, Whose } from "../define/tool.ts";
 import type { Logged } from "../log/events.ts";
 import { apply } from "../log/fold.ts";
 import type { ClaimChange } from "../log/state.ts";
@@ -42,10 +42,11 @@ export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroun
 }
 
 function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
-  const { context, knowledge } = agent;
+  const { context, knowledge, verify } = agent;
   const ownSearch = knowledge?.search;
   const cue = { caseId, tool: "context", effect: "read", hook: "context" } as const;
   const searching = { caseId, tool: "search_articles", effect: "read", hook: "search" } as const;
+  const finding = { caseId, tool: "send_code", effect: "read", hook: "find" } as const;
   return {
     ...agent,
     channels: undefined,
@@ -61,6 +62,12 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
       outageMs: MINUTE_MS,
     },
     context: context && ((given) => direct(env, { ...cue, input: given.customerId }, () => context(given))),
+    verify: verify && {
+      find: (address, given) =>
+        direct(env, { ...finding, input: { address } }, () => verify.find(address, given)) as Whose,
+      // The command works the code out for itself, so nothing is sent.
+      send() {},
+    },
     knowledge: ownSearch
       ? {
           search: (search, given) =>

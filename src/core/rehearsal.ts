@@ -22,7 +22,7 @@ export interface Cue {
   caseId: string;
   tool: string;
   effect: "read" | "write";
-  hook: "owner" | "guard" | "facts" | "run" | "context" | "search";
+  hook: "owner" | "guard" | "facts" | "run" | "context" | "search" | "find";
   /** As the model gave it. For the agent's `context` hook, it is the customer's id. */
   input: unknown;
 }

@@ -9,6 +9,7 @@ import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
 import type { Authenticate } from "./staff.ts";
 import { callable, hook, type Tool, type ToolEnv } from "./tool.ts";
+import { verify } from "./verify.ts";
 
 // Each built-in tool has its file in src/tools/built-in.
 
@@ -26,6 +27,8 @@ const OPTIONAL_TOOLS = [
   "search_articles",
   "read_articles",
   "follow_up",
+  "send_code",
+  "check_code",
 ] as const;
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
@@ -142,6 +145,7 @@ const agent = z
     tools: z.array(z.custom<Tool>(isTool, "Expected a tool made by defineTool")).default([]),
     builtIns: z.partialRecord(z.enum(OPTIONAL_TOOLS), z.boolean()).default({}),
     knowledge: knowledge.optional(),
+    verify: verify.optional(),
     model: text.default("claude-sonnet-5-5"),
     helperModel: text.default("claude-haiku-5-5"),
     /** Takes over a turn while `model` is failing. */

@@ -290,6 +290,15 @@ export type CaseEvent =
       helpdesk?: HelpdeskTimes;
     }
   | { type: "customer.identified"; customerId: string }
+  | {
+      type: "code.requested";
+      ref: string;
+      /** Whom the code was sent to. Without it nothing was sent, and no code is right. */
+      customerId?: string;
+      /** Only in a replay, which lacks the key that the code was made from: what the customer went on to type. */
+      recorded?: string;
+    }
+  | { type: "code.missed" }
   | { type: "conversation.changed"; subject?: string; metadata?: Fields; facts: ConversationFacts }
   | { type: "status.changed"; status: Status }
   | { type: "attachment.stored"; ref: string; attachment: Attachment; byStaff?: boolean }
@@ -425,6 +434,8 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.reopened": {},
   "case.resumed": { isOutbound: true },
   "claims.shared": {},
+  "code.missed": {},
+  "code.requested": {},
   "holds.changed": {},
   "holds.heeded": {},
   "holds.reviewed": {},

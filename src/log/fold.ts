@@ -2,6 +2,7 @@ import { Rejection } from "../core/errors.ts";
 import type { Logged } from "./events.ts";
 import { EVENT_TYPES } from "./events.ts";
 import { foldArticles } from "./fold/articles.ts";
+import { foldCodes } from "./fold/codes.ts";
 import { foldConversation } from "./fold/conversation.ts";
 import { foldFigures } from "./fold/figures.ts";
 import { foldFollowUps } from "./fold/follow-ups.ts";
@@ -36,6 +37,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldWrites(state, event),
     foldWindow(state, event),
     foldArticles(state, event),
+    foldCodes(state, event),
     foldTally(state, event),
     foldFigures(state, event),
   );

@@ -43,6 +43,7 @@ export interface CaseState
     WritesState,
     WindowState,
     ArticlesState,
+    CodeState,
     TallyState {
   /** The last event that was folded in. */
   seq: number;
@@ -247,6 +248,11 @@ export interface ArticlesState {
   articlesRead?: Opened[];
   /** The results that held words of a staff-only article, which no reply may repeat. */
   staffArticleRefs?: string[];
+}
+
+/** The last code that an anonymous visitor asked for, and how many wrong ones they have typed since. */
+export interface CodeState {
+  code?: { ref: string; customerId?: string; recorded?: string; at: number; misses: number };
 }
 
 /** How much the case has done and spent. The counts also number the next ref of each kind. */

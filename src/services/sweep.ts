@@ -5,6 +5,7 @@ import { report, traceOf, withoutText } from "../core/report.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { casesToRespell, longClosedCases, overdueCases } from "../store/cases.ts";
 import { casesWithEndedHolds, deleteSpentClaims } from "../store/claims.ts";
+import { forgetOldCodes } from "../store/codes.ts";
 import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
 import { ALL_TIME } from "../store/figures.ts";
@@ -40,6 +41,7 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
     deleteSpentClaims(db, before, MAX_SPENT_CLAIMS),
     forgetErasedCustomers(db, before - DAY_MS),
     forgetSpendingBefore(db, dayOf(before)),
+    forgetOldCodes(db, before),
   ]).catch((error: unknown) => {
     throw withoutText(error, "sweep.failed");
   });

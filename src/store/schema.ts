@@ -203,6 +203,23 @@ export const mails = sqliteTable(
   (table) => [primaryKey({ columns: [table.hash, table.caseId] }), index("mails_by_case").on(table.caseId)],
 );
 
+/** The codes that were asked for in the last day, for their limits. It holds only hashes. */
+export const sentCodes = sqliteTable(
+  "sent_codes",
+  {
+    id: text().primaryKey(),
+    address: text().notNull(),
+    /** Null if nothing was sent. */
+    customer: text(),
+    at: integer().notNull(),
+  },
+  (table) => [
+    index("sent_codes_by_address").on(table.address, table.at),
+    index("sent_codes_by_customer").on(table.customer, table.at),
+    index("sent_codes_by_time").on(table.at),
+  ],
+);
+
 /** Searches for articles after which the case has read none of those that they offered. */
 export const articleGaps = sqliteTable(
   "article_gaps",

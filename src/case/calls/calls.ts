@@ -2,7 +2,7 @@ import { clip } from "../../core/text.ts";
 import type { Agent } from "../../define/agent.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Call } from "../../log/state.ts";
-import type { BuiltIn } from "../../tools/built-in/built-in.ts";
+import type { BuiltIn, Traits } from "../../tools/built-in/built-in.ts";
 import { builtInsOf } from "../../tools/built-in/index.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import type { Engine } from "../engine.ts";
@@ -19,6 +19,8 @@ import { runBuiltIn } from "./workbench.ts";
 const READS_AT_ONCE = 16;
 
 type ToolFor = (call: Call) => Tool | BuiltIn | undefined;
+
+const traitsOf = (tool: ReturnType<ToolFor>): Traits => (tool && "traits" in tool ? tool.traits : {});
 
 /** Answers the next open calls: one that changes something, or else the reads up to the next such call, side by side. */
 export async function runCalls(engine: Engine): Promise<void> {
@@ -40,10 +42,13 @@ export async function runCalls(engine: Engine): Promise<void> {
 }
 
 /**
- * The calls that an anonymous case runs next. A call with an `owner` would be refused, so it waits for whatever may yet
- * identify the customer: the calls before it, and any of the project's reads that has no owner. Writes keep their order.
+ * The calls that an anonymous case runs next. The check of a code goes first. A call with an `owner` would be refused, so
+ * it waits for whatever else may identify the customer: the calls before it, and the project's reads that have no owner.
+ * Writes keep their order.
  */
 function proofsFirst(calls: Call[], toolFor: ToolFor): Call[] {
+  const proof = calls.find((call) => traitsOf(toolFor(call)).identifies);
+  if (proof) return [proof];
   const firstOwned = calls.findIndex((call) => toolFor(call)?.owner);
   if (firstOwned < 0) return calls;
   const ahead = calls.filter((call, at) => {
@@ -57,7 +62,7 @@ function nextBatch(calls: Call[], toolFor: ToolFor, agent: Agent): Call[] {
   const batch: Call[] = [];
   for (const call of calls.slice(0, READS_AT_ONCE)) {
     const tool = toolFor(call);
-    const traits = tool && "traits" in tool ? tool.traits : {};
+    const traits = traitsOf(tool);
     if (call.started || tool?.effect === "write" || traits.runsAlone)
       return batch.length > 0 ? batch : [call];
     const alike = batch.filter((other) => other.tool === call.tool).length;

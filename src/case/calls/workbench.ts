@@ -7,8 +7,10 @@ import type { Engine } from "../engine.ts";
 import { attachmentFor } from "../messages/attachments.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { withdraw } from "../writes/decisions.ts";
-import { failure } from "./invoke.ts";
+import { contextFor, failure } from "./invoke.ts";
 import { archiveOf, attachmentOf, pageTokens, present, roomTokens, sourceOf } from "./results.ts";
+
+const PROJECT_MS = 30_000;
 
 /** Runs a built-in tool, for the agent or for a subagent. `shown` is what the caller has in its window. */
 export async function runBuiltIn(
@@ -69,5 +71,13 @@ function workbenchFor(
     },
     present: (value) => present(engine, given.call.ref, tool, value),
     withdraw: (ref) => withdraw(engine, ref),
+    async callProject(work) {
+      await engine.budget.admit();
+      return within(platform.clock, PROJECT_MS, given.signal, (own) => {
+        const { identify: _, ...context } = contextFor(engine, given.call, own);
+        return work(context);
+      });
+    },
+    identify: (customerId) => contextFor(engine, given.call, given.signal).identify(customerId),
   };
 }

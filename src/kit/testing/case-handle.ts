@@ -3,6 +3,7 @@ import type { Approval, Case, CaseEvent, Compaction, Message, Note, Rule } from 
 import type { WindowView } from "../../case/api.ts";
 import type { Guard, RuleScope, Until } from "../../core/rule.ts";
 import type { Decision, Status } from "../../log/events.ts";
+import { lastCodeIn } from "./codes.ts";
 import type { Stage, Step } from "./stage.ts";
 import { type Write, writesIn } from "./writes.ts";
 
@@ -27,6 +28,7 @@ export interface NewRule {
 
 /** The part of a running desk that a handle works through. */
 interface DeskApi {
+  key: string;
   simulator: Stage;
   ok<Body>(method: string, path: string, body?: unknown, options?: { token: string }): Promise<Body>;
   list<Item>(path: string): Promise<Item[]>;
@@ -63,6 +65,13 @@ export class CaseHandle {
   /** The customer writes, and does not wait. */
   async sends(text: string): Promise<void> {
     await this.#desk.ok("POST", `${this.#path}/messages`, { text });
+  }
+
+  /** The last code that `verify` sent in this case, for the customer to type. */
+  async code(): Promise<string> {
+    const code = await lastCodeIn(await this.events(), this.id, this.#desk.key);
+    if (!code) throw new Error(`No code has been sent in case ${this.id}.`);
+    return code;
   }
 
   /** The shop sends news, and waits for whatever the agent does about it. */

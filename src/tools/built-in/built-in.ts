@@ -3,7 +3,7 @@ import type { Env } from "../../core/env.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
 import type { Sql } from "../../core/ports.ts";
 import type { Agent, BuiltInName } from "../../define/agent.ts";
-import type { Tool } from "../../define/tool.ts";
+import type { Awaitable, Tool, ToolContext } from "../../define/tool.ts";
 import { defineTool } from "../../define/tool.ts";
 import type { Attachment, Part } from "../../log/content.ts";
 import type { Answer, CaseEvent, ResultTraits } from "../../log/events.ts";
@@ -17,6 +17,8 @@ import type { Toolbox } from "../toolbox.ts";
 export interface Traits {
   /** It changes the case, so it never runs beside another call. */
   runsAlone?: true;
+  /** It may identify the customer, so it goes before the other calls of its step. */
+  identifies?: true;
   /** How many of its calls may run side by side. */
   atOnce?(agent: Agent): number;
   /** The engine waits for it to end, and does not give it up at a time limit or a takeover. */
@@ -59,6 +61,9 @@ export interface Workbench {
   present(value: unknown): Promise<Answer>;
   /** It says whether the call was still waiting. */
   withdraw(ref: string): boolean;
+  /** Calls a function of the project's, within the call budget and a time limit. */
+  callProject<Result>(work: (context: Omit<ToolContext, "identify">) => Awaitable<Result>): Promise<Result>;
+  identify: ToolContext["identify"];
   runSubagent(task: string, refs: string[]): Promise<Answer>;
 }
 

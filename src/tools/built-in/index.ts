@@ -1,5 +1,6 @@
 import type { Agent, BuiltInName } from "../../define/agent.ts";
 import type { BuiltIn } from "./built-in.ts";
+import { checkCodeTool, sendCodeTool } from "./codes.ts";
 import { delegateTool } from "./delegate.ts";
 import { findToolsTool } from "./find-tools.ts";
 import { followUpTool } from "./follow-up.ts";
@@ -24,15 +25,19 @@ const BUILT_INS: BuiltIn[] = [
   findToolsTool,
   delegateTool,
   followUpTool,
+  sendCodeTool,
+  checkCodeTool,
   handOffTool,
   withdrawTool,
   noReplyTool,
 ];
 
 /** The built-in tools that an agent has neither switched off nor replaced with a tool of its own. */
-export function builtInsOf({ builtIns, tools, knowledge }: Agent): BuiltIn[] {
-  const switches: Partial<Record<BuiltInName, boolean>> = knowledge
-    ? builtIns
-    : { ...builtIns, search_articles: false, read_articles: false };
+export function builtInsOf({ builtIns, tools, knowledge, verify }: Agent): BuiltIn[] {
+  const switches: Partial<Record<BuiltInName, boolean>> = {
+    ...builtIns,
+    ...(!knowledge && { search_articles: false, read_articles: false }),
+    ...(!verify && { send_code: false, check_code: false }),
+  };
   return BUILT_INS.filter(({ name }) => switches[name] !== false && !tools.some((own) => own.name === name));
 }
