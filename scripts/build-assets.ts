@@ -1,10 +1,16 @@
-// Builds dist/assets, which the Worker serves. A part is skipped when nothing it is made of has changed.
+// Builds dist/assets, which the Worker serves, and the one source file that is generated.
+// A part is skipped when nothing it is made of has changed.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 /** Each script writes `output`, and `sources` are the files and folders that it reads. */
 const PARTS = [
+  {
+    script: "scripts/hash-fold.ts",
+    output: "src/store/snapshot-format.ts",
+    sources: ["src/log", "src/core", "src/text", "src/store"],
+  },
   { script: "scripts/build-docs-assets.ts", output: "dist/assets/docs", sources: [] as string[] },
   {
     script: "scripts/build-console.ts",

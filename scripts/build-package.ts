@@ -8,8 +8,8 @@ process.chdir(resolve(import.meta.dirname, ".."));
 // tsc leaves the output of a deleted source file behind.
 for (const folder of ["dist/src", "dist/durable-objects"]) rmSync(folder, { recursive: true, force: true });
 for (const args of [
-  ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"],
   ["scripts/build-assets.ts"],
+  ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"],
 ]) {
   execFileSync(process.execPath, args, { stdio: "inherit" });
 }

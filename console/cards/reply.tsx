@@ -60,7 +60,7 @@ export function ReplyCard({
           Draft reply
           <span class="muted">
             {" "}
-            to <bdi>{log.customerId ?? "someone not signed in"}</bdi>
+            to <bdi>{log.case.customerId ?? "someone not signed in"}</bdi>
           </span>
         </h2>
         {decided ? <Badge>Settled</Badge> : <Badge tone="warn">Not sent yet</Badge>}

@@ -35,7 +35,7 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
           {sum && `: ${sum}`}
           <span class="muted">
             {" "}
-            for <bdi>{log.customerId ?? "someone not signed in"}</bdi>
+            for <bdi>{log.case.customerId ?? "someone not signed in"}</bdi>
           </span>
         </h2>
         {isSettled ? (

@@ -14,7 +14,7 @@ import { Timeline } from "./timeline.tsx";
 
 export function Conversation(): VNode {
   const { id, log } = useCase();
-  const { metadata } = log;
+  const { metadata } = log.case;
   return (
     <div class="case-layout">
       <div class="stack attention">
@@ -46,7 +46,7 @@ export function Conversation(): VNode {
 
 function Notes(): VNode {
   const { id, log } = useCase();
-  const notes = useLoad(`${log.notesWritten} ${log.customerId}`, (client) => client.case(id).notes());
+  const notes = useLoad(`${log.notesWritten} ${log.case.customerId}`, (client) => client.case(id).notes());
   return (
     <Await loaded={notes}>
       {({ items }) =>

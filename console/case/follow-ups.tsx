@@ -9,15 +9,16 @@ import { useCase } from "./context.ts";
 export function FollowUps(): VNode | null {
   const { id, log } = useCase();
   const action = useAction();
-  if (log.followUps.size === 0) return null;
+  const { followUps } = log.case;
+  if (followUps.length === 0) return null;
   return (
     <section class="card stack" aria-label="Follow-ups">
       <h2>Follow-ups</h2>
-      {[...log.followUps.values()].map(({ ref, dueAt, note }) => (
+      {followUps.map(({ ref, at, note }) => (
         <div key={ref} class="row unwrapped">
           <p class="grow prose">
             <strong>
-              <Time at={dueAt} />
+              <Time at={at} />
             </strong>
             : <bdi>{note}</bdi>
           </p>

@@ -29,14 +29,15 @@ function useLog(id: string): Followed {
       setState({ log });
     }
     async function follow(): Promise<void> {
-      for await (const event of client.case(id).follow({ signal: stop.signal })) {
+      for await (const event of client.case(id).follow({ withCase: true, signal: stop.signal })) {
         if (event.type === "erased") {
           forgetDrafts(id);
           throw new Error("This case was erased.");
         }
         log.apply(event);
         isWhole ||= event.type === "ready";
-        if (isWhole) timer ??= setTimeout(redraw, REDRAW_MS);
+        // A run of events is drawn with the case that follows it, so that the two agree.
+        if (isWhole && !("seq" in event)) timer ??= setTimeout(redraw, REDRAW_MS);
         else if (event.type === "disconnected")
           setState({ error: new Error("The case cannot be reached. Still trying…") });
       }

@@ -3,6 +3,7 @@ import { callWords, useTools } from "../tools.ts";
 import { Badge, Fold } from "../ui/parts.tsx";
 import { OutcomeBadge } from "./call.tsx";
 import { useCase } from "./context.ts";
+import { Owed } from "./owed.tsx";
 import { WithRefs } from "./refs.tsx";
 import { DECISIONS, handoffDetail, handoffWords } from "./words.ts";
 
@@ -12,7 +13,7 @@ const WRITES_LISTED = 20;
 export function Handoff(): VNode | null {
   const { log } = useCase();
   const tools = useTools();
-  const { handoff } = log;
+  const { handoff, outage, owed } = log.case;
   if (!handoff || log.status !== "handed_off") return null;
   const writes = [...log.calls.values()].filter(
     ({ isWrite, answer }) => isWrite || answer?.outcome === "refused",
@@ -27,7 +28,8 @@ export function Handoff(): VNode | null {
       <p class="prose" dir="auto">
         <WithRefs text={handoffDetail(handoff)} />
       </p>
-      {log.outage && (
+      <Owed debts={owed} />
+      {outage && (
         <p class="notice warn">
           The agent takes this case back when the model returns, unless someone takes it over or replies.
         </p>

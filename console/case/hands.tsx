@@ -19,7 +19,8 @@ const close: CaseWork = (supportCase, seen) => supportCase.close({ seen });
  */
 export function Hands(): VNode {
   const { id, log, seen } = useCase();
-  const { status, assignee, unanswered } = log;
+  const { status } = log;
+  const { assignee, outage, owed } = log.case;
   const action = useAction();
   const [asking, setAsking] = useState<"take over" | "close" | "assign">();
   const stopAsking = (): void => setAsking(undefined);
@@ -30,7 +31,7 @@ export function Hands(): VNode {
     <div class="stack hands">
       <div class="row">
         <Button
-          off={action.busy || (hasPerson && assignee !== null && !log.outage)}
+          off={action.busy || (hasPerson && assignee !== null && !outage)}
           onPress={() => (cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : run(takeOver))}
         >
           Take over
@@ -44,7 +45,7 @@ export function Hands(): VNode {
         <Button
           off={action.busy || isClosed}
           onPress={() =>
-            unanswered || cardsLostBy(log, "close").length > 0 ? setAsking("close") : run(close)
+            owed.length > 0 || cardsLostBy(log, "close").length > 0 ? setAsking("close") : run(close)
           }
         >
           Close case
@@ -77,7 +78,7 @@ function Assign({ onClose }: { onClose(): void }): VNode {
   const choice = (assignee: string | null, label: string): VNode => (
     <Button
       key={label}
-      off={action.busy || outdated !== undefined || assignee === log.assignee}
+      off={action.busy || outdated !== undefined || assignee === log.case.assignee}
       onPress={async () =>
         (await action.run((client) => client.case(id).assign(assignee, { seen }))) && onClose()
       }

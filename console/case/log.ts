@@ -1,4 +1,11 @@
-import { type Approval, advance, NO_CONVERSATION, type Status, type StreamEvent } from "caseboard/client";
+import {
+  type Approval,
+  advance,
+  type Case,
+  NO_CONVERSATION,
+  type Status,
+  type StreamEvent,
+} from "caseboard/client";
 import { capitalised, words } from "../format.ts";
 import type {
   Answer,
@@ -14,7 +21,10 @@ import type {
 import { remarkOn } from "./remarks.ts";
 import { decisionWords, type EventOf } from "./words.ts";
 
-/** A case as the screens draw it, folded from its stream. It changes in place, since a case can be long. */
+/**
+ * A case's history as the screens draw it. It changes in place, since a case can be long. What is true of the case
+ * now is the runtime's to work out, and comes on the stream as `case`.
+ */
 export class CaseLog {
   readonly items: Item[] = [];
   readonly steps: Step[] = [];
@@ -25,30 +35,22 @@ export class CaseLog {
   readonly refs = new Set<string>();
   readonly dollarsByKind = { turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 };
   live = NO_CONVERSATION;
-  opened?: EventOf<"case.opened">;
-  customerId?: string;
+  /** The stream brings it before it says that it is ready, and nothing is drawn until then. */
+  case!: Case;
   seq = 0;
-  assignee: string | null = null;
   /** The last message from a person, on either side. */
   lastWord?: EventOf<"message.created">;
-  /** The customer's last message, while nobody has answered it. */
-  unanswered?: EventOf<"message.created">;
-  handoff?: EventOf<"case.handed_off">;
-  metadata: object = {};
-  readonly followUps = new Map<string, EventOf<"follow_up.set">>();
-  /** The last failure of the model, while it is still failing for this case. */
-  outage?: EventOf<"model.failed">;
   notesWritten = 0;
   #proposed = "";
   #unread: Placed[] = [];
   #cutSeq = 0;
-  #subject?: string;
+  #isFailing = false;
   /** The rules that the model has been told of and that still stand, by id. */
   readonly #standing = new Map<string, SeenRule>();
   readonly #released = new Set<string>();
 
   get title(): string {
-    return (this.#subject || this.lastWord?.attachments?.[0]?.name || "Untitled case").slice(0, 120);
+    return (this.case.subject ?? "Untitled case").slice(0, 120);
   }
 
   get waitingCards(): Approval[] {
@@ -75,31 +77,15 @@ export class CaseLog {
   apply(event: StreamEvent): void {
     // `items` holds the messages, so they are not kept twice.
     this.live = advance({ ...this.live, messages: [] }, event);
+    if (event.type === "case") this.case = event.case;
     if (!("seq" in event)) return;
     const { seq } = event;
     this.seq = seq;
     const remark = remarkOn(event);
     if (remark) this.items.push({ kind: "remark", seq, ...remark });
     switch (event.type) {
-      case "case.opened":
-        this.opened = event;
-        this.customerId = event.customerId;
-        this.#subject = event.subject;
-        this.metadata = event.metadata ?? {};
-        break;
-      case "conversation.changed":
-        this.#subject = event.subject ?? this.#subject;
-        this.metadata = event.metadata ?? this.metadata;
-        break;
-      case "customer.identified":
-        this.customerId = event.customerId;
-        break;
       case "message.created":
         this.#message(event);
-        break;
-      case "reply.skipped":
-        // The agent chose silence, but only about what it had read.
-        if (!this.#unread.some((item) => item.seq === this.unanswered?.seq)) this.unanswered = undefined;
         break;
       case "inbox.read":
         for (const item of this.#unread.splice(0)) item.enteredSeq = seq;
@@ -154,41 +140,16 @@ export class CaseLog {
           why: `${capitalised(event.reason)}.`,
         });
         break;
-      case "follow_up.set":
-        this.followUps.set(event.ref, event);
-        break;
-      case "follow_up.ended":
-        this.followUps.delete(event.ref);
-        break;
       case "model.failed":
         // A long outage is tried many times, and one line says so.
-        if (!this.outage)
+        if (!this.#isFailing)
           this.items.push({
             kind: "remark",
             seq,
             text: `The model is failing: ${event.why}`,
             isTrouble: true,
           });
-        this.outage = event;
-        break;
-      case "model.recovered":
-      case "case.kept":
-        this.outage = undefined;
-        break;
-      case "case.handed_off":
-        this.handoff = event;
-        if (event.reason !== "model_unavailable") this.outage = undefined;
-        break;
-      case "case.assigned":
-        this.assignee = event.assignee;
-        if (this.status === "handed_off") this.outage = undefined;
-        break;
-      case "case.resumed":
-        this.assignee = null;
-        break;
-      case "case.closed":
-        this.outage = undefined;
-        if (!event.withPerson) this.assignee = null;
+        this.#isFailing = true;
         break;
     }
   }
@@ -197,18 +158,14 @@ export class CaseLog {
     const item: MessageItem = { kind: "message", seq: message.seq, message };
     if (message.author === "agent") item.enteredSeq = this.steps.at(-1)?.seq;
     else this.#unread.push(item);
-    if (message.author === "customer") this.#subject ||= message.text;
-    if (message.author === "staff") this.outage = undefined;
     if (message.author !== "agent") this.lastWord = message;
-    // Telling a customer that a colleague will answer is not an answer.
-    if (!message.purpose) this.unanswered = message.author === "customer" ? message : undefined;
     for (const { ref } of [message, ...(message.attachments ?? [])]) this.refs.add(ref);
     this.items.push(item);
   }
 
   #step(replied: Step): void {
     const { seq, step, content, refs, usage } = replied;
-    this.outage = undefined;
+    this.#isFailing = false;
     if (replied.announced) this.#rules(seq, replied.announced);
     const uses = content.filter((block) => block.type === "tool_use");
     // Thinking is most of a reply's bytes, and the request of the next step shows it.

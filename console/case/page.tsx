@@ -24,19 +24,19 @@ export function CasePage({ id, route: { screen, query } }: { id: string; route: 
 
 function Heading({ isBoard }: { isBoard: boolean }): VNode {
   const { id, log } = useCase();
-  const { status, opened, assignee, customerId } = log;
-  const isWaiting = status === "handed_off" ? log.lastWord?.author !== "staff" : log.unanswered !== undefined;
+  const { status } = log;
+  const { assignee, customerId, waitingSince, mode, createdAt, channel } = log.case;
   return (
     <div class="case-heading">
       <div class="row start">
         <div class="grow">
           <Title>{log.title}</Title>
           <p class="row muted facts">
-            <StatusBadge status={status} assignee={assignee} isWaiting={isWaiting} />
+            <StatusBadge status={status} assignee={assignee} isWaiting={waitingSince !== null} />
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>
-            {opened?.mode === "draft" && <Badge tone="info">Draft mode</Badge>}
+            {mode === "draft" && <Badge tone="info">Draft mode</Badge>}
             {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
             {customerId ? (
               <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">
@@ -45,13 +45,10 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             ) : (
               <span>Not signed in</span>
             )}
-            {opened && (
-              <span>
-                opened <Time at={opened.at} />
-                {opened.channel &&
-                  ` in ${opened.channel.name}, as ${opened.channel.conversationId.split(" ")[0]}`}
-              </span>
-            )}
+            <span>
+              opened <Time at={createdAt} />
+              {channel && ` in ${channel.name}, as ${channel.conversationId.split(" ")[0]}`}
+            </span>
             <span>{count(log.steps.length, "step")}</span>
             <span>{dollars(log.dollars)}</span>
           </p>

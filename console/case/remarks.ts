@@ -75,6 +75,10 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
       return trouble(`A model call had to be tried again (${words(event.setback)})`);
     case "compaction.failed":
       return trouble(`The history was not compacted: ${event.reason}`);
+    case "staff.alerted":
+      return trouble(event.text);
+    case "write.postponed":
+      return trouble("The rules could not be read, so an approved write is waiting");
     case "delivery.failed":
       return trouble(`Delivery to ${event.destination} failed: ${event.reason}`);
   }

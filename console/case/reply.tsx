@@ -17,13 +17,14 @@ export function Reply(): VNode {
   const [isAsking, setAsking] = useState(false);
   const send: CaseWork = (supportCase, lastRead) =>
     draft.submit((idempotencyKey) => supportCase.send(text, { idempotencyKey, seen: lastRead }));
-  const isDrafting = log.opened?.mode === "draft";
+  const isDrafting = log.case.mode === "draft";
   function submit(): void {
     if (!text.trim()) return;
     if (!isDrafting && cardsLostBy(log, "takeover").length > 0) setAsking(true);
     else action.run((client) => send(client.case(id), seen));
   }
-  const isColleagues = log.assignee !== null && log.assignee !== name;
+  const { assignee } = log.case;
+  const isColleagues = assignee !== null && assignee !== name;
   return (
     <>
       <Form class="stack reply" onSubmit={submit}>
@@ -40,7 +41,7 @@ export function Reply(): VNode {
         />
         <div class="row unwrapped">
           <p class="hint grow">
-            {isColleagues && <strong>{log.assignee} has this case. </strong>}
+            {isColleagues && <strong>{assignee} has this case. </strong>}
             {log.status === "handed_off"
               ? "The agent is silent until you resume it."
               : isDrafting

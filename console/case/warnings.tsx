@@ -6,6 +6,7 @@ import { callWords, useTools } from "../tools.ts";
 import { Confirm } from "../ui/controls.tsx";
 import { useCase } from "./context.ts";
 import type { CaseLog } from "./log.ts";
+import { Owed } from "./owed.tsx";
 
 type Change = "takeover" | "close";
 
@@ -26,9 +27,9 @@ export function useSeenAtOpening(): { seen: number; outdated?: string } {
   const { log, seen } = useCase();
   const standing = JSON.stringify([
     log.lastWord?.seq,
-    log.unanswered?.seq,
-    log.handoff?.seq,
-    log.assignee,
+    log.case.owed.map(({ kind }) => kind),
+    log.case.handoff?.detail,
+    log.case.assignee,
     log.status === "closed",
     log.status === "handed_off",
     log.waitingCards.map(({ id }) => id),
@@ -51,16 +52,16 @@ export function Warning(props: {
   const { id, log } = useCase();
   const { seen, outdated } = useSeenAtOpening();
   const [lost] = useState(cardsLostBy(log, change));
-  const [unanswered] = useState(change === "close" ? log.unanswered : undefined);
+  const [owed] = useState(change === "close" ? log.case.owed : []);
+  const [lastWord] = useState(log.lastWord);
+  const owes = (kind: string): boolean => owed.some((debt) => debt.kind === kind);
   return (
     <Confirm {...dialog} outdated={outdated} work={(client) => work(client.case(id), seen)}>
-      {unanswered && (
-        <>
-          <p>The customer's last message has not been answered:</p>
-          <blockquote class="effect prose quoted" dir="auto">
-            {unanswered.text || "(a file)"}
-          </blockquote>
-        </>
+      <Owed debts={owed} />
+      {owes("message") && (
+        <blockquote class="effect prose quoted" dir="auto">
+          {lastWord?.text || "(a file)"}
+        </blockquote>
       )}
       {lost.length > 0 && (
         <>
@@ -70,10 +71,10 @@ export function Warning(props: {
               <li key={card.id}>{callWords(tools, card.tool, card.input, card.facts.currency)}</li>
             ))}
           </ul>
-          {change === "close" && log.opened?.mode !== "draft" && (
-            <p>The customer is told that it was cancelled.</p>
-          )}
         </>
+      )}
+      {change === "close" && log.case.mode !== "draft" && (lost.length > 0 || owes("undone")) && (
+        <p>The customer is told that it was cancelled.</p>
       )}
     </Confirm>
   );

@@ -26,7 +26,7 @@ export function handoffWords(reason: string): string {
 }
 
 /** For an expired card the log lists the calls as JSON, and the console has better words for those. */
-export function handoffDetail({ reason, detail }: EventOf<"case.handed_off">): string {
+export function handoffDetail({ reason, detail }: { reason: string; detail: string }): string {
   return reason === "approval_expired" ? "Nobody decided in time, and nothing was done." : detail;
 }
 

@@ -20,6 +20,7 @@ export function presentCase(view: CaseView): shapes.Case {
     createdAt: iso(createdAt),
     updatedAt: iso(updatedAt),
     waitingSince: iso(waitingSince),
+    owed: view.owed.map(({ kind, since }) => ({ kind, since: iso(since) })),
     followUps: followUps.map(({ ref, dueAt, note }) => ({ ref, at: iso(dueAt), note })),
     outage: outage && { since: iso(outage.since), why: outage.why, retryAt: iso(outage.retryAt) },
   };
@@ -60,7 +61,7 @@ export function presentCard(caseId: string, card: Card): shapes.Approval {
 
 /** In an event, a card is as it was when it was raised. */
 function presentRaised(caseId: string, approval: Approval, seq: number): shapes.Approval {
-  const { concerns, businessKey, definition, moving, ...shown } = approval;
+  const { concerns, isWrite, businessKey, definition, moving, ...shown } = approval;
   return presentCard(caseId, { ...shown, history: [], since: [], seq });
 }
 

@@ -2,6 +2,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Guard, Until } from "../core/rule.ts";
 import type { Approval as LoggedApproval, CaseEvent as Unlogged } from "../log/events.ts";
+import { DEBT_KINDS, type Debt } from "../log/owed.ts";
 import { guardSchema, untilSchema } from "../rules/schema.ts";
 
 const time = z.iso.datetime();
@@ -86,6 +87,9 @@ export const staffCase = z
       dollars: z.number(),
     }),
     handoff: z.object({ reason: z.string(), detail: z.string(), brief: z.string() }).nullable(),
+    owed: z
+      .array(z.object({ kind: z.enum(Object.keys(DEBT_KINDS) as Debt["kind"][]), since: time }))
+      .openapi({ description: "What the customer is waiting for, oldest first." }),
     followUps: z.array(z.object({ ref: z.string(), at: time, note: z.string() })),
     outage: z
       .object({ since: time, why: z.string(), retryAt: time.nullable() })
@@ -389,6 +393,7 @@ export type CaseEvent = Presented<Unlogged> & { seq: number; at: string };
 /** Sent on a stream only. These have no id and are not sent again. */
 export type LiveEvent =
   | { type: "ready"; status: Status }
+  | { type: "case"; case: Case }
   | { type: "draft"; text: string }
   | { type: "draft.dropped" }
   | { type: "erased" };

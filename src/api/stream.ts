@@ -6,7 +6,7 @@ import { report, traceOf } from "../core/report.ts";
 import type { CaseEvent } from "../log/events.ts";
 import { authenticate, type Caller, isPerson } from "./auth.ts";
 import { HEARTBEAT_MS, MAX_QUEUED_SIGNALS, MAX_STREAM_MS, MAX_STREAM_READS } from "./limits.ts";
-import { presentEvent, presentSignal } from "./present.ts";
+import { presentCase, presentEvent, presentSignal } from "./present.ts";
 import type { Call } from "./route.ts";
 import type { LiveEvent, CaseEvent as PresentedEvent } from "./shapes.ts";
 
@@ -62,7 +62,11 @@ class Signals {
  */
 export async function streamEvents(
   { c, env, runtime, caller, params: { id } }: Call<"id">,
-  { afterSeq, types }: { afterSeq: number; types: CaseEvent["type"][] | undefined },
+  {
+    afterSeq,
+    types,
+    withCase,
+  }: { afterSeq: number; types: CaseEvent["type"][] | undefined; withCase: boolean },
 ): Promise<Response> {
   // Check that the case exists first, so that a missing one gives a 404 and not an empty stream.
   await caseById(env, id).view();
@@ -111,6 +115,9 @@ export async function streamEvents(
       for (const event of items.filter((item) => item.seq <= seq)) await say(out, presentEvent(id, event));
       sentSeq = more ? Math.min(seq, items.at(-1)?.seq ?? seq) : seq;
     }
+    if (!withCase || !open(out)) return;
+    reads++;
+    await say(out, { type: "case", case: presentCase(await caseById(env, id).view()) });
   }
 
   async function relay(out: SSEStreamingApi): Promise<void> {

@@ -18,6 +18,7 @@ import type {
   Status,
 } from "../log/events.ts";
 import type { HandoffReason } from "../log/handoffs.ts";
+import type { Debt } from "../log/owed.ts";
 import type { FollowUp } from "../log/state.ts";
 import type { Erased } from "../store/erasure.ts";
 
@@ -98,6 +99,7 @@ export interface CaseView {
   pendingApprovals: number;
   assignee: string | null;
   waitingSince: number | null;
+  owed: Debt[];
   handoff: { reason: HandoffReason; detail: string; brief: string } | null;
   followUps: FollowUp[];
   outage: { since: number; why: string; retryAt: number | null } | null;

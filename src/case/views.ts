@@ -1,6 +1,7 @@
 import { Rejection } from "../core/errors.ts";
 import type { StepOptions } from "../log/content.ts";
 import { subjectOf, waitingSince } from "../log/fold/queue.ts";
+import { awaited } from "../log/owed.ts";
 import type { CaseState } from "../log/state.ts";
 import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
@@ -31,6 +32,7 @@ export function viewOf(state: CaseState): CaseView {
     pendingApprovals: state.approvals.length,
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),
+    owed: state.closedAt === undefined ? awaited(state) : [],
     handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
     followUps,
     outage: outage

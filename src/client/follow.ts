@@ -14,6 +14,8 @@ export interface FollowOptions {
   /** The `seq` of the last event already seen. */
   after?: number;
   types?: CaseEvent["type"][];
+  /** For staff: each run of events is followed by the case as it now is. */
+  withCase?: boolean;
   signal?: AbortSignal;
 }
 
@@ -56,7 +58,7 @@ async function* connection(http: Http, path: string, options: FollowOptions): As
   try {
     const { body } = await promptly(
       http.send("GET", path, {
-        query: { types: options.types?.join(",") },
+        query: { types: options.types?.join(","), withCase: options.withCase },
         headers: {
           Accept: "text/event-stream",
           ...(options.after && { "Last-Event-ID": `${options.after}` }),

@@ -20,7 +20,7 @@ import type { HandoffReason } from "./handoffs.ts";
  * The format in which events are stored. When a released event changes its shape, raise this and teach
  * store/upgrade.ts to read the old shape.
  */
-export const LOG_FORMAT = 2;
+export const LOG_FORMAT = 3;
 
 export type Status = "working" | "waiting" | "needs_approval" | "handed_off" | "closed";
 /** In `draft`, nothing reaches the customer and no write runs without a person. */
@@ -68,6 +68,8 @@ export interface Approval {
   rules: SeenRule[];
   /** Approving the call settles these concerns and no others. */
   concerns: Concern[];
+  /** The call changes something, so it has a claim that waits with the card. */
+  isWrite?: true;
   /** These two are absent on a read, and on a card from format 1. `definition` is a hash of the tool's. */
   businessKey?: BusinessKey;
   definition?: string;

@@ -56,7 +56,6 @@ export interface CaseState
 
 /** Whose case it is, and who is working on it. */
 export interface LifecycleState {
-  format: number;
   caseId: string;
   customerId?: string;
   /** It was identified after it opened, so D1 may hold rows that do not name the customer yet. */
@@ -379,7 +378,6 @@ export interface LastCall {
 }
 
 export const BLANK: CaseState = {
-  format: 0,
   caseId: "",
   seq: 0,
   openedAt: 0,

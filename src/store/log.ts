@@ -3,14 +3,13 @@ import { pieces } from "../core/text.ts";
 import { type CaseEvent, LOG_FORMAT, type Logged } from "../log/events.ts";
 import { apply, fromLaterRelease } from "../log/fold.ts";
 import { BLANK, type CaseState } from "../log/state.ts";
-import { fromFormat1 } from "./upgrade.ts";
+import { SNAPSHOT_FORMAT } from "./snapshot-format.ts";
+import { upgraded } from "./upgrade.ts";
 
 /** A row may hold 2 MB, and a UTF-16 unit takes up to three bytes. */
 const PIECE_CHARS = 500_000;
 const PAGE_CHARS = 2_000_000;
 const EVENTS_PER_PAGE = 50;
-/** Snapshots are only a cache of the fold. Raise this when CaseState changes, and they are rebuilt. */
-const SNAPSHOT_FORMAT = 2;
 const EVENTS_PER_SNAPSHOT = 64;
 /** One old snapshot stays for each stretch this long, to open past steps from. */
 const EVENTS_PER_KEPT_SNAPSHOT = 512;
@@ -32,10 +31,11 @@ function refOf(event: CaseEvent): string | null {
   return ("ref" in event && event.ref) || null;
 }
 
-/** A case's events in its own SQLite, and snapshots of their fold. */
+/** A case's events in its own SQLite, and snapshots of their fold. One that another fold wrote is never read. */
 export class Log {
   readonly #sql: Sql;
-  #edited = false;
+  /** A snapshot would save the next wake much work. */
+  #wantsSnapshot = false;
 
   constructor(sql: Sql) {
     this.#sql = sql;
@@ -69,14 +69,15 @@ export class Log {
     }
     // After a boundary the state is much smaller than the events behind it, so a snapshot pays. It is taken when
     // the turn ends, so that no step waits for it.
-    this.#edited ||= state.epoch > 1 && events.some(({ type }) => type === "epoch.started");
+    this.#wantsSnapshot ||= state.epoch > 1 && events.some(({ type }) => type === "epoch.started");
     const due = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0);
-    if (due || (this.#edited && state.status !== "working")) this.#snapshot(state);
+    if (due || (this.#wantsSnapshot && state.status !== "working")) this.#snapshot(state);
   }
 
   #snapshot(state: CaseState): void {
-    this.#edited = false;
-    this.#sql.all("DELETE FROM snapshots WHERE seq >= ?", state.seq - (state.seq % EVENTS_PER_KEPT_SNAPSHOT));
+    this.#wantsSnapshot = false;
+    const fromSeq = state.seq - (state.seq % EVENTS_PER_KEPT_SNAPSHOT);
+    this.#sql.all("DELETE FROM snapshots WHERE seq >= ? OR format != ?", fromSeq, SNAPSHOT_FORMAT);
     for (const [part, body] of pieces(JSON.stringify(state), PIECE_CHARS).entries()) {
       this.#sql.all("INSERT INTO snapshots VALUES (?, ?, ?, ?)", state.seq, part, SNAPSHOT_FORMAT, body);
     }
@@ -91,12 +92,13 @@ export class Log {
       SNAPSHOT_FORMAT,
     );
     let state: CaseState = parts.length > 0 ? JSON.parse(parts.map(({ body }) => body).join("")) : BLANK;
-    if (state.format > LOG_FORMAT) throw fromLaterRelease(`is in format ${state.format}`);
     for (let more = true; more; ) {
       const page = this.page(state.seq, Math.min(EVENTS_PER_KEPT_SNAPSHOT, throughSeq - state.seq));
       state = page.items.reduce(apply, state);
       more = page.more && state.seq < throughSeq;
     }
+    // After a deploy that changed the fold, a long case has just been folded from its start.
+    this.#wantsSnapshot ||= parts.length === 0 && state.seq > EVENTS_PER_SNAPSHOT;
     return state;
   }
 
@@ -145,7 +147,7 @@ export class Log {
         : [];
     const { format = 1, ...event } = JSON.parse(body + rest.map((part) => part.body).join(""));
     if (format > LOG_FORMAT) throw fromLaterRelease(`is in format ${format}`);
-    const current = format === 1 ? fromFormat1(event, this.#sql) : event;
+    const current = upgraded(event, format, this.#sql) as unknown as Logged;
     return current.type === "case.opened" ? { ...current, format } : current;
   }
 }

@@ -2,6 +2,7 @@
 
 import type { Fields } from "../core/json.ts";
 import type { Sql } from "../core/ports.ts";
+import { STANDARD_CHANNEL } from "../define/channel.ts";
 import type { Actor, Concern, HelpdeskTimes, ResultTraits } from "../log/events.ts";
 import { Marks } from "./marks.ts";
 
@@ -12,8 +13,36 @@ const TRAITS: Record<string, ResultTraits> = {
   find_tools: { isCopy: true, staysWhole: true },
 };
 
+/** Each of these brings an event from one format to the next. The first takes format 1. */
+const STEPS = [fromFormat1, fromFormat2];
+
+export function upgraded(event: Fields, format: number, sql: Sql): Fields {
+  return STEPS.slice(format - 1).reduce((older, step) => step(older, sql), event);
+}
+
+function fromFormat2(event: Fields, sql: Sql): Fields {
+  switch (event.type) {
+    case "approval.requested": {
+      const approval = event.approval as Fields;
+      return approval.businessKey ? { ...event, approval: { ...approval, isWrite: true } } : event;
+    }
+    case "delivery.failed": {
+      // The webhook carries replies only for a case whose channel it is. For any other, it has copies.
+      const isCopy = event.destination === "WEBHOOK_URL" && channelName(sql) !== STANDARD_CHANNEL;
+      // A long message goes on in another table, so its row may not be whole JSON.
+      const query = `SELECT ref FROM events WHERE seq = ? AND type = 'message.created'
+        AND body NOT LIKE '%"author":"customer"%'`;
+      return isCopy
+        ? event
+        : { ...event, reply: sql.all<{ ref: string }>(query, Number(event.eventSeq))[0]?.ref };
+    }
+    default:
+      return event;
+  }
+}
+
 /** Format 1 kept two facts in marks beside the log. Nothing changes those marks now, so this is repeatable. */
-export function fromFormat1(event: Fields, sql: Sql): Fields {
+function fromFormat1(event: Fields, sql: Sql): Fields {
   const marks = new Marks(sql);
   switch (event.type) {
     case "case.opened": {
@@ -27,7 +56,12 @@ export function fromFormat1(event: Fields, sql: Sql): Fields {
         ? { ...event, purpose: "handoff" }
         : event;
     case "tool.answered":
-      return { ...event, ...TRAITS[String(event.tool)] };
+      // Format 1 did not record whether a call was a write, so a refused read counts as one too.
+      return {
+        ...event,
+        ...TRAITS[String(event.tool)],
+        ...(event.outcome === "refused" && { isWrite: true }),
+      };
     case "summary.drafted": {
       const { draft, ...rest } = event;
       return { ...rest, partial: draft };
@@ -40,7 +74,10 @@ export function fromFormat1(event: Fields, sql: Sql): Fields {
       const moving = mayMove
         ? ["reason", ...Object.keys(Object(approval.facts)).map((name) => `facts.${name}`)]
         : undefined;
-      return { ...event, approval: { ...approval, concerns: grounds.flatMap(concernsIn), moving } };
+      return {
+        ...event,
+        approval: { ...approval, isWrite: true, concerns: grounds.flatMap(concernsIn), moving },
+      };
     }
     case "case.handed_off":
     case "case.resumed":
@@ -56,9 +93,13 @@ function followsModelReply({ seq }: Fields, sql: Sql): boolean {
   return sql.all("SELECT 1 FROM events WHERE seq = ? AND type = 'model.replied'", Number(seq) - 1).length > 0;
 }
 
-function actorCalled(name: string, sql: Sql): Actor {
+function channelName(sql: Sql): string | null | undefined {
   const query = "SELECT body ->> '$.channel.name' AS channel FROM events WHERE seq = 1";
-  if (sql.all<{ channel: string | null }>(query)[0]?.channel === name) return { via: "channel", name };
+  return sql.all<{ channel: string | null }>(query)[0]?.channel;
+}
+
+function actorCalled(name: string, sql: Sql): Actor {
+  if (channelName(sql) === name) return { via: "channel", name };
   return { via: name === "idle" ? "runtime" : "api", name };
 }
 

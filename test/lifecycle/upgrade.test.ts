@@ -17,7 +17,14 @@ function storedInFormat1(events, marked = {}) {
     ...events,
   ].entries()) {
     const body = JSON.stringify({ seq: index + 1, at: 0, ...event });
-    sql.all("INSERT INTO events VALUES (?, ?, NULL, ?, ?)", index + 1, event.type, body.length, body);
+    sql.all(
+      "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+      index + 1,
+      event.type,
+      event.ref ?? null,
+      body.length,
+      body,
+    );
   }
   for (const [name, value] of Object.entries(marked)) marks.set(name, value);
   return { state: log.stateAt(), events: log.page(1, 100).items };
@@ -53,6 +60,17 @@ it("reads what a card's approver is asked to settle", () => {
     { kind: "rule", id: "rule_a", version: 2 },
     { claimId: "c0.r1" },
   ]);
+});
+
+it.each([
+  ["chatwoot", ["unsent"]],
+  ["WEBHOOK_URL", []],
+])("knows what is owed for a reply that did not reach %s", (destination, kinds) => {
+  const { state } = storedInFormat1([
+    { type: "message.created", ref: "m1", author: "staff", text: "It ships on Monday." },
+    { type: "delivery.failed", destination, eventSeq: 2, reason: "It was refused." },
+  ]);
+  expect(state.owed.map(({ kind }) => kind)).toEqual(kinds);
 });
 
 it("migrates claims so that none holds less than it did, and has their cases woken to say more", () => {

@@ -50,7 +50,7 @@
  *   desk.alarm(caseId) → time | null, on that clock     desk.setAlarm(caseId, time | null)
  *   desk.jamAlarm(caseId, time)     The object sees an alarm at that time, which never fires.
  *   desk.db, desk.blobs        The D1 and R2 bindings. An outage does not affect them.
- *   desk.fail("d1" | "r2", { matching?, times? })     `matching` is a RegExp on the SQL, or on "put <key>" and the like.
+ *   desk.fail("d1" | "r2", { matching?, times?, after? })     `matching` is a RegExp on the SQL, or on "put <key>" and the like.
  *                              "sql" is the cases' own storage. With `stalls`, D1 or R2 waits for mend() and then works.
  *   desk.meter()               The alarms, tool calls, D1 and R2 operations and SQLite traffic since its last call.
  *   desk.mend()                Ends all outages.

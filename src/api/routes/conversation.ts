@@ -84,7 +84,13 @@ export const conversationRoutes = [
     description:
       "`Accept: text/event-stream` gives a live stream, which resumes after `Last-Event-ID` or `cursor`. " +
       "A customer gets only messages, changes of status and their rating.",
-    query: z.object({ types, ...logPaging }),
+    query: z.object({
+      types,
+      withCase: z.stringbool().optional().openapi({
+        description: "For staff, a stream then follows each run of events with the case as it now is.",
+      }),
+      ...logPaging,
+    }),
     responses: {
       200: {
         description: "OK",
@@ -99,7 +105,8 @@ export const conversationRoutes = [
       const resumed = check(resumption, { "Last-Event-ID": c.req.header("Last-Event-ID") || undefined });
       const cursor = resumed["Last-Event-ID"] ?? query.cursor ?? 0;
       const types = visibleTypes(caller, query.types);
-      if (wantsStream(c)) return streamEvents(call, { afterSeq: cursor, types });
+      const withCase = query.withCase === true && caller.role !== "customer";
+      if (wantsStream(c)) return streamEvents(call, { afterSeq: cursor, types, withCase });
       const page = await logPage(env, params.id, { cursor, limit: query.limit, types });
       return { ...page, items: page.items.map((event) => presentEvent(params.id, event)) };
     },

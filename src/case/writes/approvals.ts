@@ -78,6 +78,7 @@ export function askForApproval(engine: Engine, call: Call, question: Question): 
       ...blankCard(engine, call),
       ...shown,
       kind: "approval",
+      isWrite,
       reason: clip([...reasons].join("\n"), MAX_REASON_CHARS),
       rules: rules.filter((rule) => isNamedIn(concerns, rule)).map(seen),
       concerns,

@@ -38,8 +38,8 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
   const messages = customerMessagesAfter(engine, Math.min(...approvals.map(raisedSeq)));
 
   return approvals.map((approval) => {
-    const { concerns, businessKey, definition: _, moving: __, changes = [], ...shown } = approval;
-    const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write");
+    const { concerns, isWrite, businessKey, definition: _, moving: __, changes = [], ...shown } = approval;
+    const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write" && isWrite);
     const bearing = (standing: Rule[]): Rule[] => {
       const verdict =
         tool && approval.kind === "approval" ? judge(standing, { ...approval, tool }, tools) : undefined;

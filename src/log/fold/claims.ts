@@ -39,17 +39,16 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
       // A takeover cancels calls without knowing which are writes, and one may have just taken its claim.
       if (!isWrite && !call?.started && !call?.approved && outcome !== "cancelled") return [];
       const own: Unstamped = { ref, state: outcome === "done" || outcome === "unknown" ? outcome : "void" };
-      // Release 0.1.0 did not tell D1 what a write was, and a total has to count it.
+      // A write with no business key has no claim that says what it was, and a total has to count it.
       if (call?.started && !call.started.businessKey && own.state !== "void")
         own.write = { tool: call.tool, values: { input: call.input, facts: call.started.facts } };
       return call?.approved ? [own, { ref: call.approved.ref, state: "void" }] : [own];
     }
     case "approval.requested": {
-      if (event.approval.kind === "reply") return [];
+      if (!event.approval.isWrite) return [];
       const { ref, tool, input, facts, businessKey } = event.approval;
       const write = { ...businessKey, tool, values: { input, facts } };
-      // A card with no business key is for a read, unless release 0.1.0 raised it.
-      return businessKey || state.format === 1 ? [{ ref, state: "waiting", write }] : [];
+      return [{ ref, state: "waiting", write }];
     }
     case "approval.decided": {
       const ref = state.approvals.find(({ id }) => id === event.id)?.ref;

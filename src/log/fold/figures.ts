@@ -12,7 +12,7 @@ export function foldFigures(state: CaseState, event: Logged): Pick<CaseState, "c
 }
 
 /** `sums` holds what is to be added. */
-function changeBy({ counted, format }: CaseState, event: Logged): Partial<Counted> | undefined {
+function changeBy({ counted }: CaseState, event: Logged): Partial<Counted> | undefined {
   switch (event.type) {
     case "message.created":
       return messageCreated(counted, event);
@@ -35,10 +35,7 @@ function changeBy({ counted, format }: CaseState, event: Logged): Partial<Counte
     case "approval.decided":
       return event.draft && { sums: { drafts: 1, [`drafts.${event.draft}`]: 1 } };
     case "tool.answered":
-      // Format 1 did not record whether a call was a write, so there a refused read counts too.
-      return event.outcome === "refused" && (event.isWrite || format === 1)
-        ? { sums: { refusedWrites: 1 } }
-        : undefined;
+      return event.outcome === "refused" && event.isWrite ? { sums: { refusedWrites: 1 } } : undefined;
     case "reply.rejected":
       return { sums: { stoppedReplies: 1 } };
     case "reply.checked":

@@ -7,7 +7,6 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
   switch (event.type) {
     case "case.opened": {
       const {
-        format,
         caseId,
         customerId,
         subject,
@@ -17,7 +16,6 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
         mode = "live",
       } = event;
       return {
-        format,
         caseId,
         customerId,
         subject,

@@ -133,11 +133,17 @@ export class PuppetDesk extends Desk {
 
   fail(
     store: Outage["store"],
-    { matching, times, stalls }: { matching?: RegExp; times?: number; stalls?: boolean } = {},
+    {
+      matching,
+      times,
+      after,
+      stalls,
+    }: { matching?: RegExp; times?: number; after?: number; stalls?: boolean } = {},
   ): Promise<void> {
     return this.#control("fail", {
       store,
       times,
+      after,
       stalls,
       matching: matching && { source: matching.source, flags: matching.flags },
     });

@@ -76,6 +76,10 @@ function strikes(store: Outage["store"], operation: string): Outage | undefined 
       each.times !== 0 &&
       (!matching || new RegExp(matching.source, matching.flags).test(operation)),
   );
+  if (outage?.after) {
+    outage.after--;
+    return undefined;
+  }
   if (outage?.times) outage.times--;
   return outage;
 }

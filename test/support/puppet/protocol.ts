@@ -21,6 +21,8 @@ export interface Outage {
   stalls?: boolean;
   matching?: { source: string; flags: string };
   times?: number;
+  /** This many operations that match go through first. */
+  after?: number;
 }
 
 export interface Thrown {
