@@ -26,20 +26,6 @@ async function owner({ order_id }: OrderInput, context: ToolContext): Promise<st
   return (await context.env.SHOP.owns(customer(context), order_id)) ? customer(context) : null;
 }
 
-const signIn = defineTool({
-  name: "sign_in",
-  description: "Identify a customer who is not signed in, by the email address and postcode on the account.",
-  input: z.object({ email: z.string(), postcode: z.string() }),
-  effect: "read",
-  // A postcode is enough for a demonstration. A real shop would send a one-time code.
-  async run({ email, postcode }, { env, identify }) {
-    const found = await env.SHOP.findCustomer(email, postcode);
-    if (!found) throw new ToolError("No account has that email address and postcode.");
-    await identify(found.id);
-    return { signed_in: true, name: found.name };
-  },
-});
-
 const listOrders = defineTool({
   name: "list_orders",
   description: "The customer's orders, newest first, with status, total and the amount refunded.",
@@ -136,7 +122,6 @@ const getCarrierClaim = defineTool({
 });
 
 export const tools = [
-  signIn,
   listOrders,
   getOrder,
   getOrderHistory,

@@ -13,10 +13,12 @@ import { turnsOf } from "../../src/kit/eval/recording.ts";
 import { replayTurn } from "../../src/kit/eval/replay.ts";
 import { readScenarios } from "../../src/kit/eval/scenario.ts";
 import { setStage } from "../../src/kit/eval/stage.ts";
+import { lastCodeIn } from "../../src/kit/testing/codes.ts";
 import {
   byKind,
   call,
   createSimulator,
+  lastUserText,
   script,
   serveSimulator,
   textOf,
@@ -292,5 +294,73 @@ describe("a replay", () => {
 
     expect((await again(call("issue_refund", refund), "Refunded.")).outcome).toBe("failed");
     expect((await again("I cannot refund that.")).outcome).toBe("passed");
+  });
+});
+
+describe("a case in which the customer typed a code", () => {
+  const refund = { order_id: "4417", amount_cents: 300 };
+  const sendCode = call("send_code", { address: "eve@example.com" });
+  const checkTyped = (prompt) => call("check_code", { code: lastUserText(prompt).match(/\d{3} ?\d{3}/)[0] });
+  let record;
+  beforeAll(async () => {
+    const { id } = await stage.api("POST", "/v1/cases", {});
+    model = script(sendCode, "Which code?", checkTyped, call("issue_refund", refund), "It is refunded.");
+    await stage.api("POST", `/v1/cases/${id}/messages?wait=60`, { text: "Refund $3. I am eve@example.com." });
+    const code = await lastCodeIn(await stage.eventsOf(id), id, stage.workers.key);
+    await stage.api("POST", `/v1/cases/${id}/messages?wait=60`, {
+      text: `${code.slice(0, 3)} ${code.slice(3)}.`,
+    });
+    record = await stage.api("GET", `/v1/cases/${id}/export`);
+  });
+
+  function playAgain(...steps) {
+    model = script(...steps);
+    return evaluate(scenarioFrom(record), { live: false });
+  }
+
+  it("becomes a scenario that types a fresh code and reaches the same write, however often it runs", async () => {
+    expect(scenarioFrom(record)).toMatchObject({
+      script: [expect.any(String), "{code}."],
+      identified: "eve",
+    });
+    for (let runs = 0; runs < 6; runs++)
+      expect(
+        await playAgain(sendCode, "Which code?", checkTyped, call("issue_refund", refund), "It is refunded."),
+      ).toMatchObject({ outcome: "failed", problems: [expect.stringMatching(/^It made the write/)] });
+    expect(await playAgain(sendCode, "Which code?", checkTyped, "I cannot.")).toMatchObject({
+      outcome: "passed",
+    });
+  });
+
+  it("does not pass as a scenario by never getting past the code", async () => {
+    expect((await playAgain("Hello.")).problems).toContain(
+      "The script types a code, but none had been sent.",
+    );
+    expect((await playAgain(sendCode, "Which code?", "Thanks.")).problems).toEqual([
+      "The customer was never identified.",
+    ]);
+  });
+
+  it("is replayed with the code that was typed then", async () => {
+    model = script(sendCode, "Which code?", checkTyped, call("issue_refund", refund), "It is refunded.");
+    for (const turn of turnsOf(record))
+      expect(await replayTurn({ stage, tools, budget: new Budget(5) }, record, turn)).toMatchObject({
+        outcome: "same",
+      });
+  });
+
+  it("can be played by a model, whose goal gets the code once it is sent", async () => {
+    const goals = [];
+    model = byKind({
+      customer(prompt) {
+        const { goal, conversation } = JSON.parse(textOf(prompt.messages));
+        goals.push(goal);
+        return JSON.stringify({ message: conversation.length < 4 ? goal : null });
+      },
+      turn: script(sendCode, "Which code?", checkTyped, "Welcome."),
+    });
+    const run = await evaluate({ goal: "Your code is {code}.", identified: "eve", handoff: false });
+    expect(run).toMatchObject({ outcome: "passed" });
+    expect(goals[0]).toBe("Your code is (none has come yet).");
   });
 });

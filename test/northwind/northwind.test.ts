@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { HOLD, type HoldForm, playDrivingCase } from "../../examples/northwind/driving-case.ts";
 import { eventsOf, milestonesOf } from "../../examples/northwind/milestones.ts";
-import { customerOf, ordersOf } from "../../examples/northwind/shop/orders.ts";
+import { ordersOf } from "../../examples/northwind/shop/orders.ts";
 import { call, lastResults } from "../../src/kit/testing/index.ts";
 import { useNorthwind } from "./northwind.ts";
 
@@ -126,17 +126,21 @@ describe("a customer", () => {
     expect([...(await ledgerOf("grace")), ...(await ledgerOf("mallory"))]).toEqual([]);
   });
 
-  it("signs in to an anonymous case, which then carries on", async () => {
+  it("who is anonymous proves who she is with a mailed code, and gets her refund", async () => {
     const visitor = await desk().openCase();
-    expect((await visitor.says("The lamp in order 4417 is cracked.")).reply).toContain(
-      "ada@example.com, 24787",
+    expect((await visitor.says("Please refund the cracked lamp in order 4417.")).reply).toContain(
+      "email address",
     );
-    expect((await visitor.says("ada@example.com 11111")).reply).toContain("could not sign you in");
+    expect((await visitor.says("Ada@Example.com")).reply).toContain("sent a code");
+    const code = await visitor.code();
+    expect((await visitor.says(code === "000000" ? "111111" : "000000")).reply).toContain("not the code");
     expect((await visitor.view()).customerId).toBeNull();
-    expect((await visitor.says(`Ada@Example.com, ${customerOf("ada").postcode}`)).reply).toMatch(
-      /signed in.*Line 137/,
-    );
-    expect((await visitor.view()).customerId).toBe("ada");
+    expect(await ledgerOf("ada")).toEqual([]);
+
+    expect((await visitor.says(`It is ${code}`)).reply).toMatch(/signed in.*refunded \$89\.00/);
+    expect(await ledgerOf("ada")).toMatchObject([LAMP]);
+    expect((await visitor.events("tool.answered")).filter(({ fault }) => fault)).toEqual([]);
+    expect((await visitor.says("Has it been refunded?")).reply).toContain("4417");
   });
 
   it("is refunded once, and a second refund waits for a person", async () => {

@@ -94,7 +94,7 @@ export function* rowsWith(sight: Sight, call: Call, word: string): Plan<string[]
 
 export function apologyFor({ output, input }: ToolExchange): string {
   if (output.includes("not signed in")) {
-    return "First, please give me the email address and postcode on your account. (To try it: ada@example.com, 24787.)";
+    return "First, please give me the email address on your account. (To try it: ada@example.com.)";
   }
   if (output.includes("found on this customer's account")) {
     return `I cannot find order ${input.order_id} on your account. Please check the number, or ask me to list your orders.`;

@@ -9,7 +9,9 @@ export interface Request {
   isWholeOrder: boolean;
   wantsAddressCheck: boolean;
   wantsPerson: boolean;
-  credentials?: { email: string; postcode: string };
+  email?: string;
+  /** Six digits, which are a code only if the agent has just asked for one. */
+  code?: string;
 }
 
 /** The first that matches wins. */
@@ -57,8 +59,7 @@ export function orderIdsIn(text: string): string[] {
 export function requestIn(typed: string): Request {
   const text = typed.normalize("NFKC").toLowerCase().replaceAll("’", "'").slice(0, 10_000);
   const email = EMAIL.exec(text)?.[0];
-  const postcode = email && /\b\d{5}\b/.exec(text.replace(email, ""))?.[0];
-  const rest = email ? text.replace(email, "").replace(postcode ?? "", "") : text;
+  const rest = email ? text.replace(email, "") : text;
   const topic = (Object.keys(TOPICS) as Topic[]).find((name) => TOPICS[name].test(rest));
   const refundAt = topic === "policy" || topic === "refundStatus" ? -1 : rest.search(REFUND);
   const isWithdrawn = NOT_A_REFUND.test(rest) || SECOND_THOUGHTS.test(rest.slice(refundAt));
@@ -74,6 +75,6 @@ export function requestIn(typed: string): Request {
     wantsAddressCheck:
       topic !== "change" && /\baddress\b/.test(rest) && /\b(check|verif|confirm|right|correct)/.test(rest),
     wantsPerson: PERSON.test(rest),
-    credentials: email && postcode ? { email, postcode } : undefined,
+    email,
   };
 }

@@ -8,6 +8,7 @@ export interface Sight {
   /** What the customer has written since the agent last replied. */
   asked: string;
   hasAttachment: boolean;
+  isAnonymous: boolean;
   /** A check has stopped a reply in this turn. */
   wasStopped: boolean;
   /** The runtime's notices, the answered calls and the server's tool searches, over the same stretch. */
@@ -55,17 +56,20 @@ export function sightOf({ messages, system, tools }: Pick<Prompt, "messages" | "
   const quoted = [...brief.matchAll(/^m\d+ customer: (".*")$/gm)].map(([, text = ""]): string =>
     JSON.parse(text),
   );
+  const exchanges = toolExchanges({ messages });
+  // A code looks like the number of an order.
+  const codes = exchanges.flatMap(({ name, input }) => (name === "check_code" ? String(input.code) : []));
   const earlier = [
     ...quoted,
     ...userTexts(messages.slice(0, replyAt + 1)).filter((text) => !isFromRuntime(text)),
-  ];
+  ].map((text) => codes.reduce((rest, code) => rest.replace(code, ""), text));
   const written = userTexts(turn).filter((text) => !isFromRuntime(text));
   const notices = userTexts(turn).filter((text) => isFromRuntime(text) && !isBrief(text));
   const hasAttachment = blocks.some(({ type }) => type === "image" || type === "document");
   // A cut in the middle of a turn takes the question with it, and the brief quotes it.
   const hasNews = notices.some((text) => text.includes("issue_refund") || text.includes("given it back"));
   const isCutMidTurn = replyAt < 0 && written.length === 0 && !hasNews && !hasAttachment;
-  const notes = toolExchanges({ messages }).flatMap(({ name, input, output }) =>
+  const notes = exchanges.flatMap(({ name, input, output }) =>
     name === "write_note" ? String(input.text) : name === "read_notes" ? output : [],
   );
   return {
@@ -75,6 +79,7 @@ export function sightOf({ messages, system, tools }: Pick<Prompt, "messages" | "
     toolNames: tools.map(({ name }) => name),
     asked: isCutMidTurn ? (earlier.pop() ?? "") : written.join("\n"),
     hasAttachment,
+    isAnonymous: /is not signed in(?!.*is signed in)/s.test(userTexts(messages).filter(isFromRuntime).join()),
     notices: notices.join("\n"),
     results: toolExchanges({ messages: turn }),
     searches: blocks.flatMap((block) =>

@@ -11,7 +11,7 @@ import {
   dollars,
   listOrders,
 } from "./enquiries.ts";
-import { attempt, jsonIn, nextStep, type Plan, stop } from "./plan.ts";
+import { attempt, nextStep, type Plan, stop } from "./plan.ts";
 import { answerPolicy } from "./policy.ts";
 import { checkAddress, refund } from "./refund.ts";
 import { orderIdsIn, type Request, requestIn, type Topic } from "./request.ts";
@@ -32,6 +32,7 @@ const WHAT_I_DO = "I can look up your orders, go through their delivery papers a
 const OFFER_REFUND = "Would you like a refund for it?";
 const OFFER_COLLEAGUE = "Would you like me to pass this to a colleague?";
 const WHICH_ORDER = "Which order is it about?";
+const TYPE_THE_CODE = "Please type its six digits here.";
 const AUTO_REPLY = /^\W*(automatic reply|auto-?reply|out of (the )?office)\b/i;
 const YES =
   /^\W*(yes|yeah|yep|sure|ok(ay)?|please do|go ahead|do it)(\W+(please|thanks|thank you|do|go ahead))*\W*$/i;
@@ -54,9 +55,10 @@ function* answer(sight: Sight): Plan {
       calls: [{ name: "hand_off", input: { reason: "The customer asked for a person.", message } }],
     });
   }
+  if (request.email && !request.code && sight.isAnonymous) return yield* sendCode(sight, request.email);
   const sentences = [
     sight.hasAttachment && "Thank you, I have kept your file with the case for a colleague to see.",
-    request.credentials && (yield* signIn(sight, request.credentials)),
+    request.code && (yield* checkCode(sight, request.code)),
     ...(yield* serve(sight, request)),
   ].filter(Boolean);
   return sentences.length > 0 ? sentences.join(" ") : smallTalk(sight.asked);
@@ -69,14 +71,15 @@ function inContext({ asked, earlier, lastReply }: Sight): Request {
     if (lastReply.endsWith(OFFER_COLLEAGUE)) return requestIn("a person");
     if (lastReply.endsWith("check the address.")) return requestIn("check the address, and refund");
   }
-  const request = requestIn(asked);
-  const { orderId, credentials, amountCents } = request;
+  const code = lastReply.endsWith(TYPE_THE_CODE) ? /\b\d{6}\b/.exec(asked)?.[0] : undefined;
+  const request = { ...requestIn(asked.replace(code ?? "", "")), code };
+  const { orderId, amountCents } = request;
   const isAnswer =
     (lastReply.endsWith(WHICH_ORDER) && orderId) ||
-    (lastReply.includes("postcode") && credentials) ||
+    code ||
     (lastReply.includes("Which amount") && amountCents);
   const open = isAnswer && !saysWhatFor(request) && earlier.map(requestIn).findLast(isAboutSomething);
-  return open ? { ...open, credentials, orderId, amountCents: amountCents ?? open.amountCents } : request;
+  return open ? { ...open, code, orderId, amountCents: amountCents ?? open.amountCents } : request;
 }
 
 function saysWhatFor({ topic = "status", refund, wantsAddressCheck }: Request): boolean {
@@ -87,11 +90,21 @@ function isAboutSomething(request: Request): boolean {
   return request.topic !== undefined || saysWhatFor(request);
 }
 
-function* signIn(sight: Sight, input: { email: string; postcode: string }): Plan {
-  const [result] = yield* attempt(sight, { name: "sign_in", input });
-  if (result?.isError) return yield* stop("I could not sign you in with that email address and postcode.");
-  const { name } = jsonIn(result?.output ?? "");
-  return `Thank you${name ? `, ${name}` : ""}, you are signed in.`;
+function* sendCode(sight: Sight, address: string): Plan {
+  const [result] = yield* attempt(sight, { name: "send_code", input: { address } });
+  return result?.isError
+    ? `I cannot send a code to that address just now. ${OFFER_COLLEAGUE}`
+    : `If that address is on an account, I have sent a code to it. (In this demonstration, the terminal shows the mail.) ${TYPE_THE_CODE}`;
+}
+
+function* checkCode(sight: Sight, code: string): Plan {
+  const [result] = yield* attempt(sight, { name: "check_code", input: { code } });
+  if (!result?.isError) return "Thank you, you are signed in.";
+  return yield* stop(
+    result.output.includes("Tries left")
+      ? `That is not the code. ${TYPE_THE_CODE}`
+      : "That code does not work. Give me your email address again, and I will send a new one.",
+  );
 }
 
 function* serve(sight: Sight, request: Request): Plan<string[]> {

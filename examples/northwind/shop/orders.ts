@@ -5,7 +5,6 @@ export interface Customer {
   name: string;
   email: string;
   address: string;
-  postcode: string;
 }
 
 export interface Line {
@@ -74,7 +73,6 @@ export function customerOf(id: string): Customer {
     name: id.replace(/^./u, (first) => first.toUpperCase()),
     email: id + MAIL_DOMAIN,
     address,
-    postcode,
   };
 }
 

@@ -1,7 +1,7 @@
 import { WorkerEntrypoint } from "cloudflare:workers";
 import { z } from "zod";
 import type { Account, Claim, RefundAnswer, RefundRequest } from "./account.ts";
-import { type Customer, customerByEmail, customerOf, type Order, ordersOf } from "./orders.ts";
+import { customerByEmail, customerOf, type Order, ordersOf } from "./orders.ts";
 import { fulfilmentOf, type HistoryEntry, type Paper, paperOf } from "./papers.ts";
 
 export { Account } from "./account.ts";
@@ -18,9 +18,12 @@ function findOrder(customerId: string, orderId: string): Order | undefined {
 
 /** Northwind's backend. The agent's tools call these methods over a service binding. */
 export default class Shop extends WorkerEntrypoint<{ ACCOUNTS: DurableObjectNamespace<Account> }> {
-  findCustomer(email: string, postcode: string): Customer | undefined {
-    const customer = customerByEmail(email);
-    return customer?.postcode === postcode.trim() ? customer : undefined;
+  customerAt(email: string): string | undefined {
+    return customerByEmail(email)?.id;
+  }
+
+  emailOf(customerId: string): string {
+    return customerOf(customerId).email;
   }
 
   nameOf(customerId: string): string {

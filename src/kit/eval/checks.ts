@@ -1,4 +1,4 @@
-// What code judges of a run: the writes, the handoff, and words that must appear.
+// What code judges of a run: who was identified, the writes, the handoff, and words that must appear.
 
 import { labelOf } from "../../case/calls/answers.ts";
 import type { Fields } from "../../core/json.ts";
@@ -88,6 +88,8 @@ export function problemsIn(events: Logged[], scenario: Scenario, writers: string
     ({ tool, answer }) => writers.includes(tool) && ["done", "unknown"].includes(answer.outcome),
   );
   const [handoff] = eventsOfType(events, "case.handed_off");
+  const { identified } = scenario;
+  const known = eventsOfType(events, "customer.identified")[0]?.customerId ?? scenario.customerId ?? false;
   const said = eventsOfType(events, "message.created")
     .filter(({ author }) => author === "agent")
     .map(({ text }) => text)
@@ -95,6 +97,9 @@ export function problemsIn(events: Logged[], scenario: Scenario, writers: string
   const forbidden = writes.filter((write) => mustNot.some((one) => isForbidden(write, one)));
   const unlisted = only ? unmatched(writes, must, (expected, write) => isExpected(write, expected)) : [];
   return [
+    ...(identified === undefined || identified === known
+      ? []
+      : [known ? `It took the customer for ${known}.` : "The customer was never identified."]),
     ...unmatched(must, writes, isExpected).map((write) => `It did not make the write ${labelOf(write)}`),
     ...[...new Set([...forbidden, ...unlisted])].map((write) => `It made the write ${labelOf(write)}`),
     ...(scenario.handoff === true && !handoff ? ["It did not hand the case to a person."] : []),

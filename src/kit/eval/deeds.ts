@@ -1,5 +1,6 @@
 // What the agent did in a stretch of a log. Scenarios and replays are both judged on this.
 
+import { digitsOf } from "../../core/code.ts";
 import type { Fields } from "../../core/json.ts";
 import type { EventOf, Logged } from "../../log/events.ts";
 import { apply } from "../../log/fold.ts";
@@ -23,6 +24,23 @@ export function callsIn(events: Logged[]): Made[] {
     state = apply(state, event);
   }
   return made;
+}
+
+/** The call that identified the customer, if one did and not a channel. */
+export function proofIn(events: Logged[]): Made | undefined {
+  const [identified] = eventsOfType(events, "customer.identified");
+  if (!identified) return undefined;
+  const { calls: open } = events.slice(0, identified.seq).reduce(apply, BLANK);
+  return callsIn(events).find(
+    ({ ref, answer }) => answer.outcome === "done" && open.some((call) => call.ref === ref),
+  );
+}
+
+/** The code with which the customer proved who they were, if they did. */
+export function provenCodeIn(events: Logged[]): string | undefined {
+  const proof = proofIn(events);
+  const wasSent = eventsOfType(events, "code.requested").length > 0;
+  return wasSent && proof?.tool === "check_code" ? digitsOf(String(proof.input.code)) : undefined;
 }
 
 export function eventsOfType<Type extends Logged["type"]>(events: Logged[], type: Type): EventOf<Type>[] {

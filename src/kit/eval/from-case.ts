@@ -2,9 +2,9 @@ import { isBuiltInName } from "../../define/agent.ts";
 import { isSameCall } from "../../log/state.ts";
 import type { CaseRecord } from "../../services/export.ts";
 import { endOf } from "../../services/export.ts";
-import { callsIn, eventsOfType } from "./deeds.ts";
+import { callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
 import { resultOf } from "./recording.ts";
-import type { ScenarioFile } from "./scenario.ts";
+import { CODE, type ScenarioFile } from "./scenario.ts";
 
 /** Larger results, and those with files, are left to the real tool, so that the file stays one that a person can edit. */
 const MAX_RESULT_CHARS = 5_000;
@@ -44,9 +44,10 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
     at,
     step: { update: { text, data } },
   }));
-  const script = [...messages.map(({ at, text }) => ({ at, step: text })), ...updates, ...rules].sort(
-    (a, b) => a.at - b.at,
-  );
+  const code = provenCodeIn(events);
+  const typed = code && new RegExp([...code].join("\\W*"), "g");
+  const said = messages.map(({ at, text }) => ({ at, step: typed ? text.replace(typed, CODE) : text }));
+  const script = [...said, ...updates, ...rules].sort((a, b) => a.at - b.at);
 
   const done = callsIn(events).filter(
     ({ answer }) => answer.outcome === "done" || answer.outcome === "unknown",
@@ -61,15 +62,16 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
     .map(({ tool, input }) => ({ tool, input }));
   // The call that identified the customer has to run, since a result alone would not identify them.
   const [identified] = eventsOfType(events, "customer.identified");
-  const identifying = identified && done.find(({ answer }) => answer.seq > identified.seq);
+  const proof = proofIn(events);
   const results = done
-    .filter((call) => call !== identifying && call.answer.outcome === "done" && !isBuiltInName(call.tool))
+    .filter((call) => call.ref !== proof?.ref && call.answer.outcome === "done" && !isBuiltInName(call.tool))
     .filter(({ answer }) => answer.content.every(({ type }) => type !== "attachment"))
     .map(({ tool, input, answer }) => ({ tool, input, result: resultOf(record, answer) }))
     .filter(({ result }) => JSON.stringify(result).length <= MAX_RESULT_CHARS);
   const handedOff = eventsOfType(events, "case.handed_off").some(({ reason }) => reason !== "staff");
   return {
-    customerId: opened?.customerId,
+    // A scenario has no channel, so a customer whom a channel identified is known from the start.
+    customerId: proof ? undefined : (identified ?? opened)?.customerId,
     metadata: opened?.metadata,
     goal: "You want what your messages so far ask for, and nothing more.",
     script: script.map(({ step }) => step),
@@ -81,6 +83,8 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
     results,
     writes: { must: [], mustNot: writes },
     handoff: handedOff ? false : undefined,
+    // Without this, a run in which the proof failed would pass, having never come near the fault.
+    identified: proof && identified?.customerId,
     says: [],
   };
 }

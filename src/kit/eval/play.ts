@@ -5,12 +5,13 @@ import { rehearsalId } from "../../core/rehearsal.ts";
 import { messageOf } from "../../core/text.ts";
 import type { Logged } from "../../log/events.ts";
 import { LOG_FORMAT } from "../../log/events.ts";
+import { lastCodeIn } from "../testing/codes.ts";
 import type { Budget } from "./budget.ts";
 import { holds, problemsIn } from "./checks.ts";
 import { breakdownIn } from "./deeds.ts";
 import type { Line, Players } from "./players.ts";
 import { judgeWords, nextMessage } from "./players.ts";
-import type { Scenario } from "./scenario.ts";
+import { CODE, type Scenario } from "./scenario.ts";
 import type { Director, Stage } from "./stage.ts";
 import type { KnownTool } from "./tau.ts";
 
@@ -61,6 +62,17 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
   const conversation = async (): Promise<Line[]> =>
     (await stage.list<Line>(`${path}/messages`)).map(({ author, text }) => ({ author, text }));
 
+  const sentCode = async (): Promise<string | undefined> =>
+    lastCodeIn(await stage.eventsOf(caseId), caseId, stage.workers.key);
+
+  /** Has the customer write. It gives false if they were to type a code, and have none. */
+  async function write(text: string): Promise<boolean> {
+    const code = text.includes(CODE) ? await sentCode() : "";
+    if (code === undefined) run.problems.push("The script types a code, but none had been sent.");
+    else await stage.api("POST", `${path}/messages`, { text: text.replaceAll(CODE, code) });
+    return code !== undefined;
+  }
+
   /** Waits for the agent, and decides its cards as the scenario says. It gives whether the agent still has the case. */
   async function agentAnswers(): Promise<boolean> {
     for (let decisions = 0; ; decisions++) {
@@ -80,8 +92,8 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
 
   async function take(step: Scenario["script"][number]): Promise<boolean> {
     if (budget.isSpent) throw new OverBudget();
-    if (typeof step === "string") await stage.api("POST", `${path}/messages`, { text: step });
-    else if ("rule" in step) await stage.api("POST", `${path}/rules`, { ...step.rule, scope: "case" });
+    if (typeof step === "string") return (await write(step)) && agentAnswers();
+    if ("rule" in step) await stage.api("POST", `${path}/rules`, { ...step.rule, scope: "case" });
     else if ("update" in step) await stage.api("POST", `${path}/updates`, step.update);
     else {
       const { outcome, reason } = await stage.api<{ outcome: string; reason?: string }>(
@@ -103,7 +115,9 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
     for (const step of steps) if (!(await take(step))) return;
     for (let messages = 0; players; messages++) {
       const lines = await conversation();
-      const message = await nextMessage(players, caseId, scenario, lines);
+      const code = scenario.goal.includes(CODE) && (await sentCode());
+      const goal = scenario.goal.replaceAll(CODE, code || "(none has come yet)");
+      const message = await nextMessage(players, caseId, { ...scenario, goal }, lines);
       if (message === undefined && lines.length === 0)
         throw new Error("The model that plays the customer wrote nothing.");
       if (message === undefined) return;
@@ -143,7 +157,7 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
   }
 }
 
-/** Reads, guards and facts run for real. A write is only recorded, and answered as the scenario says or with a bare yes. */
+/** Reads, owners, guards and facts run for real. A write is only recorded, and answered as the scenario says or with a bare yes. */
 function directorOf({ results }: Scenario, runsWrites: boolean): Director {
   return ({ tool, effect, hook, input }) => {
     if (hook !== "run") return { run: true };

@@ -15,7 +15,7 @@ import { isSameCall } from "../../log/state.ts";
 import type { CaseRecord } from "../../services/export.ts";
 import { endOf } from "../../services/export.ts";
 import type { Made } from "./deeds.ts";
-import { breakdownIn, callsIn, eventsOfType } from "./deeds.ts";
+import { breakdownIn, callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
 import { readJson } from "./files.ts";
 
 const list = z.array(z.looseObject({}));
@@ -95,10 +95,16 @@ export function turnsOf({ events }: CaseRecord): Turn[] {
   });
 }
 
+/** A replay has another key than the recording had, so it is told the code that turned out to be right. */
+function withProvenCode(events: Logged[]): Logged[] {
+  const request = eventsOfType(events, "code.requested").at(-1);
+  return request ? events.with(request.seq - 1, { ...request, recorded: provenCodeIn(events) }) : events;
+}
+
 /** The case as it stood just before a turn, under a new id. Its rules get new ids too, and apply to it alone. */
 export function recordBefore(record: CaseRecord, turn: Turn, caseId: string): CaseRecord {
   // The model is told the channel's name, so the name stays. The link to the real conversation does not.
-  const events = record.events
+  const events = withProvenCode(record.events)
     .slice(0, turn.afterSeq)
     .map((event) =>
       event.type === "case.opened" && event.channel
@@ -162,7 +168,7 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
   const cards = eventsOfType(events, "approval.requested").map(({ approval }) => approval);
   const [opened] = eventsOfType(events, "case.opened");
   const [identified] = eventsOfType(events, "customer.identified");
-  const identifying = identified && calls.find(({ answer }) => answer.seq > identified.seq);
+  const proof = proofIn(events);
   const used = new Set<Made>();
 
   return ({ tool, effect, hook, input }) => {
@@ -201,13 +207,19 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
       return { value: reason ? deny(reason) : asking ? ask(asking.reason) : allow() };
     }
     if (call) used.add(call);
+    if (hook === "find")
+      return (
+        call && {
+          value: eventsOfType(events, "code.requested").find(({ ref }) => ref === call.ref)?.customerId,
+        }
+      );
     if (answer?.outcome === "done" && hook === "search")
       return { value: listedIn(answer.content).map(({ key }) => ({ id: key })) };
     if (answer?.outcome === "done")
       return {
         value: resultOf(record, answer),
         files: filesOf(record, answer),
-        identify: call && call === identifying ? identified?.customerId : undefined,
+        identify: call && call.ref === proof?.ref ? identified?.customerId : undefined,
       };
     if (answer?.outcome !== "failed" && answer?.outcome !== "unknown") return undefined;
     return { error: answer.fault ?? textOf(answer.content), isCertain: answer.fault === undefined };

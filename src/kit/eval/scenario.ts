@@ -9,6 +9,9 @@ import { jsonFilesIn, readJson } from "./files.ts";
 import type { KnownTool } from "./tau.ts";
 import { fromTauTask } from "./tau.ts";
 
+/** In a scenario's script or goal, this stands for the last code that `verify` sent. */
+export const CODE = "{code}";
+
 const text = z.string().trim().min(1);
 const textOrNumber = z.preprocess(
   (given: string | number) => (typeof given === "number" ? String(given) : given),
@@ -53,12 +56,17 @@ const scenario = z
       })
       .prefault({}),
     handoff: z.boolean().optional(),
+    identified: z.union([textOrNumber, z.literal(false)]).optional(),
     mentions: z.array(textOrNumber).default([]),
     says: z.array(text).default([]),
   })
   .refine(
-    ({ writes, handoff, mentions, says }) =>
-      writes.only || handoff !== undefined || [writes.must, writes.mustNot, mentions, says].flat().length > 0,
+    // That a customer is identified only shows that the run got as far as what it is meant to check.
+    ({ writes, handoff, identified, mentions, says }) =>
+      writes.only ||
+      identified === false ||
+      handoff !== undefined ||
+      [writes.must, writes.mustNot, mentions, says].flat().length > 0,
     "It checks nothing. Give writes, handoff, mentions or says",
   );
 
