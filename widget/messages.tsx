@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Message } from "../src/client/index.ts";
 import { AttachedFile, FileName } from "./attachment.tsx";
 import type { Chat } from "./chat.ts";
-import { Link, Markdown } from "./markdown.tsx";
+import { Link, Markdown, MessageText } from "./markdown.tsx";
 import type { Pending } from "./outbox.ts";
 import type { Words } from "./words.ts";
 
@@ -42,7 +42,7 @@ function Said({ chat, words, message }: Props & { message: Message }): VNode {
       <bdi class="author">
         {{ customer: words.you, agent: words.agent, staff: name || words.staff }[author]}
       </bdi>
-      {author === "customer" ? text && <p dir="auto">{text}</p> : <Markdown text={text} />}
+      <MessageText author={author} text={text} />
       {attachments.map((file) => (
         <AttachedFile key={file.ref} chat={chat} file={file} />
       ))}

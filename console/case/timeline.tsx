@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Markdown } from "../../widget/markdown.tsx";
+import { Markdown, MessageText } from "../../widget/markdown.tsx";
 import { count } from "../format.ts";
 import { articleLink, boardLink } from "../route.ts";
 import { Empty, Tail, Time } from "../ui/parts.tsx";
@@ -145,7 +145,7 @@ function Message({ item: { message } }: { item: MessageItem }): VNode {
       </p>
       {text && (
         <div class="bubble prose markdown" dir="auto">
-          {author === "customer" ? text : <Markdown text={text} />}
+          <MessageText author={author} text={text} />
         </div>
       )}
       {sources && (

@@ -1,7 +1,6 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
 import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
-import { plainOf } from "../text/markdown.ts";
 import { lettersOf } from "../text/quotes/lines.ts";
 
 /** How far a helpdesk's clock may run behind ours when we look for a message that we sent. */
@@ -71,6 +70,8 @@ export function isCopyOf(
   return (
     posted.isNote === (message.type === "note") &&
     (posted.at ?? 0) >= message.at - CLOCK_SKEW_MS &&
-    [message.text, plainOf(message.text)].some((text) => lettersOf(text) === lettersOf(posted.text ?? ""))
+    [message.text, message.plain ?? message.text].some(
+      (text) => lettersOf(text) === lettersOf(posted.text ?? ""),
+    )
   );
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { checked } from "../core/errors.ts";
 import type { Channel, Conversation, Holder, Outgoing } from "../define/channel.ts";
-import { htmlOf, plainOf } from "../text/markdown.ts";
 import { id, maybe, time, words } from "./fields.ts";
 import {
   answerOf,
@@ -130,8 +129,7 @@ export function zendesk(options: ZendeskOptions): Channel {
   };
 }
 
-/** Zendesk shows `html_body` when there is one. A note is not Markdown, and goes as it is. */
-function bodiesOf({ type, text }: Outgoing): { body: string; html_body?: string } {
-  if (type === "note") return { body: withoutPlaceholders(text) };
-  return { body: withoutPlaceholders(plainOf(text) || text), html_body: withoutPlaceholders(htmlOf(text)) };
+/** Zendesk shows `html_body` when there is one. A note has none, and goes as it is. */
+function bodiesOf({ text, plain = text, html }: Outgoing): { body: string; html_body?: string } {
+  return { body: withoutPlaceholders(plain), html_body: html && withoutPlaceholders(html) };
 }

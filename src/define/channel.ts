@@ -183,6 +183,9 @@ export interface Outgoing {
   type: "reply" | "note";
   /** A reply is Markdown that ends with links to its sources, unless the conversation's `replyForm` says otherwise. */
   text: string;
+  /** The same reply as plain text and as HTML, for a channel that sends both. A note has neither. */
+  plain?: string;
+  html?: string;
   /** Only for a channel with `maxFileBytes`. */
   files?: { name: string; mediaType: string; bytes: Uint8Array }[];
   /** A member of staff wrote it, and not the agent. */

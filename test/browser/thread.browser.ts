@@ -11,14 +11,14 @@ async function watching(...messages) {
   return { ada, sam, thread: sam.getByRole("region", { name: "Conversation" }) };
 }
 
-it("shows the agent's and staff's Markdown as the customer sees it, and the customer's words as typed", async () => {
+it("shows the agent's Markdown as the customer sees it, and people's words as typed", async () => {
   const { sam, thread } = await watching("say Two **steps**:\n\n1. Pack it\n2. Post it");
   await sees(thread.locator(".agent strong"), /^steps$/);
   expect(await thread.locator(".agent .bubble li").allInnerTexts()).toEqual(["Pack it", "Post it"]);
   await sees(thread.locator(".customer"), "Two **steps**");
   await sam.getByLabel("Reply to the customer").fill("It is *free*.");
   await sam.keyboard.press("Control+Enter");
-  await sees(thread.locator(".staff em"), "free");
+  await sees(thread.locator(".staff"), "It is *free*.");
 });
 
 it("shows a reply that a check stopped, a follow-up, news from the shop and a rating", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { plainText } from "../../src/channels/text.ts";
-import { htmlOf, plainOf } from "../../src/text/markdown.ts";
+import { htmlOf, plainOf } from "../../src/text/forms.ts";
+import { readMarkdown } from "../../src/text/markdown.ts";
 import { withoutHistory } from "../../src/text/quotes/history.ts";
 
 const REPLY = `Hi Ada,
@@ -9,7 +10,7 @@ I have **cancelled** order 4417, as you asked. The money goes back to your card 
 
 1. Shall I also cancel the rug?
 2. Shall I close the account?`;
-const SHOWN = plainOf(REPLY);
+const SHOWN = plainOf(readMarkdown(REPLY));
 const HISTORY = [
   { text: SHOWN, isOurs: true },
   { text: "Yes, cancel it.\n\nAda", isOurs: false },
@@ -65,7 +66,10 @@ describe("history that the case holds", () => {
     `<hr><div><b>From:</b> Northwind<br><b>Sent:</b> Monday<br><b>To:</b> Ada<br><b>Subject:</b> Lamp</div><div>`,
     `<table><tr><th>From:</th><td>support@shop.example</td></tr><tr><th>Date:</th><td>Monday</td></tr><tr><th>Subject:</th><td>Lamp</td></tr></table>`,
   ])("goes from HTML (%#)", (opening) => {
-    const rewritten = htmlOf(REPLY).replace("https://shop.example", "https://safelinks.example/?url=shop");
+    const rewritten = htmlOf(readMarkdown(REPLY)).replace(
+      "https://shop.example",
+      "https://safelinks.example/?url=shop",
+    );
     expect(read("", `<div>Keep the rug.</div><br>${opening}${rewritten}`)).toBe("Keep the rug.");
   });
 
@@ -76,7 +80,7 @@ describe("history that the case holds", () => {
       "Date: 04/01/2027",
       "Subject: Lamp",
     ];
-    const html = `<div>Keep the rug.</div>${header.map((line) => `<div>${line}</div>`).join("")}${htmlOf(REPLY)}`;
+    const html = `<div>Keep the rug.</div>${header.map((line) => `<div>${line}</div>`).join("")}${htmlOf(readMarkdown(REPLY))}`;
     expect(read(`Keep the rug.${header.join(" ")} ${SHOWN.replaceAll("\n", " ")}`, html)).toBe(
       "Keep the rug.",
     );

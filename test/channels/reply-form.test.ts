@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { textsFor } from "../../src/case/delivery/reply-form.ts";
 
-const form = (text: string, replyForm = {}, sources = []) => textsFor({ text, sources } as never, replyForm);
+const form = (text: string, replyForm = {}, sources = []) =>
+  textsFor({ author: "agent", text, sources }, replyForm).map((part) => part.text);
 
 it("gives plain text that keeps lists, columns and the addresses of links", () => {
   const reply =
@@ -28,7 +29,7 @@ it("gives HTML in which markup, scripts and images are inert", () => {
     { format: "html" },
   );
   expect(html).toBe(
-    '<p>&lt;img src=x onerror=alert(1)&gt; a <a href="https://x.example/&quot;p.png">b</a></p>',
+    '<p>&lt;img src=x onerror=alert(1)&gt; [a](javascript:alert(1)) <a href="https://x.example/&quot;p.png">b</a></p>',
   );
 });
 
@@ -39,7 +40,7 @@ it("ends with a link to each source that has an address and is not linked alread
     { title: "Shipping", url: "https://shop.example/ship" },
   ];
   expect(form("See https://shop.example/ship", { format: "plain" }, sources)).toEqual([
-    "See https://shop.example/ship\n\nReturns [EU] *new* (https://shop.example/returns_%28eu%29)",
+    "See https://shop.example/ship\n\nReturns [EU] *new* (https://shop.example/returns_(eu))",
   ]);
 });
 

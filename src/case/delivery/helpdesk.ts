@@ -117,12 +117,12 @@ function conversation(engine: Engine, signal: AbortSignal): Conversation {
 /** One parcel for each part of the reply. */
 function replies(engine: Engine, message: EventOf<"message.created">): Parcel[] {
   const { caseId, conversation: facts } = engine.journal.state;
-  return textsFor(message, facts?.replyForm).map((text, index): Parcel => {
+  return textsFor(message, facts?.replyForm).map((texts, index): Parcel => {
     const id = `${caseId}_${message.seq}${index > 0 ? `_${index + 1}` : ""}`;
     const part: Outgoing = {
       id,
       type: "reply",
-      text,
+      ...texts,
       at: message.at,
       isByPerson: message.author === "staff",
     };

@@ -4,7 +4,8 @@ import { clip } from "../../core/text.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { CaseEvent, EventOf } from "../../log/events.ts";
 import { agentMayReturn } from "../../log/state.ts";
-import { plainOf, withSources } from "../../text/markdown.ts";
+import { plainOf } from "../../text/forms.ts";
+import { readWithSources } from "../../text/markdown.ts";
 import { type Earlier, inReplyTo, withoutHistory } from "../../text/quotes/history.ts";
 import type { NewMessage } from "../api.ts";
 import { messageWithId } from "../delivery/sent.ts";
@@ -81,7 +82,9 @@ function historyIn(messages: EventOf<"message.created">[]): Earlier[] {
 
 /** A message as its reader saw it, which is how it comes back in a quote. */
 function asShown(message: EventOf<"message.created">): string {
-  return message.author === "customer" || message.fromChannel ? message.text : plainOf(withSources(message));
+  return message.author === "customer" || message.fromChannel
+    ? message.text
+    : plainOf(readWithSources(message));
 }
 
 function cueFor(engine: Engine, id: string): string {

@@ -11,7 +11,6 @@ import type {
   Outgoing,
   Outlet,
 } from "../../define/channel.ts";
-import { htmlOf, plainOf } from "../../text/markdown.ts";
 import { setting } from "../helpdesk.ts";
 import { addressesIn } from "./addresses.ts";
 import { recipientOf } from "./threads.ts";
@@ -76,17 +75,16 @@ export function email(options: EmailOptions): EmailChannel {
 }
 
 function compose(
-  { text, files, isByPerson }: Outgoing,
+  { text, plain = text, html, files, isByPerson }: Outgoing,
   { conversationId, subject = "", replyForm }: Conversation,
 ): Omit<EmailReplyMessageBuilder, "from"> & { to: string } {
   const references = replyForm?.references ?? [];
   const topic = clip(subject.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_SUBJECT_CHARS);
-  const words = text || (files ?? []).map(({ name }) => name).join(", ");
   return {
     to: recipientOf(conversationId),
     subject: /^re:/i.test(topic) ? topic : `Re: ${topic}`.trim(),
-    text: plainOf(words) || words,
-    html: `<div dir="auto">${htmlOf(words)}</div>`,
+    text: plain || (files ?? []).map(({ name }) => name).join(", "),
+    html: html ? `<div dir="auto">${html}</div>` : undefined,
     attachments: files?.map(({ name, mediaType, bytes }) => ({
       disposition: "attachment",
       filename: name,
