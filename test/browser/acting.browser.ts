@@ -161,7 +161,8 @@ it("leaves a case with the first of two people who take it over, however close t
 it("does not close over a message unseen, warns of one that was, and answers it on reopening", async () => {
   const ada = await asks("ada", "Hello");
   const sam = await site.at(ada.screen);
-  await press(sam, "Take over");
+  await sam.getByLabel(REPLY).fill("Hello, I am Sam.");
+  await press(sam, "Send");
   await sees(sam, "With Sam");
   const closing = await delayNext(sam, "POST", "**/close*");
   await press(sam, "Close case");
@@ -178,6 +179,22 @@ it("does not close over a message unseen, warns of one that was, and answers it 
   await press(sam, "Close anyway");
   await press(sam, "Reopen");
   await expect.poll(async () => (await ada.events("model.replied")).length).toBe(2);
+});
+
+it("warns before closing a case whose customer was promised a colleague", async () => {
+  const ada = await asks("ada", "Hello");
+  const sam = await site.at(ada.screen);
+  await press(sam, "Take over");
+  await sees(sam.getByLabel("Owed to the customer"), "Nobody has written to the customer");
+  await inspect(sam, "owed");
+  await press(sam, "Close case");
+  await sees(sam.getByRole("dialog"), "Nobody has written to the customer");
+  await press(sam, "Cancel");
+  await sam.getByLabel(REPLY).fill("Here I am.");
+  await press(sam, "Send");
+  await sam.getByLabel("Owed to the customer").waitFor({ state: "detached" });
+  await press(sam, "Close case");
+  await expect.poll(async () => (await ada.view()).status).toBe("closed");
 });
 
 it("names the cards that a close, a takeover or a first reply would cancel, before it does", async () => {
