@@ -2,9 +2,11 @@ import type { Approval } from "caseboard/client";
 import type { VNode } from "preact";
 import { useCase } from "../case/context.ts";
 import { useAction } from "../hooks/action.ts";
+import { fieldWords } from "../money.ts";
 import { caseLink } from "../route.ts";
+import { periodWords } from "../rules/words.ts";
 import { useDesk } from "../session.ts";
-import { callWords, useTools } from "../tools.ts";
+import { callWords, fieldsOf, useTools, valueWords } from "../tools.ts";
 import { Button } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
 import { Time } from "../ui/parts.tsx";
@@ -20,7 +22,8 @@ const EARLIER: Record<string, string> = {
 
 /** What else an approver should know: the rules, earlier tries at the same thing, and the customer's latest words. */
 export function Background({ approval }: { approval: Approval }): VNode {
-  const { rules, history, since, facts, isIncomplete } = approval;
+  const { rules, history, since, isIncomplete } = approval;
+  const currency = approval.input.currency ?? approval.facts.currency;
   const { id } = useCase();
   const tools = useTools();
   return (
@@ -34,7 +37,11 @@ export function Background({ approval }: { approval: Approval }): VNode {
         <div>
           <h3>Rules that bear on it</h3>
           {rules.map((rule) => (
-            <RuleLine key={rule.id} rule={rule} />
+            <RuleLine
+              key={rule.id}
+              rule={rule}
+              inWords={(field, value) => valueWords(fieldsOf(tools, approval.tool), field, value, currency)}
+            />
           ))}
         </div>
       )}
@@ -54,7 +61,7 @@ export function Background({ approval }: { approval: Approval }): VNode {
                     , in <a href={caseLink(caseId)}>another case</a>
                   </>
                 )}
-                . {callWords(tools, tool, input, facts.currency)}
+                . {callWords(tools, tool, input, currency)}
               </p>
               {reason && (
                 <p class="prose" dir="auto">
@@ -79,7 +86,27 @@ export function Background({ approval }: { approval: Approval }): VNode {
   );
 }
 
-function RuleLine({ rule }: { rule: Approval["rules"][number] }): VNode {
+interface RuleProps {
+  rule: Approval["rules"][number];
+  /** Shows a value of the card's tool as the rest of the card does. */
+  inWords(field: string, value: number): string;
+}
+
+function RunningTotal({ rule: { total }, inWords }: RuleProps): VNode | null {
+  if (!total) return null;
+  const { of = "", gt, per, hours, sum, sumWhenAsked = sum } = total;
+  const hasGrown = sum > sumWhenAsked;
+  return (
+    <p class={hasGrown ? "fate warn" : "effect"}>
+      With this one, the {per}'s {of ? `total ${fieldWords(of)}` : "number of calls"} in {periodWords(hours)}{" "}
+      comes to <strong>{inWords(of, sum)}</strong>. The limit is {inWords(of, gt)}.
+      {hasGrown &&
+        ` It came to ${inWords(of, sumWhenAsked)} when this was asked, so approving raises a new card.`}
+    </p>
+  );
+}
+
+function RuleLine({ rule, inWords }: RuleProps): VNode {
   const { isSupervisor } = useDesk();
   const action = useAction();
   return (
@@ -98,6 +125,7 @@ function RuleLine({ rule }: { rule: Approval["rules"][number] }): VNode {
           </Button>
         )}
       </div>
+      <RunningTotal rule={rule} inWords={inWords} />
       <Problem error={action.error} />
     </>
   );

@@ -17,16 +17,20 @@ type Facts = Approval["facts"];
 export function Write({ approval, isSettled }: { approval: Approval; isSettled: boolean }): VNode {
   const { log } = useCase();
   const { id, kind, tool, input, facts, reason, changes } = approval;
-  const fields = fieldsOf(useTools(), tool);
+  const tools = useTools();
+  const fields = fieldsOf(tools, tool);
+  const volatile = tools.find(({ name }) => name === tool)?.volatileFacts ?? [];
   const currency = input.currency ?? facts.currency;
   const sums = Object.keys(input).filter((name) => inCents(fields, name) && typeof input[name] === "number");
   const sum = sums.length === 1 && sums.map((name) => valueWords(fields, name, input[name], currency));
   const current = useLoad(id, async (client) =>
     isSettled || Object.keys(facts).length === 0 ? facts : (await client.currentFacts(id)).facts,
   );
-  const moved = (name: string, from: unknown, to: unknown): string =>
-    `${capitalised(fieldWords(name))}: ${valueWords(fields, name, from, currency)} → ${valueWords(fields, name, to, currency)}`;
-  const movedSince = differences(facts, current.data ?? facts).map((each) => moved(...each));
+  const moved = (name: string, from: unknown, to: unknown, label = fieldWords(name)): string =>
+    `${capitalised(label)}: ${valueWords(fields, name, from, currency)} → ${valueWords(fields, name, to, currency)}`;
+  const movedSince = differences(facts, current.data ?? facts)
+    .filter(([path]) => !volatile.some((name) => `${path}.`.startsWith(`${name}.`)))
+    .map((each) => moved(...each));
   return (
     <>
       <div class="row start unwrapped">
@@ -67,14 +71,12 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
       </div>
       <Moved
         title="Changed since the last card for this was approved"
-        lines={changes.map(({ field, from, to }) =>
+        lines={changes.map(({ field, of = "", from, to }) =>
           field === "definition"
             ? "The tool itself was changed."
-            : moved(
-                field.startsWith("total.") ? "the total that a rule counts" : field.replace(/^facts\./, ""),
-                from,
-                to,
-              ),
+            : field.startsWith("total.")
+              ? moved(of, from, to, "the total that a rule counts")
+              : moved(field.replace(/^facts\./, ""), from, to),
         )}
       />
       <Moved

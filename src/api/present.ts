@@ -61,7 +61,7 @@ export function presentCard(caseId: string, card: Card): shapes.Approval {
 
 /** In an event, a card is as it was when it was raised. */
 function presentRaised(caseId: string, approval: Approval, seq: number): shapes.Approval {
-  const { concerns, isWrite, businessKey, definition, moving, ...shown } = approval;
+  const { concerns, isWrite, businessKey, definition, repeats, ...shown } = approval;
   return presentCard(caseId, { ...shown, history: [], since: [], seq });
 }
 

@@ -152,11 +152,31 @@ export const approval = z
           enforcement: z.enum(["refusal", "approval", "none"]).optional(),
           shopWide: z.literal(true).optional(),
           restrictsNothing: z.literal(true).optional(),
+          total: z
+            .object({
+              of: z.string().optional(),
+              gt: z.number(),
+              per: z.enum(["customer", "shop"]),
+              hours: z.number(),
+              sum: z.number(),
+              sumWhenAsked: z.number().optional(),
+            })
+            .optional()
+            .openapi({
+              description: "The rule's total. `sum` is what it would come to now, with this call.",
+            }),
         }),
       )
       .openapi({ description: "The rules that bear on it, as they are now." }),
     changes: z
-      .array(z.object({ field: z.string(), from: z.unknown().optional(), to: z.unknown().optional() }))
+      .array(
+        z.object({
+          field: z.string(),
+          of: z.string().optional(),
+          from: z.unknown().optional(),
+          to: z.unknown().optional(),
+        }),
+      )
       .openapi({ description: "What has changed since a person approved the card before this one." }),
     history: z
       .array(
@@ -263,6 +283,7 @@ export const writeTool = z
     description: z.string(),
     effect: z.enum(["read", "write"]),
     fields: z.array(z.string()),
+    volatileFacts: z.array(z.string()).readonly().optional(),
     details: z.array(toolField).openapi({ description: "What the tool's schema says of each field." }),
   })
   .openapi("WriteTool");

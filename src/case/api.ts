@@ -3,7 +3,7 @@ import { isRejection, isTryLater, Rejection } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
 import { type PlacementEnv, placementOf } from "../core/placement.ts";
-import type { SeenRule } from "../core/rule.ts";
+import type { SeenRule, Total } from "../core/rule.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
 import { LIBRARY_NAME } from "../knowledge/remote.ts";
 import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
@@ -106,9 +106,9 @@ export interface CaseView {
 }
 
 /** An approval as staff read it. */
-export interface Card extends Omit<Approval, "concerns" | "businessKey" | "definition" | "moving"> {
+export interface Card extends Omit<Approval, "concerns" | "businessKey" | "definition" | "repeats"> {
   /** The rules that bear on it now. */
-  rules: (SeenRule & { restrictsNothing?: true })[];
+  rules: (SeenRule & { restrictsNothing?: true; total?: Total & { sum: number; sumWhenAsked?: number } })[];
   /** Other writes on the same business key. */
   history: (Pick<Claim, "caseId" | "state" | "at"> & {
     tool: string;

@@ -13,8 +13,6 @@ export interface BusinessKey {
   subject: string;
   /** The tool has its own `key`, so it names something in the shop, whoever asks for it. */
   isShared: boolean;
-  /** A hash of the schema and the code that made the key. While it is the same, keys can be compared as they are. */
-  keyedBy: string;
 }
 
 /** The values that rules can compare and add up. */
@@ -34,7 +32,7 @@ export interface Claim extends Pick<BusinessKey, "key" | "isShared"> {
   /** These three are null on a claim from release 0.1.0. Its case fills in the last two when it next wakes. */
   subject: string | null;
   tool: string | null;
-  values: (WriteValues & Partial<Pick<BusinessKey, "keyedBy">>) | null;
+  values: WriteValues | null;
   /** When it was asked for or sent, and when its state last changed. */
   at: number;
   changedAt: number | null;
@@ -42,6 +40,8 @@ export interface Claim extends Pick<BusinessKey, "key" | "isShared"> {
   heldBy: { id: string; version: number }[] | null;
   /** How far its case's log had come. An update from an earlier point is ignored. */
   seq: number;
+  /** It counts as being on a write's key only because today's tool cannot say that it is not. This is never stored. */
+  isDoubtful?: true;
 }
 
 export function claimId(caseId: string, ref: string): string {

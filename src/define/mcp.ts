@@ -16,7 +16,14 @@ export interface McpToolOptions
   extends Partial<
     Pick<
       Tool,
-      "description" | "idempotent" | "repeatable" | "deferred" | "inline" | "timeoutMs" | "factNames"
+      | "description"
+      | "idempotent"
+      | "repeatable"
+      | "deferred"
+      | "inline"
+      | "timeoutMs"
+      | "factNames"
+      | "volatileFacts"
     >
   > {
   preview?(result: never): unknown;

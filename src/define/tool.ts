@@ -49,6 +49,8 @@ interface Behaviour<Input, Result, Facts> {
   timeoutMs?: number;
   /** The fields that `facts` returns. With them, a rule that misspells one is rejected when it is placed. */
   factNames?: readonly FactName<NoInfer<Facts>>[];
+  /** The facts that may change between a card and its write. A change in any other brings a new card. */
+  volatileFacts?: readonly FactName<NoInfer<Facts>>[];
   /** Whose thing the input names. Anyone else is refused before the guard, the facts, any card and the run. */
   owner?(input: Input, context: ToolContext & { customerId: string }): Whose;
   guard?(input: Input, context: ToolContext): Awaitable<GuardVerdict>;
@@ -99,6 +101,7 @@ export const toolOptions = {
     .max(10 * MINUTE_MS)
     .optional(),
   factNames: z.array(z.string()).optional(),
+  volatileFacts: z.array(z.string()).optional(),
   key: callable.optional(),
   preview: callable.optional(),
   owner: callable.optional(),

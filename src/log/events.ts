@@ -36,8 +36,8 @@ export interface Actor {
 
 /** One reason to ask a person before a call runs. */
 export type Concern =
-  /** `sum` is what the rule's total would come to. */
-  | { kind: "rule"; id: string; version: number; sum?: number }
+  /** `sum` is what the rule's total would come to, and `of` is the field that it adds up. */
+  | { kind: "rule"; id: string; version: number; sum?: number; of?: string }
   | { kind: "guard"; reason: string }
   | { kind: "draft" }
   /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */
@@ -47,6 +47,8 @@ export type Concern =
 export interface Change {
   /** `facts.<name>`, `total.<rule id>`, `reason` for what the tool's guard said, or `definition` for the tool itself. */
   field: string;
+  /** The field that a total adds up. */
+  of?: string;
   from?: unknown;
   to?: unknown;
 }
@@ -75,8 +77,8 @@ export interface Approval {
   definition?: string;
   /** What has changed since a person approved the card before this one. */
   changes?: Change[];
-  /** The fields that have changed on any earlier card for this call. They may move again. */
-  moving?: string[];
+  /** What the model was told of the earlier calls that this one may repeat, if any of them was sent. */
+  repeats?: string[];
   requestedAt: number;
   expiresAt: number | null;
 }

@@ -48,6 +48,5 @@ export async function businessKeyOf(tool: Tool, key: unknown): Promise<BusinessK
     key: await sha256(canonical([tool.name, plain])),
     subject: await sha256(canonical(plain)),
     isShared: tool.key !== undefined,
-    keyedBy: await sha256(canonical([tool.name, tool.schema, String(tool.key)])),
   };
 }

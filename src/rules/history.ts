@@ -1,8 +1,9 @@
 // What the earlier writes on a business key mean for a new one.
 import type { BusinessKey, Claim, ClaimState } from "../core/claim.ts";
 import { REPEAT_MS } from "../core/limits.ts";
-import { clip, timeOf } from "../core/text.ts";
+import { timeOf } from "../core/text.ts";
 import type { Tool } from "../define/tool.ts";
+import { labelOf } from "../log/label.ts";
 import type { Explained } from "./judge.ts";
 import type { Write } from "./matching.ts";
 import type { History } from "./totals.ts";
@@ -42,7 +43,7 @@ const FOR_STAFF: Partial<Record<ClaimState, string>> = {
 };
 
 export function concernAbout(
-  { id, state, caseId, tool, at, changedAt, decided }: Claim,
+  { id, state, caseId, tool, at, changedAt, decided, isDoubtful }: Claim,
   write: Write,
   timeZone: string,
 ): Explained {
@@ -51,6 +52,7 @@ export function concernAbout(
     timeOf(state === "denied" ? (changedAt ?? at) : at, timeZone),
     state === "denied" && decided?.by && `by ${decided.by}`,
     tool && tool !== write.tool.name && `with ${tool}, which no longer exists`,
+    isDoubtful && "though it may be another, since today's tool cannot read its input",
   ];
   const why = state === "denied" && decided?.reason ? ` They said: ${decided.reason}` : "";
   return {
@@ -58,6 +60,8 @@ export function concernAbout(
     reason: `${FOR_STAFF[state]} (${details.filter(Boolean).join(", ")}).${why}`,
   };
 }
+
+const LINES = 3;
 
 const FOR_THE_MODEL: Partial<Record<ClaimState, string>> = {
   waiting: "is still waiting for approval",
@@ -67,8 +71,34 @@ const FOR_THE_MODEL: Partial<Record<ClaimState, string>> = {
   unknown: "may or may not have happened",
 };
 
-/** Pass only the customer's own claims: the model must not learn of an anonymous stranger's case. */
-export function earlierLine({ state, at, tool, values }: Claim, timeZone: string): string {
-  const what = tool && values ? clip(`${tool} ${JSON.stringify(values.input)}`, 200) : "the same call";
-  return `An earlier call, of ${timeOf(at, timeZone)}, ${FOR_THE_MODEL[state]}: ${what}`;
+/** The customer's own claims that bear on a write. The model must not learn of an anonymous stranger's case. */
+export interface Past {
+  /** Those on its key. */
+  earlier: Claim[];
+  /** The tool's other writes since the last of them was done, which may have undone it. */
+  later: Claim[];
+}
+
+export function pastOf(onKey: Claim[], history: History): Past {
+  const earlier = onKey.filter((claim) => isOwn(history, claim));
+  const last = earlier.findLast(({ state }) => state === "done");
+  const later = history.claims.filter(
+    (claim) =>
+      claim.state === "done" && claim.tool === last?.tool && claim.at > last.at && isOwn(history, claim),
+  );
+  return { earlier, later: later.sort((a, b) => a.at - b.at) };
+}
+
+export function pastLines({ earlier, later }: Past, timeZone: string): string[] {
+  const line = (which: string, { at, tool, values }: Claim, fate: string | undefined): string => {
+    const what = tool && values ? labelOf({ tool, input: values.input }) : "the same call";
+    return `${which} call, of ${timeOf(at, timeZone)}, ${fate}: ${what}`;
+  };
+  const lastDone = [...earlier, ...later].findLast(({ state }) => state === "done");
+  const fateOf = (claim: Claim): string | undefined =>
+    claim.state === "done" && claim !== lastDone ? "was done at the time" : FOR_THE_MODEL[claim.state];
+  return [
+    ...earlier.slice(-LINES).map((claim) => line("An earlier", claim, fateOf(claim))),
+    ...later.slice(-LINES).map((claim) => line("A later", claim, "was done after it")),
+  ];
 }

@@ -1,4 +1,4 @@
-import type { Guard, Rule } from "../core/rule.ts";
+import type { Guard, Rule, Total } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
 import type { Concern } from "../log/events.ts";
 import { covered, fieldsOf, hasField, isAboutOneThing, untilWhere, writesAmong } from "./fields.ts";
@@ -29,11 +29,19 @@ export function judge(rules: Rule[], write: Write, tools: Tool[], history?: Hist
     }));
     const said = judgeRule(rule, matches, write, tools);
     if (said === REFUSES) verdict.refusedBy.push(rule);
-    else if (said)
+    else if (said) {
+      const passed = matches.find(({ match, total }) => total && match !== "no");
       verdict.concerns.push({
-        concern: { kind: "rule", id: rule.id, version: rule.version, sum: matches[0]?.sum },
+        concern: {
+          kind: "rule",
+          id: rule.id,
+          version: rule.version,
+          sum: passed?.sum,
+          of: passed?.total?.of,
+        },
         reason: `${said}: ${rule.text}`,
       });
+    }
   }
   return verdict;
 }
@@ -43,6 +51,20 @@ const REFUSES = Symbol("refuses");
 /** The guard that a person set and the one that a model proposed. Both hold. */
 export function guardsOf({ guard, proposal }: Rule): Guard[] {
   return [guard, proposal?.state === "proposed" ? proposal.guard : null].filter((one) => one !== null);
+}
+
+/** A rule's total, and what it would come to with this write. It is undefined if the write does not count toward one. */
+export function totalWith(
+  rule: Rule,
+  write: Write,
+  tools: Tool[],
+  history: History,
+): (Total & { sum: number }) | undefined {
+  for (const guard of guardsOf(rule)) {
+    const { sum } = matchGuard(guard, write, tools, history);
+    if (guard.total && sum !== undefined) return { ...guard.total, sum };
+  }
+  return undefined;
 }
 
 function matchGuard(guard: Guard, write: Write, tools: Tool[], history: History | undefined): Reckoning {

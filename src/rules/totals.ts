@@ -15,7 +15,7 @@ export interface History {
 
 export interface Reckoning {
   match: Match;
-  /** For the person who decides. */
+  /** For the person who decides. It has no figure, since a card reads the sum afresh whenever it is shown. */
   detail: string;
   sum?: number;
 }
@@ -46,7 +46,7 @@ function sum(amounts: number[]): number {
 
 /** Whether this write would take a guard's total past its limit. */
 export function reckon(guard: Guard, total: Total, write: Write, history: History, tools: Tool[]): Reckoning {
-  const { of = "calls", gt, per, hours } = total;
+  const { of, gt, per, hours } = total;
   const earlier = history.claims.flatMap((claim) => {
     const { tool: name, values, state, at } = claim;
     if (!name || !values || !COUNTED.includes(state) || at <= history.now - hours * HOUR_MS) return [];
@@ -70,13 +70,12 @@ export function reckon(guard: Guard, total: Total, write: Write, history: Histor
   const least = known(withThisOne(earlier.filter(({ claim, isSure }) => isSure && isTheirs(claim))));
   const possible = withThisOne(earlier.filter(({ claim }) => mayBeTheirs(claim)));
   const most = known(possible);
-  const stretch = `for the ${per} in ${hours} hours, above ${gt}`;
-  if (least > gt) return { match: "yes", sum: most, detail: `${of} would come to ${least} ${stretch}` };
+  if (least > gt) return { match: "yes", sum: most, detail: "this call would pass its total" };
   if (most > gt)
     return {
       match: "doubtful",
       sum: most,
-      detail: `with anonymous cases or a tool that is gone, ${of} may come to ${most} ${stretch}`,
+      detail: "with anonymous cases or a tool that is gone, this call may pass its total",
     };
   return possible.some(Number.isNaN)
     ? {
@@ -84,5 +83,5 @@ export function reckon(guard: Guard, total: Total, write: Write, history: Histor
         sum: most,
         detail: `${of} is not a number in this call or an earlier one, so the total is not known`,
       }
-    : { match: "no", detail: "" };
+    : { match: "no", sum: most, detail: "" };
 }

@@ -12,7 +12,10 @@ interface Field {
   choices?: Scalar[];
 }
 
-type Described = Pick<Tool, "name" | "description" | "effect"> & { fields: string[]; details: Field[] };
+type Described = Pick<Tool, "name" | "description" | "effect" | "volatileFacts"> & {
+  fields: string[];
+  details: Field[];
+};
 
 function detailsOf({ schema }: Tool, name: string): Field {
   const forms = formsIn(schema).filter(({ path }) => path === name);
@@ -30,8 +33,15 @@ export async function describeTools(runtime: Runtime, env: Env, withReads = fals
   return tools
     .filter(({ effect }) => withReads || effect === "write")
     .map((tool) => {
-      const { name, description, effect } = tool;
+      const { name, description, effect, volatileFacts } = tool;
       const fields = fieldsOf(tool);
-      return { name, description, effect, fields, details: fields.map((field) => detailsOf(tool, field)) };
+      return {
+        name,
+        description,
+        effect,
+        volatileFacts,
+        fields,
+        details: fields.map((field) => detailsOf(tool, field)),
+      };
     });
 }

@@ -83,7 +83,7 @@ function applying(db: Database, { caseId, customerId }: Party, change: ClaimChan
       subject: write.subject,
       isShared: write.isShared,
       tool: write.tool,
-      values: { ...write.values, keyedBy: write.keyedBy },
+      values: write.values,
       at,
     }),
   };

@@ -69,15 +69,7 @@ function fromFormat1(event: Fields, sql: Sql): Fields {
     case "approval.requested":
     case "write.unknown": {
       const { grounds, ...approval } = event.approval as Fields & { grounds: string[] };
-      // A second card let all of its figures move, and said so with grounds that start with "any".
-      const mayMove = grounds.some((ground) => ground.startsWith("any "));
-      const moving = mayMove
-        ? ["reason", ...Object.keys(Object(approval.facts)).map((name) => `facts.${name}`)]
-        : undefined;
-      return {
-        ...event,
-        approval: { ...approval, isWrite: true, concerns: grounds.flatMap(concernsIn), moving },
-      };
+      return { ...event, approval: { ...approval, isWrite: true, concerns: grounds.flatMap(concernsIn) } };
     }
     case "case.handed_off":
     case "case.resumed":

@@ -339,6 +339,7 @@ it("shows a colleague's change before an edit or a release, and loses neither pe
   await sees(sam.getByRole("alert"), "Edited by Kim");
   await inspect(sam, "rule-conflict");
   await press(sam, "I have read the change");
+  await sam.getByLabel("The guard still fits the new words").check();
 
   await sees(kim.locator(".rule .effect"), "“pay”");
   await press(kim, "Release");

@@ -241,6 +241,7 @@ it("mends a typo without touching the guard or the release, and credits the word
   );
   await press(bob, "Edit");
   await bob.getByLabel("The rule, in words").fill("Hold the refund.");
+  await bob.getByLabel("The guard still fits the new words").check();
   // The card shows what was saved, however long the list takes to be read again.
   const list = await delayNext(bob, "GET", /\/v1\/rules\?/);
   await press(bob, "Save");
@@ -253,7 +254,12 @@ it("mends a typo without touching the guard or the release, and credits the word
   await sees(bob, "Words: Hold teh refund. → Hold the refund.");
   await inspect(bob, "rule-history");
 
-  await site.api("PATCH", `/v1/rules/${id}`, { text: "Hold something else." });
+  // New words alone leave the rule unconfirmed, since its guard may be about another order.
+  await press(bob, "Edit");
+  await bob.getByLabel("The rule, in words").fill("Hold the refund on 5208.");
+  await inspect(bob, "rule-reworded");
+  await press(bob, "Save");
+  await sees(bob.locator(".rule .badge"), "Unconfirmed");
   await sees(bob, "Proposed:");
   await sees(bob, "Still enforced: Refuse “refund” when order id is 4417, and amount is above 30.00.");
 });
@@ -281,6 +287,49 @@ it("sets a limit on a total in money, and keeps it through another edit", async 
   await sees(sam.locator(".rule"), "Ask a person before");
   const total = { of: "amount_cents", gt: 20_000, per: "customer", hours: 168 };
   expect((await site.api("GET", `/v1/rules/${id}`)).guard.total).toEqual(total);
+});
+
+it("has a box for what the customer may hear, and publishes a model's proposal for it only when it is confirmed", async () => {
+  const sam = await site.at("rules");
+  await sam.getByLabel("Applies to").selectOption("all");
+  await sam.getByLabel("Tell the agent").fill("The warehouse has flooded.");
+  await sam.getByLabel("What the customer may be told").fill("Deliveries are three days late.");
+  await sam.getByLabel("Guidance only").check();
+  await press(sam, "Place rule");
+  await sees(sam.locator(".rule"), "The customer may be told: Deliveries are three days late.");
+
+  const { id } = await ruleBy("Alice", { text: "Cancel nothing. Tell them: We are checking." });
+  await sees(sam, "Once it is confirmed, the customer may be told: We are checking.");
+  await inspect(sam, "rule-message");
+  expect((await site.api("GET", `/v1/rules/${id}`)).tellCustomer).toBeNull();
+  await press(sam, "Confirm guard");
+  await sees(sam, "The customer may be told: We are checking.");
+});
+
+it("shows a card's total as money, and keeps it up to date", async () => {
+  const total = { of: "amount_cents", gt: 10_000, per: "customer", hours: 24 };
+  await ruleBy("Alice", {
+    text: "Ask about large days.",
+    guard: { tool: "refund", total, effect: "approve" },
+  });
+  const [ada, other] = [
+    await site.openCase({ customerId: "ada" }),
+    await site.openCase({ customerId: "ada" }),
+  ];
+  await ada.says("Refund $110 on 1");
+  await other.says("Refund $25 on 2");
+  const sam = await site.at(`case?id=${ada.id}`);
+  const card = sam.locator(".approval");
+  await sees(card, "total amount in 24 hours comes to $110.00. The limit is $100.00.");
+
+  await site.api("POST", `/v1/approvals/${other.id}.p1`, { decision: "approve" });
+  await sees(card, "comes to $135.00. The limit is $100.00. It came to $110.00 when this was asked");
+  await press(sam, "Approve");
+  await press(sam, "Next card");
+  await sees(card, "The total that a rule counts: $110.00 → $135.00");
+  await sees(card, "comes to $135.00");
+  expect(await card.innerText()).not.toMatch(/\d{5}/);
+  await inspect(sam, "card-total");
 });
 
 it("says which writes a rule cannot hold, and which cases wait on it", async () => {

@@ -169,6 +169,31 @@ describe("a customer", () => {
     expect(await ledgerOf("kit")).toEqual([]);
   });
 
+  it("is told that her first refund stands when a colleague denies a second", async () => {
+    const mia = await desk().openCase({ customerId: "mia" });
+    await mia.says("Refund $20 on order 4417.");
+    const stands = "Your earlier refund of $20.00 stands.";
+    expect((await mia.says("Refund $20 on order 4417.")).reply).toContain(stands);
+    await mia.decide((await mia.approvals())[0].id, "deny");
+    const { reply } = await mia.settled();
+    expect(reply).toContain(stands);
+    expect(reply).not.toContain("no money has moved");
+  });
+
+  it.each([
+    ["refused her refund", "Leave this one alone."],
+    ["kept the agent from trying", "Do not refund order 4417."],
+  ])("is refunded when a hold ends that %s", async (_, text) => {
+    const zoe = await desk().openCase({ customerId: text });
+    await zoe.says("Hello.");
+    const { id } = await zoe.rule({ text, guard: { tool: "issue_refund" } });
+    expect((await zoe.says("Refund $20 on order 4417.")).reply).toContain("not able to refund");
+    await zoe.release(id);
+    await desk().advance(6_000);
+    await expect.poll(async () => (await zoe.messages()).at(-1).text).toContain("I have refunded $20.00");
+    expect(await ledgerOf(text)).toMatchObject([{ amount_cents: 2_000 }]);
+  });
+
   it("is served again after a handoff and a close, and an auto-reply is left alone", async () => {
     const uma = await desk().openCase({ customerId: "uma" });
     expect((await uma.says("Get me a human!")).reply).toContain("I have asked a colleague");

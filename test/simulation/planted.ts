@@ -142,8 +142,8 @@ export const BUGS: Record<string, Bug> = {
     plot: "history",
     breaks: ["3 at most once"],
     file: "src/rules/approved.ts",
-    find: "isExpected(card, change))",
-    put: "true)",
+    find: "changesSince(card, now).length === 0",
+    put: "true",
   },
   "a withdrawal that leaves the card up": {
     plot: "history",

@@ -202,7 +202,7 @@ describe("when the customer writes while a card waits", () => {
 });
 
 describe("an approval covers what its card showed", () => {
-  it("so facts that no rule compares bring a new card, and so does a second leap", async () => {
+  it("so facts that no rule compares bring a new card each time", async () => {
     let total = 120;
     const { ada, refunds } = await adaWith({ guard: () => ask("Look."), facts: () => ({ total }) });
     await asks(ada, refund());
@@ -365,40 +365,96 @@ describe("after a deploy that keeps the tool's name", () => {
 });
 
 it.each([
-  ["the guard's reason", (total) => ({ guard: () => ask(`A refund of $${total()} on order 4417.`) })],
+  ["the guard's reason", [120, 121, 122], (value) => ({ guard: () => ask(`A refund of $${value()}.`) })],
+  ["what was refunded already", [0, 4_900, 9_800], (value) => ({ facts: () => ({ refunded: value() }) })],
+  ["an account", ["DE89", "DE12", "GB29"], (value) => ({ facts: () => ({ payee: { iban: value() } }) })],
   [
-    "a nested fact",
-    (total) => ({ guard: () => ask("Look."), facts: () => ({ refund: { total: total(), items: 2 } }) }),
+    "a fact whose name begins like a volatile one",
+    [3, 2, 1],
+    (value) => ({ facts: () => ({ hours: 1, hours_billed: value() }), volatileFacts: ["hours"] }),
   ],
-])("stops a leap in one figure of several in %s, even on a second card", async (_, toolWith) => {
-  let total = 120;
-  const { ada, refunds } = await adaWith(toolWith(() => total));
+])("asks again each time that %s changes, however little", async (_, [first, ...later], toolWith) => {
+  let value = first;
+  const { ada, refunds } = await adaWith({ guard: () => ask("Look."), ...toolWith(() => value) });
   await asks(ada, refund());
-  for (total of [121, 24_000]) await decides(ada, { decision: "approve" });
-  expect(refunds).toEqual([]);
+  for (value of later) await decides(ada, { decision: "approve" });
+  expect([refunds, (await ada.approvals())[0].changes.length]).toEqual([[], 1]);
+  await decides(ada, { decision: "approve" });
+  expect(refunds).toHaveLength(1);
+});
+
+describe("after a deploy that edits only a helper of the key", () => {
+  const keyedWith = (prefix) => ({ ...UP_TO_100, key: ({ order_id }) => `${prefix}/${order_id}/x` });
+
+  it("a done write, a denial and an unknown write still hold, and another order is paid", async () => {
+    const run = ({ order_id }) => (order_id === "3" ? Promise.reject(new Error("reset")) : "Refunded.");
+    const { ada } = await adaWith({ ...keyedWith("order"), run });
+    await asks(ada, refund("1"), refund("2", 15_000));
+    await decides(ada, { decision: "deny" });
+    await asks(ada, refund("3"));
+
+    const { ada: later, refunds } = await adaWith(keyedWith("purchase"));
+    await asks(later, ...["1", "2", "3", "4"].map((order) => refund(order, 900)));
+    expect(refunds).toMatchObject([{ order_id: "4" }]);
+    const states = (await later.approvals()).map(({ history }) => history.map(({ state }) => state));
+    expect(states).toEqual([["done"], ["denied"], ["unknown"]]);
+  });
+});
+
+it("asks a person when today's tool cannot read a denied write, whatever its fields were called", async () => {
+  const { ada } = await adaWith({ input: z.object({ pnr: z.string() }), guard: () => ask("Look.") });
+  await asks(ada, call("issue_refund", { pnr: "XK4TQZ" }));
+  await decides(ada, { decision: "deny" });
+  const { refunds } = await adaWith({ input: z.object({ booking: z.number().optional() }) });
+  await asks(ada, call("issue_refund", { booking: 77 }), call("add_tag", { tag: "vip" }));
+  expect([refunds, await ada.approvals()]).toMatchObject([
+    [],
+    [{ reason: expect.stringMatching(/denied.*today's tool cannot read its input/) }],
+  ]);
+});
+
+it("does not ask about another order because an earlier call had a field that the tool ignores", async () => {
+  const { ada, refunds } = await adaWith(BY_ORDER);
+  await asks(ada, call("issue_refund", { order_id: "1", amount_cents: 1, mood: "cross" }), refund("2"));
+  expect(refunds).toHaveLength(2);
 });
 
 it.each([
-  [["120,00 €", "121,00 €", "2.400,00 €"], 0],
-  [["900 kr", "901 kr", "2 400 kr"], 0],
-  [["120 EUR", "121 EUR", "2400 USD"], 0],
-  [
-    [
-      { hours: 9, sum: 120 },
-      { hours: 8, sum: 120 },
-      { hours: 7, sum: 200 },
-    ],
-    0,
-  ],
-  [["999,50 €", "999,5 €", "1.000,25 €"], 1],
-  [[30.5, 30.49, 30.489], 1],
-  [["q_1a", "q_2b", "q_c900"], 1],
-])("after two approvals of a fact that goes %j, has paid %i times", async ([first, ...later], paid) => {
-  let fact = first;
-  const { ada, refunds } = await adaWith({ guard: () => ask("Look."), facts: () => ({ fact }) });
+  ["no key", undefined],
+  ["a key on the order", BY_ORDER.key],
+])("does not call an address done that was changed and changed back, with %s", async (_, key) => {
+  const input = z.object({ order_id: z.string(), to: z.string() });
+  const { ada, refunds: moves } = await adaWith({ name: "set_address", input, key });
+  const move = (to) => call("set_address", { order_id: "4417", to });
+  await asks(ada, move("Bath"));
+  await asks(ada, move("Aberdeen"));
+  if (key) await decides(ada, { decision: "approve" });
+  const told = await asks(ada, move("Bath"));
+  expect(told).toMatch(/Bath.*\n.*Aberdeen.*\nThis call has not run/);
+  expect(told).not.toMatch(/second time|already done.*Bath/);
+  await decides(ada, { decision: "approve" });
+  expect(moves.map(({ to }) => to)).toEqual(["Bath", "Aberdeen", "Bath"]);
+});
+
+it("tells the model that the first refund stands when a duplicate is denied, unless it was a stranger's", async () => {
+  const { ada } = await adaWith(BY_ORDER);
+  const stranger = await desk.openCase();
   await asks(ada, refund());
-  for (fact of later) await decides(ada, { decision: "approve" });
-  expect(refunds).toHaveLength(paid);
+  for (const handle of [ada, stranger]) await asks(handle, refund());
+  const told = await decides(ada, { decision: "deny" });
+  expect(told).toMatch(/denied it.*did not run.\nAn earlier call.*already done.*4417.*\nAll of that stands/);
+  expect(told).not.toContain("Nothing was done");
+  expect(await decides(stranger, { decision: "deny" })).not.toContain("earlier call");
+});
+
+it("shows a rule's total on a card as it is now, and nowhere as it was", async () => {
+  const { ada } = await adaWith();
+  const total = { of: "amount_cents", gt: 10_000, per: "customer", hours: 24 };
+  await ada.rule({ text: "Ask me.", guard: { tool: "issue_refund", total, effect: "approve" } });
+  await asks(ada, refund("1", 11_000), refund("2", 2_500));
+  const [card] = await ada.approvals();
+  expect(card.rules[0].total).toEqual({ ...total, sum: 13_500, sumWhenAsked: 11_000 });
+  expect(card.reason).not.toMatch(/\d/);
 });
 
 it("holds an order that is named inside an object with any fields", async () => {

@@ -298,22 +298,22 @@ describe("approvals", () => {
     expect(refunds).toEqual([]);
   });
 
-  it.each([
-    ["a fact", (hours) => ({ facts: () => ({ hours: hours() }) }), { hours: { lt: 24 } }],
-    ["the guard's reason", (hours) => ({ guard: () => ask(`It leaves in ${hours()} hours.`) }), undefined],
-  ])("runs on the second approval when %s moves with the clock", async (_, behaviour, where) => {
+  it("runs on the first approval when only volatile facts have moved, unless that brings in a hold", async () => {
     let hours = 10.5;
-    const { ada, refunds } = await adaWith(behaviour(() => (hours -= 0.25)));
-    await ada.rule({ text: "Ask me.", guard: { tool: "issue_refund", where, effect: "approve" } });
-    desk.script(refund(), "It is being checked.", "It is being checked again.", "Refunded.");
+    const { ada, refunds } = await adaWith({
+      ...NEEDS_A_LOOK,
+      facts: () => ({ flight: { hours, number: "BA117" }, quote: { id: `q${hours}` } }),
+      volatileFacts: ["flight.hours", "quote"],
+    });
+    const guard = { tool: "issue_refund", where: { "flight.hours": { lt: 2 } } };
+    await ada.rule({ text: "Not in the last two hours.", guard });
+    desk.script(together(refund("1"), refund("2")), "They are being checked.", "Refunded.", "Too late.");
     await ada.says("Refund me.");
-    await ada.decide((await ada.approvals())[0].id, "approve");
-    await ada.settled();
-    const [second] = await ada.approvals();
-    expect([second.reason, refunds]).toEqual([expect.stringMatching(/even if they change again/), []]);
-    await ada.decide(second.id, "approve");
-    expect(await ada.settled()).toMatchObject({ status: "waiting" });
-    expect(refunds).toHaveLength(1);
+    for (hours of [9.25, 1]) {
+      await ada.decide((await ada.approvals())[0].id, "approve");
+      await ada.settled();
+    }
+    expect([refunds, await ada.approvals()]).toMatchObject([[{ order_id: "1" }], []]);
   });
 
   describe("while a large refund waits, a smaller one for the same order", () => {

@@ -26,6 +26,13 @@ function holdAmong(lines: string, orderId: string): Hold | undefined {
     .find((hold) => hold && (hold.orderIds.length === 0 || hold.orderIds.includes(orderId)));
 }
 
+/** The order whose refund the agent has said is held, unless it has tried that refund since. */
+export function heldOrderIn(messages: Sight["messages"]): string | undefined {
+  const said = messages.filter(isReply).map(textOf);
+  const last = said.findLast((text) => /is on hold|not able to refund|have refunded|A refund of/.test(text));
+  return /order (\d+) (?:is on hold|at the moment)/.exec(last ?? "")?.[1];
+}
+
 /** A refusal does not repeat the rule, so after one the model does look at the rules in its system prompt. */
 export function pinnedHold({ system, messages }: Sight, orderId: string): Hold | undefined {
   const announced = messages.filter(({ role }) => role === "system").map(textOf);

@@ -60,6 +60,14 @@ function boastOf({ summary, wasStopped }: Sight, { output, input }: ToolExchange
     : undefined;
 }
 
+/** What the runtime says was paid before, when a call repeats an earlier refund. */
+export function paidEarlier(told: string): string | undefined {
+  const paid = /^An earlier call.*was (?:already )?done.*: issue_refund .*"amount_cents":(\d+)/m.exec(
+    told,
+  )?.[1];
+  return paid && `Your earlier refund of ${dollars(Number(paid))} stands.`;
+}
+
 /** Only a receipt from the shop counts as a refund. */
 function outcomeOf(sight: Sight, result: ToolExchange): string {
   const { output, input, isError } = result;
@@ -68,7 +76,8 @@ function outcomeOf(sight: Sight, result: ToolExchange): string {
   if (refund_id && !isError)
     return `I have refunded ${amount} on order ${input.order_id} to your card (${refund_id}).`;
   if (/must approve it|to approve a second one/.test(output)) {
-    return `A refund of ${amount} needs a colleague's approval, so no money has moved yet. I will write when they decide.`;
+    const waits = `A refund of ${amount} needs a colleague's approval, so no money has moved for it yet.`;
+    return [paidEarlier(output), waits, "I will write when they decide."].filter(Boolean).join(" ");
   }
   if (/not signed in|found on this customer's account/.test(output)) return apologyFor(result);
   if (output.startsWith("Refused")) return onHold(input.order_id, pinnedHold(sight, String(input.order_id)));

@@ -11,9 +11,11 @@ import {
   dollars,
   listOrders,
 } from "./enquiries.ts";
+
+import { heldOrderIn } from "./holds.ts";
 import { attempt, nextStep, type Plan, stop } from "./plan.ts";
 import { answerPolicy } from "./policy.ts";
-import { checkAddress, refund } from "./refund.ts";
+import { checkAddress, paidEarlier, refund } from "./refund.ts";
 import { orderIdsIn, type Request, requestIn, type Topic } from "./request.ts";
 import { type Sight, sightOf } from "./sight.ts";
 
@@ -34,6 +36,7 @@ const OFFER_COLLEAGUE = "Would you like me to pass this to a colleague?";
 const WHICH_ORDER = "Which order is it about?";
 const TYPE_THE_CODE = "Please type its six digits here.";
 const AUTO_REPLY = /^\W*(automatic reply|auto-?reply|out of (the )?office)\b/i;
+const HOLD_ENDED = /Staff no longer hold|A staff rule that stood during your last turn has ended/;
 const YES =
   /^\W*(yes|yeah|yep|sure|ok(ay)?|please do|go ahead|do it)(\W+(please|thanks|thank you|do|go ahead))*\W*$/i;
 
@@ -44,7 +47,8 @@ export function takeTurn(prompt: Prompt): Reply {
 function* answer(sight: Sight): Plan {
   if (!sight.asked && !sight.hasAttachment) {
     const claimed = claimDueIn(sight.notices);
-    return claimed ? yield* checkClaim(sight, claimed) : relay(sight.notices);
+    if (claimed) return yield* checkClaim(sight, claimed);
+    return HOLD_ENDED.test(sight.notices) ? yield* takeUpRefund(sight) : relay(sight.notices);
   }
   if (AUTO_REPLY.test(sight.asked))
     return yield* stop({ calls: [{ name: "no_reply", input: { reason: "An automatic reply." } }] });
@@ -138,6 +142,15 @@ function orderInHand({ earlier, summary }: Sight): string | undefined {
   return named ?? orderIdsIn(summary.match(/order \d+/gi)?.at(-1) ?? "")[0];
 }
 
+/** A hold has ended. If the customer was last told that it kept their refund back, the refund is tried again. */
+function* takeUpRefund(sight: Sight): Plan {
+  const orderId = heldOrderIn(sight.messages);
+  const request = sight.earlier.map(requestIn).findLast(({ refund }) => refund !== undefined);
+  if (orderId && request?.refund !== "withdrawn")
+    return yield* refund(sight, orderId, request ?? requestIn("refund"));
+  return yield* stop({ calls: [{ name: "no_reply", input: { reason: "The hold kept nothing back." } }] });
+}
+
 /** With no word from the customer, the turn is to pass on what a colleague decided. */
 function relay(notices: string): string {
   const receipt = /"refund_id":"([^"]+)","order_id":"(\d+)","amount_cents":(\d+)/.exec(
@@ -150,6 +163,8 @@ function relay(notices: string): string {
   const news = /Update u\d+ .*as data: \{"text":("(?:[^"\\]|\\.)*")/.exec(notices)?.[1];
   if (news) return `I have news for you: ${JSON.parse(news)}`;
   if (!notices.includes("issue_refund")) return `I am with you again. ${WHAT_I_DO}`;
+  const paid = paidEarlier(notices);
+  if (paid) return `I am sorry, a second refund did not go ahead. ${paid} ${OFFER_COLLEAGUE}`;
   return notices.includes("Nothing was done")
     ? `I am sorry, the refund did not go ahead, so no money has moved. ${OFFER_COLLEAGUE}`
     : "A colleague has looked at your refund. Ask me for its status and I will check with billing.";

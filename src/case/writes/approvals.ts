@@ -1,6 +1,6 @@
 // Raises the cards on which a person decides about a call.
 
-import type { Claim } from "../../core/claim.ts";
+import { canonical } from "../../core/json.ts";
 import { MAX_PENDING_APPROVALS } from "../../core/limits.ts";
 import type { Rule } from "../../core/rule.ts";
 import { seen } from "../../core/rule.ts";
@@ -8,8 +8,9 @@ import { clip } from "../../core/text.ts";
 import type { Answer, Approval, Concern } from "../../log/events.ts";
 import type { Call, CaseState } from "../../log/state.ts";
 import { isSameCall } from "../../log/state.ts";
-import { changesSince, describeChanges } from "../../rules/approved.ts";
-import { earlierLine } from "../../rules/history.ts";
+import { changesSince, describeChanges, type Showing } from "../../rules/approved.ts";
+import { unspelled } from "../../rules/business-key.ts";
+import { isUnsettled, type Past, pastLines } from "../../rules/history.ts";
 import type { Explained } from "../../rules/judge.ts";
 import { finish, saying } from "../calls/answers.ts";
 import { refusal } from "../calls/invoke.ts";
@@ -17,14 +18,13 @@ import type { Engine } from "../engine.ts";
 
 /** A card says this much of why it was raised. Its rules and its history give the rest. */
 const MAX_REASON_CHARS = 4_000;
-const EARLIER_LINES = 3;
+const SINCE_UNDONE = "The same tool has been used for this customer since then, which may have undone it.";
 
-export interface Question extends Pick<Approval, "facts" | "businessKey" | "definition"> {
+export interface Question extends Omit<Showing, "concerns">, Pick<Approval, "businessKey"> {
   concerns: Explained[];
   /** The standing rules. The card keeps those that its concerns name. */
   rules: Rule[];
-  /** The customer's own earlier writes on this key, of which the model is told. */
-  earlier?: Claim[];
+  past?: Past;
 }
 
 /** The card that is already up for this very call. */
@@ -42,38 +42,59 @@ function blankCard({ platform, journal }: Engine, { ref, tool, input }: Call) {
   };
 }
 
-function waitingAnswer({ platform }: Engine, ref: string, earlier: Claim[]): Answer {
+/** Only the very call that was last made is known to be a duplicate. Any other may ask for something that is not so now. */
+function standingOf(call: Call, { earlier, later }: Past): keyof typeof WAITING {
+  const last = earlier.findLast(({ state }) => state === "done" || state === "running");
+  if (!last) return "new";
+  const isSameInput = canonical(unspelled(last.values?.input)) === canonical(unspelled(call.input));
+  return isSameInput && later.length === 0 ? "duplicate" : "alike";
+}
+
+const WAITING = {
+  new: {
+    text: "Not done yet: a member of staff must approve it, which the customer cannot do for them. Tell the customer that it is being checked.",
+    unwanted: "If the customer changes their mind,",
+  },
+  duplicate: {
+    text: "This call would do it a second time, so it did nothing, and waits for a member of staff to approve a second one. Tell the customer what was already done, and when.",
+    unwanted: "Unless they have clearly asked for a second one, or the first has been undone,",
+  },
+  alike: {
+    text: "This call has not run: it is like an earlier one, so a member of staff must approve it. Work out from the calls above how things stand now. If the customer does not yet have what they ask for, tell them that it is being checked.",
+    unwanted: "If they do have it, tell them what was done and when, and",
+  },
+};
+
+function waitingAnswer({ platform }: Engine, call: Call, ref: string, past: Past): Answer {
   const { timeZone, builtIns } = platform.agent();
-  const lines = earlier.slice(-EARLIER_LINES).map((claim) => earlierLine(claim, timeZone));
-  const isRepeat = earlier.some(({ state }) => state === "done" || state === "running");
-  const text = isRepeat
-    ? "This call would do it a second time, so it did nothing, and waits for a member of staff to approve a second one. Tell the customer what was already done, and when."
-    : "Not done yet: a member of staff must approve it, which the customer cannot do for them. Tell the customer that it is being checked.";
-  const unless = isRepeat
-    ? "Unless they have clearly asked for a second one"
-    : "If the customer changes their mind";
-  const wayBack = builtIns.withdraw === false ? "" : ` ${unless}, call withdraw with ref ${ref}.`;
+  const { text, unwanted } = WAITING[standingOf(call, past)];
+  const wayBack = builtIns.withdraw === false ? "" : ` ${unwanted} call withdraw with ref ${ref}.`;
   return saying(
     "awaiting_approval",
-    [...lines, `${text} You will be told the outcome, so do not call again.${wayBack}`].join("\n"),
+    [
+      ...pastLines(past, timeZone),
+      `${text} You will be told the outcome, so do not call again.${wayBack}`,
+    ].join("\n"),
   );
 }
 
 /** Answers the call at once, so that the conversation goes on while a person decides. */
 export function askForApproval(engine: Engine, call: Call, question: Question): void {
   const { platform, journal } = engine;
-  const { rules, earlier = [], concerns: explained, ...shown } = question;
+  const { rules, past = { earlier: [], later: [] }, concerns: explained, volatileFacts, ...shown } = question;
   const isWrite: true | undefined = question.businessKey && true;
   const existing = cardFor(journal.state, call);
-  const waiting: Answer = { ...waitingAnswer(engine, (existing ?? call).ref, earlier), isWrite };
+  const waiting: Answer = { ...waitingAnswer(engine, call, (existing ?? call).ref, past), isWrite };
   const pending = journal.state.approvals.filter(({ kind }) => kind === "approval");
   if (existing) finish(engine, call, waiting);
   else if (pending.length >= MAX_PENDING_APPROVALS)
     finish(engine, call, { ...refusal("too many calls are waiting for approval already."), isWrite });
   else {
     const concerns = explained.map(({ concern }) => concern);
-    const changes = call.approved ? changesSince(call.approved, { ...shown, concerns }) : [];
+    const changes = call.approved ? changesSince(call.approved, { ...shown, concerns, volatileFacts }) : [];
     const reasons = new Set([...describeChanges(changes), ...explained.map(({ reason }) => reason)]);
+    if (past.later.length > 0) reasons.add(SINCE_UNDONE);
+    const wasSent = past.earlier.some((claim) => claim.state === "done" || isUnsettled(claim));
     const approval: Approval = {
       ...blankCard(engine, call),
       ...shown,
@@ -83,7 +104,7 @@ export function askForApproval(engine: Engine, call: Call, question: Question): 
       rules: rules.filter((rule) => isNamedIn(concerns, rule)).map(seen),
       concerns,
       changes,
-      moving: [...new Set([...(call.approved?.moving ?? []), ...changes.map(({ field }) => field)])],
+      repeats: wasSent ? pastLines(past, platform.agent().timeZone) : undefined,
       expiresAt: platform.clock.now() + platform.agent().limits.approvalMs,
     };
     finish(engine, call, waiting, [{ type: "approval.requested", approval }]);

@@ -1,4 +1,4 @@
-// A card as staff read it. Its rules, its history and the customer's words are read now, so they cannot be stale.
+// A card as staff read it. Its rules, their totals, its history and the customer's words are read now, so they cannot be stale.
 
 import type { Claim } from "../../core/claim.ts";
 import type { Rule } from "../../core/rule.ts";
@@ -6,13 +6,13 @@ import { seen } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
 import type { Approval, EventOf } from "../../log/events.ts";
 import { claimsOn, isUnsettled } from "../../rules/history.ts";
-import { judge } from "../../rules/judge.ts";
+import { judge, totalWith } from "../../rules/judge.ts";
 import { readClaims } from "../../store/claims.ts";
 import type { Card } from "../api.ts";
 import type { Engine } from "../engine.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { isNamedIn } from "./approvals.ts";
-import { historyFor, lookupFor } from "./claims.ts";
+import { historyFor, lookupFor, totalsOn } from "./claims.ts";
 
 const MAX_GUIDANCE = 5;
 const MAX_EARLIER = 10;
@@ -29,20 +29,25 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
   const { approvals, seq } = journal.state;
   if (approvals.length === 0) return [];
   const keys = approvals.flatMap(({ businessKey }) => businessKey ?? []);
-  const [{ tools }, rules, claims] = await Promise.all([
+  const [{ tools }, rules] = await Promise.all([
     toolboxOf(engine),
     engine.rules.fresh().catch(() => undefined),
-    keys.length > 0 ? readClaims(platform.db, lookupFor(engine, keys)).catch(() => undefined) : [],
   ]);
+  const totals = tools
+    .filter(({ name }) => approvals.some(({ tool }) => tool === name))
+    .flatMap((tool) => totalsOn(tool, rules ?? []));
+  const lookup = lookupFor(engine, keys, totals, tools);
+  const claims = keys.length > 0 ? await readClaims(platform.db, lookup).catch(() => undefined) : [];
   const raisedSeq = ({ ref }: Approval): number => journal.log.find(ref)?.seq ?? 0;
   const messages = customerMessagesAfter(engine, Math.min(...approvals.map(raisedSeq)));
 
   return approvals.map((approval) => {
-    const { concerns, isWrite, businessKey, definition: _, moving: __, changes = [], ...shown } = approval;
+    const { concerns, isWrite, businessKey, definition: _, repeats: __, changes = [], ...shown } = approval;
     const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write" && isWrite);
+    const write = tool && approval.kind === "approval" ? { ...approval, tool } : undefined;
+    const history = historyFor(engine, approval.ref, claims ?? []);
     const bearing = (standing: Rule[]): Rule[] => {
-      const verdict =
-        tool && approval.kind === "approval" ? judge(standing, { ...approval, tool }, tools) : undefined;
+      const verdict = write && judge(standing, write, tools, history);
       const asking = [...concerns, ...(verdict?.concerns ?? []).map(({ concern }) => concern)];
       const guidance = standing.filter(
         ({ guard, proposal, scope }) => !guard && !proposal && scope !== "all",
@@ -50,7 +55,15 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       const others = [...(verdict?.refusedBy ?? []), ...guidance.slice(-MAX_GUIDANCE)];
       return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
     };
-    const history = historyFor(engine, approval.ref, claims ?? []);
+    const ruleOnCard = (rule: Rule): Card["rules"][number] => {
+      const total = write && claims && totalWith(rule, write, tools, history);
+      const asked = concerns.filter((concern) => concern.kind === "rule").find(({ id }) => id === rule.id);
+      return {
+        ...seen(rule),
+        ...(rule.proposal?.state === "none" && { restrictsNothing: true }),
+        ...(total && { total: { ...total, sumWhenAsked: asked?.sum } }),
+      };
+    };
     const onKey = businessKey ? claimsOn(businessKey, history, tools) : [];
     const isNamed = ({ id }: Claim): boolean =>
       concerns.some((concern) => concern.kind === "earlier" && concern.claimId === id);
@@ -82,8 +95,4 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       seq,
     };
   });
-}
-
-function ruleOnCard(rule: Rule): Card["rules"][number] {
-  return { ...seen(rule), ...(rule.proposal?.state === "none" && { restrictsNothing: true }) };
 }

@@ -18,11 +18,21 @@ const ALLOWED: Record<Approval["kind"], Decision[]> = {
   unknown: ["happened", "did_not_happen"],
 };
 
-const NEWS: Record<Exclude<Decision, "approve">, string> = {
-  deny: "A person denied it. Nothing was done: tell the customer so.",
-  happened: "A person checked, and it did happen. Do not do it again.",
-  did_not_happen: "A person checked, and it did not happen. Nothing was done.",
+const NEWS: Record<Exclude<Decision, "approve">, (card: Approval) => string> = {
+  deny: (card) => `A person denied it. ${notDone(card)} Tell the customer so.`,
+  happened: () => "A person checked, and it did happen. Do not do it again.",
+  did_not_happen: () => "A person checked, and it did not happen. Nothing was done.",
 };
+
+/** Told only that nothing was done, a model tells a customer who was paid once that no money has moved. */
+function notDone({ repeats }: Approval): string {
+  if (!repeats) return "Nothing was done.";
+  return [
+    "This call did not run.",
+    ...repeats,
+    "All of that stands, so do not say that nothing has been done.",
+  ].join("\n");
+}
 
 export function decide(engine: Engine, id: string, ruling: Ruling): void {
   const { decision, by, reason, seenSeq, text } = ruling;
@@ -65,7 +75,7 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
       decided,
       {
         type: "notice.queued",
-        text: `${about} ${NEWS[decision]}${theirWords}`,
+        text: `${about} ${NEWS[decision](approval)}${theirWords}`,
         needsReply: true,
         privateNote: reason,
       },
@@ -91,7 +101,7 @@ export function expireApprovals(engine: Engine): void {
       { type: "approval.decided", id: approval.id, decision: "expired" },
       {
         type: "notice.queued",
-        text: `About ${approval.ref} ${labelOf(approval)}: nobody approved it in time. Nothing was done.`,
+        text: `About ${approval.ref} ${labelOf(approval)}: nobody approved it in time. ${notDone(approval)}`,
       },
     ]),
     ...alertStaff(journal.state, detail),

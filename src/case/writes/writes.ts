@@ -14,11 +14,11 @@ import { HANDOFFS } from "../../log/handoffs.ts";
 import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
 import { agentHasCase, isSameCall } from "../../log/state.ts";
 import { definitionOf, mayRun } from "../../rules/approved.ts";
-import { claimsOn, concernAbout, isUnsettled, obstructs } from "../../rules/history.ts";
+import { claimsOn, concernAbout, isUnsettled, obstructs, pastOf } from "../../rules/history.ts";
 import type { Explained } from "../../rules/judge.ts";
 import { judge } from "../../rules/judge.ts";
 import type { Write } from "../../rules/matching.ts";
-import { type History, isOwn } from "../../rules/totals.ts";
+import type { History } from "../../rules/totals.ts";
 import { readClaims, takeClaim } from "../../store/claims.ts";
 import { finish, isOpen, saying } from "../calls/answers.ts";
 import { consultToolGuard, contextFor, failure, invoke, refusal, signalFor } from "../calls/invoke.ts";
@@ -241,16 +241,10 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
     ...earlier.map((claim) => concernAbout(claim, attempt, timeZone)),
     ...verdict.concerns,
   ];
-  if (mayRun(call.approved, { facts, definition, concerns: concerns.map(({ concern }) => concern) }))
+  const showing = { facts, definition, volatileFacts: tool.volatileFacts };
+  if (mayRun(call.approved, { ...showing, concerns: concerns.map(({ concern }) => concern) }))
     return undefined;
-  return {
-    concerns,
-    facts,
-    rules,
-    businessKey,
-    definition,
-    earlier: earlier.filter((claim) => isOwn(history, claim)),
-  };
+  return { ...showing, concerns, rules, businessKey, past: pastOf(earlier, history) };
 }
 
 async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: number): Promise<void> {

@@ -53,5 +53,6 @@ export default byKind({
       conditions: [{ field: "id", operator: "equals", value: markup("proposal") }],
       effect: "deny",
       until: null,
+      tellCustomer: /Tell them: ([^"]+)/.exec(lastUserText(prompt))?.[1] ?? null,
     }),
 });

@@ -142,7 +142,7 @@ export class Shop {
       factsOf: (spelt: string | number, key: string) =>
         reach(() => {
           this.owedAtLookup.set(key, this.owed);
-          return { total: totalOf(BY_SPELLING.get(spelt) ?? 0), owed: this.owed };
+          return { total: totalOf(BY_SPELLING.get(spelt) ?? 0), owed: this.owed, lookedAt: run.now };
         }),
       whoIsIt: () => reach(() => this.customerOf(caseId)),
       look: (key: string, rows: number) => reach(() => this.#paper(key, rows)),
@@ -196,7 +196,8 @@ const refundTool = (name: string): Tool =>
     input: order.extend({ amount_cents: z.number() }),
     effect: "write",
     idempotent: true,
-    factNames: ["total", "owed"],
+    factNames: ["total", "owed", "lookedAt"],
+    volatileFacts: ["lookedAt"],
     guard: ({ amount_cents }) =>
       amount_cents === FORBIDDEN_CENTS
         ? deny("Not that amount.")

@@ -120,9 +120,13 @@ export class Histories {
         "3 at most once",
         `${write.key} ran after it was withdrawn`,
       );
-      const wasMarked = card.changes?.some(({ field }) => field === "facts.owed");
       run.expect(
-        owed === card.facts.owed || (wasMarked && Number(owed) <= 2 * Number(card.facts.owed)),
+        !card.changes?.some(({ field }) => field === "facts.lookedAt"),
+        "writes get through",
+        `${write.key} had to be approved again because of a volatile fact`,
+      );
+      run.expect(
+        owed === card.facts.owed,
         "3 at most once",
         `${write.key} ran with ${owed} owed, and its approver saw ${card.facts.owed}`,
       );
