@@ -8,7 +8,7 @@ import type { Article, Card } from "./article.ts";
 import { languageOf } from "./languages.ts";
 import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
-import { asWritten, partsOf, type Query, queryOf, respellingsIn } from "./terms.ts";
+import { partsOf, type Query, queryOf, respellingsIn, STEMMED } from "./terms.ts";
 
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT,
@@ -29,6 +29,9 @@ const PAGE = "id, title, url, audience, version, language, sections, section, he
  * longer. `extra` holds the words of the id, other spellings, and the parts of compounds.
  */
 const SCORE = "-bm25(terms, 2.0, 0.5, 0.5)";
+
+/** A word that only begins alike may be another word, so it ranks below the word itself. */
+const FORM_WEIGHT = 0.3;
 
 export const MAX_HITS = 22;
 /** A match that scores under this share of the best one is dropped, since it has only a common word of the search. */
@@ -68,6 +71,7 @@ export interface Found {
 export type Known = [key: string, version: string][];
 
 type Row = Page & { language: Language };
+type Scored = { row: number; score: number };
 
 export class Library {
   readonly #sql: Sql;
@@ -125,11 +129,7 @@ export class Library {
     this.#respell();
     const query = this.#queryOf(search);
     if (!query) return { hits: [], repeated: [] };
-    const ranked = this.#sql.all<{ row: number; score: number }>(
-      `SELECT rowid AS row, ${SCORE} AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT ?`,
-      query.match,
-      MAX_CONSIDERED,
-    );
+    const ranked = this.#ranked(query);
     const least = (ranked[0]?.score ?? 0) * MIN_SHARE_OF_BEST;
     // In a small library a word that half of the articles hold scores nothing, so the first few always stay.
     const good = ranked.filter(({ score }, rank) => score >= least || rank < 2 * LEADING_HITS);
@@ -166,10 +166,6 @@ export class Library {
     const { id, title, url, audience, file, version, updatedAt, updatedBy } = card;
     const sections = sectionsOf(body).map((section) => ({ ...section, words: wordsOf(section.text) }));
     const { language, isSure } = languageOf([...wordsOf(title), ...sections.flatMap(({ words }) => words)]);
-    const termsOf = (words: string[]): string[] => [
-      ...stemsOf(words, language),
-      ...(isSure ? [] : asWritten(words)),
-    ];
     this.delete(id);
     const values = [id, title, url, audience, file, version, updatedAt, updatedBy, language, sections.length];
     this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
@@ -177,10 +173,11 @@ export class Library {
       const named = wordsOf(`${title} ${heading}`);
       const others = [...wordsOf(id), ...respellingsIn(`${title} ${text}`)];
       const extra = [...stemsOf(others, language), ...partsOf(language, [...named, ...words])];
+      if (isSure) extra.push(STEMMED);
       this.#sql.all("INSERT INTO sections VALUES (NULL, ?, ?, ?, ?)", id, index + 1, heading, text);
       this.#sql.all(
         "INSERT INTO terms (rowid, title, body, extra) VALUES ((SELECT max(row) FROM sections), ?, ?, ?)",
-        ...[termsOf(named), termsOf(words), extra].map((terms) => terms.join(" ")),
+        ...[stemsOf(named, language), stemsOf(words, language), extra].map((terms) => terms.join(" ")),
       );
     }
     return sections.length;
@@ -202,6 +199,16 @@ export class Library {
       }
       this.#sql.all("INSERT OR REPLACE INTO respelled VALUES (?, ?)", SPELLING, after);
     });
+  }
+
+  /** The sections that match, the best first. Each has the better of its scores by stems and by forms. */
+  #ranked({ match, forms }: Query): Scored[] {
+    const best = `SELECT rowid AS row, ? * ${SCORE} AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC LIMIT ?`;
+    const scored = [
+      ...this.#sql.all<Scored>(best, 1, match, MAX_CONSIDERED),
+      ...(forms ? this.#sql.all<Scored>(best, FORM_WEIGHT, forms, MAX_CONSIDERED) : []),
+    ].sort((one, other) => other.score - one.score);
+    return [...Map.groupBy(scored, ({ row }) => row).values()].map(([first]) => first as Scored);
   }
 
   #bestSection(id: string, query: Query | undefined): number {

@@ -7,8 +7,8 @@ const MAX_WORDS = 32;
 /** Two neighbouring words of a search score extra when an article has them within this many words of each other. */
 const NEAR_WORDS = 10;
 const MIN_STEM_LETTERS = 4;
-/** Sets a word that is stored as it was written apart from the stems. No word or stem holds this sign. */
-const AS_WRITTEN = "·";
+/** The index holds this term for each article that is surely in the language that it was stemmed in. No word is spelled so. */
+export const STEMMED = "·";
 
 /** The stems of every part that these words might be made of. A part that is not a real word simply matches nothing. */
 export function partsOf(language: Language, words: string[]): string[] {
@@ -30,30 +30,27 @@ export function respellingsIn(text: string): string[] {
 export interface Query {
   /** Holds only letters and digits inside its quotes, so nothing in a search can act as an operator. */
   match: string;
+  /** Finds other forms of the words, in the articles that no stemmer is known to fit. */
+  forms?: string;
   /** What to look for in a hit, to choose its passage. */
   stems: Set<string>;
   roots: string[];
 }
 
-/** What the index holds, beside the stems, of an article whose language may have no stemmer. */
-export function asWritten(words: string[]): string[] {
-  return words.filter((word) => /^[\p{L}\p{M}]{3,40}$/u.test(word)).map((word) => AS_WRITTEN + word);
-}
-
 /**
- * The terms that find a word's other forms among the words as written: those that begin with its root, and those that
- * it begins with. A form that differs only at its very end matches a second term, and so ranks higher.
+ * The terms that find a word's other forms where no stemmer does: the words that begin with its root, and the shorter words
+ * that it begins with. A form that differs only at its very end matches a second term, and so ranks higher.
  */
-function formTerms(word: string): string[] {
-  if (asWritten([word]).length === 0) return [];
+function formTerms(word: string, languages: Language[]): string[] {
+  if (!/^[\p{L}\p{M}]{3,40}$/u.test(word)) return [];
   const letters = [...word];
   const root = rootOf(word);
   const starts = letters.map((_, index) => letters.slice(0, index).join("")).slice(MIN_STEM_LETTERS);
-  const prefixes = [root, ...starts.slice(-1)].map((start) => `"${AS_WRITTEN}${start}"*`);
-  const shorter = starts
-    .filter((start) => start.length < root.length)
-    .map((start) => `"${AS_WRITTEN}${start}"`);
-  return [...prefixes, ...shorter];
+  const shorter = starts.filter((start) => start.length <= root.length);
+  return [
+    ...[root, ...starts.slice(-1)].map((start) => `"${start}"*`),
+    ...languages.flatMap((language) => stemsOf(shorter, language)).map((stem) => `"${stem}"`),
+  ];
 }
 
 /** A search is too short to tell its language, so it is stemmed in each language that the library holds. */
@@ -63,7 +60,7 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
   const telling = spaced.filter((word) => !isFiller(word, languages));
   const words = (telling.length > 0 || all.some(isUnspaced) ? telling : spaced).slice(0, MAX_WORDS);
   const unspaced = pairedWordsOf(search, " ").filter(isUnspaced).slice(0, MAX_WORDS);
-  const terms = new Set([...unspaced.map((pair) => `"${pair}"`), ...words.flatMap(formTerms)]);
+  const terms = new Set(unspaced.map((pair) => `"${pair}"`));
   const stems = new Set(all.filter(isUnspaced));
   for (const language of languages) {
     const own = stemsOf(words, language);
@@ -75,7 +72,14 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
     for (const part of parts) terms.add(`{title body}: "${part}"`);
     for (const stem of [...own, ...respelt, ...parts]) stems.add(stem);
   }
-  return terms.size > 0 ? { match: [...terms].join(" OR "), stems, roots: words.map(rootOf) } : undefined;
+  if (terms.size === 0) return undefined;
+  const forms = [...new Set(words.flatMap((word) => formTerms(word, languages)))].join(" OR ");
+  return {
+    match: [...terms].join(" OR "),
+    forms: forms && `(${forms}) NOT "${STEMMED}"`,
+    stems,
+    roots: words.map(rootOf),
+  };
 }
 
 /** A key that groups searches into one gap. It ignores case, filler, English or Russian endings, and word order. */
