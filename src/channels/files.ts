@@ -1,10 +1,8 @@
 import type { CaseApi } from "../case/api.ts";
 import { digestOf } from "../case/files/digest.ts";
 import { isRejection } from "../core/errors.ts";
-import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_UPLOAD_BYTES } from "../core/limits.ts";
-import { clip } from "../core/text.ts";
+import { MAX_ATTACHMENTS_PER_MESSAGE, MAX_NAME_CHARS, MAX_UPLOAD_BYTES } from "../core/limits.ts";
 import type { IncomingFile, IncomingMessage, Inlet } from "../define/channel.ts";
-import { maskCards } from "../text/cards/mask.ts";
 import { readUpTo } from "./body.ts";
 
 /** A Worker may open six connections at once, and has 128 MB. */
@@ -14,6 +12,7 @@ const MAX_BYTES_FETCHED = 48_000_000;
 const USUAL_ANSWER_MS = 4_300;
 const STORING_MS = 1_800;
 const MAX_REDIRECTS = 3;
+const MAX_LISTED_NAMES = 20;
 
 /** A customer's files, with the bytes of those that can be fetched safely. It never throws. */
 export function fetchFiles(channel: Inlet, { type, files = [] }: IncomingMessage): Promise<IncomingFile[]> {
@@ -73,7 +72,10 @@ function isAt(url: URL, origin: string): boolean {
   );
 }
 
+/** Names are left out whole, because a card number that was cut in two would not be masked. */
 export function withFileNames(text: string, names: string[]): string {
   if (names.length === 0) return text;
-  return `${text}\n\n[Attached, but could not be opened: ${clip(maskCards(names.join(", ")), 1_000)}]`.trimStart();
+  const listed = names.slice(0, MAX_LISTED_NAMES).filter(({ length }) => length <= MAX_NAME_CHARS);
+  const rest = listed.length < names.length ? ["…"] : [];
+  return `${text}\n\n[Attached, but could not be opened: ${[...listed, ...rest].join(", ")}]`.trimStart();
 }

@@ -27,6 +27,7 @@ type Message = IncomingMessage & { text: string; asSent?: string };
 /** Stores one event once, however often it is delivered. Returns its case's id, or null if nothing was stored. */
 export async function takeIn(intake: Intake, event: Incoming): Promise<string | null> {
   const { env, channel } = intake;
+  const { notCards } = intake.runtime.agent();
   const message = "id" in event ? { ...event, text: wordsOf(event), asSent: event.text } : undefined;
   if (message && !message.text && !message.files?.length) return null;
   if (message?.type === "note" && (await channel.isRule?.(message)) === false) return null;
@@ -48,7 +49,9 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
     caseId,
     customerId,
     subject:
-      event.subject && !isErasedSubject ? clip(maskCards(event.subject), MAX_SUBJECT_CHARS) : undefined,
+      event.subject && !isErasedSubject
+        ? clip(maskCards(event.subject, notCards), MAX_SUBJECT_CHARS)
+        : undefined,
     metadata: event.metadata,
     channel: { name: channel.name, conversationId: event.conversationId },
     // A mail is dated by its sender's own clock, so mails count in the order in which they arrive.

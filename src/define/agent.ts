@@ -186,6 +186,10 @@ const agent = z
       )
       .default([]),
     authenticate: hook<Authenticate>().optional(),
+    /** The shop's own long numbers, which are not masked although they look like cards. It is tested on the digits alone. */
+    notCards: z
+      .instanceof(RegExp, { error: "Expected a regular expression, such as /^77\\d{14}$/" })
+      .optional(),
     /** Changes what people write before it is stored. Card numbers are already masked. */
     redact: hook<Redact>().optional(),
     retentionDays: positive.optional(),

@@ -2,16 +2,16 @@ import { mapStrings } from "../core/json.ts";
 import { maskCards, maskData } from "../text/cards/mask.ts";
 import type { Agent } from "./agent.ts";
 
-type Redactor = Pick<Agent, "redact">;
+type Redactor = Pick<Agent, "redact" | "notCards">;
 
 /** Makes a text fit to store: masks its card numbers, and then runs the agent's `redact` on it. */
 export function redact(agent: Redactor, text: string): Promise<string> {
-  return runHook(agent, maskCards(text));
+  return runHook(agent, maskCards(text, agent.notCards));
 }
 
 /** Does what `redact` does, to every string in JSON data. */
 export async function redactData<Data>(agent: Redactor, data: Data): Promise<Data> {
-  const masked = maskData(data);
+  const masked = maskData(data, agent.notCards);
   if (!agent.redact || masked === undefined) return masked;
   const redacted = new Map<string, string>();
   for (const text of stringsIn(masked)) redacted.set(text, await runHook(agent, text));

@@ -76,6 +76,13 @@ it("never stores a card or shows one to a model, whichever way it comes in", asy
   expect(kept).not.toMatch(/0566 5566|cvc 987/);
 });
 
+it("leaves the shop's own numbers whole, whichever way they come in", async () => {
+  await desk.deploy({ notCards: /^4000\d{12}$/ });
+  const kept = await sayEverywhere(CARD);
+  for (const way of WAYS.split(" ")) expect(kept).toContain(`${way} ${CARD}`);
+  expect(kept).not.toContain("card ending");
+});
+
 it("passes the same text through the agent's redact, after the masking", async () => {
   await desk.deploy({ redact: (text) => text.replace(/5556] PIN \d+/g, "5556] [PIN]") });
   const kept = await sayEverywhere(`${CARD} PIN 86420`);
@@ -114,6 +121,6 @@ it("leaves a customer's id alone, though it could be a card's number", async () 
   });
   expect(await ada.view()).toMatchObject({
     customerId: "4000056655665556",
-    metadata: { orderId: "4000056655665556" },
+    metadata: { orderId: "[card ending 5556]" },
   });
 });

@@ -82,6 +82,25 @@ describe("a card number", () => {
   ])("is found in %j", (text, masked) => expect(maskCards(text)).toBe(masked));
 });
 
+it.each([
+  "Invoice %s",
+  "My order number is #%s.",
+  "Tracking number:\n%s",
+  "Bestellnummer: %s",
+  '{"orderId": %s}',
+  "ORD-%s",
+  "https://pay.example/?n=%s",
+  "Order ID,Amount\n%s,250",
+])("masks a card's form whatever it is called, unless the shop declares it: %j", (form) => {
+  for (const number of ["4111111111111111", "4111 1111 1111 1111"]) {
+    const text = form.replace("%s", number);
+    expect(maskCards(text)).toBe(form.replace("%s", VISA));
+    expect(maskCards(`${text} ${text} 5555555555554444`, /^41\d{14}$/g)).toBe(
+      `${text} ${text} [card ending 4444]`,
+    );
+  }
+});
+
 describe("a security code", () => {
   it.each([
     ["4111 1111 1111 1111 exp 12/28 CVV: 123", `${VISA} exp 12/28 CVV: ${CODE}`],
@@ -89,6 +108,7 @@ describe("a security code", () => {
     ["4111 1111 1111 1111 12 28 123", `${VISA} 12 28 ${CODE}`],
     ["4111 1111 1111 1111 123", `${VISA} ${CODE}`],
     ["4111 1111 1111 1111 123 12/28", `${VISA} ${CODE} 12/28`],
+    ["4111111111111111, 123, 12/28", `${VISA}, ${CODE}, 12/28`],
     ["4111111111111111|12|2028|123", `${VISA}|12|2028|${CODE}`],
     ["4111111111111111\nexpires 12/2028\n123", `${VISA}\nexpires 12/2028\n${CODE}`],
     ["4111111111111111\nAda Lovelace\n12/28\n123", `${VISA}\nAda Lovelace\n12/28\n${CODE}`],
@@ -110,30 +130,18 @@ describe("a security code", () => {
 describe("any other number", () => {
   it.each([
     "4111 1111 1111 1112",
-    "Order 4111111111111111",
-    "My order number is #4111111111111111.",
-    "order no. 4111 1111 1111 1111",
-    "My card was charged twice for order 4111111111111111",
-    "Orders 4111111111111111, 5555555555554444 and 6011111111111117",
-    "Tracking number:\n4111111111111111",
-    "Bestellnummer: 4111111111111111",
-    '{"orderId": 4111111111111111}',
-    "ORD-4111111111111111",
-    "https://post.example/t?n=4111111111111111",
     "IMEI 490154203237518",
     "490154203237518",
     "35-209900-176148-1",
     `The SIM card is in ${checked("35693803564380")}`,
     `It says ${checked("402123456712345").replace(/(...)(.{7})/, "$1-$2-")}`,
-    `Barcode on the box, ${checked("400638133393")}`,
+    `Call +${checked("491511234567")}`,
     "9400 4111 1111 1111 1111 00",
     inFours(`${checked("420123459400111")}89922319742849`),
     "My card was charged, but 9400 4111 1111 1111 1111 00 has not moved",
     "Not to my card but to DE89 4111 1111 1111 1111 00",
-    "Any news on my order: 4111111111111111",
-    "1Z4111111111111111",
+    "ES91 2100 4111 1111 1111 1111",
     "DE89 4111 1111 1111 1111 00",
-    "+4111111111111111",
     "0.4111111111111111",
     "4111.111111111111",
     "41111111-1111-1111-8111-111111111111",
@@ -144,34 +152,33 @@ describe("any other number", () => {
 });
 
 describe("a table", () => {
-  it.each([",", ", ", ";", "\t"])("is masked by its headings, with %j between cells", (separator) => {
+  it.each([",", ", ", ";", "\t"])("loses its cards and their codes, with %j between cells", (separator) => {
     const table = (card, code) =>
       [
         ["Payments in May", "", "", "", "", ""],
         ["Order ID", "Customer", "Card", "Amount", "Security code", "Note"],
-        ["5555555555554444", '"Lovelace, Ada"', card, "250", code, `or ${card}`],
+        ["A-17", '"Lovelace, Ada"', card, "250.00", code, `or ${card}`],
       ]
         .map((row) => row.join(separator))
         .join("\r\n");
     expect(maskCards(table("4111111111111111", "123"))).toBe(table(VISA, CODE));
   });
-
-  it("is not mistaken for two lines of prose with a comma each", () => {
-    expect(maskCards("Hello, about my order\nUse this, 4111111111111111")).toContain(VISA);
-  });
 });
 
-it("masks the strings, numbers and keys of data, and takes each key as its value's label", () => {
+it("masks the strings, numbers and keys of data, but not the shop's own", () => {
   expect(
-    maskData({
-      orderId: "5555555555554444",
-      order: { id: 5555555555554444, note: "Paid by 4111111111111111" },
-      payment: { number: 4111111111111111, security_code: 123, total: 250 },
-      tried: ["4111 1111 1111 1111 12/28 123"],
-      "4111111111111111": true,
-      cvv: "123",
-      door: { code: "1234", open: null },
-    }),
+    maskData(
+      {
+        orderId: "5555555555554444",
+        order: { id: 5555555555554444, note: "Paid by 4111111111111111" },
+        payment: { number: 4111111111111111, security_code: 123, total: 250 },
+        tried: ["4111 1111 1111 1111 12/28 123"],
+        "4111111111111111": true,
+        cvv: "123",
+        door: { code: "1234", open: null },
+      },
+      /^5555/,
+    ),
   ).toEqual({
     orderId: "5555555555554444",
     order: { id: 5555555555554444, note: `Paid by ${VISA}` },

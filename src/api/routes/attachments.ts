@@ -54,9 +54,12 @@ export const attachmentRoutes = [
     },
     status: 201,
     returns: shapes.attachment,
-    async handle({ c, env, caller, params, query, once }) {
+    async handle({ c, env, runtime, caller, params, query, once }) {
       const { name: given, bytes } = await uploaded(c);
-      const name = clip(maskCards(query.name || given || "attachment"), MAX_NAME_CHARS);
+      const name = clip(
+        maskCards(query.name || given || "attachment", runtime.agent().notCards),
+        MAX_NAME_CHARS,
+      );
       // The fingerprint covers only the file, because the body's multipart boundary changes on a retry.
       const repeat = once && { key: once.key, fingerprint: `${await digestOf(bytes)} ${await sha256(name)}` };
       return presentAttachment(

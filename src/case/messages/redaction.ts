@@ -29,6 +29,7 @@ export function withRedaction(api: Api, { agent }: Runtime): Api {
     handOff: async (by, detail, ...rest) => api.handOff(by, await clean(detail), ...rest),
     decide: async (id, ruling, once) =>
       api.decide(id, { ...ruling, reason: await clean(ruling.reason), text: await clean(ruling.text) }, once),
+    undelivered: async (replyId, why) => api.undelivered(replyId, await redact(agent(), why)),
     rate: async ({ score, comment }, once) => api.rate({ score, comment: await clean(comment) }, once),
   };
 }

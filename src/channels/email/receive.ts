@@ -8,7 +8,6 @@ import type { Runtime } from "../../define/runtime.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import { database } from "../../store/database.ts";
 import { mailsWithIds, rememberMail } from "../../store/mails.ts";
-import { maskCards } from "../../text/cards/mask.ts";
 import type { Intake } from "../context.ts";
 import { withFileNames } from "../files.ts";
 import { takeIn } from "../intake.ts";
@@ -58,7 +57,7 @@ async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
   const ours = (await mailsWithIds(database(env.DB), ids)).find(({ isOurs }) => isOurs);
   if (!ours) return false;
   const supportCase = caseById(env, ours.caseId);
-  if (mail.report?.failure) await supportCase.undelivered(ours.id, maskCards(mail.report.failure));
+  if (mail.report?.failure) await supportCase.undelivered(ours.id, mail.report.failure);
   const files = mail.report ? [] : mail.files.filter(({ isInline }) => !isInline).map(({ name }) => name);
   await supportCase.post({
     author: "customer",

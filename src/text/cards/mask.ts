@@ -1,7 +1,5 @@
 // Masks card numbers and their security codes, so that they are never stored or sent to a model.
 import { isFields } from "../../core/json.ts";
-import { headingsOf } from "./columns.ts";
-import { CODE_NAME, LOOSE_CODE_NAME, namesCode } from "./labels.ts";
 import { type Card, cardsIn, type Span } from "./numbers.ts";
 
 const CODE_MASK = "[security code]";
@@ -12,6 +10,14 @@ const BESIDE_CHARS = 160;
 const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50, 0xff10];
 const UNUSUAL = /(?![ \-\d])[\p{Nd}\p{Zs}\p{Pd}\p{Cf}−ー]/gu;
 
+/** These names mean a card's code and nothing else. */
+const CODE_NAME = "(?:cvv|cvc|ccv|cvn)2?";
+/** These also name the codes of doors, lockers and logins, so they count only beside a card. */
+const LOOSE_CODE_NAME =
+  "csc|cid|cv2|(?<!(?:zip|post|postal|area|promo|error|discount|country|sort)[ _-]?)code|" +
+  "(?:security|sec|verification)[ _]?(?:code|number|no|digits|value)?|on the back|" +
+  "sicherheitscode|pr[uü]f(?:nummer|ziffer)|cryptogramme|c[oó]digo(?: de segur\\p{L}+)?|codice(?: di sicurezza)?|" +
+  "セキュリティコード|安全码";
 const LINK = `(?:[^\\p{L}\\d]|(?<!\\p{L})(?:is|are|was|ist|est|es|code|number|no|on|of|the|my|back|card|it|s)(?!\\p{L})){0,24}`;
 const CODE = "(?<!\\d)(?<code>\\d{3,4})(?!\\d|[.,/-]\\d)";
 const NAMED_CODE = new RegExp(`(?<![a-z])${CODE_NAME}${LINK}${CODE}`, "dgiu");
@@ -20,19 +26,27 @@ const CODE_THEN_NAME = new RegExp(
   `(?<![\\d/])${CODE}[ (]{1,2}(?:is (?:the|my) )?(?:${CODE_NAME}|security code|on the back)(?!${LINK}\\d)`,
   "dgiu",
 );
+/** A table with such a heading holds codes. Its columns are not told apart, so any cell that could be one is masked. */
+const CODE_HEADING = new RegExp(
+  `(?:^|[\\t;,|"]) ?(?:card )?(?:${CODE_NAME}|security[ _]code) ?(?:$|[\\t;,|"])`,
+  "im",
+);
 const CELL = /(?<=(?:^|[\t;,|"]) {0,9})(?<code>\d{3,4})(?=(?:\.0)? {0,9}(?:$|[\t;,|"]))/dgm;
 const GAP = `[\\s,;|/"'-]{1,6}`;
 const EXPIRY = `(?:(?:exp|valid)[a-z .:]{0,14})?(?:0?[1-9]|1[0-2]) ?[ /|.,-]? ?(?:20)?[2-4]\\d`;
-/** A code with no name follows the number or its expiry date, or has a line to itself. "250 dollars" is none. */
+/**
+ * A code with no name follows the number or its expiry date, or has a line to itself. "250 dollars" is none, and nor is
+ * the next cell of a table.
+ */
 const unnamedCode = (digits: string): RegExp =>
   new RegExp(
-    `^(?:(?:[^\\d]{1,60}${EXPIRY})?${GAP}|[^]*?\\n(?=\\d+ *(?:[\\r\\n]|$)))(?<code>\\d{${digits}})(?!\\d|\\.\\d|,\\d\\d(?![\\d/])| ?(?:[$€£%]|usd|eur|gbp|dollar|pound|kr|bucks))`,
+    `^(?:[^\\d]{1,60}${EXPIRY}${GAP}|[ /-]{1,6}|(?=${GAP}\\d+${GAP}${EXPIRY}(?!\\d))${GAP}|[^]*?\\n(?=\\d+ *(?:[\\r\\n]|$)))(?<code>\\d{${digits}})(?!\\d|\\.\\d|,\\d\\d(?![\\d/])| ?(?:[$€£%]|usd|eur|gbp|dollar|pound|kr|bucks))`,
     "diu",
   );
 const UNNAMED_CODE = { amex: unnamedCode("3,4"), other: unnamedCode("3") };
 
 /** The same text, character for character, with every digit, space and dash in its ASCII form. */
-function plainly(text: string): string {
+function inAscii(text: string): string {
   return text.replace(UNUSUAL, (char) => {
     if (char.length > 1) return char;
     if (!/\p{Nd}/u.test(char)) return /[\p{Zs}\p{Cf}]/u.test(char) ? " " : "-";
@@ -47,7 +61,7 @@ function codeIn(match: RegExpExecArray | null, offset: number): Span[] {
 }
 
 /** The codes that count only beside a card. Each pattern reads the text once, however many cards it has. */
-function codesBeside(text: string, cards: Card[], headingAt: (index: number) => string | undefined): Span[] {
+function codesBeside(text: string, cards: Card[]): Span[] {
   if (cards.length === 0) return [];
   const matchesBeside = function* (pattern: RegExp): Generator<Span> {
     let next = 0;
@@ -56,29 +70,30 @@ function codesBeside(text: string, cards: Card[], headingAt: (index: number) => 
       if ((cards[next]?.start ?? Infinity) <= match.index + BESIDE_CHARS) yield* codeIn(match, 0);
     }
   };
-  // In a table the headings say which cell is the code, so an amount in the next cell is left alone.
-  const inColumn = matchesBeside(CELL).filter(({ start }) => namesCode(headingAt(start) ?? ""));
+  const inCells = CODE_HEADING.test(text) ? matchesBeside(CELL) : [];
   const unnamed = cards.flatMap(({ start, end }) => {
     const pattern = text[start] === "3" ? UNNAMED_CODE.amex : UNNAMED_CODE.other;
-    const found = codeIn(pattern.exec(text.slice(end, end + BESIDE_CHARS)), end);
-    return found.length > 0 && headingAt(start) === undefined ? found : [];
+    return codeIn(pattern.exec(text.slice(end, end + BESIDE_CHARS)), end);
   });
-  return [...matchesBeside(LOOSELY_NAMED_CODE), ...matchesBeside(CODE_THEN_NAME), ...inColumn, ...unnamed];
+  return [...matchesBeside(LOOSELY_NAMED_CODE), ...matchesBeside(CODE_THEN_NAME), ...inCells, ...unnamed];
 }
 
-/** "4242 4242 4242 4242, CVV 123" becomes "[card ending 4242], CVV [security code]". `label` is a field's name. */
-export function maskCards(text: string, label?: string): string {
-  const plain = plainly(text);
+/**
+ * "4242 4242 4242 4242, CVV 123" becomes "[card ending 4242], CVV [security code]". A number stays if its digits match
+ * `notCards`.
+ */
+export function maskCards(text: string, notCards?: RegExp): string {
+  const plain = inAscii(text);
   if (!/\d/.test(plain)) return text;
-  const columns = headingsOf(plain);
-  const cards = cardsIn(plain, label && !/\p{L}/u.test(text) ? () => label : columns);
+  // Unlike `test`, `search` keeps no state in a pattern that has the g flag.
+  const cards = cardsIn(plain).filter(({ digits }) => !notCards || digits.search(notCards) < 0);
   const codes = [
     // People often send the code in a message of its own.
     ...[...plain.matchAll(NAMED_CODE)].flatMap((match) => codeIn(match, 0)),
-    ...codesBeside(plain, cards, columns),
+    ...codesBeside(plain, cards),
   ];
   const masks = [
-    ...cards.map(({ start, end, lastFour }) => ({ start, end, mask: `[card ending ${lastFour}]` })),
+    ...cards.map(({ start, end, digits }) => ({ start, end, mask: `[card ending ${digits.slice(-4)}]` })),
     ...codes.map((code) => ({ ...code, mask: CODE_MASK })),
   ];
   const pieces: string[] = [];
@@ -92,25 +107,24 @@ export function maskCards(text: string, label?: string): string {
 }
 
 const CODE_FIELD = new RegExp(`^(?:card[ _-]?)?${CODE_NAME}$`, "i");
+const LOOSE_CODE_FIELD = new RegExp(`^(?:card[ _-]?)?(?:${CODE_NAME}|${LOOSE_CODE_NAME})$`, "iu");
 
 /** A copy of JSON data with cards masked in its keys, strings and numbers. */
-export function maskData<Data>(data: Data, label = ""): Data {
-  if (typeof data === "string") return maskCards(data, label) as Data;
-  if (typeof data === "number") {
-    const masked = maskCards(String(data), label);
+export function maskData<Data>(data: Data, notCards?: RegExp): Data {
+  if (typeof data === "string" || typeof data === "number") {
+    const masked = maskCards(String(data), notCards);
     return masked === String(data) ? data : (masked as Data);
   }
-  if (Array.isArray(data)) return data.map((item) => maskData(item, label)) as Data;
+  if (Array.isArray(data)) return data.map((item) => maskData(item, notCards)) as Data;
   if (!isFields(data)) return data;
-  // In `{order: {id}}` it is the outer key that says what the id is.
   const fields = Object.entries(data).map(([key, value]): [string, unknown] => [
-    maskCards(key),
-    maskData(value, `${label.slice(-40)} ${key}`),
+    maskCards(key, notCards),
+    maskData(value, notCards),
   ]);
   const hasCard = fields.some(([, value]) => typeof value === "string" && value.includes("[card ending "));
   const isCode = ([key, value]: [string, unknown]): boolean =>
     typeof value !== "object" &&
     /^\d{3,4}$/.test(String(value)) &&
-    (hasCard ? namesCode(key) : CODE_FIELD.test(key));
+    (hasCard ? LOOSE_CODE_FIELD : CODE_FIELD).test(key);
   return Object.fromEntries(fields.map((field) => (isCode(field) ? [field[0], CODE_MASK] : field))) as Data;
 }

@@ -1,7 +1,6 @@
-// Finds card numbers. One long number in ten passes the Luhn check, so that alone would ruin order and tracking
-// numbers. A card also has a network's prefix and length, is grouped as a card is, and has no other label.
+// Finds what has the form of a card number: a network's prefix and length, the Luhn check digit, and a card's spacing.
+// The words around a number are not read, since any of them can stand before a card. A shop declares its own numbers.
 import { Rejection } from "../../core/errors.ts";
-import { type Labels, labelsIn } from "./labels.ts";
 
 export interface Span {
   start: number;
@@ -9,7 +8,7 @@ export interface Span {
 }
 
 export interface Card extends Span {
-  lastFour: string;
+  digits: string;
 }
 
 interface Group {
@@ -22,19 +21,16 @@ interface Group {
 type Neighbour = Pick<Group, "digits" | "gap">;
 
 const NETWORKS = [
-  /^4\d{15}$/, // Visa
-  /^(5[1-5]|2[2-7])\d{14}$/, // Mastercard and Mir
+  /^4(\d{12}|\d{15}|\d{18})$/, // Visa
+  /^(5[1-5]|2[2-7])\d{14}$/, // Mastercard
+  /^220[0-4]\d{12,15}$/, // Mir
   /^3[47]\d{13}$/, // American Express
   /^3(0[0-5]|[689]\d)\d{11}(\d\d)?$/, // Diners Club
-  /^35(2[89]|[3-8]\d)\d{12}$/, // JCB
-  /^62\d{14,17}$/, // UnionPay
-  /^(50|5[6-8]|6[03-7])\d{14}$/, // Discover, Maestro, RuPay and Elo
+  /^35(2[89]|[3-8]\d)\d{12,15}$/, // JCB
+  /^(50|5[6-8]|6[0-7])\d{14,17}$/, // UnionPay, Discover, Maestro, RuPay and Elo
 ];
-/** Cards of the other lengths are rare, and barcodes and ids of those lengths are not. IMEIs have 15 digits. */
-const RARE_CARD = /^[3-6](\d{12,13}|\d{15,18})$/;
 const MIN_DIGITS = 13;
 const MAX_DIGITS = 19;
-const CONTEXT_CHARS = 120;
 /** More than fit in a message. A file with more would take most of a Worker's memory to mask. */
 const MAX_CARDS = 75_000;
 
@@ -49,6 +45,9 @@ const NEXT_GROUP = new RegExp(`(${GAP}?)(\\d+)`, "y");
 const GROUP_BEFORE = new RegExp(`(?<=(\\d{1,5})(${GAP}))`, "y");
 /** So far into a long number that it is a list or a code, unless a card has just ended there. */
 const DEEP_IN_RUN = /(?<=(?:\d{4,6}[ .-]){4})\d{4,6}[ .-]/y;
+/** The digits that follow are those of a bank account or of a phone number. */
+const OTHER_NUMBER_BEGUN = /(?<=\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){0,3} )|(?<=\+)(?=(?: ?\d){13,15}(?! ?\d))/y;
+const EXPIRY_OR_CODE = /[\s,;|(]{0,5}(exp|valid|cvv|cvc|(0[1-9]|1[0-2]) ?\/ ?(20)?[2-4]\d(?![\d/]))/iy;
 /** The spacing that is printed on cards. */
 const PRINTED = /^(4,4,4,[1-4]|4,4,4,4,[1-3]|4,6,[45]|4,4,5)$/;
 /** An expiry date with no slash, and perhaps a security code, typed straight after the number. */
@@ -68,8 +67,7 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
   return pattern.exec(text);
 }
 
-/** `headingAt` names the column or field that a place in the text belongs to, if any. */
-export function cardsIn(text: string, headingAt: (index: number) => string | undefined): Card[] {
+export function cardsIn(text: string): Card[] {
   const cards: Card[] = [];
   for (const { index: start } of text.matchAll(POSSIBLE_START)) {
     const lastEnd = cards.at(-1)?.end;
@@ -77,7 +75,7 @@ export function cardsIn(text: string, headingAt: (index: number) => string | und
     const followsCard = lastEnd === start - 1;
     if (!followsCard && matchAt(DEEP_IN_RUN, text, start)) continue;
     const [, digits = "", gap = ""] = (!followsCard && matchAt(GROUP_BEFORE, text, start)) || [];
-    const card = cardAt(text, start, { digits, gap }, headingAt);
+    const card = cardAt(text, start, { digits, gap });
     if (card && cards.push(card) > MAX_CARDS)
       throw new Rejection(413, "This holds too many card numbers to mask.");
   }
@@ -98,47 +96,26 @@ function groupsFrom(text: string, index: number, wanted: number): Group[] {
 }
 
 const digitsOf = (groups: Group[], gap = ""): string => groups.map(({ digits }) => digits).join(gap);
-const isCommon = (digits: string): boolean => NETWORKS.some((network) => network.test(digits));
+const isCardNumber = (digits: string): boolean =>
+  NETWORKS.some((network) => network.test(digits)) && passesLuhn(digits);
 
-/** The card that begins at `start`, if one does. `previous` is the group just before it, and may be empty. */
-function cardAt(
-  text: string,
-  start: number,
-  previous: Neighbour,
-  headingAt: (index: number) => string | undefined,
-): Card | undefined {
+/**
+ * The card that begins at `start`, if one does. `previous` is the group just before it, and may be empty. The shortest
+ * wins, or a card with its three-digit code would sometimes pass as one of 19 digits.
+ */
+function cardAt(text: string, start: number, previous: Neighbour): Card | undefined {
   const run = groupsFrom(text, start, MAX_DIGITS);
-  let rare: Card | undefined;
-  let digits = "";
-  for (const [last, { digits: more, end }] of run.entries()) {
-    digits += more;
-    if (digits.length < MIN_DIGITS || digits.length > MAX_DIGITS || !passesLuhn(digits)) continue;
+  for (const [last, { end }] of run.entries()) {
     const groups = run.slice(0, last + 1);
-    if (!(isCommon(digits) || RARE_CARD.test(digits)) || !isGroupedAsCard(groups)) continue;
-
-    const isPrinted = PRINTED.test(shapeOf(groups));
-    const before = text.slice(Math.max(0, start - CONTEXT_CHARS), start);
-    const isApart = isBreak(previous, groups) || (isPrinted && AFTER_ORDER_NUMBER.test(before));
-    const standsAlone = isApart && endsNumber(groupsFrom(text, end, 15), groups);
-    if (!standsAlone && !isPrinted) continue;
-
-    const after = text.slice(end, end + CONTEXT_CHARS);
-    const labels = labelsIn(headingAt(start) ?? before);
-    const hasDetails = FOLLOWED_BY_DETAILS.test(after);
-    if (!hasDetails && isSomethingElse(before, after, labels, isPrinted)) continue;
-    // It takes the label "card", or an expiry date, to mask a rare length or a piece of a longer number.
-    const isVouched = hasDetails || labels.label === "card";
-    if (!standsAlone && !isVouched) continue;
-    const card = { start, end, lastFour: digits.slice(-4) };
-    // A common length wins, or a card with its three-digit code would sometimes pass as one of 19 digits.
-    if (isCommon(digits)) return card;
-    if (isVouched || (isPrinted && digits.length === MAX_DIGITS)) rare = card;
+    const digits = digitsOf(groups);
+    if (digits.length < MIN_DIGITS || !isCardNumber(digits) || !isGroupedAsCard(groups)) continue;
+    const rest = groupsFrom(text, end, 15);
+    // Digits that end in a card's own spacing may be an order's number and then a card.
+    const startsNumber = isBreak(previous, groups) || (PRINTED.test(shapeOf(groups)) && rest.length === 0);
+    const standsAlone = startsNumber && endsNumber(rest, groups) && !matchAt(OTHER_NUMBER_BEGUN, text, start);
+    if (standsAlone || matchAt(EXPIRY_OR_CODE, text, end)) return { start, end, digits };
   }
-  return rare;
 }
-
-const AFTER_ORDER_NUMBER = /\border #?\d{4} $/i;
-const FOLLOWED_BY_DETAILS = /^[\s,;|(]{0,5}(exp|valid|cvv|cvc|(0[1-9]|1[0-2]) ?\/ ?(20)?[2-4]\d(?![\d/]))/i;
 
 const shapeOf = (groups: Group[]): string => groups.map(({ digits }) => digits.length).join();
 
@@ -166,21 +143,5 @@ function endsNumber(rest: Group[], number: Group[]): boolean {
   if (rest[0].gap === "." && rest[0].digits === "0") return true;
   const lineEnd = rest.findIndex(({ gap }) => gap.includes("\n"));
   const line = lineEnd < 0 ? rest : rest.slice(0, lineEnd);
-  return CARD_DETAILS.test(digitsOf(line, " ")) || (isCommon(digitsOf(line)) && passesLuhn(digitsOf(line)));
-}
-
-/** A phone number, an amount, a bank account, or a piece of a code or an address. */
-const PART_BEFORE = /(?<=[+$€£A-Za-z]|[A-Z]{2}-|[\da-f]{4}-|\b[A-Z]{2}\d\d(?: [A-Z]{4})? |:\/\/\S*)/y;
-const PART_AFTER = /^([A-Za-z]|-[\da-f]{4})/;
-
-function isSomethingElse(
-  before: string,
-  after: string,
-  { label, speaksOfCard }: Labels,
-  isPrinted: boolean,
-): boolean {
-  if (label === "card") return false;
-  if (label === "topic") return !(speaksOfCard || isPrinted);
-  if (label === "other") return !(speaksOfCard && isPrinted);
-  return matchAt(PART_BEFORE, before, before.length) !== null || PART_AFTER.test(after);
+  return CARD_DETAILS.test(digitsOf(line, " ")) || isCardNumber(digitsOf(line));
 }

@@ -27,6 +27,7 @@ export class Host {
   serialise(deployment: Deployment): string {
     const hooks = this.#hooks;
     return JSON.stringify(deployment, function (this: object, _, value) {
+      if (value instanceof RegExp) return { puppetPattern: value.source };
       return typeof value === "function"
         ? ({ puppetHookId: hooks.push(value.bind(this)) - 1 } satisfies Hook)
         : value;

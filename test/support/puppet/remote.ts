@@ -6,11 +6,12 @@ import { type Deployment, flatten, type HookAnswer, type HookRequest, revive } f
 
 /** Each function of the deployment becomes a call to the test's process. */
 export function deserialise(deployment: string): Deployment {
-  return JSON.parse(deployment, (_, value) =>
-    value?.puppetHookId === undefined
+  return JSON.parse(deployment, (_, value) => {
+    if (value?.puppetPattern !== undefined) return new RegExp(value.puppetPattern);
+    return value?.puppetHookId === undefined
       ? value
-      : (input: unknown, context?: ToolContext) => callHook(value.puppetHookId, input, context),
-  );
+      : (input: unknown, context?: ToolContext) => callHook(value.puppetHookId, input, context);
+  });
 }
 
 async function callHook(hookId: number, input: unknown, context?: ToolContext): Promise<unknown> {
