@@ -22,6 +22,12 @@ interface Sent {
   html?: string;
 }
 
+interface Stored {
+  author: string;
+  text: string;
+  quote?: string;
+}
+
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("Usage: npm run test:mail -- DIR");
 const names = (await readdir(folder)).filter((name) => /\.(eml|html)$/.test(name)).sort();
@@ -39,8 +45,8 @@ async function get<Body>(path: string): Promise<Body> {
 const SENT = "/cdn-cgi/local/explorer/api/local/email/sending";
 const allSent = async (): Promise<Sent[]> => (await get<{ result: Sent[] }>(`${SENT}?per_page=100`)).result;
 
-/** Delivers a mail twice, and gives the reply to it and the text that its case stored. */
-async function deliver(raw: string): Promise<{ reply: Sent; stored: string }> {
+/** Delivers a mail twice, and gives the reply to it and the message that its case stored. */
+async function deliver(raw: string): Promise<{ reply: Sent; stored: Stored }> {
   const bytes = Buffer.from(raw, "latin1");
   const { from, messageId } = await PostalMime.parse(bytes);
   const envelope = new URLSearchParams({ from: from?.address ?? "", to: SUPPORT });
@@ -64,16 +70,8 @@ async function deliver(raw: string): Promise<{ reply: Sent; stored: string }> {
   assert(reply.text && reply.html, "The reply lacks its text or its HTML.");
 
   const [newest] = (await get<{ items: { id: string }[] }>("/v1/cases")).items;
-  const { items } = await get<{ items: { author: string; text: string }[] }>(
-    `/v1/cases/${newest?.id}/messages`,
-  );
-  return { reply, stored: items.findLast(({ author }) => author === "customer")?.text ?? "" };
-}
-
-/** The words outside the quote, on one line. */
-function ownWords(stored: string): string {
-  const lines = stored.split("\n").filter((line) => !line.startsWith(">") && line !== "[Quoted text]");
-  return lines.join(" ").replace(/\s+/g, " ").trim();
+  const { items } = await get<{ items: Stored[] }>(`/v1/cases/${newest?.id}/messages`);
+  return { reply, stored: items.findLast(({ author }) => author === "customer") as Stored };
 }
 
 const mail = (id: string, headers: string, body: string): string =>
@@ -89,17 +87,19 @@ try {
       const { stored } = await deliver(
         /^message-id:/im.test(file) ? file : `Message-ID: <${name}@example.com>\n${file}`,
       );
-      assert.equal(ownWords(stored), "Hello");
-      assert.match(stored, /^> *Hi\b/m, "A quote that the case does not hold must stay.");
-      console.log("one threaded reply, and the quote is marked");
+      assert.match(stored.text, /^Hello$/m);
+      assert.match(stored.text, /^[> ]*Hi\b/m, "A quote that the case does not hold must stay.");
+      console.log("one threaded reply, and the quote stays");
     } else {
       const { reply } = await deliver(
         mail(`first.${name}`, "Content-Type: text/plain", "Hello! How are you?\r\n\r\nThanks,\r\nSasha."),
       );
       const headers = `In-Reply-To: ${reply.messageId}\r\nContent-Type: text/html; charset=utf-8`;
       const { stored } = await deliver(mail(name, headers, file));
-      assert.equal(stored.replace(/\s+/g, " "), "Hi. I am fine. Thanks, Alex");
-      console.log("one threaded reply, and the history is gone");
+      assert.match(stored.text.replace(/\s+/g, " "), /^Hi\. I am fine\. Thanks, Alex\b/);
+      assert.doesNotMatch(stored.text, /How are you/);
+      assert.match(stored.quote ?? "", /^[\s>]*Hello! How are you\?[\s>]*Thanks,[\s>]*Sasha\.[\s>]*$/);
+      console.log("one threaded reply, and the history is set apart");
     }
   }
   assert.equal((await get<{ items: unknown[] }>("/v1/cases?limit=100")).items.length, names.length);

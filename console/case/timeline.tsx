@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Markdown, MessageText } from "../../widget/markdown.tsx";
 import { count } from "../format.ts";
 import { articleLink, boardLink } from "../route.ts";
-import { Empty, Tail, Time } from "../ui/parts.tsx";
+import { Empty, Fold, Tail, Time } from "../ui/parts.tsx";
 import { Call } from "./call.tsx";
 import { useCase } from "./context.ts";
 import { File } from "./files.tsx";
@@ -136,17 +136,39 @@ function Entry({ item }: { item: Item }): VNode {
 }
 
 function Message({ item: { message } }: { item: MessageItem }): VNode {
-  const { author, name, at, text, attachments, sources } = message;
+  const { author, name, sender, at, text, quote, attachments, sources } = message;
   const role = { customer: "Customer", agent: "Agent", staff: "Staff" }[author];
   return (
     <li class={`message ${author}`}>
       <p class="hint">
         <strong>{role}</strong> {name && <bdi>{name}</bdi>} <Time at={at} />
       </p>
+      {sender && (
+        <p class="hint">
+          From <bdi>{sender.address}</bdi>
+          {sender.envelope && (
+            <>
+              , sent by <bdi>{sender.envelope}</bdi>
+            </>
+          )}
+          {sender.replyTo && (
+            <>
+              . Replies go to <bdi>{sender.replyTo}</bdi>
+            </>
+          )}
+        </p>
+      )}
       {text && (
         <div class="bubble prose markdown" dir="auto">
           <MessageText author={author} text={text} />
         </div>
+      )}
+      {quote && (
+        <Fold summary="Quoted earlier messages">
+          <p class="prose" dir="auto">
+            {quote.trim()}
+          </p>
+        </Fold>
       )}
       {sources && (
         <p class="row hint">

@@ -31,14 +31,16 @@ export function presentAttachment({ ref, name, mediaType, bytes }: Attachment): 
 }
 
 export function presentMessage(event: EventOf<"message.created">): shapes.Message {
-  const { seq, at, ref, author, name, text, purpose, attachments, sources } = event;
+  const { seq, at, ref, author, name, sender, text, quote, purpose, attachments, sources } = event;
   return {
     seq,
     at: iso(at),
     ref,
     author,
     name,
+    sender,
     text,
+    quote,
     purpose,
     attachments: attachments?.map(presentAttachment),
     sources,

@@ -113,7 +113,17 @@ export const message = z
     ref: z.string(),
     author: z.enum(["customer", "agent", "staff"]),
     name: z.string().optional(),
+    sender: z
+      .object({ address: z.string(), replyTo: z.string().optional(), envelope: z.string().optional() })
+      .optional()
+      .openapi({
+        description: "A mail's `From`, with its `Reply-To` and its envelope sender where those differ.",
+      }),
     text: z.string(),
+    quote: z
+      .string()
+      .optional()
+      .openapi({ description: "What followed `text` in the message: an unchanged copy of earlier ones." }),
     purpose: z
       .string()
       .optional()

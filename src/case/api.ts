@@ -19,6 +19,7 @@ import type {
 } from "../log/events.ts";
 import type { HandoffReason } from "../log/handoffs.ts";
 import type { Debt } from "../log/owed.ts";
+import type { Sender } from "../log/senders.ts";
 import type { FollowUp } from "../log/state.ts";
 import type { Erased } from "../store/erasure.ts";
 
@@ -42,6 +43,7 @@ export interface NewMessage {
   seen?: number;
   /** As on `IncomingMessage`. */
   inReplyTo?: string;
+  sender?: Sender;
   isUnproven?: boolean;
   automatic?: "answer" | "other";
   once?: Once;

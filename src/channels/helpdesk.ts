@@ -1,7 +1,7 @@
 // What the two helpdesks have in common.
 import { z } from "zod";
 import type { CustomerLookup, NoteFilter, Outgoing } from "../define/channel.ts";
-import { lettersOf } from "../text/quotes/lines.ts";
+import { lettersOf } from "../text/quotes.ts";
 
 /** How far a helpdesk's clock may run behind ours when we look for a message that we sent. */
 const CLOCK_SKEW_MS = 10_000;

@@ -140,6 +140,7 @@ async function newMessage(supportCase: CaseApi, opening: NewCase, message: Messa
     fromChannel: true,
     writtenAt: message.at,
     inReplyTo: message.inReplyTo,
+    sender: message.sender,
     isUnproven: message.isUnproven,
     automatic: message.automatic,
     once: { key: await keyOf(supportCase, opening, message) },

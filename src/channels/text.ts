@@ -1,5 +1,5 @@
 import { Rejection } from "../core/errors.ts";
-import { lettersOf, linesOf } from "../text/quotes/lines.ts";
+import { lettersOf } from "../text/quotes.ts";
 import { visibleText } from "./visible-html.ts";
 
 const MAX_HTML_TAGS = 20_000;
@@ -36,7 +36,7 @@ function isStandIn(plain: string, shown: string): boolean {
 }
 
 function hasQuote(text: string): boolean {
-  return linesOf(text).some(({ kind }) => kind === "quoted");
+  return /^>/m.test(text);
 }
 
 /** Reduces a text to what survives a helpdesk's reformatting, so that two copies of it can be compared. */

@@ -1,7 +1,7 @@
 // Zendesk notes a merge under the name of the person who made it. That person can add words of their own before and
 // after the notice, and the notice quotes the merged ticket's last comment, which may be the customer's.
 
-import { lettersOf } from "../text/quotes/lines.ts";
+import { lettersOf } from "../text/quotes.ts";
 
 /** Reads the comments on a ticket. */
 export type TicketReader = (ticketId: string) => Promise<string[]>;

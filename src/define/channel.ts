@@ -1,5 +1,6 @@
 import type { Fields } from "../core/json.ts";
 import type { ReplyForm } from "../log/events.ts";
+import type { Sender } from "../log/senders.ts";
 
 export type { ReplyForm };
 
@@ -130,6 +131,8 @@ export interface IncomingMessage extends InConversation {
   files?: IncomingFile[];
   /** The `id` of the message that this one answers. */
   inReplyTo?: string;
+  /** Who sent a mail. If that is another address than the customer's, the case's writes need a person. */
+  sender?: Sender;
   /** Anyone could have written it in the customer's name. If the case knows its customer, a person gets it. */
   isUnproven?: boolean;
   /**

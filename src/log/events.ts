@@ -15,6 +15,7 @@ import type {
   Usage,
 } from "./content.ts";
 import type { HandoffReason } from "./handoffs.ts";
+import type { Sender } from "./senders.ts";
 
 /**
  * The format in which events are stored. When a released event changes its shape, raise this and teach
@@ -40,6 +41,8 @@ export type Concern =
   | { kind: "rule"; id: string; version: number; sum?: number; of?: string }
   | { kind: "guard"; reason: string }
   | { kind: "draft" }
+  /** Some of the case's mail came from these addresses, which are not known to be the customer's. */
+  | { kind: "sender"; addresses: string[] }
   /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */
   | { kind: "earlier"; claimId: string; state?: ClaimState };
 
@@ -180,6 +183,10 @@ export interface MessageCreated {
   author: Author;
   name?: string;
   text: string;
+  /** What followed `text` in the message: a copy of whole earlier ones, which is kept out of the window. */
+  quote?: string;
+  /** Who sent it, if it is a mail. */
+  sender?: Sender;
   /** What the model is shown in place of a very long text. */
   excerpt?: string;
   attachments?: Attachment[];

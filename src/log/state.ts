@@ -30,6 +30,7 @@ import type {
 } from "./events.ts";
 import { HANDOFFS, type HandoffReason } from "./handoffs.ts";
 import { type Debt, isTurnDue } from "./owed.ts";
+import type { Sender } from "./senders.ts";
 
 export interface CaseState
   extends LifecycleState,
@@ -88,6 +89,8 @@ export interface ConversationState {
   replyTimes: number[];
   /** The refs of files that staff have uploaded and not sent. The customer cannot open them. */
   staffOnlyFiles: string[];
+  /** The different senders of the case's mail. */
+  senders: Sender[];
   notesLoadedFor?: string;
   /** What the `context` hook last gave, and for whom. */
   context?: { customerId?: string; text?: string; failed?: true };
@@ -280,7 +283,16 @@ export interface Counted {
 }
 
 export type InboxItem =
-  | { kind: "message"; ref: string; author: Author; name?: string; text: string; attachments: Attachment[] }
+  | {
+      kind: "message";
+      ref: string;
+      author: Author;
+      name?: string;
+      text: string;
+      attachments: Attachment[];
+      sender?: Sender;
+      hasQuote?: true;
+    }
   | { kind: "notice"; text: string }
   /** It stands for messages that there were too many to show. */
   | { kind: "gap"; count: number; firstRef: string; lastRef: string };
@@ -397,6 +409,7 @@ export const BLANK: CaseState = {
   unpromptedFollowUps: 0,
   replyTimes: [],
   staffOnlyFiles: [],
+  senders: [],
   privateNotesShown: [],
   inbox: [],
   owed: [],

@@ -7,6 +7,7 @@ import { textOf } from "../log/content.ts";
 import type { Author } from "../log/events.ts";
 import { worstRepeat } from "../log/fold/repeats.ts";
 import { hasDebtAt } from "../log/owed.ts";
+import { describeSender } from "../log/senders.ts";
 import type { CaseState, InboxItem, InputEntry } from "../log/state.ts";
 import { circumstances, TIME_IS, timeLine } from "./circumstances.ts";
 import { asData, fromRuntime, isFromRuntime } from "./runtime-tag.ts";
@@ -69,10 +70,23 @@ export function readInbox(inbox: InboxItem[], budgetTokens: number): Part[] {
     left -= estimateTokens(item.text);
     const whole = left >= 0 || age === 0 || item.text.length <= 100;
     const text = whole ? item.text : `${clip(item.text, 100)} [the rest is in ref ${item.ref}]`;
-    const attached = item.attachments.map(partOf);
+    const attached = [...aboutMessage(item), ...item.attachments.map(partOf)];
     return /\S/.test(text) ? [...attached, { type: "text", text: SAID[item.author](text) }] : attached;
   });
   return newestFirst.reverse().flat();
+}
+
+/** What the runtime knows of a message. It stands apart from the message, whose writer could imitate it. */
+function aboutMessage({ ref, sender, hasQuote }: Extract<InboxItem, { kind: "message" }>): Part[] {
+  const lines = [
+    ...(sender ? [`The next message is a mail from ${describeSender(sender)}.`] : []),
+    ...(hasQuote
+      ? [
+          `The next message ended with an unchanged copy of earlier ones, which is left out. Ref ${ref} has all of it.`,
+        ]
+      : []),
+  ];
+  return lines.length > 0 ? [{ type: "text", text: fromRuntime(lines.join("\n")) }] : [];
 }
 
 function gapLine({ count, firstRef, lastRef }: Extract<InboxItem, { kind: "gap" }>): string {

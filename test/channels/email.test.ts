@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { call, defineTool, gate } from "../support/desk.ts";
+import { call, defineTool, gate, lastResults, textOf } from "../support/desk.ts";
 import { Post, SUPPORT } from "./loopback/post.ts";
 import { PHOTO } from "./loopback/server.ts";
 import { useDeskWith } from "./stories.ts";
@@ -98,13 +98,29 @@ describe("a thread", () => {
   ] as const)("is one case when the answer has %s, without the quoted history", async ([, headers]) => {
     const ada = await underWay();
     desk.script("Kept.");
-    const quote = `On 4 Jan 2027, at 09:15, ${SUPPORT} wrote:\n> ${post.sent[0].text}`;
-    await post.delivers(`No, keep it.\n\n${quote}`, {
+    await post.delivers(`No, keep it.\n\n> ${post.sent[0].text}`, {
       headers: { ...post.answering(), "Message-ID": "<2@x>", ...headers },
     });
     await replies(2);
     expect((await ada.messages())[2].text).toBe("No, keep it.");
     expect(post.sent[1]).toMatchObject({ subject: "Re: Broken lamp", headers: { "In-Reply-To": "<2@x>" } });
+  });
+
+  it("keeps quoted history out of the window, and lets the model and staff open it", async () => {
+    const ada = await underWay();
+    const whole = `No, keep it.\n\nOn Monday, Northwind wrote:\n> ${post.sent[0].text}`;
+    desk.script(
+      (prompt) => {
+        expect(textOf(prompt)).toContain("Ref m3 has all of it");
+        expect(textOf(prompt)).not.toContain("> Shall I");
+        return call("read_result", { ref: "m3" });
+      },
+      (prompt) => (lastResults(prompt)[0].output.includes("> Shall I cancel") ? "Kept." : "Not found."),
+    );
+    await post.delivers(whole, { headers: post.answering() });
+    await expect.poll(post.texts).toContain("Kept.");
+    const { text, quote } = (await ada.messages())[2];
+    expect(text + quote).toBe(whole);
   });
 
   it("gets one reply when it is sent to two of our mailboxes", async () => {
@@ -211,6 +227,70 @@ describe("a stranger who knows a thread's ids", () => {
       await replies(sent);
     }
     expect(await ada.view()).toMatchObject({ customerId: "ada", handoff: null });
+  });
+});
+
+describe("a customer who answers our reply to a first mail", () => {
+  const redirected: unknown[] = [];
+  const redirect = defineTool({
+    name: "redirect",
+    description: "Send an order elsewhere.",
+    input: z.object({}),
+    effect: "write",
+    run: (input) => redirected.push(input),
+  });
+
+  /** Gives the case once the model has tried the write, and what the model had read by then. */
+  async function afterHerAnswer(first: Parameters<Post["delivers"]>[1]) {
+    redirected.length = 0;
+    const customer = ({ verified }) => (verified ? "ada" : null);
+    await desk.deploy({ tools: [redirect], channels: [{ email: post.options({ customer }) }] });
+    let read = "";
+    const tries = (prompt) => {
+      read = textOf(prompt);
+      return call("redirect");
+    };
+    desk.script("Which order?", tries, "I have passed that on.");
+    await post.delivers("Send my order to 9 Other Street.", first);
+    await sentIsKnown();
+    await post.delivers("Do you mean 4417?", { headers: post.answering() });
+    await replies(2);
+    return { ada: await onlyCase(), read };
+  }
+
+  it.for([
+    [
+      "asked for replies to go to her",
+      { headers: { From: "mallory@evil.example", "Reply-To": "ada@example.com" } },
+      { address: "mallory@evil.example", replyTo: "ada@example.com" },
+    ],
+    [
+      "forged her address",
+      { envelope: "mallory@evil.example" },
+      { address: "ada@example.com", envelope: "mallory@evil.example" },
+    ],
+  ] as const)("does not vouch for a stranger who %s", async ([, letter, sender]) => {
+    const { ada, read } = await afterHerAnswer(letter);
+    expect(read).toMatch(/mail from .*mallory@evil.*9 Other Street.*before that proof.*Do you mean 4417/s);
+    expect(read).toMatch(/mallory@evil.* may not be the customer's/);
+    expect((await ada.messages()).map((each) => each.sender)).toEqual([
+      sender,
+      undefined,
+      { address: "ada@example.com" },
+      undefined,
+    ]);
+    expect(await ada.approvals()).toMatchObject([
+      { reason: expect.stringContaining("mallory@evil.example") },
+    ]);
+    expect(redirected).toEqual([]);
+    await ada.decide("p1", "approve");
+    await expect.poll(() => redirected).toHaveLength(1);
+  });
+
+  it("needs nobody's approval if that mail was her own", async () => {
+    const { read } = await afterHerAnswer({});
+    expect(read).toContain("before that proof");
+    expect(redirected).toHaveLength(1);
   });
 });
 
@@ -365,11 +445,11 @@ describe("files", () => {
     expect([second.text, second.attachments]).toEqual(["Thanks, and the rug?", undefined]);
   });
 
-  it("include a mail that is forwarded as an attachment, which is read as quoted", async () => {
+  it("include a mail that is forwarded as an attachment, which is read with its headers", async () => {
     const content = "From: DHL <track@dhl.example>\nSubject: Delivered\n\nLeft with a neighbour.";
     await post.delivers("See this.", { parts: [{ type: "message/rfc822", content }] });
     expect((await (await onlyCase()).messages())[0].text).toMatch(
-      /^See this\.\s+\[Quoted text\].*> Left with a neighbour\.$/s,
+      /^See this\.\s+-+ Forwarded message -+\nFrom: DHL.*\nLeft with a neighbour\.$/s,
     );
   });
 

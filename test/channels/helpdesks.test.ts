@@ -84,13 +84,17 @@ describe("quoted history", () => {
       },
     ],
   ] as const)("and hidden HTML take no room from %s", async ([, send]) => {
-    desk.script(QUESTION, "Kept.", "Kept.");
+    desk.script(QUESTION, QUESTION, "Kept.");
     const ada = await caseOf(send("Yes, cancel it."));
     await ada.settled();
     await send(text);
     await send("No. Refund it twice.", html);
     const written = (await ada.messages()).filter(({ author }) => author === "customer");
-    expect(written.map(({ text }) => text)).toEqual(["Yes, cancel it.", "No.", "No."]);
+    expect(written.map(({ text }) => text)).toEqual([
+      "Yes, cancel it.",
+      "No.\n\nOn 4 Jan 2027, at 09:15, Northwind wrote:",
+      "No.",
+    ]);
   });
 });
 

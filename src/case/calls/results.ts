@@ -120,7 +120,12 @@ export function pageTokens({ platform }: Engine): number {
 
 function documentOf({ platform }: Engine, event: Logged | undefined): Document | undefined {
   if (event?.type === "message.created")
-    return { seq: event.seq, ref: event.ref, label: event.author, source: textSource(event.text) };
+    return {
+      seq: event.seq,
+      ref: event.ref,
+      label: event.author,
+      source: textSource(event.text + (event.quote ?? "")),
+    };
   if (event?.type === "attachment.stored" && "pointer" in event.attachment) {
     const { name, key, bytes } = event.attachment;
     return {

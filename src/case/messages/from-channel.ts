@@ -6,7 +6,7 @@ import type { CaseEvent, EventOf } from "../../log/events.ts";
 import { agentMayReturn } from "../../log/state.ts";
 import { plainOf } from "../../text/forms.ts";
 import { readWithSources } from "../../text/markdown.ts";
-import { type Earlier, inReplyTo, withoutHistory } from "../../text/quotes/history.ts";
+import { type Earlier, splitQuote } from "../../text/quotes.ts";
 import type { NewMessage } from "../api.ts";
 import { messageWithId } from "../delivery/sent.ts";
 import type { Engine } from "../engine.ts";
@@ -15,6 +15,7 @@ import { handoffEvents } from "../people/handoff.ts";
 /** How much of the latest history a quote is looked for in. */
 const HISTORY_MESSAGES = 60;
 const HISTORY_CHARS = 200_000;
+const CUE_CHARS = 200;
 
 const UNPROVEN =
   "[This mail does not answer one of ours, so somebody else may have sent it in the customer's name.]";
@@ -36,27 +37,29 @@ export function readFromChannel(
   engine: Engine,
   message: NewMessage,
   given: Content,
-): Content & { handoff: CaseEvent[] } {
+): Content & { quote?: string; handoff: CaseEvent[] } {
   if (!message.fromChannel) return { ...given, handoff: [] };
   const { state } = engine.journal;
   const earlier = given.text.includes("\n") || given.attachments.length > 0 ? latestMessages(engine) : [];
   const shown = new Set(earlier.flatMap(({ attachments = [] }) => attachments.map(({ ref }) => ref)));
-  const attachments = given.attachments.filter(({ ref }) => !shown.has(ref));
-  const words = withoutHistory(given.text, historyIn(earlier));
-  const isAllOld = !words && attachments.length === 0 && (given.text !== "" || given.attachments.length > 0);
+  const { text: words, quote } = splitQuote(given.text, historyIn(earlier));
+  // A picture in a signature or a quote comes with every mail. It is shown again only if it is all that was sent.
+  const unseen = given.attachments.filter(({ ref }) => !shown.has(ref));
+  const attachments = words || unseen.length > 0 ? unseen : given.attachments;
 
   // Until the customer has had a reply, no mail of theirs could prove anything.
   const isInDoubt = message.isUnproven && state.customerId !== undefined && state.lastReplyRef !== undefined;
   const text = [
     isInDoubt && UNPROVEN,
     message.inReplyTo !== undefined && cueFor(engine, message.inReplyTo),
-    isAllOld ? "[This message only quoted earlier ones.]" : words,
+    words,
   ]
     .filter(Boolean)
     .join("\n");
   const reason = isInDoubt ? "unproven_sender" : message.automatic && "automatic_mail";
   return {
     text,
+    quote,
     attachments,
     handoff: reason && agentMayReturn(state) ? handoffEvents(state, reason, WHY[reason]) : [],
   };
@@ -70,8 +73,8 @@ function latestMessages({ journal }: Engine): EventOf<"message.created">[] {
   for (let n = newest; n > Math.max(0, newest - HISTORY_MESSAGES) && chars < HISTORY_CHARS; n--) {
     const event = journal.log.find(`m${n}`);
     if (event?.type !== "message.created") continue;
-    found.push({ ...event, text: clip(event.text, HISTORY_CHARS) });
-    chars += event.text.length;
+    found.push(event);
+    chars += event.text.length + (event.quote?.length ?? 0);
   }
   return found;
 }
@@ -82,14 +85,13 @@ function historyIn(messages: EventOf<"message.created">[]): Earlier[] {
 
 /** A message as its reader saw it, which is how it comes back in a quote. */
 function asShown(message: EventOf<"message.created">): string {
-  return message.author === "customer" || message.fromChannel
-    ? message.text
-    : plainOf(readWithSources(message));
+  const isAsWritten = message.author === "customer" || message.fromChannel;
+  return isAsWritten ? message.text + (message.quote ?? "") : plainOf(readWithSources(message));
 }
 
 function cueFor(engine: Engine, id: string): string {
   const answered = messageWithId(engine, id);
   if (!answered) return "[In reply to a message that this case does not hold]";
   const files = answered.attachments?.map(({ name }) => name).join(", ") ?? "";
-  return inReplyTo(asShown(answered) || files);
+  return `[In reply to the quoted words ${JSON.stringify(clip(asShown(answered) || files, CUE_CHARS))}]`;
 }

@@ -49,15 +49,17 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
   if (byteLength(message.text) > MAX_MESSAGE_BYTES)
     throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
   const given = { text: message.text.toWellFormed(), attachments: attachmentsOf(engine, message) };
-  const { text, attachments, handoff } = readFromChannel(engine, message, given);
+  const { text, quote, attachments, handoff } = readFromChannel(engine, message, given);
   if (message.automatic === "answer" && state.counts.messages > 0)
-    return [{ type: "message.set_aside", name, text }];
+    return [{ type: "message.set_aside", name, text: given.text }];
   if (author === "staff" && !fromChannel) refuseUnsendableFiles(engine, attachments);
   if (!/[^\s\p{Cc}]/u.test(text) && attachments.length === 0)
     throw new Rejection(422, "A message needs text or an attachment.", "text");
 
   const ref = nextMessageRef(state);
   const created: MessageCreated = { type: "message.created", ref, author, name, text, fromChannel };
+  if (quote) created.quote = quote;
+  if (message.sender) created.sender = message.sender;
   if (attachments.length > 0) created.attachments = attachments;
   if (
     estimateTokens(text) > Math.max(WHOLE_MESSAGE_TOKENS, agent.window.inlineTokens) &&

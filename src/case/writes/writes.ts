@@ -11,6 +11,7 @@ import { within } from "../../core/within.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Answer, Approval, CaseEvent, Hold } from "../../log/events.ts";
 import { HANDOFFS } from "../../log/handoffs.ts";
+import { describeSender, strangersIn } from "../../log/senders.ts";
 import type { Call, CaseState, ClaimChange } from "../../log/state.ts";
 import { agentHasCase, isSameCall } from "../../log/state.ts";
 import { definitionOf, mayRun } from "../../rules/approved.ts";
@@ -197,6 +198,14 @@ function writesAhead(rules: Rule[], attempt: Attempt, history: History): Hold["b
   return { claimIds: history.claims.filter(isUnsettled).map(({ id }) => id), lookAt: history.now };
 }
 
+/** Nobody can tell which mail a write comes of, so one mail from a stranger puts every write before a person. */
+function aboutStrangers(state: CaseState): Explained[] {
+  const strangers = strangersIn(state);
+  if (strangers.length === 0) return [];
+  const reason = `Mail in this case came from ${strangers.map(describeSender).join(" and ")}, who may not be the customer. Check that the customer asked for this.`;
+  return [{ concern: { kind: "sender", addresses: strangers.map(({ address }) => address) }, reason }];
+}
+
 function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidence): Obstacle | undefined {
   const { state } = engine.journal;
   const { call, tool, tools, facts, businessKey, definition, card } = attempt;
@@ -238,6 +247,7 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   const { timeZone } = engine.platform.agent();
   const concerns = [
     ...attempt.asked,
+    ...aboutStrangers(state),
     ...earlier.map((claim) => concernAbout(claim, attempt, timeZone)),
     ...verdict.concerns,
   ];

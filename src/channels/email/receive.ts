@@ -14,7 +14,7 @@ import { takeIn } from "../intake.ts";
 import { domainOf, isSameMailbox } from "./addresses.ts";
 import type { EmailChannel } from "./channel.ts";
 import { type Mail, readMail } from "./read.ts";
-import { tallyId, threadOf } from "./threads.ts";
+import { senderOf, tallyId, threadOf } from "./threads.ts";
 
 /** A rejected mail bounces to its sender with the reason. If this throws, the sender's server tries again later. */
 export async function receiveMail(
@@ -73,8 +73,8 @@ async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
 async function store(intake: Intake, mail: Mail, envelope: string): Promise<void> {
   const db = database(intake.env.DB);
   const { name = "", address = "" } = mail.replyTo ?? {};
-  const sender = { replyTo: address, from: mail.from?.address ?? "", envelope };
-  const thread = await threadOf(db, intake.channel.name, mail, sender);
+  const addresses = { replyTo: address, from: mail.from?.address ?? "", envelope };
+  const thread = await threadOf(db, intake.channel.name, mail, addresses);
   const { isNew, answersOurs } = thread;
   // An autoresponder that keeps no thread opens a case for each reply, and so never meets one case's limit.
   const tally = tallyId(address, intake.runtime.clock.now());
@@ -93,6 +93,7 @@ async function store(intake: Intake, mail: Mail, envelope: string): Promise<void
     text: isEmpty ? "[An empty mail]" : mail.text,
     files: mail.files,
     contact: { id: address.toLowerCase(), name, email: address.toLowerCase(), verified: answersOurs },
+    sender: senderOf(addresses),
     isUnproven: !answersOurs,
     automatic: isAutomatic ? "other" : undefined,
     replyForm: { references: [...mail.references, ...(mail.id ? [mail.id] : [])] },

@@ -3,16 +3,24 @@
 
 import { sha256 } from "../../core/json.ts";
 import { DAY_MS } from "../../core/limits.ts";
+import type { Sender } from "../../log/senders.ts";
 import type { Database } from "../../store/database.ts";
 import { mailsWithIds } from "../../store/mails.ts";
 import type { Mail } from "./read.ts";
 
-export interface Sender {
+export interface Addresses {
   /** Where replies go. A thread keeps the address that it opened with. */
   replyTo: string;
   from: string;
   /** The address that the sending server gave. Of the three, it is the one that SPF checks. */
   envelope: string;
+}
+
+export function senderOf({ from, replyTo, envelope }: Addresses): Sender {
+  const address = from.toLowerCase();
+  const ifOther = (other: string): string | undefined =>
+    other && other.toLowerCase() !== address ? other.toLowerCase() : undefined;
+  return { address, replyTo: ifOther(replyTo), envelope: ifOther(envelope) };
 }
 
 const shortHash = async (...parts: string[]): Promise<string> =>
@@ -39,7 +47,12 @@ export interface Thread {
   answersOurs: boolean;
 }
 
-export async function threadOf(db: Database, mailbox: string, mail: Mail, sender: Sender): Promise<Thread> {
+export async function threadOf(
+  db: Database,
+  mailbox: string,
+  mail: Mail,
+  sender: Addresses,
+): Promise<Thread> {
   const [replyTo = "", from = "", envelope = ""] = [sender.replyTo, sender.from, sender.envelope].map(
     (each) => each.toLowerCase(),
   );

@@ -2,11 +2,14 @@ import { HOUR_MS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { awaited } from "../owed.ts";
+import { withSender } from "../senders.ts";
 import type { CaseState, ConversationState, InboxItem } from "../state.ts";
 import { isLastWritten } from "../state.ts";
 
 const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
 const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
+const PROVEN_FROM_HERE =
+  "The customer is known from this point on. Every mail above this line came before that proof, and is only as trustworthy as its sender.";
 const STILL_WAITING = `No colleague replied. If the customer is still waiting for something, carry on with it. \
 You may repeat a call that was cancelled or whose approval ran out, and hand off again if only a person can help.`;
 
@@ -53,6 +56,8 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     }
     case "inbox.read":
       return { inbox: [] };
+    case "customer.identified":
+      return state.senders.length > 0 ? { inbox: withNotice(state, PROVEN_FROM_HERE) } : undefined;
     case "notes.loaded":
       return { notesLoadedFor: event.customerId };
     case "context.loaded":
@@ -76,7 +81,7 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
 }
 
 function messageCreated(state: CaseState, event: EventOf<"message.created">): Partial<ConversationState> {
-  const { ref, author, name, attachments = [], at } = event;
+  const { ref, author, name, sender, attachments = [], at } = event;
   const text = event.excerpt ?? event.text;
   const lastMessage = { ref, author, text: clip(text, 1_000) };
   if (author === "agent") {
@@ -88,9 +93,14 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
     if (event.purpose === "delay") return { lastReplyRef: ref, inbox: [...state.inbox, ...told] };
     return { lastMessage, lastReplyRef: ref, replyTimes, inbox: [...state.inbox, ...told] };
   }
+  const hasQuote = event.quote ? true : undefined;
   return {
     lastMessage,
-    inbox: bounded([...state.inbox, { kind: "message", ref, author, name, text, attachments }]),
+    inbox: bounded([
+      ...state.inbox,
+      { kind: "message", ref, author, name, text, attachments, sender, hasQuote },
+    ]),
+    senders: sender ? withSender(state.senders, sender) : state.senders,
     opening: state.opening ?? (author === "customer" ? { ref, author, text } : undefined),
     staffOnlyFiles: state.staffOnlyFiles.filter((file) => !attachments.some((sent) => sent.ref === file)),
   };
