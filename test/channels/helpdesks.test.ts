@@ -105,11 +105,12 @@ describe("a reply", () => {
     await chatwoot.deliver(failure);
     await expect.poll(() => chatwoot.status).toBe("open");
     expect(chatwoot.notes()).toEqual([expect.stringContaining("24 hours")]);
+    desk.script("Are you still there?");
     await ada.resume();
     await chatwoot.deliver(failure);
     const [, reply] = await ada.events("message.created");
     expect(await ada.events("delivery.failed")).toMatchObject([{ eventSeq: reply.seq }]);
-    expect(chatwoot.replies()).toEqual([QUESTION]);
+    await expect.poll(chatwoot.replies).toEqual([QUESTION, "Are you still there?"]);
   });
 
   it("goes to Instagram as plain text in parts that fit, each once and in order", async () => {
