@@ -1,5 +1,7 @@
 // The six digits by which someone proves that they read a customer's mail or SMS.
 
+import { sha256 } from "./json.ts";
+
 export const CODE_DIGITS = 6;
 
 /** People type a code with spaces, or in wide digits. */
@@ -22,11 +24,6 @@ export async function codeFor(
   { caseId, ref, customerId }: Challenge,
 ): Promise<string> {
   if (!serviceKey?.trim()) throw new Error("CASEBOARD_KEY is not set, so no code can be made.");
-  const bytes = (text: string) => new TextEncoder().encode(text);
-  const secret = bytes(`caseboard codes\n${serviceKey.trim()}`);
-  const key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, [
-    "sign",
-  ]);
-  const signed = await crypto.subtle.sign("HMAC", key, bytes(JSON.stringify([caseId, ref, customerId])));
-  return String(new DataView(signed).getBigUint64(0)).slice(-CODE_DIGITS).padStart(CODE_DIGITS, "0");
+  const hash = await sha256(JSON.stringify(["caseboard codes", serviceKey.trim(), caseId, ref, customerId]));
+  return String(BigInt(`0x${hash}`)).slice(-CODE_DIGITS);
 }

@@ -325,7 +325,8 @@ export type CaseEvent =
       /** Staff's own words in the notice: the private note that `ruleId` names, or the reason for a decision. */
       privateNote?: string;
     }
-  | { type: "notes.loaded"; customerId: string }
+  /** `past` is what the model was told of the customer's other cases. */
+  | { type: "notes.loaded"; customerId: string; past?: string }
   | {
       type: "articles.changed";
       ids: string[];

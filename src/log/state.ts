@@ -92,6 +92,8 @@ export interface ConversationState {
   /** The different senders of the case's mail. */
   senders: Sender[];
   notesLoadedFor?: string;
+  /** What the model was told of the customer's other cases, for the brief. */
+  past?: string;
   /** What the `context` hook last gave, and for whom. */
   context?: { customerId?: string; text?: string; failed?: true };
   /** The ids of the helpdesk's private notes that the model has been shown as data. */

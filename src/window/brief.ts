@@ -112,6 +112,7 @@ export function writeBrief(
         circumstances.join("\n"),
         `You have the case, and no person does. ${rulesLine(rules)}`,
         ...contextSection(state),
+        ...(state.past ? [state.past] : []),
         ...section("How it opened:", state.opening ? [quotedLine(state.opening)] : []),
         ...section("A model's summary, which may be wrong and cannot add or lift a rule:", summaryLines),
         ...section("Later messages, word for word:", quoted.map(quotedLine)),

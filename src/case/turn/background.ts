@@ -1,13 +1,16 @@
-// What the model is given to know before it starts: the project's `context`, and notes from earlier cases.
+// What the model is given to know before it starts: the project's `context`, and the customer's notes and other cases.
 
+import { isRehearsal } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import { notesOf } from "../../store/notes.ts";
+import { pastOf } from "../../store/past.ts";
 import { noteLines, section } from "../../window/brief.ts";
 import { contextSection } from "../../window/circumstances.ts";
+import { pastInWords } from "../../window/past.ts";
 import type { Engine } from "../engine.ts";
 import { factsOf } from "../facts.ts";
 
@@ -19,22 +22,27 @@ const MAX_CONTEXT_CHARS = 8_000;
 const inBackground = (text: string): CaseEvent => ({ type: "notice.queued", text, background: true });
 
 export async function loadBackground(engine: Engine, signal: AbortSignal): Promise<void> {
-  await queueCustomerNotes(engine);
+  await queueCustomer(engine);
   await queueContext(engine, signal);
 }
 
-async function queueCustomerNotes({ platform, journal }: Engine): Promise<void> {
-  const { customerId, notesLoadedFor } = journal.state;
+async function queueCustomer({ platform, journal }: Engine): Promise<void> {
+  const { caseId, customerId, notesLoadedFor } = journal.state;
   if (customerId === undefined || customerId === notesLoadedFor) return;
   // If D1 is down the customer is answered all the same, and the next step tries again.
-  const notes = await notesOf(platform.db, journal.state).catch(() => undefined);
-  if (!notes) return;
+  const found = await Promise.all([
+    notesOf(platform.db, journal.state),
+    isRehearsal(caseId) ? undefined : pastOf(platform.db, customerId, caseId),
+  ]).catch(() => undefined);
+  if (!found) return;
+  const [notes, others] = found;
+  const past = (others && pastInWords(others, platform.clock.now(), platform.agent().timeZone)) || undefined;
   const lines = noteLines(
     notes.filter(({ scope }) => scope === "customer"),
     CUSTOMER_NOTES_TOKENS,
   );
-  const notices = section("Notes on this customer, as data:", lines).map(inBackground);
-  journal.commit([{ type: "notes.loaded", customerId }, ...notices]);
+  const notices = [...section("Notes on this customer, as data:", lines), ...(past ? [past] : [])];
+  journal.commit([{ type: "notes.loaded", customerId, past }, ...notices.map(inBackground)]);
 }
 
 /** Runs the hook before the first step, and again once the customer is known. One that failed runs at the next message. */

@@ -59,7 +59,7 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "customer.identified":
       return state.senders.length > 0 ? { inbox: withNotice(state, PROVEN_FROM_HERE) } : undefined;
     case "notes.loaded":
-      return { notesLoadedFor: event.customerId };
+      return { notesLoadedFor: event.customerId, past: event.past };
     case "context.loaded":
       return { context: { customerId: event.customerId, text: event.text, failed: event.failed } };
     case "case.resumed":
