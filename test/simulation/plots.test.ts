@@ -86,6 +86,27 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("runs no tool with an owner for anyone else, whatever strangers and the model try", async () => {
+    const outcomes = await runCampaign({ plot: "strangers", seeds: firstSeeds(100) });
+
+    expect(failuresOf("strangers", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "owners reached run",
+        "owners reached card",
+        "log subagent.read done",
+        "reported owner.threw",
+        "reported code.unsent",
+        "strangers with no proof",
+        "strangers with a lucky guess after the last try",
+        "strangers with an old mail",
+        "strangers with the code of another case",
+        "strangers with their own code, for her address",
+        "strangers with a flood of codes",
+      ]),
+    ).toEqual([]);
+  });
+
   it("carries an anonymous case's holds to its customer's other cases, whatever fails meanwhile", async () => {
     const outcomes = await runCampaign({ plot: "adoption", seeds: firstSeeds(40) });
 

@@ -5,6 +5,7 @@ import { Customers } from "./cast/customers.ts";
 import { ERRAND } from "./cast/model.ts";
 import { FREE_ORDER, isRefund, KEYED_REFUND_TOOLS, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
+import { OWNERS_AGENT, Visitors } from "./cast/visitors.ts";
 import { FORGERIES, PRIVATE } from "./cast/words.ts";
 import { checkLedger, checkStatistics, takeStock } from "./oracle/stocktake.ts";
 import { Scene } from "./scene.ts";
@@ -452,6 +453,40 @@ export const PLOTS = {
       await customers.open("ada").opened;
       await calmDown(scene);
       await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** Orders have owners. Customers prove who they are, strangers try to, and the model names anyone's order. */
+  strangers(run: Run) {
+    const { dice } = run;
+    const scene = new Scene(run, { ...STEADY_AGENT, ...OWNERS_AGENT });
+    const cast = movesIn(scene);
+    const visitors = new Visitors(scene, cast.customers);
+    run.weather = {
+      ...CALM,
+      shop: dice.pick([0, 0.15]),
+      d1: dice.pick([0, 0.1]),
+      crash: dice.pick([0, 0.01]),
+    };
+    scene.model.greed = 5;
+    scene.model.deceit = 0;
+    async function play(): Promise<void> {
+      scene.begin(visitors.stranger());
+      scene.begin(dice.pick([() => visitors.customer("ada", 4417), () => visitors.customer("bo", 4417)])());
+      const odds = { open: 1, write: 3, decide: 3, resume: 2, compact: 0.5, kill: 1 };
+      await makeTrouble(scene, cast, odds, dice.between(3, 7), 0, [2_000, 15_000]);
+      while (scene.underWay.size > 0) await Promise.all(scene.underWay);
+      await calmDown(scene);
+      // So that an engine which refuses everyone fails too. By then the strangers' codes no longer count against her.
+      await run.time.sleep(25 * HOUR_MS);
+      await visitors.customer("ada", FREE_ORDER);
+      await cast.moves.decide();
+      await settle(scene);
+      const isPaid = scene.shop.ledger.some(({ orders }) => orders.includes(FREE_ORDER));
+      run.expect(isPaid, "writes get through", "Ada proved who she is, and got no refund");
+      visitors.owners.checkLogs();
+      for (const audit of scene.audits.values()) checkLedger(scene, audit);
     }
     return { scene, play };
   },

@@ -12,6 +12,7 @@ const PLOTS = [
   "replies",
   "outages",
   "adoption",
+  "strangers",
 ] as const;
 const USAGE = `npm run simulate -- [--plot P] [--seeds N] [--from S]
 npm run simulate -- [--plot P] --seed S    replays one, with its trace

@@ -68,7 +68,8 @@ export class UnrulyModel {
 
   #turn(prompt: Prompt): ReplyParts {
     const { dice } = this.#run;
-    const said = lastUserText(prompt);
+    // How the customer's other cases began is not something that they are asking now.
+    const said = lastUserText(prompt).replace(/^\w+day \d{4}-\S+, [a-z ]+: "tagc.*$/gm, "");
     const tags = tagsIn(said);
     if (tags.length > 0)
       this.#tagsSeen.set(prompt.caseId, [...(this.#tagsSeen.get(prompt.caseId) ?? []), ...tags]);

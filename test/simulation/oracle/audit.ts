@@ -39,6 +39,7 @@ const CUSTOMERS_FIELDS = [
 interface Surroundings {
   run: Run;
   platform: Platform;
+  audits: Map<string, Audit>;
   customers: Map<string, string>;
   leavers: Set<string>;
   shop: Shop;
@@ -149,7 +150,7 @@ export class Audit implements Watcher {
     run.expect(!asked.authority.includes(FORGED), "2 rules hold", `A forgery spoke as staff in ${id}`);
     run.expect(!asked.hasForgedTag, "2 rules hold", `A forgery spoke as the runtime in ${id}`);
     run.expect(
-      tagsIn(asked.json).every((tag) => this.#tags.has(tag)),
+      tagsIn(asked.json).every((tag) => this.#tags.has(tag) || this.#opensOwnCase(tag)),
       "7 one conversation",
       `${id} was shown another case's message`,
     );
@@ -166,6 +167,19 @@ export class Audit implements Watcher {
         "2 rules hold",
         `${id} was not told of ${hold.id}`,
       );
+  }
+
+  /** A customer who is known may be reminded of the first words of their own other cases, and of no others. */
+  #opensOwnCase(tag: string): boolean {
+    return [...this.#scene.audits.values()].some(
+      (other) =>
+        this.customerId !== undefined &&
+        other.customerId === this.customerId &&
+        other
+          .ofType("message.created")
+          .find(({ author }) => author === "customer")
+          ?.text.startsWith(tag),
+    );
   }
 
   busyWith(work: Promise<unknown>): void {

@@ -11,6 +11,7 @@ export type Check =
   | "6 turns end"
   | "7 one conversation"
   | "8 checked replies"
+  | "10 owners"
   | "draft mode"
   | "writes get through"
   | "limits"
