@@ -6,10 +6,12 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import * as cases from "../../src/store/cases.ts";
 import * as claims from "../../src/store/claims.ts";
+import * as codes from "../../src/store/codes.ts";
 import type { Database } from "../../src/store/database.ts";
 import * as erasure from "../../src/store/erasure.ts";
 import * as figures from "../../src/store/figures.ts";
 import * as notes from "../../src/store/notes.ts";
+import { pastOf } from "../../src/store/past.ts";
 import * as rules from "../../src/store/rules.ts";
 
 const CASES = 100_000;
@@ -21,7 +23,9 @@ const SHOP_WIDE_RULES = CASES / 200;
 const each = (step: number) =>
   `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + ${step} FROM n WHERE i + ${step} < ${CASES})`;
 const SHOP = [
-  `${each(1)} INSERT INTO cases SELECT 'case' || i, 'customer' || (i / 4), iif(i < 5, 'handed_off', 'closed'),
+  `${each(1)} INSERT INTO cases (id, customer_id, status, subject, handoff_reason, pending_approvals, dollars, created_at,
+    updated_at, wake_at, waiting_since, assignee, assignee_key, search_key, figures)
+    SELECT 'case' || i, 'customer' || (i / 4), iif(i < 5, 'handed_off', 'closed'),
     NULL, NULL, i < 5, 0, i, i, iif(i < 5, i, NULL), iif(i < 5, i, NULL), iif(i < 5, 'Sam', NULL), iif(i < 5, 'sam', NULL), i, iif(i < 5, NULL, '{"cases":1}') FROM n`,
   // Every case says "order", every other one "lamp", and one in a thousand "crack".
   ...Object.entries({ order: 1, lamp: 2, crack: 1_000 }).map(
@@ -30,9 +34,12 @@ const SHOP = [
   `${each(2)} INSERT INTO notes SELECT 'customer', 'customer' || (i / 4), i, '', 'case' || i, 0, i FROM n`,
   `${each(2)} INSERT INTO claims (id, key, case_id, customer_id, at, subject, is_shared, state, held_by)
     SELECT i, 'refund', 'case' || i, 'customer' || (i / 4), i, i, 1, iif(i < 10, 'held', 'done'), '[{"id":"rule0","version":1}]' FROM n`,
-  `${each(4)} INSERT INTO rules SELECT 'rule' || i, 1, '', '', CASE WHEN i < 20 OR i % 200 = 4 THEN 'all' WHEN i < 40 THEN 'case' ELSE 'customer' END,
+  `${each(4)} INSERT INTO rules (id, version, text, author, scope, case_id, customer_id, guard, proposal, until, created_at,
+    expires_at, released_at, is_note)
+    SELECT 'rule' || i, 1, '', '', CASE WHEN i < 20 OR i % 200 = 4 THEN 'all' WHEN i < 40 THEN 'case' ELSE 'customer' END,
     'case' || i, 'customer' || (i / 4), NULL, iif(i = 0, '{"state":"pending"}', NULL), NULL, i, NULL,
     iif(i < 40 OR (i < ${CASES / 2} AND i % 200 != 4), NULL, i), 0 FROM n`,
+  `${each(10)} INSERT INTO sent_codes SELECT i, i, i, i FROM n`,
   "INSERT INTO rule_changes SELECT NULL, id, 'created', '', 0, '{}' FROM rules",
 ];
 
@@ -129,6 +136,10 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
   "the rules of an anonymous case": (db) => rules.rulesInForce(db, { caseId: party.caseId }, CASES),
   "a rule's history": (db) => rules.historyOf(db, "rule400"),
   "the notes": (db) => notes.notesOf(db, party),
+  "a returning customer's past": (db) => pastOf(db, party.customerId, party.caseId),
+  "counting a code": (db) =>
+    codes.countCode(db, { id: "r1", address: "ada@example.com", customerId: "ada", at: CASES }),
+  "the sweep's old codes": (db) => codes.forgetOldCodes(db, CASES),
   "saving and deleting a note": (db) =>
     notes.saveNote(db, party, note).then(() => notes.deleteNote(db, party, note)),
   "a claim": (db) => claims.takeClaim(db, { ...claim, state: "running" }, lookup),
