@@ -5,7 +5,7 @@ import { caseLink, linkTo, type Route } from "../route.ts";
 import { Form } from "../ui/controls.tsx";
 
 /** A helpdesk's note or a log line gives a case's id, perhaps inside an approval's id. */
-const CASE_ID = /\bcase_[0-9a-f]{32}\b/;
+const CASE_ID = /\bcase_[0-9a-f]{32}(?:_\d+)?\b/;
 
 /** The start of a day in the reader's own time zone, or of a day that many later. */
 function startOf(day: string | undefined, daysLater = 0): string | undefined {

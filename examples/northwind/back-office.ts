@@ -1,12 +1,13 @@
 import type { createCaseboard, ToolEnv } from "caseboard";
-import { signedInCase, signInCookie } from "./sign-in.ts";
+import { signedIn, signInCookie } from "./sign-in.ts";
 
 type Worker = ReturnType<typeof createCaseboard>["worker"];
 
 /**
  * Routes that only the demonstration needs. For staff, `/shop/…` is the shop's back office, where refunds can be
- * counted, and `POST /demo/cases` opens a case for a customer who has no history. `POST /demo/chats` is the same
- * without a subject, and signs the browser in as that customer. The chat box then asks `/northwind/session`.
+ * counted, and `POST /demo/cases` opens a case for a customer who has no history. `POST /demo/chats` signs the
+ * browser in as such a customer, and `POST /demo/visits` lets it chat as nobody. The chat box then asks
+ * `/northwind/session`.
  */
 export function withBackOffice(worker: Worker): ExportedHandler<ToolEnv> {
   return {
@@ -24,13 +25,16 @@ export function withBackOffice(worker: Worker): ExportedHandler<ToolEnv> {
         });
 
       if (request.method === "POST" && pathname === "/northwind/session") {
-        const caseId = await signedInCase(request, key);
-        const minted = caseId ? await asShop("/v1/tokens", { role: "customer", caseId }) : undefined;
-        if (minted?.ok) return Response.json({ caseId, ...(await minted.json<object>()) });
-        return new Response(null, { status: minted && minted.status >= 500 ? 503 : 401 });
+        const visitor = await signedIn(request, key);
+        if (!visitor) return new Response(null, { status: 401 });
+        if ("customerId" in visitor) return asShop("/v1/chats", visitor);
+        const minted = await asShop("/v1/tokens", { role: "customer", ...visitor });
+        if (minted.ok) return Response.json({ ...visitor, ...(await minted.json<object>()) });
+        return new Response(null, { status: minted.status >= 500 ? 503 : 401 });
       }
 
-      const opensCase = request.method === "POST" && ["/demo/cases", "/demo/chats"].includes(pathname);
+      const opensCase =
+        request.method === "POST" && ["/demo/cases", "/demo/chats", "/demo/visits"].includes(pathname);
       if (!opensCase && !pathname.startsWith("/shop/")) return worker.fetch(request, env, context);
       // Only staff may list the write tools, so the API's answer says whether the caller is staff.
       const asCaller = await api("/v1/tools", {
@@ -41,12 +45,17 @@ export function withBackOffice(worker: Worker): ExportedHandler<ToolEnv> {
 
       // The caller does not choose the id, or a supervisor could write as any customer.
       const customerId = `demo-${crypto.randomUUID().slice(0, 8)}`;
-      const isChat = pathname === "/demo/chats";
-      const opened = await asShop("/v1/cases", { customerId, subject: isChat ? null : "Order 4417" });
+      const isAnonymous = pathname === "/demo/visits";
+      const opened = await (pathname === "/demo/chats"
+        ? asShop("/v1/chats", { customerId })
+        : asShop("/v1/cases", isAnonymous ? {} : { customerId, subject: "Order 4417" }));
       if (!opened.ok) return opened;
-      const answer = await opened.json<{ id: string }>();
-      const headers = isChat ? { "set-cookie": await signInCookie(answer.id, key) } : undefined;
-      return Response.json({ ...answer, customerId }, { status: 201, headers });
+      const answer = await opened.json<{ id: string; caseId?: string }>();
+      const id = answer.caseId ?? answer.id;
+      const visitor = isAnonymous ? { caseId: id } : { customerId };
+      const headers =
+        pathname === "/demo/cases" ? undefined : { "set-cookie": await signInCookie(visitor, key) };
+      return Response.json({ ...answer, id, ...visitor }, { status: 201, headers });
     },
   };
 }

@@ -10,6 +10,7 @@ import { approvalRoutes } from "./routes/approvals.ts";
 import { articleRoutes } from "./routes/articles.ts";
 import { attachmentRoutes } from "./routes/attachments.ts";
 import { caseRoutes } from "./routes/cases.ts";
+import { chatRoutes } from "./routes/chats.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { exportRoutes, mountRehearsals } from "./routes/export.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
@@ -23,7 +24,7 @@ import { windowRoutes } from "./routes/window.ts";
 
 const ROUTES = {
   Tokens: tokenRoutes,
-  Cases: [...caseRoutes, ...queueRoutes, ...exportRoutes],
+  Cases: [...chatRoutes, ...caseRoutes, ...queueRoutes, ...exportRoutes],
   Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes, ...updateRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,

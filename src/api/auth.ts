@@ -1,6 +1,7 @@
 import { HTTPException } from "hono/http-exception";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { errors, jwtVerify, SignJWT } from "jose";
+import { chatOf } from "../core/chat-id.ts";
 import type { Env } from "../core/env.ts";
 import { TryLater } from "../core/errors.ts";
 import { report, traceOf } from "../core/report.ts";
@@ -14,7 +15,8 @@ export type Holder = { role: "customer"; caseId: string } | Person;
 export type Caller = (Holder | { role: "service" }) & { expiresAt: number | null };
 
 /**
- * Who may use a route. `staff` is everyone on the team, and `case` adds the customer of the case in the path.
+ * Who may use a route. `staff` is everyone on the team, and `case` adds the customer of the case in the path,
+ * whose token may be for any case of the same chat.
  * A route that approves a write or loosens a rule needs a `supervisor`. A route that speaks for the customer,
  * such as a rating, is `customer`, which keeps the team out.
  */
@@ -36,7 +38,11 @@ export function authorise(caller: Caller, access: Access, caseId?: string): void
     ];
     throw new HTTPException(403, { message: `Only ${needed ?? "the support team"} can do this.` });
   }
-  if (access !== "anyone signed in" && caller.role === "customer" && caller.caseId !== caseId) {
+  if (
+    access !== "anyone signed in" &&
+    caller.role === "customer" &&
+    chatOf(caller.caseId) !== chatOf(caseId ?? "")
+  ) {
     throw new HTTPException(403, { message: "This token is for another case." });
   }
 }

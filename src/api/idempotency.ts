@@ -1,5 +1,6 @@
 import { and, between, ne } from "drizzle-orm";
 import type { Once } from "../case/api.ts";
+import { chatOf } from "../core/chat-id.ts";
 import type { Env } from "../core/env.ts";
 import { keyReused, Rejection } from "../core/errors.ts";
 import { canonical, sha256 } from "../core/json.ts";
@@ -16,6 +17,8 @@ export async function onceOf(caller: Caller, path: string, key: string, body: un
   if (key.length > MAX_NAME_CHARS)
     throw new Rejection(400, `At most ${MAX_NAME_CHARS} characters.`, KEY_HEADER);
   const { expiresAt: _, ...who } = caller;
+  // A retry may come with a token for the chat's next case.
+  if (who.role === "customer") who.caseId = chatOf(who.caseId);
   // The fingerprint is stored, and a card number has few enough unknown digits to be found from its hash.
   const fingerprint = await sha256(canonical(maskData(body)));
   return { key: await sha256(canonical([who, path, key])), fingerprint };

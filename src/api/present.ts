@@ -42,6 +42,7 @@ export function presentMessage(event: EventOf<"message.created">): shapes.Messag
     text,
     quote,
     purpose,
+    idempotencyKey: event.idempotencyKey,
     attachments: attachments?.map(presentAttachment),
     sources,
   };

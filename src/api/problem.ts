@@ -67,7 +67,7 @@ export function answerError(error: Error, c: Context): Response {
     return problem(c, 503, error.message);
   }
   // Log the route's pattern, because the path itself may hold a customer's id.
-  const caseId = c.req.path.match(/\/(case_[0-9a-f]{32})\b/)?.[1];
+  const caseId = c.req.path.match(/\/(case_[0-9a-f]{32}(?:_\d+)?)\b/)?.[1];
   report("error", "request.failed", { method: c.req.method, route: routePath(c), caseId, ...traceOf(error) });
   // The platform sets these when a Durable Object is restarted or has too much to do.
   if (["retryable", "overloaded", "durableObjectReset"].some((flag) => flag in error)) {

@@ -38,7 +38,13 @@ export const person = z
   })
   .openapi("Person");
 
+const movedTo = z
+  .string()
+  .optional()
+  .openapi({ description: "The chat's later case that it went to, if this one was closed." });
+
 export const settled = z.object({
+  caseId: movedTo,
   status,
   reply: z.string().nullable().openapi({ description: "The agent's last reply since the message, if any." }),
 });
@@ -128,12 +134,13 @@ export const message = z
       .string()
       .optional()
       .openapi({ description: "Set on a notice that is not an answer, such as `handoff`." }),
+    idempotencyKey: z.string().optional().openapi({ description: "If a customer's token sent it with one." }),
     attachments: z.array(attachment).optional(),
     sources: z.array(source).optional(),
   })
   .openapi("Message");
 
-export const accepted = z.object({ seq: z.int(), ref: z.string() });
+export const accepted = z.object({ seq: z.int(), ref: z.string(), caseId: movedTo });
 
 export const event = z
   .looseObject({ type: z.string(), seq: z.int(), at: time })

@@ -36,6 +36,7 @@ export interface NewMessage {
   text: string;
   /** Refs returned by `attach`. */
   attachments?: string[];
+  idempotencyKey?: string;
   fromChannel?: boolean;
   /** By the helpdesk's clock. */
   writtenAt?: number;
@@ -167,8 +168,11 @@ export interface CaseApi {
   view(): Promise<CaseView>;
   /** Whether this object holds a case, or the tombstone of one. */
   exists(): Promise<boolean>;
-  /** Empty if it was never opened, and `endedAt` if it is erased. */
-  peek(): Promise<{ view?: CaseView; endedAt?: number }>;
+  /**
+   * Empty if it was never opened, and `endedAt` if it is erased. `saidAt` is the time of its last message, and
+   * `isRepeat` says that it has had this request before.
+   */
+  peek(once?: Once): Promise<{ view?: CaseView; endedAt?: number; saidAt?: number; isRepeat?: boolean }>;
   /** A page is also bounded in bytes. */
   events(page: {
     afterSeq: number;

@@ -155,10 +155,13 @@ export function loadCase(platform: Platform): LiveCase {
 
     exists: async () => engine.journal.marks.exists(),
 
-    async peek() {
+    async peek(once) {
       await scheduler.ensureArmed();
       if (engine.journal.tombstone) return { endedAt: engine.journal.tombstone.endedAt };
-      return engine.journal.state.seq === 0 ? {} : { view: viewOf(engine.journal.state) };
+      const { state } = engine.journal;
+      if (state.seq === 0) return {};
+      const saidAt = state.lastMessage && engine.journal.log.find(state.lastMessage.ref)?.at;
+      return { view: viewOf(state), saidAt, isRepeat: receiptFor(engine, once) !== undefined };
     },
 
     async events({ afterSeq, limit, types }) {

@@ -190,6 +190,8 @@ export interface MessageCreated {
   /** What the model is shown in place of a very long text. */
   excerpt?: string;
   attachments?: Attachment[];
+  /** What a customer's browser sent it under, by which the browser knows its own message when the stream brings it. */
+  idempotencyKey?: string;
   /** The articles that the agent's reply cites. */
   sources?: Source[];
   /** It was written in the helpdesk, so it is not sent back there. */

@@ -53,6 +53,7 @@ const SUPERVISOR = [
 ];
 const SERVICE = [
   "post /v1/tokens",
+  "post /v1/chats",
   "post /v1/cases",
   "post /v1/cases/{id}/updates",
   "delete /v1/cases/{id}",

@@ -224,7 +224,7 @@ it("opens a chat for nobody but staff, and serves its pages under a strict polic
   expect((await open({ authorization: `Bearer ${token}` })).status).toBe(403);
   await sees(await site.open("/northwind/"), "Start a chat from the console");
   await site.expectProblems(/status of 401/);
-  const forged = { cookie: `northwind_case=${id}` };
+  const forged = { cookie: `northwind_visitor=${encodeURIComponent(JSON.stringify({ caseId: id }))}` };
   expect((await fetch(`${site.url}/northwind/session`, { method: "POST", headers: forged })).status).toBe(
     401,
   );

@@ -91,9 +91,9 @@ it("serves with no key, prints curl lines that work and no errors, and leaves no
   expect((await fetch(new URL("/session", chat), { method: "POST" })).status).toBe(404);
   const session = async () => (await fetch(`${chat}session`, { method: "POST" })).json();
   const [first, second] = [await session(), await session()];
-  expect(second.id).toBe(first.id);
+  expect(second.caseId).toBe(first.caseId);
   const headers = { authorization: `Bearer ${second.token}` };
-  expect((await fetch(new URL(`/v1/cases/${first.id}`, chat), { headers })).status).toBe(200);
+  expect((await fetch(new URL(`/v1/cases/${first.caseId}`, chat), { headers })).status).toBe(200);
 
   const missing = await fetch(`${url}/v1/cases/nope`, { headers: { authorization: `Bearer ${token}` } });
   expect(missing.status).toBe(404);

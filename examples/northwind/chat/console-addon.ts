@@ -1,4 +1,4 @@
-// Northwind's two buttons in the console.
+// Northwind's buttons in the console.
 import { createClient } from "caseboard/client";
 import type { AddonAction, AddonControls } from "../../../console/addon.ts";
 import { type Beat, playDrivingCase } from "../driving-case.ts";
@@ -23,9 +23,9 @@ async function play({ token, signal, showBoard, narrate }: AddonControls): Promi
   narrate(`The end: ${told.map(({ label }) => label).join("; ")}. The shop's ledger has one refund.`);
 }
 
-async function chat({ token }: AddonControls): Promise<void> {
-  // Its answer signs this browser in to the shop as a new customer.
-  await createClient({ token }).request("POST", "/demo/chats");
+async function chat(route: string, { token }: AddonControls): Promise<void> {
+  // Its answer sets the cookie by which the shop knows this browser.
+  await createClient({ token }).request("POST", route);
   const link = "/northwind/";
   // Beside the console, unless the browser blocks a new tab.
   if (!open(link)) location.assign(link);
@@ -33,5 +33,6 @@ async function chat({ token }: AddonControls): Promise<void> {
 
 export default [
   { label: "Play the driving case", scriptedOnly: true, run: play },
-  { label: "Chat as a customer", run: chat },
+  { label: "Chat as a customer", run: (controls) => chat("/demo/chats", controls) },
+  { label: "Chat as a visitor", run: (controls) => chat("/demo/visits", controls) },
 ] satisfies AddonAction[];

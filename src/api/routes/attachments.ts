@@ -6,6 +6,7 @@ import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
 import { MAX_NAME_CHARS, MAX_UPLOAD_BYTES } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
+import { caseToWriteIn } from "../../services/chats.ts";
 import { maskCards } from "../../text/cards/mask.ts";
 import { isPerson } from "../auth.ts";
 import { presentAttachment } from "../present.ts";
@@ -62,8 +63,9 @@ export const attachmentRoutes = [
       );
       // The fingerprint covers only the file, because the body's multipart boundary changes on a retry.
       const repeat = once && { key: once.key, fingerprint: `${await digestOf(bytes)} ${await sha256(name)}` };
+      const caseId = isPerson(caller) ? params.id : await caseToWriteIn(env, params.id, repeat);
       return presentAttachment(
-        await caseById(env, params.id).attach({
+        await caseById(env, caseId).attach({
           name,
           bytes,
           byStaff: isPerson(caller),

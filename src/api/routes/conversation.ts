@@ -1,11 +1,14 @@
 import { z } from "@hono/zod-openapi";
 import { caseById } from "../../case/api.ts";
+import { numberInChat } from "../../core/chat-id.ts";
 import type { Env } from "../../core/env.ts";
 import { MAX_ATTACHMENTS_PER_MESSAGE } from "../../core/limits.ts";
 import type { CaseEvent, EventOf, Logged } from "../../log/events.ts";
 import { EVENT_TYPES } from "../../log/events.ts";
+import { caseToWriteIn } from "../../services/chats.ts";
 import { isPerson } from "../auth.ts";
 import { messageText, name, optional, seen, wait } from "../fields.ts";
+import { KEY_HEADER } from "../idempotency.ts";
 import { check } from "../input.ts";
 import { logPaging, pageOf, seq } from "../paging.ts";
 import { presentEvent, presentMessage, visibleTypes } from "../present.ts";
@@ -55,13 +58,18 @@ export const conversationRoutes = [
     returns: shapes.settled,
     responses: { 202: json("Stored. This is the answer without `wait`.", shapes.accepted) },
     async handle({ c, env, caller, params, query, body: { text = "", attachments }, once }) {
-      const supportCase = caseById(env, params.id);
+      const idempotencyKey = caller.role === "customer" ? c.req.header(KEY_HEADER) : undefined;
       const from = isPerson(caller)
         ? { author: "staff" as const, name: caller.name, seen: query.seen }
-        : { author: "customer" as const };
-      const { seq, ref } = await supportCase.post({ ...from, text, attachments, once });
-      if (query.wait === undefined) return c.json({ seq, ref }, 202);
-      return supportCase.settled(seq, query.wait * 1_000);
+        : { author: "customer" as const, idempotencyKey };
+      // A message that opens its chat's next case is posted twice below, so there it always needs a key.
+      const key = once ?? (numberInChat(params.id) > 0 ? { key: crypto.randomUUID() } : undefined);
+      const message = { ...from, text, attachments, once: key };
+      const caseId = isPerson(caller) ? params.id : await caseToWriteIn(env, params.id, key, message);
+      const { seq, ref } = await caseById(env, caseId).post(message);
+      const moved = caseId === params.id ? {} : { caseId };
+      if (query.wait === undefined) return c.json({ seq, ref, ...moved }, 202);
+      return { ...(await caseById(env, caseId).settled(seq, query.wait * 1_000)), ...moved };
     },
   }),
   route({

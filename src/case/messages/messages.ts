@@ -60,6 +60,7 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
   const created: MessageCreated = { type: "message.created", ref, author, name, text, fromChannel };
   if (quote) created.quote = quote;
   if (message.sender) created.sender = message.sender;
+  if (message.idempotencyKey) created.idempotencyKey = message.idempotencyKey;
   if (attachments.length > 0) created.attachments = attachments;
   if (
     estimateTokens(text) > Math.max(WHOLE_MESSAGE_TOKENS, agent.window.inlineTokens) &&

@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
 import { proxy } from "hono/proxy";
+import { createClient } from "../../client/index.ts";
 import type { DevServer } from "./launch.ts";
 
 const HOST = "127.0.0.1";
@@ -28,7 +29,7 @@ const PAGE = `<!doctype html>
 </style>
 <script src="/widget.js" async></script>
 <main>
-  <form method="post" action="new"><h1>Your chat box</h1><button>New case</button></form>
+  <form method="post" action="close"><h1>Your chat box</h1><button>Close the case</button></form>
   <caseboard-chat src="session"></caseboard-chat>
 </main>
 </html>`;
@@ -40,31 +41,20 @@ export interface ShopFront {
 
 /** This page hands out tokens to anyone, so it is a separate server on loopback, and is never part of a deployed Worker. */
 export async function serveShopFront({ url, key, project }: DevServer): Promise<ShopFront> {
-  const call = (path: string, body: object, headers?: object): Promise<Response> =>
-    fetch(url + path, {
-      method: "POST",
-      headers: { authorization: `Bearer ${key}`, ...headers },
-      body: JSON.stringify(body),
-    });
+  const client = createClient({ url, token: key });
+  const { customerId = "you" } = project.try;
+  const chat = (): Promise<{ caseId: string }> =>
+    client.request("POST", "/v1/chats", { body: { customerId } });
   // Other pages in the browser can reach this port, so the path is one that they cannot guess.
   const folder = `/${randomUUID().slice(-12)}/`;
-  let visit = randomUUID();
 
   const app = new Hono();
+  app.onError((error, c) => c.text(error.message, 503));
   app.get(folder, (c) => c.html(PAGE));
-  app.post(`${folder}new`, (c) => {
-    visit = randomUUID();
+  app.post(`${folder}session`, async (c) => c.json(await chat()));
+  app.post(`${folder}close`, async (c) => {
+    await client.case((await chat()).caseId).close();
     return c.redirect(folder, 303);
-  });
-  // Under one idempotency key, opening a case again gives the same case with a fresh token.
-  app.post(`${folder}session`, async (c) => {
-    const opened = await call(
-      "/v1/cases",
-      { customerId: project.try.customerId },
-      { "idempotency-key": visit },
-    );
-    if (opened.status === 410) visit = randomUUID();
-    return opened.ok ? c.json((await opened.json()) as object) : c.text(await opened.text(), 503);
   });
   // The Worker is served from this origin too, so the project need not list it in `allowedOrigins`.
   app.on(["GET", "POST"], ["/widget.js", "/widget/*", "/v1/*"], (c) => {
