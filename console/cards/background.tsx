@@ -97,12 +97,14 @@ function RunningTotal({ rule: { total }, inWords }: RuleProps): VNode | null {
   const { of = "", gt, per, hours, sum, sumWhenAsked = sum } = total;
   const hasGrown = sum > sumWhenAsked;
   return (
-    <p class={hasGrown ? "fate warn" : "effect"}>
-      With this one, the {per}'s {of ? `total ${fieldWords(of)}` : "number of calls"} in {periodWords(hours)}{" "}
-      comes to <strong>{inWords(of, sum)}</strong>. The limit is {inWords(of, gt)}.
-      {hasGrown &&
-        ` It came to ${inWords(of, sumWhenAsked)} when this was asked, so approving raises a new card.`}
-    </p>
+    <div class={hasGrown ? "fate warn" : "effect"}>
+      <p>
+        With this one, the {per}'s {of ? `total ${fieldWords(of)}` : "number of calls"} in{" "}
+        {periodWords(hours)} comes to <strong>{inWords(of, sum)}</strong>. The limit is {inWords(of, gt)}.
+        {hasGrown &&
+          ` It came to ${inWords(of, sumWhenAsked)} when this was asked, so approving raises a new card.`}
+      </p>
+    </div>
   );
 }
 

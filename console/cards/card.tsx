@@ -63,7 +63,7 @@ export function WriteCard({ card, onDecided }: { card: CardState; onDecided(): v
             <textarea
               rows={1}
               dir="auto"
-              placeholder="For the agent. It may repeat only what is in <say>…</say>"
+              placeholder="Private, except inside <say>…</say>"
               maxLength={2_000}
               value={reason.value ?? ""}
               onInput={(event) => reason.set(event.currentTarget.value || undefined)}

@@ -14,6 +14,7 @@ import {
   guardOf,
   outrunsGuard,
   type RuleForm,
+  touchesGuard,
 } from "./form.ts";
 import { ChangedSince } from "./history.tsx";
 import { MAX_RULE_CHARS, TellCustomer } from "./new-rule.tsx";
@@ -90,14 +91,16 @@ export function RuleEditor({
       </label>
       <Preview form={form} />
       {outrunsGuard(edit) && (
-        <div class="notice warn stack">
+        <div class="fate warn">
           <p>
-            This guard was made for the old words. Unless you change it or say that it still fits, a model
-            proposes a new one, and every write in the rule's scope needs approval until that is confirmed.
+            This guard was made for the old words. Change what it holds, or say that it still fits.
+            {!touchesGuard(edit) &&
+              " Otherwise a model proposes a new one, and every write in the rule's scope needs approval until that is confirmed."}
           </p>
           <label class="choice">
             <input
               type="checkbox"
+              required={touchesGuard(edit)}
               checked={form.stillFits}
               onChange={(event) => set({ stillFits: event.currentTarget.checked })}
             />

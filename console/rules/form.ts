@@ -44,11 +44,15 @@ export function proposedMessage({ proposal }: Pick<Rule, "proposal">): string | 
   return proposal && "tellCustomer" in proposal ? proposal.tellCustomer : undefined;
 }
 
+/** The guard and the release that the form starts from. */
+function startingGuard({ guard, until, proposal }: Rule): Pick<Rule, "guard" | "until"> {
+  const proposed = proposal?.state === "proposed" ? proposal : undefined;
+  return { guard: proposed?.guard ?? guard, until: until ?? proposed?.until ?? null };
+}
+
 export function formOf({ base, changes }: Edit): RuleForm {
-  const proposed = base.proposal?.state === "proposed" ? base.proposal : undefined;
-  const guard = proposed?.guard ?? base.guard;
+  const { guard, until } = startingGuard(base);
   const total = guard?.total;
-  const until = base.until ?? proposed?.until;
   return {
     text: base.text,
     tellCustomer: base.tellCustomer ?? proposedMessage(base) ?? "",
@@ -100,10 +104,11 @@ export function touchesGuard({ changes }: Edit): boolean {
   );
 }
 
-/** Whether there are new words, above a guard that was made for the old ones. */
+/** Whether there are new words, above a guard that still holds what the old ones named. */
 export function outrunsGuard(edit: Edit): boolean {
-  const { text, tools } = formOf(edit);
-  return text.trim() !== edit.base.text && tools.length > 0 && !touchesGuard(edit);
+  const { text, effect, tools } = formOf(edit);
+  const holdsTheSame = !["tools", "where", "total"].some((field) => field in edit.changes);
+  return text.trim() !== edit.base.text && effect !== "none" && tools.length > 0 && holdsTheSame;
 }
 
 /** Whether saving confirms the guard in the form. New words without one go back to a model for a proposal. */
@@ -119,7 +124,7 @@ export function changeOf(edit: Edit, tools: WriteTool[]): RuleChange {
     text: form.text,
     // The box may hold a model's proposal, which a change to the expiry alone must not publish.
     ...((confirms || "tellCustomer" in edit.changes) && { tellCustomer: form.tellCustomer }),
-    ...(confirms && guardOf(form, tools)),
+    ...(confirms && (touchesGuard(edit) ? guardOf(form, tools) : startingGuard(edit.base))),
     ...("expiry" in edit.changes && { expiresAt: form.expiry ? new Date(form.expiry).toISOString() : null }),
   };
 }

@@ -59,11 +59,12 @@ export function mayRun(card: Approval | undefined, now: Showing): boolean {
 
 /** It names what changed. The values are in the card's `changes`, where each reader can show them in its own way. */
 export function describeChanges(changes: Change[]): string[] {
-  return changes.map(({ field }) =>
-    field === "definition"
-      ? "The tool's definition has changed since this was approved. Check what its fields mean now."
-      : `Changed since this was approved: ${field.replace(/^facts\.|(?<=^total)\..*/, "")}.`,
-  );
+  return changes.map(({ field }) => {
+    if (field === "definition")
+      return "The tool's definition has changed since this was approved. Check what its fields mean now.";
+    const what = field.startsWith("total.") ? "a rule's total" : field.replace(/^facts\./, "");
+    return `Changed since this was approved: ${what}.`;
+  });
 }
 
 /** A hash of what a tool's fields mean. */

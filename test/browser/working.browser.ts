@@ -258,6 +258,13 @@ it("mends a typo without touching the guard or the release, and credits the word
   await press(bob, "Edit");
   await bob.getByLabel("The rule, in words").fill("Hold the refund on 5208.");
   await inspect(bob, "rule-reworded");
+  // A change to the effect alone says nothing of which order is held.
+  await bob.getByLabel("Effect").selectOption("approve");
+  await press(bob, "Save");
+  expect(await bob.locator(".fate input:invalid").count()).toBe(1);
+  await press(bob, "Cancel");
+  await press(bob, "Edit");
+  await bob.getByLabel("The rule, in words").fill("Hold the refund on 5208.");
   await press(bob, "Save");
   await sees(bob.locator(".rule .badge"), "Unconfirmed");
   await sees(bob, "Proposed:");

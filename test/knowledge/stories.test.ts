@@ -176,6 +176,14 @@ describe("a staff-only article", () => {
     );
   });
 
+  it("may be repeated inside <say>, and nowhere else, however it is worded", async () => {
+    const ada = await open();
+    const message = "A colleague has to look at the delivery before we go on.";
+    await put("goodwill", { ...PROCEDURE, body: `Tell the customer: ${QUOTE}\n\n<say>${message}</say>` });
+    expect(await sent(ada, read("goodwill"), QUOTE)).toBe(false);
+    expect(await sent(ada, message)).toBe(true);
+  });
+
   it("does not hold back words that a public article has too, read or not", async () => {
     const ada = await open();
     await put("late", { title: "Late returns", body: `Good news. ${QUOTE}` });

@@ -1,7 +1,7 @@
 // Every release must open the cases in ./stored, and carry on with them.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { LOG_FORMAT } from "../../src/log/events.ts";
 import { call, lastResults, textOf, useDesk } from "../support/desk.ts";
 import { inCase, rowsOf } from "./storage.ts";
@@ -91,6 +91,18 @@ it("spells a stored case's words and gaps anew once the sweep has been by", asyn
   await desk.cron();
   await expect.poll(() => desk.list("/v1/cases?search=przesylka")).toMatchObject([{ id }]);
   expect(await desk.list("/v1/cases?gap=platnosci")).toMatchObject([{ id }]);
+});
+
+it("keeps a stored rule private, and a stored claim in force under a new key", async () => {
+  const { id } = await restore(2);
+  expect(await desk.list("/v1/rules")).toMatchObject([{ tellCustomer: null }]);
+  const key = ({ order_id }: { order_id: string }) => `${order_id}/refund`;
+  await desk.deploy({ ...agent, tools: agent.tools.map((tool) => ({ ...tool, key })) });
+  onTestFinished(() => desk.deploy(agent));
+  const ada = await desk.openCase({ customerId: "ada" });
+  ada.script(call("issue_refund", { order_id: "4417" }), "It is being checked.");
+  await ada.says("Refund me.");
+  expect(await ada.approvals()).toMatchObject([{ history: [{ caseId: id, state: "waiting" }] }]);
 });
 
 it("says that a case from format 1 is not counted yet, and has it counted", async () => {
