@@ -93,6 +93,19 @@ export class CaseLog {
       case "model.replied":
         this.#step(event);
         break;
+      case "calls.prefetched":
+        for (const { ref, tool, input, toolUseId } of event.calls)
+          this.#call({
+            kind: "call",
+            seq,
+            enteredSeq: toolUseId ? seq : undefined,
+            ref,
+            tool,
+            input,
+            step: this.#nextStep,
+            reads: [],
+          });
+        break;
       case "model.spent":
         this.dollarsByKind[event.kind] += event.usage.dollars;
         break;

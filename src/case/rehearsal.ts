@@ -4,7 +4,7 @@ import type { Env } from "../core/env.ts";
 import { Rejection, ToolError } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
-import { behindMsOf, isRehearsal } from "../core/rehearsal.ts";
+import { behindMsOf, isPrefetchKey, isRehearsal } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
 import type { ArticleHit } from "../define/knowledge.ts";
 import type { Runtime } from "../define/runtime.ts";
@@ -34,7 +34,14 @@ export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroun
     runTool: (tool, hook, parsed, context, input) =>
       direct(
         env,
-        { caseId, tool: tool.name, effect: tool.effect, hook, input },
+        {
+          caseId,
+          tool: tool.name,
+          effect: tool.effect,
+          hook,
+          input,
+          isPrefetch: isPrefetchKey(context.idempotencyKey),
+        },
         () => runDirectly(tool, hook, parsed, context, input),
         context,
       ),

@@ -19,6 +19,8 @@ export function behindMsOf(caseId: string): number {
 
 /** A rehearsal is about to call a function of the project's, and asks the command what to do. */
 export interface Cue {
+  /** The model did not ask for it, so the turn can go on without it. */
+  isPrefetch?: boolean;
   caseId: string;
   tool: string;
   effect: "read" | "write";
@@ -33,3 +35,12 @@ export type Direction =
   | { value: unknown; files?: [standIn: string, base64: string][]; identify?: string }
   /** If it is not certain that nothing happened, the outcome of a write is unknown. */
   | { error: string; isCertain: boolean };
+
+/** `m3p1` is the first read that was made for a case's third message, before the model was asked. */
+export function prefetchRef(message: number, read: number): string {
+  return `m${message}p${read}`;
+}
+
+export function isPrefetchKey(idempotencyKey: string): boolean {
+  return /\.m\d+p\d+$/.test(idempotencyKey);
+}

@@ -3,7 +3,7 @@ import { checked } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
 import type { Channel, Outlet } from "./channel.ts";
-import type { ContextHook, HandoffMessage, ModeHook } from "./hooks.ts";
+import type { ContextHook, HandoffMessage, ModeHook, PrefetchHook } from "./hooks.ts";
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { type ModelClient, modelDescription } from "./model.ts";
@@ -158,6 +158,7 @@ const agent = z
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
     context: hook<ContextHook>().optional(),
+    prefetch: hook<PrefetchHook>().optional(),
     mode: z
       .union([z.enum(["live", "draft"]), hook<ModeHook>()], 'Expected "live", "draft" or a function')
       .default("live"),

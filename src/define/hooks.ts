@@ -17,6 +17,19 @@ export interface CaseFacts {
 /** Gives what the agent knows from the start. The model is shown it as JSON. */
 export type ContextHook = (facts: CaseFacts & { env: ToolEnv; signal: AbortSignal }) => unknown;
 
+/** Makes reads for a customer's message before the model is asked. The model is shown them as its own calls. */
+export type PrefetchHook = (
+  facts: CaseFacts & {
+    /** The customer's message. Messages that came in a burst are joined. */
+    text: string;
+    env: ToolEnv;
+    signal: AbortSignal;
+    /** Runs one of the agent's read tools, and gives what it returned. It throws if the call is refused or fails. */
+    // biome-ignore lint/suspicious/noExplicitAny: a tool is named by a string, so its result's type is the caller's to give.
+    read<Result = any>(tool: string, input: Fields): Promise<Result>;
+  },
+) => unknown;
+
 /** Chooses the mode of a case as it opens. */
 export type ModeHook = (facts: CaseFacts) => Mode | Promise<Mode>;
 

@@ -36,6 +36,8 @@ export type Part =
 export interface StoredBlob {
   key: string;
   bytes: number;
+  /** R2's hash of the content. */
+  etag?: string;
 }
 
 export interface ToolSchema {

@@ -206,6 +206,8 @@ export interface ModelReplied {
   content: Block[];
   /** A ref for each `tool_use` block, in order. */
   refs: string[];
+  /** The words beside the calls, if they are the reply once every call has succeeded. */
+  closing?: { text: string; sources?: Source[] };
   /** The API paused a server tool, and the same turn goes on. */
   paused?: boolean;
   options: StepOptions;
@@ -338,6 +340,8 @@ export type CaseEvent =
     }
   | { type: "inbox.read"; parts: Part[] }
   | ModelReplied
+  /** Reads that were made before the model was asked. It is shown those that have a `toolUseId`. Their answers follow. */
+  | { type: "calls.prefetched"; calls: { ref: string; tool: string; input: Fields; toolUseId?: string }[] }
   | { type: "context.loaded"; customerId?: string; text?: string; failed?: true }
   | {
       type: "reply.proposed";
@@ -439,6 +443,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "approval.requested": { isOutbound: true },
   "articles.changed": {},
   "attachment.stored": {},
+  "calls.prefetched": {},
   "case.assigned": {},
   "case.closed": { isOutbound: true },
   "case.handed_off": { isOutbound: true },

@@ -18,6 +18,7 @@ import type {
   HelpdeskTimes,
   HoldingRule,
   Mode,
+  ModelReplied,
   Outcome,
   PartialSummary,
   Quoted,
@@ -112,6 +113,8 @@ export interface QueueState {
 export interface TurnState {
   turnSteps: number;
   calls: Call[];
+  /** The words beside the open calls. They are proposed as the reply once all of those have succeeded. */
+  closing?: ModelReplied["closing"];
   /** The setbacks since the last reply that was kept. */
   setbacks: Setback[];
   /** The size of the last request, if the API found it too long. */

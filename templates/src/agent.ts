@@ -44,6 +44,9 @@ export default defineAgent({
   instructions: `You are the support agent of a small shop. Be brief, warm and exact.
 Look an order up before you say anything about it. Say that money has moved only when issue_refund has said so.`,
   tools: [getOrder, issueRefund],
+  // Looks up the orders that a message names before the model is asked, which saves the customer a round of waiting.
+  prefetch: ({ text, read }) =>
+    Promise.all((text.match(/\b\d{4}\b/g) ?? []).map((order_id) => read("get_order", { order_id }))),
   // The agent searches and cites the files in articles/. `caseboard knowledge sync articles` sends changes.
   knowledge: true,
 });

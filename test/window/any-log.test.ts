@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { defineAgent } from "../../src/define/agent.ts";
 import { createSimulator } from "../../src/kit/simulator/index.ts";
 import { apply } from "../../src/log/fold.ts";
-import { isTurnDue } from "../../src/log/owed.ts";
+import { hasDebtAt } from "../../src/log/owed.ts";
 import { BLANK } from "../../src/log/state.ts";
 import { createModel } from "../../src/model/client.ts";
 import { planBoundary } from "../../src/window/boundary.ts";
@@ -131,7 +131,7 @@ function storyOf(seed) {
       });
     }
     arrive();
-    if (!isTurnDue(state))
+    if (!hasDebtAt(state, "unread") && state.window.at(-1)?.kind !== "result")
       log({
         type: "message.created",
         ref: `m${state.counts.messages + 1}`,

@@ -15,7 +15,7 @@ export function saying(outcome: Outcome, text: string): Answer {
   return { outcome, content };
 }
 
-function answerWith(call: Call, answered: Answer): CaseEvent[] {
+export function answerWith(call: Call, answered: Answer): CaseEvent[] {
   const label = labelOf(call);
   // Results carry words that anyone may have typed, and the model is told to trust the runtime's tag.
   const content = answered.content.map((part) =>
@@ -29,7 +29,7 @@ function answerWith(call: Call, answered: Answer): CaseEvent[] {
     ...answered,
     content,
   };
-  if (call.toolUseId) return [event];
+  if (!call.approved) return [event];
   // An approved call has no `tool_use` left to answer.
   const news = `A person approved ${label}. Outcome: ${answered.outcome.replace("_", " ")}.`;
   return [

@@ -36,12 +36,13 @@ export function releasesOf(
   return releases.length > 0 ? { releases } : {};
 }
 
-/** Runs one of the project's read tools, for the agent or a subagent. It gives a concern if the tool's guard asks for a person. */
+/** Runs one of the project's read tools, for the agent, a subagent or `prefetch`. It gives a concern if the tool's guard asks for a person. */
 export async function runRead(
   engine: Engine,
   call: Call,
   tool: Tool,
   signal: AbortSignal,
+  onValue?: (value: unknown) => void,
 ): Promise<Answer | Explained> {
   try {
     const parsed = await tool.parse(call.input);
@@ -53,7 +54,7 @@ export async function runRead(
     )
       return toolGuardAsks(reason);
     const rules = (await engine.rules.recent()) ?? [];
-    return await readWithRoom(engine, call, tool, parsed, rules, signal);
+    return await readWithRoom(engine, call, tool, parsed, rules, signal, onValue);
   } catch (error) {
     return failure(engine, call, error);
   }
@@ -67,6 +68,7 @@ async function readWithRoom(
   parsed: unknown,
   rules: Rule[],
   signal: AbortSignal,
+  onValue?: (value: unknown) => void,
 ): Promise<Answer> {
   const room = await roomForResult(engine, tool, signal);
   let answer: Answer | undefined;
@@ -74,6 +76,7 @@ async function readWithRoom(
     const value = await invoke(engine, call, tool, "run", parsed, signal);
     room.arrived();
     checkReturned(value);
+    onValue?.(value);
     answer = await present(engine, call.ref, tool, value);
     return { ...answer, ...releasesOf(rules, call, parsed, value) };
   } finally {

@@ -37,15 +37,16 @@ export async function putBlob(
   for (let attempt = 1; ; attempt++) {
     journal.erasureSignal.throwIfAborted();
     const key = `${blobPrefix(caseId)}${name}.${random().toString(36).slice(2)}`;
+    let etag: string | undefined;
     try {
-      await env.BLOBS.put(key, body);
+      etag = (await env.BLOBS.put(key, body))?.etag;
     } catch (error) {
       if (attempt < PUT_ATTEMPTS) continue;
       throw error;
     }
     // Erasure may have listed the bucket while this was on its way.
     if (journal.tombstone) await env.BLOBS.delete(key);
-    return { key, bytes: typeof body === "string" ? byteLength(body) : body.byteLength };
+    return { key, etag, bytes: typeof body === "string" ? byteLength(body) : body.byteLength };
   }
 }
 
@@ -70,6 +71,7 @@ function subjectOf(state: CaseState, ref: string): string {
   const said = [
     ...(state.brief?.quoted ?? []),
     ...state.window.flatMap((entry) => (entry.kind === "input" ? entry.quoted : [])),
+    ...state.inbox.filter((item) => item.kind === "message"),
   ];
   const recent = said.filter(({ author }) => author === "customer").slice(-RECENT_MESSAGES);
   const input = scalarsOf((state.calls.find((call) => call.ref === ref)?.input ?? {}) as Json);

@@ -21,12 +21,7 @@ const MAX_CONTEXT_CHARS = 8_000;
 
 const inBackground = (text: string): CaseEvent => ({ type: "notice.queued", text, background: true });
 
-export async function loadBackground(engine: Engine, signal: AbortSignal): Promise<void> {
-  await queueCustomer(engine);
-  await queueContext(engine, signal);
-}
-
-async function queueCustomer({ platform, journal }: Engine): Promise<void> {
+export async function queueCustomer({ platform, journal }: Engine): Promise<void> {
   const { caseId, customerId, notesLoadedFor } = journal.state;
   if (customerId === undefined || customerId === notesLoadedFor) return;
   // If D1 is down the customer is answered all the same, and the next step tries again.
@@ -46,7 +41,10 @@ async function queueCustomer({ platform, journal }: Engine): Promise<void> {
 }
 
 /** Runs the hook before the first step, and again once the customer is known. One that failed runs at the next message. */
-async function queueContext({ platform, journal, budget }: Engine, signal: AbortSignal): Promise<void> {
+export async function queueContext(
+  { platform, journal, budget }: Engine,
+  signal: AbortSignal,
+): Promise<void> {
   const hook = platform.agent().context;
   const { context, customerId, caseId, inbox } = journal.state;
   const isNew = !context || context.customerId !== customerId;

@@ -1,6 +1,8 @@
+import { isVisible } from "../../core/text.ts";
 import { textOf } from "../../log/content.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import type { ModelReply } from "../../model/client.ts";
+import { builtInsOf } from "../../tools/built-in/index.ts";
 import { sourcesOf } from "../../window/articles.ts";
 import { readStop, storable } from "../../window/replies.ts";
 import { tokensByKind, unmanagedTokens } from "../../window/size.ts";
@@ -36,7 +38,7 @@ export function recordReply(engine: Engine, sent: Sent, reply: ModelReply): void
 }
 
 function keepReply(
-  { journal }: Engine,
+  { platform, journal }: Engine,
   { state, options, rules, sentAt }: Sent,
   reply: ModelReply,
   step: number,
@@ -44,11 +46,20 @@ function keepReply(
 ): void {
   const { content, usage, replyTokens } = reply;
   const { counts } = journal.state;
+  const words = { text: textOf(content).trim(), sources: sourcesOf(state, reply.cited ?? []) };
+  const calls = content.filter((block) => block.type === "tool_use");
+  // Words beside any other call may promise what the call is then refused, so they are never sent.
+  const closers = builtInsOf(platform.agent()).filter(({ traits }) => traits.closesTurn);
+  const isClosing =
+    reading === "calls" &&
+    isVisible(words.text) &&
+    calls.every((call) => closers.some(({ name }) => name === call.name));
   const replied: CaseEvent = {
     type: "model.replied",
     step,
     content,
-    refs: content.filter(({ type }) => type === "tool_use").map((_, index) => `r${counts.calls + index + 1}`),
+    refs: calls.map((_, index) => `r${counts.calls + index + 1}`),
+    closing: isClosing ? words : undefined,
     paused: reading === "paused" || undefined,
     options,
     announced: options.announcement ? rules : undefined,
@@ -59,11 +70,5 @@ function keepReply(
     byKind: tokensByKind(state, reply.windowTokens, options.announcement),
     unmanagedTokens: unmanagedTokens(state, reply.windowTokens),
   };
-  // Words beside a tool call may promise what the call is then refused, so only a closing reply is proposed.
-  const proposed: CaseEvent = {
-    type: "reply.proposed",
-    text: textOf(content).trim(),
-    sources: sourcesOf(state, reply.cited ?? []),
-  };
-  journal.commit(reading === "answer" ? [replied, proposed] : [replied]);
+  journal.commit(reading === "answer" ? [replied, { type: "reply.proposed", ...words }] : [replied]);
 }

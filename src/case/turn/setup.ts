@@ -45,7 +45,10 @@ export async function setupOf(engine: Engine): Promise<Setup> {
       model,
       system: [
         instructions,
-        groundRules(builtIns.map(({ name }) => name)),
+        groundRules(
+          builtIns.map(({ name }) => name),
+          builtIns.flatMap(({ name, traits }) => (traits.closesTurn ? [name] : [])),
+        ),
         toolbox.kinds && `More tools can be found by searching for them: ${toolbox.kinds}.`,
       ]
         .filter(Boolean)

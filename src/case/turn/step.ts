@@ -1,4 +1,5 @@
 import { HOUR_MS } from "../../core/limits.ts";
+import { Timeout, within } from "../../core/within.ts";
 import { wantsHourCache } from "../../log/cache.ts";
 import type { StepOptions } from "../../log/content.ts";
 import { worstRepeat } from "../../log/fold/repeats.ts";
@@ -11,15 +12,17 @@ import { unread } from "../../window/inbox.ts";
 import { serverToolIsOpen } from "../../window/replies.ts";
 import { announce } from "../../window/rule-text.ts";
 import { windowTokens } from "../../window/size.ts";
+import { type Fetched, prefetch, prefetchEvents } from "../calls/prefetch.ts";
 import type { Engine } from "../engine.ts";
 import { keepFromOtherCustomer } from "../messages/changes.ts";
 import { queuePrivateNotes } from "../messages/private-notes.ts";
 import { handOff } from "../people/handoff.ts";
+import { D1_PATIENCE_MS } from "../rule-cache.ts";
 import { crossBoundary, fitWindow, hardLimitTokens } from "../window/epochs.ts";
 import { strategyOf } from "../window/strategy.ts";
 import { heedHolds } from "../writes/holds.ts";
 import { askModel } from "./asking.ts";
-import { loadBackground } from "./background.ts";
+import { queueContext, queueCustomer } from "./background.ts";
 import { queueChangedArticles } from "./changed-articles.ts";
 import { recordFailure } from "./failures.ts";
 import { recordReply } from "./recording.ts";
@@ -35,18 +38,14 @@ const MAX_REPEATS = 5;
 export async function takeStep(engine: Engine): Promise<void> {
   const { platform, journal, stream } = engine;
   const signal = journal.agentSignal;
-  await engine.spending.refresh();
+  const fetched = await gather(engine, signal);
   if (signal.aborted || stoppedByLimit(engine)) return;
   const setup = await setupOf(engine);
-  await loadBackground(engine, signal);
-  await queueChangedArticles(engine);
-  if (journal.state.inbox.length > 0) engine.rules.invalidate();
-  await queuePrivateNotes(engine);
   const rules = await engine.rules.known();
   if (signal.aborted) return;
   heedHolds(engine);
 
-  takeInbox(engine);
+  takeInbox(engine, fetched);
   const fit = await fitWindow(engine, setup, rules);
   if (signal.aborted || fit === "awaits_summary") return;
   if (fit === "too_large")
@@ -82,6 +81,27 @@ export async function takeStep(engine: Engine): Promise<void> {
   } finally {
     if (!journal.state.proposedReply) stream.drop();
   }
+}
+
+/** Reads all that the next request should hold. The customer is waiting, so no read waits for another. */
+async function gather(engine: Engine, signal: AbortSignal): Promise<Fetched[]> {
+  const { platform, journal, rules, spending } = engine;
+  if (journal.state.inbox.length > 0) rules.invalidate();
+  // If D1 does not answer in time, the step goes without these, and a later one has them.
+  const fromD1 = async (): Promise<unknown> =>
+    within(platform.clock, D1_PATIENCE_MS, signal, () =>
+      Promise.all([spending.refresh(), queueCustomer(engine)]),
+    ).catch((error: unknown) => {
+      if (!(error instanceof Timeout || signal.aborted)) throw error;
+    });
+  const [fetched] = await Promise.all([
+    prefetch(engine, signal),
+    rules.isD1Slow || fromD1(),
+    queuePrivateNotes(engine),
+    queueContext(engine, signal),
+    queueChangedArticles(engine),
+  ]);
+  return fetched;
 }
 
 /** Words that are streamed have not been checked, so customers see them only where a false claim or a leak is unlikely. */
@@ -134,10 +154,10 @@ function stoppedByLimit(engine: Engine): boolean {
   return !agentMayAsk(journal.state);
 }
 
-function takeInbox(engine: Engine): void {
+function takeInbox(engine: Engine, fetched: Fetched[]): void {
   const { platform, journal } = engine;
   const { state } = journal;
   if (serverToolIsOpen(state)) return;
   const parts = unread(state, platform.clock.now(), platform.agent().timeZone, hardLimitTokens(engine) / 4);
-  if (parts.length > 0) journal.commit([{ type: "inbox.read", parts }]);
+  if (parts.length > 0) journal.commit([{ type: "inbox.read", parts }, ...prefetchEvents(engine, fetched)]);
 }

@@ -15,7 +15,7 @@ import { swapInSummary, takeStep } from "./step.ts";
 
 /** What a turn does next follows from the log alone, so after a crash it carries on from where that ends. */
 function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undefined {
-  const { handOffFor } = state;
+  const { handOffFor, closing } = state;
   const { requested, ready } = state.compaction;
   if (hasStaleDraft(state)) return async (engine) => dropStaleDraft(engine);
   if (state.proposedReply) return checkAndSendReply;
@@ -23,6 +23,7 @@ function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undef
   if (handOffFor !== undefined) return async (engine) => handOff(engine, "agent", handOffFor);
   if (state.releases.length > 0) return releaseRules;
   if (state.calls.length > 0) return runCalls;
+  if (closing) return async ({ journal }) => void journal.commit([{ type: "reply.proposed", ...closing }]);
   if (ready && requested === "asked") return swapInSummary;
   // The only time that a customer waits for housekeeping.
   if (!ready && requested === "limit") return undefined;

@@ -94,8 +94,10 @@ export async function replayTurn(
       const direction = playback(cue);
       if (direction) return direction;
       // Whatever the agent did from here on would rest on a result that was made up, so the turn ends.
-      lacking ??= cue;
-      await stage.api("POST", `/v1/cases/${caseId}/handoff`, { reason: "The recording ran out." });
+      if (!cue.isPrefetch) {
+        lacking ??= cue;
+        await stage.api("POST", `/v1/cases/${caseId}/handoff`, { reason: "The recording ran out." });
+      }
       return { error: "The recording has no result for this call.", isCertain: true };
     });
     await stage.settled(caseId);

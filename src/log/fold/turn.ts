@@ -5,6 +5,7 @@ import type { Call, CaseState, TurnState } from "../state.ts";
 
 const END_OF_TURN: Partial<TurnState> = {
   turnSteps: 0,
+  closing: undefined,
   setbacks: [],
   timesAsked: {},
   refusedTokens: undefined,
@@ -14,6 +15,8 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
   switch (event.type) {
     case "model.replied":
       return modelReplied(state, event);
+    case "calls.prefetched":
+      return { calls: [...event.calls, ...state.calls] };
     case "model.setback":
       // Taking out a file that the API named is progress, so it does not count towards giving up.
       if (event.unreadable) return undefined;
@@ -34,7 +37,12 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
         calls: state.calls.map((call) => (call.ref === event.ref ? { ...call, started: undefined } : call)),
       };
     case "tool.answered":
-      return { calls: state.calls.filter(({ ref }) => ref !== event.ref) };
+      return {
+        calls: state.calls.filter(({ ref }) => ref !== event.ref),
+        closing: event.outcome === "done" ? state.closing : undefined,
+      };
+    case "message.created":
+      return event.author === "staff" ? { closing: undefined } : undefined;
     case "approval.decided": {
       const approval = state.approvals.find(({ id }) => id === event.id);
       if (!approval || !event.ref) return undefined;
@@ -44,6 +52,7 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "case.resumed":
       // The tries that went on during an outage must not count against the turn that a person starts.
       return event.by.via === "runtime" ? undefined : END_OF_TURN;
+    case "reply.proposed":
     case "reply.skipped":
     case "case.handed_off":
     case "case.closed":
@@ -53,7 +62,7 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
 
 function modelReplied(
   state: CaseState,
-  { content, refs, paused }: EventOf<"model.replied">,
+  { content, refs, paused, closing }: EventOf<"model.replied">,
 ): Partial<TurnState> {
   const timesAsked = { ...state.timesAsked };
   const count = (...what: unknown[]): number => {
@@ -76,6 +85,6 @@ function modelReplied(
   return {
     calls: [...calls, ...state.calls],
     ...END_OF_TURN,
-    ...(goesOn && { turnSteps: state.turnSteps + 1, timesAsked }),
+    ...(goesOn && { turnSteps: state.turnSteps + 1, timesAsked, closing }),
   };
 }

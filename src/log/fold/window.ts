@@ -1,4 +1,5 @@
 import { slowPauses } from "../cache.ts";
+import type { Block } from "../content.ts";
 import type { EventOf, Logged, Setback } from "../events.ts";
 import type { CaseState, Entry, ReplyEntry, WindowState } from "../state.ts";
 import { isLastWritten } from "../state.ts";
@@ -23,6 +24,14 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
     }
     case "model.replied":
       return modelReplied(state, event);
+    case "calls.prefetched": {
+      const content = event.calls.flatMap(({ toolUseId: id, tool: name, input }): Block[] =>
+        id ? [{ type: "tool_use", id, name, input }] : [],
+      );
+      return content.length > 0
+        ? { window: [...state.window, { kind: "reply", seq: event.seq, content }] }
+        : undefined;
+    }
     case "message.created":
       return messageCreated(state, event);
     case "reply.rejected":

@@ -17,6 +17,8 @@ import type { Toolbox } from "../toolbox.ts";
 export interface Traits {
   /** It changes the case, so it never runs beside another call. */
   runsAlone?: true;
+  /** Its result tells the model nothing new, so words beside the call are the reply once it has succeeded. */
+  closesTurn?: true;
   /** It may identify the customer, so it goes before the other calls of its step. */
   identifies?: true;
   /** How many of its calls may run side by side. */

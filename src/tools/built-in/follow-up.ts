@@ -13,13 +13,13 @@ const FURTHEST_DAYS = 90;
 export const followUpTool = defineBuiltIn({
   name: "follow_up",
   description:
-    "Wake yourself later with a note. Call it before you promise to check back. at: an ISO 8601 time, or a duration such as PT2H.",
+    "Wake yourself later with a note. Call it when you promise to check back. at: an ISO 8601 time, or a duration such as PT2H.",
   input: z.object({
     at: z.string().optional(),
     note: z.string().max(1_000).optional(),
     cancel: z.string().optional().describe("An earlier one's ref. It may come alone"),
   }),
-  traits: { runsAlone: true },
+  traits: { runsAlone: true, closesTurn: true },
   async run({ at, note, cancel }, { agent: { timeZone }, state, call, now }) {
     const pending = state.followUps.filter(({ ref }) => ref !== cancel);
     const listed =

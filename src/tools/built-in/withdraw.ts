@@ -9,6 +9,7 @@ export const withdrawTool = defineBuiltIn({
   input: z.object({ ref: z.string() }),
   traits: {
     runsAlone: true,
+    closesTurn: true,
     isOffered: ({ agent }) =>
       Boolean(agent.mcp) || agent.tools.some(({ effect, guard }) => effect === "write" || guard),
   },

@@ -14,7 +14,7 @@ export const writeNoteTool = defineBuiltIn({
     scope: z.enum(["case", "customer"]).optional(),
   }),
   // An erasure waits for the call, and so cannot miss a note that is on its way to D1.
-  traits: { runsAlone: true, isSeenThrough: true },
+  traits: { runsAlone: true, closesTurn: true, isSeenThrough: true },
   async run({ key, text, scope = "case" }, workbench) {
     const { db, now } = workbench;
     const note = { key: key.toWellFormed(), text: text.toWellFormed(), scope, updatedAt: now };

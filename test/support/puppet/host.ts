@@ -10,7 +10,7 @@ import {
 interface Running {
   abort: AbortController;
   answer: PromiseWithResolvers<HookAnswer>;
-  identified?: PromiseWithResolvers<void>;
+  returned?: PromiseWithResolvers<unknown>;
 }
 
 /** Runs the functions of a test's agent for the puppet Worker. */
@@ -43,8 +43,8 @@ export class Host {
       return {};
     }
     running.answer = Promise.withResolvers();
-    if (request.error) running.identified?.reject(revive(request.error));
-    else running.identified?.resolve();
+    if (request.error) running.returned?.reject(revive(request.error));
+    else running.returned?.resolve(request.value);
     return running.answer.promise;
   }
 
@@ -52,19 +52,30 @@ export class Host {
     const running: Running = { abort: new AbortController(), answer: Promise.withResolvers() };
     const { promise } = running.answer;
     this.#running.set(callId, running);
+    // One request to the runtime is open at a time, so a prefetch's reads run one after another here.
+    let asked: Promise<unknown> = Promise.resolve();
+    const ask = (name: "identify" | "read", ...args: unknown[]): Promise<unknown> => {
+      const answered = asked.then(() => {
+        running.returned = Promise.withResolvers();
+        running.answer.resolve({ asks: { name, args } });
+        return running.returned.promise;
+      });
+      asked = answered.catch(() => {});
+      return answered;
+    };
+    const given = Object(input).read === true ? { ...Object(input), read: ask.bind(null, "read") } : input;
     const toolContext = {
       ...context,
       env: this.#env,
       signal: running.abort.signal,
       async identify(customerId: string): Promise<void> {
-        running.identified = Promise.withResolvers();
-        running.answer.resolve({ identify: customerId ?? "" });
-        await running.identified.promise;
+        await ask("identify", customerId ?? "");
         toolContext.customerId = customerId;
       },
     };
     Promise.resolve()
-      .then(() => this.#hooks[hookId]?.(input, toolContext))
+      .then(() => this.#hooks[hookId]?.(given, toolContext))
+      .finally(() => asked)
       .then(
         (value) => running.answer.resolve({ value }),
         (error) => running.answer.resolve({ error: flatten(error) }),

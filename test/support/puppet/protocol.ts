@@ -35,12 +35,16 @@ export type CallContext = Pick<ToolContext, "caseId" | "customerId" | "metadata"
 /** From the Worker to Node. */
 export type HookRequest = { callId: string } & (
   | { type: "call"; hookId: number; input: unknown; context?: CallContext }
-  | { type: "identified"; error?: Thrown }
+  | { type: "returned"; value?: unknown; error?: Thrown }
   | { type: "abort"; reason: Thrown }
 );
 
-/** After `identify`, the Worker sends `identified` and gets the next answer. */
-export type HookAnswer = { value?: unknown; error?: Thrown; identify?: string };
+/** With `asks`, the hook calls one of the runtime's functions. The Worker sends `returned` and gets the next answer. */
+export type HookAnswer = {
+  value?: unknown;
+  error?: Thrown;
+  asks?: { name: "identify" | "read"; args: unknown[] };
+};
 
 export function flatten(error: unknown): Thrown {
   return error instanceof Error

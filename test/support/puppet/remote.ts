@@ -26,7 +26,7 @@ async function callHook(hookId: number, input: unknown, context?: ToolContext): 
       type: "call",
       callId,
       hookId,
-      input,
+      input: Object(input).read ? { ...Object(input), env: undefined, read: true } : input,
       context: context && {
         caseId: context.caseId,
         customerId: context.customerId,
@@ -34,9 +34,13 @@ async function callHook(hookId: number, input: unknown, context?: ToolContext): 
         idempotencyKey: context.idempotencyKey,
       },
     });
-    while (answer.identify !== undefined) {
-      const error = await context?.identify(answer.identify).then(() => undefined, flatten);
-      answer = await send({ type: "identified", callId, error });
+    while (answer.asks) {
+      const { name, args } = answer.asks;
+      const returned = await Promise.try(Object(name === "read" ? input : context)[name], ...args).then(
+        (value) => ({ value }),
+        (error) => ({ error: flatten(error) }),
+      );
+      answer = await send({ type: "returned", callId, ...returned });
     }
     if (answer.error) throw revive(answer.error);
     return withBytes(answer.value);
