@@ -39,7 +39,9 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
       const { outcome } = event;
       if (state.calls.some(({ ref, approved }) => ref === event.ref && approved))
         return add(["failed", "refused", "cancelled"].includes(outcome) ? "undone" : "write");
-      return outcome !== "done" && isWriteCall(state, event) ? add("write", "read") : undefined;
+      // A write that was already sent runs on after a takeover, and no reply has told of it by then.
+      const needsWord = outcome !== "done" || state.handoff !== undefined;
+      return needsWord && isWriteCall(state, event) ? add("write", "read") : undefined;
     }
     case "approval.decided": {
       const { decision, draft } = event;
