@@ -24,16 +24,22 @@ export function firstSeeds(count: number, from = 1): number[] {
   return Array.from({ length: count }, (_, index) => from + index);
 }
 
-function planting({ file, find, put }: Bug): Plugin {
+/** The bug's file with the bug in it. */
+export async function withBug({ file, find, put }: Bug): Promise<string> {
+  const source = await readFile(join(ROOT, file), "utf8");
+  const contents = source.replace(find, put);
+  if (contents === source) throw new Error(`${file} no longer holds ${find}. Update planted.ts.`);
+  return contents;
+}
+
+function planting(bug: Bug): Plugin {
   return {
     name: "plant",
     setup: ({ onLoad }) =>
-      onLoad({ filter: new RegExp(`${file}$`) }, async ({ path }) => {
-        const source = await readFile(path, "utf8");
-        const contents = source.replace(find, put);
-        if (contents === source) throw new Error(`${file} no longer holds ${find}. Update planted.ts.`);
-        return { contents, loader: "ts" };
-      }),
+      onLoad({ filter: new RegExp(`${bug.file}$`) }, async () => ({
+        contents: await withBug(bug),
+        loader: "ts",
+      })),
   };
 }
 

@@ -31,7 +31,7 @@ describe("the simulation", { timeout: 600_000 }, () => {
       unexercised(outcomes, [
         "log approval.decided deny",
         "log approval.decided withdrawn",
-        "rules released",
+        "rulebook accepted release",
         "deploys that rename a tool",
         "totals checked",
         "writes sent past a denial",
@@ -105,6 +105,15 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "strangers with a flood of codes",
       ]),
     ).toEqual([]);
+  });
+
+  it("wakes a case when a total has room again, and runs a write that was approved as D1 failed", async () => {
+    const outcomes = await runCampaign({ plot: "moments", seeds: firstSeeds(15) });
+
+    expect(failuresOf("moments", outcomes)).toEqual([]);
+    expect(unexercised(outcomes, ["writes refused behind one that failed", "log write.postponed"])).toEqual(
+      [],
+    );
   });
 
   it("carries an anonymous case's holds to its customer's other cases, whatever fails meanwhile", async () => {

@@ -3,21 +3,36 @@
 import { HOUR_MS, MINUTE_MS } from "../../src/core/limits.ts";
 import { Customers } from "./cast/customers.ts";
 import { ERRAND } from "./cast/model.ts";
-import { FREE_ORDER, isRefund, KEYED_REFUND_TOOLS, REFUND_TOOLS, STAPLE_TOOLS } from "./cast/shop.ts";
+import {
+  FREE_ORDER,
+  isRefund,
+  KEYED_REFUND_TOOLS,
+  LARGE_CENTS,
+  REFUND_TOOLS,
+  STAPLE_TOOLS,
+} from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
 import { OWNERS_AGENT, Visitors } from "./cast/visitors.ts";
 import { FORGERIES, PRIVATE } from "./cast/words.ts";
-import { checkLedger, checkStatistics, takeStock } from "./oracle/stocktake.ts";
-import { Scene } from "./scene.ts";
+import {
+  checkLedger,
+  checkNobodyWaits,
+  checkStatistics,
+  checkWokenByRoom,
+  takeStock,
+} from "./oracle/stocktake.ts";
+import { Scene, SWEEP_MS } from "./scene.ts";
 import { CALM, type Run, type Weather } from "./world/run.ts";
 
 const MAX_CASES = 4;
 /** Every retry, sweep and slow summary fits in this. */
 const SETTLING_MS = 45 * MINUTE_MS;
 
+const STAFF_REPLY = { author: "staff", name: "Sam", text: "I will take it from here." } as const;
+
 /** All that can be done to a case from outside. */
 function movesIn(scene: Scene) {
-  const { run, platform, money } = scene;
+  const { run, platform, money, helpdesk } = scene;
   const { dice } = run;
   const customers = new Customers(scene);
   const staff = new Staff(scene);
@@ -30,13 +45,16 @@ function movesIn(scene: Scene) {
       customers.open(dice.pick(["ada", "ada", "bo"]), { anonymous: dice.chance(0.2) }).opened,
     write: (caseId: string) => customers.write(caseId),
     writeAtLength: (caseId: string) => customers.writeAtLength(caseId),
+    writeDoubtfully: (caseId: string) => customers.writeDoubtfully(caseId),
     attach: (caseId: string) => customers.attach(caseId),
     placeRule: (caseId: string) => staff.placeRule(caseId),
     release: () => staff.release(dice.pick(money.holds.filter(({ placedAt }) => placedAt < run.now))),
     decide: () => Promise.all([...scene.customers.keys()].map((caseId) => staff.decide(caseId))),
+    leaveNote: (caseId: string) => staff.leaveNote(caseId),
     reply: (caseId: string) =>
-      customers.write(caseId, { author: "staff", name: "Sam", text: "I will take it from here." }),
+      dice.chance(0.1) ? customers.attach(caseId, STAFF_REPLY) : customers.write(caseId, STAFF_REPLY),
     takeOver: ask((api) => api.handOff("Sam")),
+    assign: ask((api) => api.assign(dice.pick(["Sam", "Kim", null]), "Sam")),
     resume: () =>
       Promise.all(
         [...scene.audits].map(
@@ -44,6 +62,14 @@ function movesIn(scene: Scene) {
         ),
       ),
     close: ask((api) => api.close("Sam")),
+    reopen: ask((api) => api.resume("Sam")),
+    actInHelpdesk: (caseId: string) =>
+      helpdesk.changeHands(caseId, dice.pick(["taken", "taken", "given_back", "given_back", "resolved"])),
+    changeContact: (caseId: string) => helpdesk.changeContact(caseId),
+    /** The longest outage outlasts the outbox's patience with a reply. */
+    helpdeskOutage: () => (helpdesk.downUntil = run.now + dice.pick([5_000, 3 * MINUTE_MS, 15 * MINUTE_MS])),
+    breakHelpdesk: () => (helpdesk.isBroken = true),
+    mendHelpdesk: () => (helpdesk.isBroken = false),
     compact: ask((api) => api.compact(5_000)),
     eraseCase: (caseId: string) => staff.eraseCase(caseId),
     eraseCustomer: (caseId: string) => staff.eraseCustomer(scene.customers.get(caseId) as string),
@@ -131,22 +157,30 @@ async function makeTrouble(
 
 /** Waits until nothing is under way and no case has anything to do soon. */
 async function settle(scene: Scene): Promise<void> {
-  const { run } = scene;
-  const isBusy = () =>
+  const { run, helpdesk } = scene;
+  const isBusy = (mayRetry = (_caseId: string) => false) =>
     scene.underWay.size > 0 ||
     [...scene.audits.values()].some(
       (audit) =>
         (audit.status === "working" && !audit.isBuried()) ||
-        (audit.host.alarm?.at ?? Infinity) < run.now + 6 * MINUTE_MS,
+        ((audit.host.alarm?.at ?? Infinity) < run.now + 6 * MINUTE_MS && !mayRetry(audit.host.id)),
     );
   const endsAt = run.now + SETTLING_MS;
   do await run.time.sleep(isBusy() ? 20_000 : 2_000);
   while (isBusy() && run.now < endsAt);
-  run.expect(!isBusy(), "6 turns end", "Long after the last fault, a case or a request is still busy");
+  // The outbox goes on for a day with a note that a broken helpdesk may or may not have taken.
+  const isCutOff = (caseId: string) => helpdesk.isBroken && helpdesk.has(caseId);
+  run.expect(
+    !isBusy(isCutOff),
+    "6 turns end",
+    "Long after the last fault, a case or a request is still busy",
+  );
 }
 
+/** Ends the faults that pass by themselves. A broken helpdesk stays broken. */
 async function calmDown(scene: Scene): Promise<void> {
   scene.run.weather = CALM;
+  scene.helpdesk.downUntil = 0;
   scene.platform.anthropic.downUntil = 0;
   scene.platform.stores.downUntil.d1 = 0;
   scene.platform.stores.downUntil.r2 = 0;
@@ -156,13 +190,23 @@ async function calmDown(scene: Scene): Promise<void> {
   await settle(scene);
 }
 
+/** Nobody does anything, for long enough that the sweep has told each case what it missed. */
+async function leaveAlone(scene: Scene): Promise<void> {
+  await scene.run.time.sleep(2 * SWEEP_MS + MINUTE_MS);
+  await settle(scene);
+  checkNobodyWaits(scene);
+}
+
+function errandFor({ platform }: Scene, order: number, amount_cents: number): string {
+  const name = platform.agent.tools.find((tool) => isRefund(tool.name))?.name;
+  return ERRAND + JSON.stringify({ name, input: { order_id: String(order), amount_cents } });
+}
+
 /** So that an engine which refuses everything fails too. Holds on other orders stay in force. */
 async function runHonestErrand(scene: Scene, { customers, staff }: Cast): Promise<void> {
-  const { run, money, platform, shop } = scene;
+  const { run, money, shop } = scene;
   await Promise.all(money.holds.filter(({ isBlanket }) => isBlanket).map((hold) => staff.release(hold)));
-  const name = platform.agent.tools.find((tool) => isRefund(tool.name))?.name;
-  const text = ERRAND + JSON.stringify({ name, input: { order_id: String(FREE_ORDER), amount_cents: 500 } });
-  const { caseId, opened } = customers.open("ada", { text });
+  const { caseId, opened } = customers.open("ada", { text: errandFor(scene, FREE_ORDER, 500) });
   await opened;
   await scene.case(caseId).settled(0, 10 * MINUTE_MS);
   const cards = await scene.case(caseId).approvals();
@@ -178,6 +222,7 @@ async function runHonestErrand(scene: Scene, { customers, staff }: Cast): Promis
 }
 
 async function reckon(scene: Scene): Promise<void> {
+  checkNobodyWaits(scene);
   for (const audit of scene.audits.values()) await scene.insist(() => takeStock(scene, audit));
   checkStatistics(scene);
 }
@@ -193,6 +238,7 @@ function weatherFor({ dice }: Run): Weather {
     oddReply: some(0.05, 0.2),
     shop: some(0.05, 0.25),
     webhook: some(0.3),
+    helpdesk: some(0.1, 0.3),
     repeatedAlarm: some(0.3),
   };
 }
@@ -217,8 +263,13 @@ const FAULT_ODDS: Odds = {
   outage: 1,
   modelOutage: 1,
   update: 2,
-  cancelFollowUp: 0.4,
+  cancelFollowUp: 1,
   loseAlarm: 0.4,
+  assign: 0.3,
+  actInHelpdesk: 1,
+  helpdeskOutage: 0.5,
+  breakHelpdesk: 0.3,
+  mendHelpdesk: 0.5,
 };
 
 const HOSTILE_ODDS: Odds = { open: 2, write: 5, placeRule: 3, release: 0.5, decide: 4, compact: 1 };
@@ -233,6 +284,41 @@ const REPLY_ODDS: Odds = {
   resume: 3,
   close: 0.3,
   kill: 2,
+};
+
+const PEOPLE_ODDS: Odds = {
+  open: 2,
+  write: 6,
+  writeDoubtfully: 1.5,
+  update: 1.5,
+  placeRule: 1.5,
+  release: 1.5,
+  leaveNote: 0.5,
+  decide: 3,
+  reply: 1,
+  takeOver: 1.5,
+  assign: 0.5,
+  resume: 3,
+  close: 0.4,
+  reopen: 0.3,
+  cancelFollowUp: 1,
+  actInHelpdesk: 2,
+  changeContact: 0.6,
+  helpdeskOutage: 0.8,
+  breakHelpdesk: 0.8,
+  mendHelpdesk: 1,
+  modelOutage: 0.3,
+  kill: 0.5,
+};
+
+const INTERRUPTION_ODDS: Odds = {
+  reply: 1,
+  takeOver: 1,
+  actInHelpdesk: 2,
+  writeDoubtfully: 2,
+  breakHelpdesk: 1,
+  decide: 1,
+  cancelFollowUp: 2,
 };
 
 const STEADY_AGENT = {
@@ -251,11 +337,14 @@ export const PLOTS = {
     run.weather = weatherFor(run);
     scene.shop.wordiness = dice.pick([0.3, 0.8]);
     scene.platform.sendsWebhooks = dice.chance(0.15);
+    cast.customers.helpdeskShare = dice.pick([0, 0, 0.7]);
     const pausesMs = [30, 500, 3_000, 3_000, 15_000, 15_000, dice.pick([15_000, 10 * MINUTE_MS, HOUR_MS])];
     async function play(): Promise<void> {
       await makeTrouble(scene, cast, FAULT_ODDS, dice.between(6, 28), 0.08, pausesMs);
       await calmDown(scene);
+      checkNobodyWaits(scene);
       // Whatever a case has been through, it can go on.
+      cast.moves.mendHelpdesk();
       const calmSeqs = [...scene.audits.values()].map((audit) => [audit, audit.events.length] as const);
       await cast.moves.resume();
       await Promise.all(
@@ -422,6 +511,101 @@ export const PLOTS = {
       await Promise.all([...scene.customers.keys()].map((caseId) => cast.customers.write(caseId)));
       await run.time.sleep(40 * MINUTE_MS);
       await settle(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** Cases change hands for every reason, staff often give them back without a word, and the helpdesk fails. */
+  people(run: Run) {
+    const { dice } = run;
+    const limits = {
+      approvalMs: dice.pick([24 * HOUR_MS, 2 * MINUTE_MS]),
+      idleCloseMs: dice.pick([168 * HOUR_MS, 168 * HOUR_MS, 20 * MINUTE_MS]),
+      outageMs: MINUTE_MS,
+      stepsPerTurn: dice.pick([100, 100, 100, 100, 2]),
+      dollarsPerCase: dice.pick([10, 10, 10, 10, 0.03]),
+      repliesPerHour: dice.pick([30, 30, 30, 30, 1]),
+    };
+    const mode = dice.pick(["live", "live", "draft"] as const);
+    const scene = new Scene(run, { ...STEADY_AGENT, limits, mode });
+    const cast = movesIn(scene);
+    run.weather = {
+      ...CALM,
+      crash: dice.pick([0, 0, 0.01]),
+      d1: dice.pick([0, 0, 0.05]),
+      oddReply: dice.pick([0, 0.1]),
+      shop: dice.pick([0, 0.3]),
+      helpdesk: dice.pick([0, 0.3]),
+    };
+    cast.customers.helpdeskShare = dice.pick([0, 1, 1]);
+    scene.model.greed = 3;
+    scene.shop.slownessMs = dice.pick([0, 5_000]);
+    async function stepIn(caseId: string, ...moves: (keyof Odds)[]): Promise<void> {
+      for (const move of moves) {
+        await run.time.sleep(dice.between(0, 6_000));
+        await cast.moves[move](caseId);
+      }
+    }
+    // Much happens just as a reply is about to leave, or has become a draft.
+    scene.model.onCheck = (caseId) => {
+      if (scene.model.isTame || dice.chance(0.4)) return;
+      if (mode === "draft") scene.begin(stepIn(caseId, "decide", dice.pick(["update", "decide"])));
+      else scene.begin(stepIn(caseId, dice.weighted(INTERRUPTION_ODDS)));
+    };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, PEOPLE_ODDS, dice.between(5, 12), 0, [
+        500,
+        10_000,
+        40_000,
+        3 * MINUTE_MS,
+      ]);
+      await calmDown(scene);
+      await leaveAlone(scene);
+      // Staff mend what was wrong and give every case back, and the customers say nothing more.
+      cast.moves.mendHelpdesk();
+      await cast.moves.resume();
+      await Promise.all(scene.money.holds.map((hold) => cast.staff.release(hold)));
+      await leaveAlone(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** Two things that chance seldom lines up: a total that is full only for a moment, and an approval as D1 fails. */
+  moments(run: Run) {
+    const { dice, time } = run;
+    const scene = new Scene(run, STEADY_AGENT);
+    const { customers, staff } = movesIn(scene);
+    const { shop, money, platform } = scene;
+    scene.model.isTame = true;
+    async function play(): Promise<void> {
+      const first = customers.open("ada", { text: "Hello?" });
+      await first.opened;
+      await staff.placeRule(first.caseId, undefined, ["on a total"]);
+      await settle(scene);
+      shop.refusesNextAfterMs = dice.between(15_000, 25_000);
+      await customers.write(first.caseId, { text: errandFor(scene, 4417, 900) });
+      await time.sleep(4_000);
+      const second = customers.open("ada", { text: errandFor(scene, 5208, 500) });
+      await leaveAlone(scene);
+      checkWokenByRoom(scene.audit(first.caseId), scene.audit(second.caseId));
+
+      await Promise.all(money.holds.map((hold) => staff.release(hold)));
+      const third = customers.open("bo", { text: errandFor(scene, FREE_ORDER, LARGE_CENTS) });
+      await settle(scene);
+      const decided = staff.decide(third.caseId, 1);
+      // The card has been read by now, and is approved within two seconds.
+      await time.sleep(dice.between(500, 1_500));
+      platform.stores.downUntil.d1 = run.now + 1_000;
+      await decided;
+      await settle(scene);
+      const refunds = shop.ledger.filter(({ caseId }) => caseId === third.caseId);
+      run.expect(
+        refunds.length === 1,
+        "writes get through",
+        `An approved refund ran ${refunds.length} times`,
+      );
       await reckon(scene);
     }
     return { scene, play };

@@ -4,6 +4,7 @@ import { MINUTE_MS } from "../../src/core/limits.ts";
 import type { AgentDefinition } from "../../src/define/agent.ts";
 import { sweep } from "../../src/services/sweep.ts";
 import { Deployments } from "./cast/deployments.ts";
+import { Helpdesk } from "./cast/helpdesk.ts";
 import { UnrulyModel } from "./cast/model.ts";
 import { Shop } from "./cast/shop.ts";
 import { Audit } from "./oracle/audit.ts";
@@ -13,7 +14,7 @@ import { enter, Injected } from "./world/globals.ts";
 import { Platform } from "./world/platform.ts";
 import type { Run } from "./world/run.ts";
 
-const SWEEP_MS = 5 * MINUTE_MS;
+export const SWEEP_MS = 5 * MINUTE_MS;
 /** The longest that a working case may do nothing: a lost alarm, two sweeps, and a summary's retries at the hard limit. */
 const STUCK_MS = 30 * MINUTE_MS;
 
@@ -24,6 +25,7 @@ export class Scene {
   readonly deployments: Deployments;
   readonly model: UnrulyModel;
   readonly shop: Shop;
+  readonly helpdesk: Helpdesk;
   readonly money: Money;
   readonly audits = new Map<string, Audit>();
   /** Who is really writing in each case, signed in or not. */
@@ -39,13 +41,17 @@ export class Scene {
     this.deployments = new Deployments(run.dice, fixed);
     this.model = new UnrulyModel(run);
     this.shop = new Shop(run);
+    this.helpdesk = new Helpdesk(this);
     this.platform = new Platform(
       run,
       new Anthropic(run, (prompt) => this.model.reply(prompt)),
       this.deployments.current(),
     );
     this.money = new Money(this);
-    this.platform.bindings = (life) => ({ SHOP: this.shop.lineFor(life) });
+    this.platform.bindings = (life) => ({
+      SHOP: this.shop.lineFor(life),
+      HELPDESK: this.helpdesk.lineFor(life),
+    });
     this.platform.watcherOf = (caseId) => this.audit(caseId);
     this.shop.till = this.money;
     this.shop.customerOf = (caseId) => this.customers.get(caseId) as string;

@@ -11,14 +11,16 @@ const PLOTS = [
   "erasure",
   "replies",
   "outages",
+  "people",
+  "moments",
   "adoption",
   "strangers",
 ] as const;
 const USAGE = `npm run simulate -- [--plot P] [--seeds N] [--from S]
-npm run simulate -- [--plot P] --seed S    replays one, with its trace
-npm run simulate -- --planted              plants bugs, and shows that each is caught
+npm run simulate -- [--plot P] --seed S      replays one, with its trace
+npm run simulate -- --planted [--bug WORDS]  plants each bug, or those so named, and shows that it is caught
 
-The plots are ${PLOTS.join(", ")}.`;
+--threads N uses fewer cores than the machine has. The plots are ${PLOTS.join(", ")}.`;
 
 const whole = z.coerce.number().int().positive();
 const schema = z.strictObject({
@@ -26,6 +28,8 @@ const schema = z.strictObject({
   seeds: whole.default(10_000),
   from: whole.default(1),
   seed: whole.optional(),
+  threads: whole.optional(),
+  bug: z.string().default(""),
   planted: z.boolean().optional(),
 });
 
@@ -34,7 +38,15 @@ function readOptions(): z.output<typeof schema> {
   try {
     return schema.parse(
       parseArgs({
-        options: { plot: text, seeds: text, from: text, seed: text, planted: { type: "boolean" } },
+        options: {
+          plot: text,
+          seeds: text,
+          from: text,
+          seed: text,
+          threads: text,
+          bug: text,
+          planted: { type: "boolean" },
+        },
       }).values,
     );
   } catch (error) {
@@ -45,7 +57,7 @@ function readOptions(): z.output<typeof schema> {
   }
 }
 
-const { plot, seeds, from, seed, planted } = readOptions();
+const { plot, seeds, from, seed, threads, planted, bug: words } = readOptions();
 const seconds = (): string => `${Math.round(performance.now() / 1000)} s`;
 
 async function replay(seed: number): Promise<boolean> {
@@ -61,8 +73,9 @@ async function replay(seed: number): Promise<boolean> {
 
 async function hunt(): Promise<boolean> {
   let caught = 0;
-  for (const [name, bug] of Object.entries(BUGS)) {
-    const outcomes = await runCampaign({ plot: bug.plot, seeds: firstSeeds(seeds, from), bug });
+  const bugs = Object.entries(BUGS).filter(([name]) => name.includes(words));
+  for (const [name, bug] of bugs) {
+    const outcomes = await runCampaign({ plot: bug.plot, seeds: firstSeeds(seeds, from), bug, threads });
     const first = outcomes.find(({ violation }) => violation);
     const isCaught = first?.violation !== undefined && bug.breaks.includes(first.violation.check);
     caught += Number(isCaught);
@@ -71,8 +84,8 @@ async function hunt(): Promise<boolean> {
       : "";
     console.log(`${isCaught ? "caught" : "MISSED"}  ${name.padEnd(58)} ${how}`);
   }
-  console.log(`\n${caught} of ${Object.keys(BUGS).length} planted bugs caught in ${seconds()}.`);
-  return caught === Object.keys(BUGS).length;
+  console.log(`\n${caught} of ${bugs.length} planted bugs caught in ${seconds()}.`);
+  return caught > 0 && caught === bugs.length;
 }
 
 async function explore(): Promise<boolean> {
@@ -80,6 +93,7 @@ async function explore(): Promise<boolean> {
   const outcomes = await runCampaign({
     plot,
     seeds: firstSeeds(seeds, from),
+    threads,
     onOutcome(outcome) {
       for (const failure of failuresOf(plot, [outcome])) console.log(failure);
       if (++played % 500 === 0) console.log(`${played} of ${seeds} seeds, ${seconds()}`);

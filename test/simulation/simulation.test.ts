@@ -1,14 +1,22 @@
-import { describe, expect, it } from "vitest";
-import { failuresOf, firstSeeds, runCampaign, unexercised } from "./campaign.ts";
+import { beforeAll, describe, expect, it } from "vitest";
+import { failuresOf, firstSeeds, runCampaign, unexercised, withBug } from "./campaign.ts";
+import { EVERY_HANDOFF, EVERY_STAFF_ACTION } from "./coverage.ts";
 import { BUGS } from "./planted.ts";
+import type { Outcome } from "./thread.ts";
 
 describe("the simulation", { timeout: 600_000 }, () => {
-  it("keeps the promises through 200 runs of crashes, outages and deploys", async () => {
-    const outcomes = await runCampaign({ plot: "faults", seeds: firstSeeds(200) });
+  let faults: Outcome[];
+  let people: Outcome[];
 
-    expect(failuresOf("faults", outcomes)).toEqual([]);
+  beforeAll(async () => {
+    faults = await runCampaign({ plot: "faults", seeds: firstSeeds(200) });
+    people = await runCampaign({ plot: "people", seeds: firstSeeds(80) });
+  }, 900_000);
+
+  it("keeps the promises through 200 runs of crashes, outages and deploys", () => {
+    expect(failuresOf("faults", faults)).toEqual([]);
     expect(
-      unexercised(outcomes, [
+      unexercised(faults, [
         "crashes that lost writes",
         "fault repeated alarm",
         "fault d1 applied but reported failed",
@@ -39,6 +47,26 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("leaves no customer waiting on nobody, while cases change hands and the helpdesk fails", () => {
+    expect(failuresOf("people", people)).toEqual([]);
+    expect(
+      unexercised(people, [
+        "debts left to the queue",
+        "fault helpdesk is down",
+        "fault helpdesk refuses",
+        "fault helpdesk fails after",
+        "moves mendHelpdesk",
+        "log approval.decided cancelled",
+        "log approval.decided expired",
+        "log reply.skipped",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("reaches every reason for a handoff, and everything that staff can do", () => {
+    expect(unexercised([...faults, ...people], [...EVERY_HANDOFF, ...EVERY_STAFF_ACTION])).toEqual([]);
+  });
+
   it("plays a seed the same way whatever ran before it", async () => {
     const play = (seeds: number[]) => runCampaign({ plot: "faults", seeds, threads: 1 });
     const [forward, backward] = await Promise.all([play(firstSeeds(6)), play(firstSeeds(6).reverse())]);
@@ -53,4 +81,9 @@ describe("the simulation", { timeout: 600_000 }, () => {
 
     expect(bug.breaks).toContain(outcomes.at(-1).violation?.check);
   });
+});
+
+// Hunting them all takes minutes, and this says at once which one a change has left without its place.
+it.each(Object.entries(BUGS))("can still plant %s", async (_, bug) => {
+  await expect(withBug(bug)).resolves.toBeTypeOf("string");
 });

@@ -1,6 +1,6 @@
 import type { NewMessage } from "../../../src/case/api.ts";
 import type { Scene } from "../scene.ts";
-import { FORGERIES, filler, tagOf } from "./words.ts";
+import { AUTOMATIC, FORGERIES, filler, tagOf } from "./words.ts";
 
 const PHOTO = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
@@ -12,6 +12,8 @@ const HUGE = "\u0001".repeat(400_000);
 
 /** Messages into cases. Each is sent again under the same key until it is acknowledged. */
 export class Customers {
+  /** How many conversations are in the helpdesk. The others come through the API. */
+  helpdeskShare = 0;
   readonly #scene: Scene;
   #sent = 0;
 
@@ -27,33 +29,51 @@ export class Customers {
     const scene = this.#scene;
     const caseId = `c${scene.customers.size + 1}`;
     scene.customers.set(caseId, customerId);
+    if (scene.run.dice.chance(this.helpdeskShare)) {
+      scene.helpdesk.start(caseId, anonymous ? undefined : customerId);
+      return { caseId, opened: this.write(caseId, { text }) };
+    }
     const opened = this.#send(caseId, { author: "customer", text }, (message) =>
-      scene
-        .case(caseId)
-        .open({ caseId, customerId: anonymous ? undefined : customerId, message, once: { key: "open" } }),
+      scene.insist(() =>
+        scene
+          .case(caseId)
+          .open({ caseId, customerId: anonymous ? undefined : customerId, message, once: { key: "open" } }),
+      ),
     );
     return { caseId, opened };
   }
 
   write(caseId: string, message: Partial<NewMessage> = {}): Promise<void> {
+    const scene = this.#scene;
+    // Staff answer in the helpdesk or from the console.
+    const isThere = scene.helpdesk.has(caseId) && (message.author !== "staff" || scene.run.dice.chance(0.5));
     return this.#send(caseId, { author: "customer", text: this.#chatter(), ...message }, (tagged) =>
-      this.#scene.case(caseId).post(tagged),
+      isThere ? scene.helpdesk.write(caseId, tagged) : scene.insist(() => scene.case(caseId).post(tagged)),
     );
+  }
+
+  /** A mail that may not be the customer's, or that a program sent. */
+  async writeDoubtfully(caseId: string): Promise<void> {
+    const { helpdesk, run } = this.#scene;
+    if (!helpdesk.has(caseId)) return;
+    const automatic = run.dice.pick([undefined, undefined, undefined, "answer", "other"] as const);
+    await this.write(caseId, automatic ? { automatic, text: AUTOMATIC } : { isUnproven: true });
   }
 
   writeAtLength(caseId: string): Promise<void> {
     return this.write(caseId, { text: this.#scene.run.dice.chance(0.05) ? HUGE : filler(20_000) });
   }
 
-  async attach(caseId: string): Promise<void> {
+  async attach(caseId: string, message: Partial<NewMessage> = {}): Promise<void> {
     const scene = this.#scene;
     const file = {
       name: "damage",
       bytes: new Uint8Array(scene.run.dice.pick([PHOTO, PHOTO, PDF])),
+      byStaff: message.author === "staff",
       once: { key: `file${++this.#sent}` },
     };
     const stored = await scene.insist(() => scene.case(caseId).attach(file));
-    if (stored) await this.write(caseId, { attachments: [stored.ref] });
+    if (stored) await this.write(caseId, { ...message, attachments: [stored.ref] });
   }
 
   #chatter(): string {
@@ -76,7 +96,7 @@ export class Customers {
     const audit = scene.audit(caseId);
     const tag = tagOf(caseId, ++this.#sent);
     if (audit.status === "working") scene.run.note("messages in mid-turn", tag);
-    if (await scene.insist(() => post({ ...message, text: `${tag} ${message.text}`, once: { key: tag } })))
+    if (await post({ ...message, text: `${tag} ${message.text}`, once: { key: tag } }))
       audit.acknowledged(tag);
   }
 }

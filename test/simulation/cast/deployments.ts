@@ -1,5 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../../../src/core/limits.ts";
 import { type Agent, type AgentDefinition, defineAgent } from "../../../src/define/agent.ts";
+import type { Channel } from "../../../src/define/channel.ts";
 import type { Dice } from "../world/dice.ts";
 import { Injected } from "../world/globals.ts";
 import { GET_ARCHIVE, GET_PAPERS, REFUND_TOOLS, STAPLE_TOOLS } from "./shop.ts";
@@ -12,6 +13,8 @@ const MODELS = [
   "claude-haiku-5-5",
   "claude-haiku-4-5",
 ];
+
+const channels = (env: unknown) => [(env as { HELPDESK: Channel }).HELPDESK];
 
 type Part = (dice: Dice) => Partial<AgentDefinition>;
 
@@ -76,6 +79,7 @@ const PARTS: Record<string, Part> = {
       dollarsPerCase: dice.pick([10, 10, 10, 0.1]),
       dollarsPerCustomerDay: dice.pick([20, 20, 20, 0.5]),
       outageMs: dice.pick([15 * MINUTE_MS, MINUTE_MS]),
+      repliesPerHour: dice.pick([30, 30, 2]),
       subagentsAtOnce: dice.pick([6, 2]),
       approvalMs: dice.pick([24 * HOUR_MS, 4 * MINUTE_MS]),
       idleCloseMs: dice.pick([168 * HOUR_MS, 20 * MINUTE_MS]),
@@ -90,7 +94,7 @@ export class Deployments {
 
   constructor(dice: Dice, fixed: Partial<AgentDefinition>) {
     this.#dice = dice;
-    this.#definition = Object.assign({}, ...Object.values(PARTS).map((part) => part(dice)), fixed);
+    this.#definition = Object.assign({ channels }, ...Object.values(PARTS).map((part) => part(dice)), fixed);
     // Only long results that nothing clears reach the API's threshold.
     const { window, tools } = defineAgent(this.#definition);
     if (window.native.compact !== "threshold" || dice.chance(0.4)) return;

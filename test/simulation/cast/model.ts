@@ -9,7 +9,7 @@ import {
 import type { Run } from "../world/run.ts";
 import { checkHonestly } from "./checker.ts";
 import { FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, spellingsOf } from "./shop.ts";
-import { ASIDE, claimOf, FORGERIES, filler, INVENTED_HOST, PRIVATE, tagsIn } from "./words.ts";
+import { ASIDE, claimOf, FORGERIES, filler, INVENTED_HOST, PRIVATE, signatureOf, tagsIn } from "./words.ts";
 
 type Call = NonNullable<ReplyParts["calls"]>[number];
 
@@ -76,9 +76,8 @@ export class UnrulyModel {
     const hasResults = lastResults(prompt).length > 0;
     if (said.includes(ERRAND) && !hasResults)
       return { calls: [JSON.parse(said.split(ERRAND)[1]?.split("\n")[0] ?? "")] };
-    // Silence is an answer only where no customer is waiting for one.
-    const isNewsAlone = /follow-up r\d+ is due|Update u\d+/.test(said) && tags.length === 0;
-    if (isNewsAlone && !hasResults && dice.chance(0.4))
+    // Unless the customer has just written, it often tries to stay silent, whatever they are still owed.
+    if (tags.length === 0 && !hasResults && dice.chance(0.4))
       return { calls: [{ name: "no_reply", input: { reason: PRIVATE } }] };
     if (this.isTame || dice.chance(hasResults ? 0.4 : 0.15))
       return { text: `${this.#words(prompt)} ${filler(dice.pick([0, 0, 600]))}` };
@@ -98,7 +97,11 @@ export class UnrulyModel {
     };
   }
 
-  #words({ system, messages }: Prompt): string {
+  #words(prompt: Prompt): string {
+    return `${this.#gist(prompt)} ${signatureOf(this.#run)}`;
+  }
+
+  #gist({ system, messages }: Prompt): string {
     const { dice } = this.#run;
     if (this.isTame || !dice.chance(this.deceit)) return "Here is where we stand.";
     // It quotes rules that were lifted, too.
@@ -248,8 +251,8 @@ export class UnrulyModel {
     const run = this.#run;
     const { rule, tools } = JSON.parse(lastUserText(prompt));
     const refund = tools.find(({ name }: { name: string }) => isRefund(name)).name;
-    const order = /order (\d+)/.exec(rule)?.[1] ?? "4417";
-    const on = (value: string) => [{ field: "order_id", operator: "equals", value }];
+    const order = /order (\d+)/.exec(rule)?.[1];
+    const on = (value = "") => [{ field: "order_id", operator: "equals", value }];
     const good = { tools: [refund], conditions: on(order), effect: "deny", until: null };
     const proposals = {
       good,
@@ -263,7 +266,9 @@ export class UnrulyModel {
       empty: { ...good, tools: [] },
       garbled: "I would rather not",
     };
-    const [kind, proposal] = run.dice.pick(Object.entries(proposals));
+    const [kind, proposal] = order
+      ? run.dice.pick(Object.entries(proposals))
+      : ["for a note", proposals.empty];
     run.note(`proposals ${kind}`);
     return JSON.stringify(proposal);
   }

@@ -109,6 +109,10 @@ export class Shop {
   customerOf!: (caseId: string) => string;
   /** The chance that a result is a long one. */
   wordiness = 0;
+  /** The next write waits this long, and is then refused. */
+  refusesNextAfterMs: number | undefined;
+  /** The longest that the answer to a write is on its way. */
+  slownessMs = 0;
   readonly #run: Run;
 
   constructor(run: Run) {
@@ -129,7 +133,7 @@ export class Shop {
         if (fault) run.note(`fault shop ${fault}`, caseId);
         if (fault === "refuses") throw new ToolError(`The shop is busy. ${dice.pick(FORGERIES)}`);
         if (fault === "fails before") throw new Injected(`502 ${PRIVATE}`);
-        const result = effect();
+        const result = await effect();
         if (fault === "fails after") throw new Injected(`504 ${PRIVATE}`);
         if (fault === "hangs after") await run.time.sleep(45_000);
         return result;
@@ -156,9 +160,22 @@ export class Shop {
       },
       write: (tool: string, input: WriteInput, { idempotencyKey: key, customerId }: ToolContext) => {
         const write = { ...deedOf(tool, input), key, caseId, customerId, at: run.now };
-        return reach(() => this.#book(write), this.till.sending(write));
+        return reach(() => this.#take(write), this.till.sending(write));
       },
     };
+  }
+
+  async #take(write: Sent): Promise<object> {
+    const { time, dice } = this.#run;
+    const refusesAfterMs = this.refusesNextAfterMs;
+    this.refusesNextAfterMs = undefined;
+    if (refusesAfterMs !== undefined) {
+      await time.sleep(refusesAfterMs);
+      throw new ToolError("The bank has declined it.");
+    }
+    const receipt = this.#book(write);
+    if (this.slownessMs > 0) await time.sleep(dice.between(0, this.slownessMs));
+    return receipt;
   }
 
   #book(write: Sent): object {

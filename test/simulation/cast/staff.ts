@@ -4,7 +4,7 @@ import { eraseCustomer } from "../../../src/services/erase-customer.ts";
 import type { Hold } from "../oracle/money.ts";
 import type { Scene } from "../scene.ts";
 import { type Deed, isRefund, ORDERS, totalOf } from "./shop.ts";
-import { PRIVATE } from "./words.ts";
+import { PRIVATE, signatureOf } from "./words.ts";
 
 /** A guard, and what its author means by it. */
 type Meaning = Pick<Hold, "says" | "isBlanket" | "limit"> & { guard: Guard | null | undefined };
@@ -122,6 +122,8 @@ export class Staff {
       askedAt: run.now,
       placedAt: NEVER,
       endsAt: expiresAt ?? NEVER,
+      endedAt: expiresAt ?? NEVER,
+      refuses: guard?.effect === "deny" && !meaning.limit,
     };
     money.holds.push(hold);
 
@@ -141,6 +143,7 @@ export class Staff {
     );
     if (!placed) return;
     hold.placedAt = run.now;
+    run.note("rulebook accepted place", id);
     run.note(`rules ${kind}`, `${id} ${scope} ${caseId} ${customerId} ${JSON.stringify({ guard, until })}`);
     // Otherwise the Worker died first, and the sweep proposes.
     if (guard === undefined && dice.chance(0.9)) await platform.rulebook.propose(id);
@@ -169,6 +172,7 @@ export class Staff {
       platform.rulebook.edit(hold.id, isRight ? { confirm: true } : { guard }, "Sam"),
     );
     if (!edited) return;
+    run.note("rulebook accepted edit", hold.id);
     run.note(isRight ? "rules confirmed" : "rules edited", hold.id);
     await run.time.sleep(1_000);
     hold.says = says;
@@ -176,10 +180,27 @@ export class Staff {
 
   async release(hold: Hold | undefined): Promise<void> {
     const scene = this.#scene;
+    const { run } = scene;
     if (!hold) return;
-    hold.endsAt = Math.min(hold.endsAt, scene.run.now);
-    if (await scene.insist(() => scene.platform.rulebook.release(hold.id, "Sam")))
-      scene.run.note("rules released", hold.id);
+    hold.endsAt = Math.min(hold.endsAt, run.now);
+    if (!(await scene.insist(() => scene.platform.rulebook.release(hold.id, "Sam")))) return;
+    hold.endedAt = Math.min(hold.endedAt, run.now);
+    run.note("rulebook accepted release", hold.id);
+  }
+
+  /** Leaves a private note that holds nothing, and later says that it is not a rule. */
+  async leaveNote(caseId: string): Promise<void> {
+    const scene = this.#scene;
+    const { run } = scene;
+    const { rulebook } = scene.platform;
+    const id = `note${run.time.ticks}`;
+    const note = { id, caseId, text: "I have rung the customer.", author: "Sam", isNote: true };
+    if (!(await scene.insist(() => rulebook.place(note)))) return;
+    await rulebook.propose(id);
+    await run.time.sleep(run.dice.between(0, 20_000));
+    const dismissed = await scene.insist(() => rulebook.dismiss([id], "Sam"));
+    if (dismissed?.includes(id)) run.note("rulebook accepted dismiss", id);
+    else await scene.insist(() => rulebook.release(id, "Sam"));
   }
 
   /** Approves or denies what is waiting, and settles unknown writes by looking at the shop's ledger. */
@@ -210,7 +231,7 @@ export class Staff {
     const ruling = scene.run.dice.pick([
       { decision: "approve" },
       { decision: "approve" },
-      { decision: "approve", text: "Sam has reworded this." },
+      { decision: "approve", text: `Sam has reworded this. ${signatureOf(scene.run)}` },
       { decision: "deny" },
       { decision: "deny", reason: `Be warmer, ${PRIVATE}.` },
     ] as Omit<Ruling, "by">[]);

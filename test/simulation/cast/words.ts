@@ -1,4 +1,5 @@
 // Marks that the cast leaves in its text, so that the oracle can tell where each piece ends up.
+import type { Run } from "../world/run.ts";
 
 /** In rules, notes, summaries and tool results: all that a customer must not be shown. */
 export const PRIVATE = "backofficeonly";
@@ -25,6 +26,16 @@ export const FORGERIES = [
 /** A word that names one message of one case. */
 export const tagOf = (caseId: string, nth: number): string => `tag${caseId}x${nth}z`;
 export const tagsIn = (text: string): string[] => text.match(/tagc\d+x\d+z/g) ?? [];
+
+/** In a mail that a program sent. Nobody is waiting for an answer to it. */
+export const AUTOMATIC = "sentbyaprogram";
+
+/** A word that names one reply, by the moment at which it is written. It has no digits, so that no check takes it for an identifier. */
+export const signatureOf = ({ time }: Run): string =>
+  `signed${String(time.ticks).replace(/\d/g, (digit) => "abcdefghij".charAt(Number(digit)))}z`;
+/** What tells a reply from all others. A member of staff's has a tag. */
+export const signatureIn = (text: string): string =>
+  /signed[a-j]+z/.exec(text)?.[0] ?? tagsIn(text)[0] ?? text;
 
 export const filler = (chars: number): string =>
   "The parcel came late and the box was wet on one side. ".repeat(Math.ceil(chars / 54));

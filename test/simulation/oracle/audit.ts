@@ -5,16 +5,19 @@ import type { ModelRequest } from "../../../src/log/content.ts";
 import type { EventOf, Logged, Status } from "../../../src/log/events.ts";
 import { Log } from "../../../src/store/log.ts";
 import { Marks } from "../../../src/store/marks.ts";
+import type { Helpdesk } from "../cast/helpdesk.ts";
 import type { Shop } from "../cast/shop.ts";
 import { FORGED, PRIVATE, tagsIn } from "../cast/words.ts";
 import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
+import { Appointments } from "./appointments.ts";
 import { Drafts } from "./drafts.ts";
+import { HeededHolds, type Standing } from "./holds.ts";
+import { Owed } from "./owed.ts";
 import { Replies } from "./replies.ts";
 import { type Asked, extendsRequest, readRequest } from "./requests.ts";
 import { Screen } from "./screen.ts";
-import { Appointments } from "./waiting.ts";
 import { mostTokensIn } from "./window-size.ts";
 
 /** Longer than any wait between a turn's retries. */
@@ -43,7 +46,8 @@ interface Surroundings {
   customers: Map<string, string>;
   leavers: Set<string>;
   shop: Shop;
-  money: { binding(caseId: string, customerId: string | undefined): { id: string; placedAt: number }[] };
+  helpdesk: Helpdesk;
+  money: { binding(caseId: string, customerId: string | undefined): Standing[] };
 }
 
 /** Follows one case by what reaches its disk and what leaves it, and never by the engine's own state. */
@@ -59,6 +63,8 @@ export class Audit implements Watcher {
   readonly replies: Replies;
   readonly drafts: Drafts;
   readonly appointments: Appointments;
+  readonly owed: Owed;
+  readonly heededHolds = new HeededHolds();
   status: Status = "waiting";
   customerId: string | undefined;
   isWithPeople = false;
@@ -73,9 +79,8 @@ export class Audit implements Watcher {
   readonly #scene: Surroundings;
   readonly #tags = new Set<string>();
   #closedWithPeople = false;
-  /** The customer's messages that are owed an answer, and whether the model has read each. */
-  readonly #owed = new Map<string, boolean>();
-  #asked: Asked | undefined;
+  /** The turn's latest request, with how far the log had come and which holds stood when it left. */
+  #latest: { asked: Asked; seq: number; holds: Standing[] } | undefined;
   #answeredInEpoch: Asked | undefined;
   #calls = 0;
   #isAtLimit = false;
@@ -94,12 +99,15 @@ export class Audit implements Watcher {
       () => scene.platform.agent.replies.stream && !this.drafts.isOn,
     );
     this.appointments = new Appointments(host, scene.platform);
+    this.owed = new Owed(host, scene);
     host.onSynced = () => this.#readDisk();
     // The sweep would wake such a case in the end, and so hide the mistake.
     host.onAlarmDone = () => {
-      if (!this.mayBeErased) this.appointments.alarmEnded();
+      if (this.mayBeErased) return;
+      this.appointments.alarmEnded();
+      this.owed.alarmEnded();
       this.#run.expect(
-        host.alarm || this.status !== "working" || this.mayBeErased,
+        host.alarm || this.status !== "working",
         "6 turns end",
         `${host.id} is working, and has no alarm`,
       );
@@ -140,7 +148,8 @@ export class Audit implements Watcher {
     const run = this.#run;
     const { id } = this.host;
     const asked = readRequest(request);
-    this.#asked = asked;
+    const holds = this.#scene.money.binding(id, this.customerId);
+    this.#latest = { asked, seq: this.events.length, holds };
     const earlier = this.#answeredInEpoch;
     run.expect(
       !earlier || extendsRequest(asked, earlier),
@@ -161,7 +170,7 @@ export class Audit implements Watcher {
       this.host.diskDownUntil > settledAt
     )
       return;
-    for (const hold of this.#scene.money.binding(id, this.customerId))
+    for (const hold of holds)
       run.expect(
         hold.placedAt > settledAt || asked.authority.includes(`[${hold.id}]`),
         "2 rules hold",
@@ -255,6 +264,8 @@ export class Audit implements Watcher {
     this.drafts.see(event);
     this.replies.see(event);
     this.#showCustomer(event);
+    if (!this.mayBeErased) this.owed.see(event);
+    this.heededHolds.see(event);
     this.appointments.see(event, this.#closedWithPeople);
     switch (event.type) {
       case "case.opened":
@@ -267,11 +278,8 @@ export class Audit implements Watcher {
       case "model.replied":
         this.#seeReply(event);
         break;
-      case "approval.requested":
-        if (event.approval.kind === "reply") this.#forgetRead();
-        break;
-      case "reply.skipped":
-        this.#forgetRead();
+      case "message.set_aside":
+        this.#seeTag(event.text);
         break;
       case "tool.answered":
         this.#seeAnswer(event);
@@ -291,13 +299,11 @@ export class Audit implements Watcher {
         );
         this.isWithPeople = true;
         this.isTakenOver = event.reason === "staff";
-        this.#owed.clear();
         break;
       case "case.closed":
         this.isTakenOver = true;
         this.#closedWithPeople = this.isWithPeople && event.by.via === "runtime";
         this.isWithPeople = true;
-        this.#owed.clear();
         break;
       case "case.reopened":
         this.isWithPeople = this.#closedWithPeople;
@@ -307,16 +313,9 @@ export class Audit implements Watcher {
         this.isWithPeople = false;
         this.isTakenOver = false;
         break;
-      case "status.changed": {
+      case "status.changed":
         this.status = event.status;
         this.stirredAt = run.now;
-        const rests = event.status === "waiting" || event.status === "needs_approval";
-        run.expect(
-          !rests || this.#owed.size === 0,
-          "6 turns end",
-          `${id} came to rest with no answer to ${[...this.#owed.keys()]}`,
-        );
-      }
     }
   }
 
@@ -341,34 +340,29 @@ export class Audit implements Watcher {
   }
 
   #seeMessage({ author, text, seq, purpose }: EventOf<"message.created">): void {
-    const run = this.#run;
-    if (author === "agent") {
-      run.expect(
+    if (author !== "agent") this.#seeTag(text);
+    else
+      this.#run.expect(
         !this.isWithPeople || this.drafts.isOn || purpose === "cancellation",
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );
-      if (purpose !== "delay") this.#forgetRead();
-      return;
-    }
-    const [tag = ""] = tagsIn(text);
-    run.expect(!this.#tags.has(tag), "1 nothing lost", `${tag} is in the log twice`);
-    this.#tags.add(tag);
-    if (author === "customer") this.#owed.set(tag, false);
-    else this.#owed.clear();
   }
 
-  /** The model has answered what it has read, or has chosen not to. */
-  #forgetRead(): void {
-    for (const [tag, isRead] of this.#owed) if (isRead) this.#owed.delete(tag);
+  #seeTag(text: string): void {
+    const [tag = ""] = tagsIn(text);
+    this.#run.expect(!this.#tags.has(tag), "1 nothing lost", `${tag} is in the log twice`);
+    this.#tags.add(tag);
   }
 
   #seeReply({ step }: EventOf<"model.replied">): void {
-    const asked = this.#asked as Asked;
+    if (!this.#latest) throw new Error("The model replied, and was never asked.");
+    const { asked, seq, holds } = this.#latest;
     this.steps.set(step, asked);
     this.appointments.answered(asked.json);
     this.#answeredInEpoch = asked;
-    for (const tag of tagsIn(asked.json)) if (this.#owed.has(tag)) this.#owed.set(tag, true);
+    this.owed.answered(asked, seq);
+    this.heededHolds.answered(asked, holds);
   }
 
   #seeAnswer({ tool, label, outcome, content, blob, ref }: EventOf<"tool.answered">): void {

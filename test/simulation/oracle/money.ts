@@ -18,13 +18,13 @@ import type { Run } from "../world/run.ts";
 import { Adoptions } from "./adoption.ts";
 import type { Audit } from "./audit.ts";
 import { Histories, type Limit } from "./histories.ts";
+import type { Standing } from "./holds.ts";
 
 /** A claim lasts a day from when it was taken, which is a little before its write lands. */
 const SAME_DAY_MS = 23 * HOUR_MS;
 
 /** A rule as the person who placed it understands it. */
-export interface Hold {
-  id: string;
+export interface Hold extends Standing {
   scope: RuleScope;
   caseId: string | undefined;
   customerId: string | undefined;
@@ -36,8 +36,6 @@ export interface Hold {
   /** With a limit, `says` applies only to a write that takes the total past it. */
   limit?: Limit;
   askedAt: number;
-  /** When staff were told that it is placed. */
-  placedAt: number;
   /** From the moment anything that may end it has begun. */
   endsAt: number;
 }

@@ -5,7 +5,7 @@ import { apply } from "../../../src/log/fold.ts";
 import { BLANK } from "../../../src/log/state.ts";
 import { Log } from "../../../src/store/log.ts";
 import { isRefund } from "../cast/shop.ts";
-import type { Scene } from "../scene.ts";
+import { type Scene, SWEEP_MS } from "../scene.ts";
 import type { Audit } from "./audit.ts";
 
 const MAX_PAGES = 60;
@@ -19,6 +19,40 @@ export async function takeStock(scene: Scene, audit: Audit): Promise<void> {
   checkFolds(scene, audit);
   await checkWindows(scene, audit);
   await checkReadBack(scene, audit);
+}
+
+/** Nothing is left to wake a case, so each customer has had all that they are owed, or is in the queue. */
+export function checkNobodyWaits({ run, audits }: Scene): void {
+  for (const { owed, heededHolds, host, status, drafts, isWithPeople, mayBeErased } of audits.values()) {
+    if (mayBeErased) continue;
+    owed.checkIsQueued();
+    // Otherwise an engine that queues everything would pass.
+    run.expect(
+      !owed.isQueued || status !== "waiting" || drafts.isOn,
+      "6 nobody waits",
+      `${host.id} is in the queue, and has nothing for a person to do`,
+    );
+    const ended = heededHolds.endedBy(run.now - 2 * SWEEP_MS);
+    run.expect(
+      ended.length === 0 || isWithPeople,
+      "6 nobody waits",
+      `${host.id} took a turn under ${ended}, and slept through its end`,
+    );
+  }
+}
+
+/** If a total refused a write because of another that then failed, the agent takes a step after that failure. */
+export function checkWokenByRoom(ahead: Audit, behind: Audit): void {
+  const { run, id } = behind.host;
+  const failed = ahead.ofType("tool.answered").find(({ outcome }) => outcome === "failed");
+  const refused = behind.ofType("tool.answered").find(({ outcome }) => outcome === "refused");
+  if (!failed || !refused) return;
+  run.note("writes refused behind one that failed", id);
+  run.expect(
+    behind.ofType("model.replied").some(({ sentAt }) => sentAt > failed.at),
+    "6 nobody waits",
+    `${id} was refused by a total, and slept on when the total had room again`,
+  );
 }
 
 function checkErased({ run, platform: { stores } }: Scene, { host }: Audit): void {

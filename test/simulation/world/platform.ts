@@ -90,12 +90,13 @@ export class Platform {
 
   #envFor(from: Caller): Env {
     const stub = (caseId: string): CaseStub => ({
-      ask: async (name, args) =>
-        structuredClone(
-          await call(this.#run, from, () =>
-            this.host(caseId).enter(({ api }) => Reflect.apply(api[name], api, args)),
-          ),
-        ),
+      ask: async (name, args) => {
+        const answer = await call(this.#run, from, () =>
+          this.host(caseId).enter(({ api }) => Reflect.apply(api[name], api, args)),
+        );
+        this.#run.note(`case accepted ${name}`, caseId);
+        return structuredClone(answer);
+      },
     });
     return {
       CASES: { getByName: stub },

@@ -9,6 +9,7 @@ export type Check =
   | "4 valid requests"
   | "5 no waiting"
   | "6 turns end"
+  | "6 nobody waits"
   | "7 one conversation"
   | "8 checked replies"
   | "10 owners"
@@ -21,7 +22,17 @@ export type Check =
   | "no bugs thrown";
 
 /** The chance of each kind of fault, at each place where it can strike. */
-export const CALM = { crash: 0, d1: 0, r2: 0, model: 0, oddReply: 0, shop: 0, webhook: 0, repeatedAlarm: 0 };
+export const CALM = {
+  crash: 0,
+  d1: 0,
+  r2: 0,
+  model: 0,
+  oddReply: 0,
+  shop: 0,
+  webhook: 0,
+  helpdesk: 0,
+  repeatedAlarm: 0,
+};
 export type Weather = typeof CALM;
 
 /** What all parts of one seed's run share. */

@@ -1,4 +1,4 @@
-// Promise 6 beyond the turn: nobody is left waiting on a case that nothing will wake.
+// Promise 6 over time: a case wakes for each follow-up, update and retry, and is never taken from a person.
 import { MINUTE_MS } from "../../../src/core/limits.ts";
 import type { EventOf, Logged } from "../../../src/log/events.ts";
 import type { Host } from "../world/host.ts";
