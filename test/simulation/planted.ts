@@ -261,7 +261,7 @@ export const BUGS: Record<string, Bug> = {
     plot: "faults",
     breaks: ["1 nothing lost"],
     file: "src/case/calls/results.ts",
-    find: "await env.BLOBS.put(key, body);",
+    find: "etag = (await env.BLOBS.put(key, body))?.etag;",
     put: "env.BLOBS.put(key, body).catch(() => {});",
   },
   "thinking kept across a boundary": {

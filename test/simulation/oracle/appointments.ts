@@ -12,6 +12,8 @@ export class Appointments {
   readonly #host: Host;
   readonly #platform: Platform;
   readonly #followUps = new Map<string, number>();
+  /** The follow-ups that came due while people had the case. Each waits for the agent to have it again. */
+  readonly #missed = new Set<string>();
   /** Updates and follow-ups that have come due, by the words that the model must be shown. */
   readonly #unread = new Set<string>();
   /** When each failing model is to be tried again. */
@@ -30,7 +32,9 @@ export class Appointments {
 
   /** The earliest time at which the case has to wake. */
   get dueAt(): number {
-    const followUps = this.#holder === "agent" ? [...this.#followUps.values()] : [];
+    const followUps = [...this.#followUps].flatMap(([ref, dueAt]) =>
+      this.#holder === "agent" || !this.#missed.has(ref) ? dueAt : [],
+    );
     const { model, fallbackModel } = this.#platform.agent;
     const retries =
       this.#holder === "people"
@@ -61,6 +65,9 @@ export class Appointments {
         break;
       case "follow_up.set":
         this.#followUps.set(event.ref, event.dueAt);
+        break;
+      case "follow_up.missed":
+        this.#missed.add(event.ref);
         break;
       case "follow_up.ended":
         this.#seeFollowUpEnd(event);

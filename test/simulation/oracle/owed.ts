@@ -99,6 +99,9 @@ export class Owed {
       case "tool.answered":
         this.#seeAnswer(event);
         break;
+      case "follow_up.missed":
+        this.#addNews(`follow-up ${event.ref}`, event);
+        break;
       case "follow_up.ended":
         if (event.how === "due") this.#addNews(`follow-up ${event.ref}`, event);
         break;
