@@ -42,8 +42,8 @@ export interface McpServer {
   /** The model and the rules know its tools as `<name>__<tool>`. */
   name: string;
   url: string;
-  /** A function is asked before each call, and before each listing of the tools. */
-  headers?: Record<string, string> | ((caller: McpCaller) => Awaitable<Record<string, string>>);
+  /** A function is asked before each call, and before each listing of the tools. It may leave a header undefined. */
+  headers?: Record<string, string> | ((caller: McpCaller) => Awaitable<Record<string, string | undefined>>);
   /** Tools that change nothing. All others are writes, whatever the server says of them. */
   reads?: string[];
   /** Offer these tools and no others. */
@@ -91,5 +91,6 @@ export async function headersFor(
   caller: McpCaller,
 ): Promise<Record<string, string> | undefined> {
   if (typeof server.headers !== "function") return server.headers;
-  return checked(headers, await server.headers(caller), `The headers for the ${server.name} server`);
+  const given = Object.entries(await server.headers(caller)).filter(([, value]) => value !== undefined);
+  return checked(headers, Object.fromEntries(given), `The headers for the ${server.name} server`);
 }

@@ -65,6 +65,14 @@ describe.each([
     expect(await load()).toBe(before);
   });
 
+  it("is sent no header that its function leaves undefined", async () => {
+    const { shop } = await connected(undefined, {
+      headers: ({ customerId }) => ({ "x-customer": customerId }),
+    });
+    expect(shop.requests.map(({ method }) => method)).toContain("tools/list");
+    expect(shop.requests.filter(({ headers }) => headers.has("x-customer"))).toEqual([]);
+  });
+
   it("reports isError as a ToolError", async () => {
     const { shop, call } = await connected();
     shop.answer = () => ({ ...said("No such order."), isError: true });
