@@ -20,6 +20,12 @@ function dataWords(data: unknown): string {
 /** The line that an event adds to the thread, if it adds one and needs nothing else from the log to do so. */
 export function remarkOn(event: CaseEvent): Remark | undefined {
   switch (event.type) {
+    case "code.requested":
+      return {
+        text: event.customerId
+          ? `A sign-in code was made for ${event.customerId}`
+          : "No sign-in code was sent: no customer was found at that address, or they have had too many today",
+      };
     case "customer.identified":
       return { text: `The customer was identified as ${event.customerId}` };
     case "case.handed_off":

@@ -9,7 +9,7 @@ const getOrder = (order_id = "4417") => call("get_order", { order_id });
 const outcomesOf = async (handle) => (await handle.events("tool.answered")).map(({ outcome }) => outcome);
 
 /** Order 4417 is Ada's. `reached` lists each function that ran, apart from `owner`. */
-async function openShop({ lookUp = undefined, ...agent } = {}) {
+async function openShop({ lookUp = undefined, signInBy = "read" } = {}) {
   const owners = { 4417: "ada" };
   const reached = [];
   const noting = (what, value) => (_, context) => {
@@ -38,11 +38,11 @@ async function openShop({ lookUp = undefined, ...agent } = {}) {
       name: "sign_in",
       description: "Sign in.",
       input: z.object({}),
-      effect: "read",
+      effect: signInBy,
       run: (_, { identify }) => identify("ada").then(() => "Signed in."),
     }),
   ];
-  await desk.deploy({ tools, ...agent });
+  await desk.deploy({ tools });
   return { owners, reached };
 }
 
@@ -124,6 +124,14 @@ it("identifies the customer first, wherever the model put that call, and keeps t
   );
   await visitor.says("It is Ada. Cancel order 4417.");
   expect(reached).toEqual(["read for ada", "cancel for ada", "tag for ada"]);
+});
+
+it("waits for a write that identifies the customer, too", async () => {
+  const { reached } = await openShop({ signInBy: "write" });
+  const visitor = await desk.openCase();
+  visitor.script(together(getOrder(), call("sign_in")), "A lamp.");
+  await visitor.says("It is Ada. What is in order 4417?");
+  expect(reached).toEqual(["read for ada"]);
 });
 
 describe("an MCP server", () => {

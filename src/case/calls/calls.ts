@@ -43,19 +43,21 @@ export async function runCalls(engine: Engine): Promise<void> {
 
 /**
  * The calls that an anonymous case runs next. The check of a code goes first. A call with an `owner` would be refused, so
- * it waits for whatever else may identify the customer: the calls before it, and the project's reads that have no owner.
- * Writes keep their order.
+ * it waits for the project's tools that have none, any of which may identify the customer. Of those the reads go first,
+ * so that the writes keep their order when a read does it.
  */
 function proofsFirst(calls: Call[], toolFor: ToolFor): Call[] {
   const proof = calls.find((call) => traitsOf(toolFor(call)).identifies);
   if (proof) return [proof];
   const firstOwned = calls.findIndex((call) => toolFor(call)?.owner);
   if (firstOwned < 0) return calls;
-  const ahead = calls.filter((call, at) => {
-    const tool = toolFor(call);
-    return at < firstOwned || (tool?.effect === "read" && !tool.owner && !("traits" in tool));
-  });
-  return ahead.length > 0 ? ahead : calls;
+  const unowned = (effect: Tool["effect"]): Call[] =>
+    calls.filter((call) => {
+      const tool = toolFor(call);
+      return tool?.effect === effect && !tool.owner && !("traits" in tool);
+    });
+  const inOrder = [calls.slice(0, firstOwned), unowned("read"), unowned("write")];
+  return inOrder.find(({ length }) => length > 0) ?? calls;
 }
 
 function nextBatch(calls: Call[], toolFor: ToolFor, agent: Agent): Call[] {
