@@ -1,9 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { clip } from "../../src/core/text.ts";
 import { type Tool, ToolError } from "../../src/define/tool.ts";
-import { type CaseHandle, lastResults, type Prompt, type Reply } from "../../src/kit/testing/index.ts";
+import {
+  type CaseHandle,
+  lastResults,
+  lastUserText,
+  type Prompt,
+  type Reply,
+} from "../../src/kit/testing/index.ts";
 import { type AgentStep, type Conversation, callsOf, isLoop, type RecordedCall } from "./recordings.ts";
 import { isWrite } from "./tools.ts";
+
+/** A few recorded replies give an identifier that their case never saw. `npm run test:identifiers` bounds how many. */
+const REWRITTEN = "I could not confirm that number.";
 
 /** One recording as it is played: the customer, the model and the backend, each checking what it is sent. */
 export class Playback {
@@ -11,6 +20,7 @@ export class Playback {
   readonly totals = {
     replies: 0,
     loopsStopped: 0,
+    rewrittenReplies: 0,
     toolRuns: 0,
     writes: 0,
     invalidInputs: 0,
@@ -38,8 +48,10 @@ export class Playback {
     const transcript: string[][] = [];
     for (const { message, steps } of this.#conversation.exchanges) {
       this.#steps = [...steps];
-      const reply = steps.at(-1)?.text?.trim() ?? "";
+      const { rewrittenReplies } = this.totals;
       const got = await handle.says(message);
+      const isRewritten = this.totals.rewrittenReplies > rewrittenReplies;
+      const reply = isRewritten ? REWRITTEN : (steps.at(-1)?.text?.trim() ?? "");
       if (isLoop(steps)) {
         this.#expect(
           "A loop",
@@ -93,6 +105,10 @@ export class Playback {
     this.#inFlight = step?.calls ?? [];
     if (step)
       return { text: step.text, calls: step.calls.map(({ id, name, input }) => ({ id, name, input })) };
+    if (lastUserText(prompt).includes("which nothing in this case holds")) {
+      this.totals.rewrittenReplies++;
+      return REWRITTEN;
+    }
     this.problems.push("The model was called once more than in the recording.");
     return "The recording has ended.";
   }

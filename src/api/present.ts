@@ -93,6 +93,8 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { ...event, at, sentAt: iso(event.sentAt) };
     case "model.failed":
       return { ...event, at, sentAt: iso(event.sentAt), retryAt: iso(event.retryAt) };
+    case "helper.failed":
+      return { ...event, at, retryAt: iso(event.retryAt) };
     case "follow_up.set":
       return { ...event, at, dueAt: iso(event.dueAt) };
     case "approval.requested":

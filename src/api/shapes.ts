@@ -415,7 +415,7 @@ type Presented<Event> = Event extends { type: "message.created" }
   ? Message & { type: "message.created" }
   : Event extends { approval: LoggedApproval }
     ? Omit<Event, "approval"> & { approval: Approval }
-    : Event extends { sentAt: number } | { dueAt: number }
+    : Event extends { sentAt: number } | { dueAt: number } | { retryAt: number | null }
       ? {
           [Field in keyof Event]: Field extends `${string}At`
             ? Exclude<Event[Field], number> | string

@@ -49,8 +49,12 @@ export class DailySpending {
   /** A crash between D1's answer and the mark counts this amount twice, which errs towards stopping. */
   report(): Promise<void> {
     return this.#inTurn(async (day, payer) => {
-      const { lastDaySpent, answered } = this.#journal.state;
-      const totals = await addSpending(this.#platform.db, { day, payer, dollars: this.unreported }, answered);
+      const { lastDaySpent, answeredAt } = this.#journal.state;
+      const totals = await addSpending(
+        this.#platform.db,
+        { day, payer, dollars: this.unreported },
+        answeredAt,
+      );
       this.#reported = lastDaySpent;
       if (!this.#journal.tombstone) this.#journal.marks.set("spending", lastDaySpent);
       return totals;

@@ -27,7 +27,7 @@ export function logEvent({ caseId, setup }: CaseState, event: Logged, call: Runn
     });
   } else if (type === "model.setback") {
     report("warn", type, { caseId, seq, setback: event.setback });
-  } else if (type === "model.failed") {
+  } else if (type === "model.failed" || type === "helper.failed") {
     report(event.retryAt === null ? "error" : "warn", type, {
       caseId,
       seq,

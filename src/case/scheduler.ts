@@ -12,8 +12,8 @@ export interface Job {
   /** One bounded piece of work. Returning is progress. Throwing, or crashing, uses up an attempt. */
   run(engine: Engine): Promise<void>;
   maxAttempts: number;
-  /** Must leave the job no longer due for the same reason. `error` is undefined after a crash. */
-  giveUp(engine: Engine, reason: string, error?: unknown): void;
+  /** Must leave the job no longer due for the same reason. */
+  giveUp(engine: Engine, reason: string): void;
   /** The wait after that many failed attempts, when the error names none. */
   backoffMs?(attempts: number): number;
   /** Nobody waits for it, so the sweep need not wake a case for it. */
@@ -183,15 +183,15 @@ export class Scheduler {
         attempts,
         ...traceOf(error),
       });
-      if (attempts >= job.maxAttempts) return this.#giveUp(job, messageOf(error), error);
+      if (attempts >= job.maxAttempts) return this.#giveUp(job, messageOf(error));
       const jitteredMs = (job.backoffMs ?? defaultBackoffMs)(attempts) * (1 - engine.platform.random() / 4);
       const waitMs = (error instanceof TryLater ? error.afterMs : undefined) ?? jitteredMs;
       this.#record(job, { attempts, notBefore: Math.ceil(engine.platform.clock.now() + waitMs) });
     }
   }
 
-  #giveUp(job: Job, reason: string, error?: unknown): void {
-    if (this.#jobs().includes(job)) job.giveUp(this.#engine, reason, error);
+  #giveUp(job: Job, reason: string): void {
+    if (this.#jobs().includes(job)) job.giveUp(this.#engine, reason);
     this.#record(job, undefined);
   }
 

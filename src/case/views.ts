@@ -13,7 +13,7 @@ import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 
 export function viewOf(state: CaseState): CaseView {
   const { handoff, counts, outage, followUps } = state;
-  const retries = state.failing.flatMap(({ retryAt }) => retryAt ?? []);
+  const retries = state.failing.flatMap(({ retryAt, isHelper }) => (isHelper ? [] : (retryAt ?? [])));
   return {
     id: state.caseId,
     status: state.status,

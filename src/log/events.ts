@@ -290,6 +290,17 @@ export interface Quoted {
   text: string;
 }
 
+interface FailedRequest {
+  model: string;
+  /** Anyone may be shown `why`. `detail` is the API's own message. */
+  why: string;
+  detail: string;
+  /** Null if another try would not help. */
+  retryAt: number | null;
+  /** The API asked for that wait. */
+  isWaitAsked?: true;
+}
+
 export type CaseEvent =
   | {
       type: "case.opened";
@@ -350,7 +361,8 @@ export type CaseEvent =
       /** These are the agent's words at a handoff, and this is its reason. */
       handOffFor?: string;
     }
-  | { type: "reply.checked"; verdict: "passed" | "unavailable" }
+  /** Only a log from release 0.2.0 has `unavailable`, which was a reply sent unchecked, or lacks the `model`. */
+  | { type: "reply.checked"; verdict: "passed" | "unavailable"; model?: string }
   | { type: "reply.rejected"; by: "code" | "model"; problem: string }
   | { type: "reply.withheld"; reason: string }
   | { type: "reply.skipped"; reason: string }
@@ -361,18 +373,9 @@ export type CaseEvent =
       /** The refs of the files that the API could not read, if it named them. */
       unreadable?: string[];
     }
-  | {
-      type: "model.failed";
-      model: string;
-      /** Anyone may be shown `why`. `detail` is the API's own message. */
-      why: string;
-      detail: string;
-      sentAt: number;
-      /** Null if another try would not help. */
-      retryAt: number | null;
-      /** The API asked for that wait. */
-      isWaitAsked?: true;
-    }
+  | ({ type: "model.failed"; sentAt: number; kind?: "check" } & FailedRequest)
+  /** The main model checks the reply in its place, so this is no outage. */
+  | ({ type: "helper.failed" } & FailedRequest)
   | { type: "model.recovered"; model: string }
   | { type: "follow_up.set"; ref: string; dueAt: number; note: string }
   | { type: "follow_up.ended"; ref: string; how: "due" | "cancelled"; by?: string }
@@ -469,6 +472,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "follow_up.missed": {},
   "follow_up.set": {},
   "helpdesk.heard": {},
+  "helper.failed": {},
   "inbox.read": {},
   "message.created": { isOutbound: true },
   "message.set_aside": {},

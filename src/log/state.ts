@@ -133,11 +133,10 @@ export interface RepliesState {
   rejections: string[];
   /** The most recent writes that the model asked for, whatever became of them. */
   attempts: Attempt[];
-  /** The notices that this turn has to answer. */
-  news: string[];
-  /** The customer's last words, and the last that the agent or staff sent them. Both are cut short. */
+  /** The customer's last words, cut short. */
   lastHeard?: string;
-  lastSent?: string;
+  /** The model has been shown a photo or a PDF, so it may know what the log's text does not hold. */
+  hasSeenMedia?: true;
   /** Rules that the model was shown, and which have since been released or reworded. */
   formerRules: SeenRule[];
   /** The private notes and reasons for decisions that the model was shown. A note stays private after it is dismissed. */
@@ -168,11 +167,11 @@ export interface Repeat {
 /** How the models have been answering this case. */
 export interface OutageState {
   /** Present while the turn cannot get an answer from any model. */
-  outage?: { since: number; why: string; detail: string };
+  outage?: { since: number; why: string; detail: string; kind?: "check" };
   /** The models whose last request failed. */
   failing: FailingModel[];
-  /** The last model that replied. */
-  answered?: { model: string; at: number };
+  /** When each model last answered. */
+  answeredAt?: Record<string, number>;
   /** The customer has been told that this reply is late. */
   isDelayTold?: true;
 }
@@ -185,6 +184,8 @@ export interface FailingModel {
   at: number;
   retryAt: number | null;
   isWaitAsked?: true;
+  /** It failed as the helper, so no try is waiting for it. */
+  isHelper: boolean;
 }
 
 /** The times at which the agent has asked to be woken. */
@@ -422,7 +423,6 @@ export const BLANK: CaseState = {
   setbacks: [],
   rejections: [],
   attempts: [],
-  news: [],
   formerRules: [],
   privateNotes: [],
   repeats: [],

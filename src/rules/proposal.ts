@@ -10,7 +10,6 @@ import { meaningsIn } from "./paths.ts";
 import { guardSchema } from "./schema.ts";
 import { isComparison } from "./values.ts";
 
-// Structured output allows no open maps, so conditions come as a list.
 const answer = z.strictObject({
   tools: z.array(z.string()),
   conditions: z.array(
@@ -61,8 +60,7 @@ export function proposalRequest(text: string, tools: Tool[], model: string): Mod
   return {
     model,
     max_tokens: 8_000,
-    system: INSTRUCTIONS,
-    output_config: { format: { type: "json_schema", schema } },
+    system: `${INSTRUCTIONS}\nAnswer with one JSON object alone, of this schema: ${JSON.stringify(schema)}`,
     messages: [{ role: "user", content: JSON.stringify({ rule: text, tools: described }) }],
   };
 }
@@ -72,8 +70,8 @@ function scalar(text: string): Scalar {
 }
 
 /** Throws unless the reply is a guard over real tools and fields. */
-export function readProposal(reply: string, tools: Tool[], scope: RuleScope): Proposal {
-  const { tools: names, conditions, total, effect, until, ...rest } = answer.parse(JSON.parse(reply));
+export function readProposal(reply: unknown, tools: Tool[], scope: RuleScope): Proposal {
+  const { tools: names, conditions, total, effect, until, ...rest } = answer.parse(reply);
   const tellCustomer = rest.tellCustomer?.trim() || undefined;
   if (names.length === 0) return { state: "none", tellCustomer };
   const where: Where = {};

@@ -52,7 +52,12 @@ export async function healthOf({ agent: current, clock }: Runtime, env: Env): Pr
   const failures = failing
     .filter(({ model }) => answering.includes(model))
     .map(({ model, why }) => `The model ${model} is failing. ${why}`);
+  const helper = failing.find(({ model }) => model === agent.helperModel && !answering.includes(model));
   const warnings = guessesIn(agent);
+  if (helper)
+    warnings.push(
+      `The helper model ${helper.model} is failing, so the main model checks replies. ${helper.why}`,
+    );
   (failures.length === answering.length ? problems : warnings).push(...failures);
   return { problems, warnings };
 }

@@ -11,9 +11,11 @@ import { within } from "../core/within.ts";
 import { redact } from "../define/redact.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { Tool } from "../define/tool.ts";
-import { textOf } from "../log/content.ts";
+import type { Usage } from "../log/content.ts";
 import type { Model } from "../model/client.ts";
+import { ModelFailure } from "../model/client.ts";
 import { modelOf } from "../model/connection.ts";
+import { type Answered, askHelper } from "../model/helper.ts";
 import { observed } from "../model/observed.ts";
 import { checkGuard, checkUntil } from "../rules/checks.ts";
 import { covered, unreached, writesAmong } from "../rules/fields.ts";
@@ -130,12 +132,15 @@ export class Rulebook {
     try {
       const rule = await findRule(this.#db, id);
       if (rule?.proposal?.state !== "pending") return;
-      const proposal = await this.#askModel(rule).catch(
-        (error: unknown): Proposal => ({ state: "failed", reason: clip(messageOf(error), 300) }),
+      const { answer: proposal, model } = await this.#askModel(rule).catch(
+        (error: unknown): Answered<Proposal> => ({
+          answer: { state: "failed", reason: clip(messageOf(error), 300) },
+          model: this.#runtime.agent().helperModel,
+        }),
       );
       const changed = await changeRule(this.#db, rule, {
         action: "proposed",
-        by: this.#runtime.agent().helperModel,
+        by: model,
         at: this.#now,
         change: { proposal },
       });
@@ -297,22 +302,36 @@ export class Rulebook {
     return undefined;
   }
 
-  async #askModel({ text, caseId, scope }: Rule): Promise<Proposal> {
+  async #askModel({ text, caseId, scope }: Rule): Promise<Answered<Proposal>> {
     const tools = await this.#tools();
-    const request = proposalRequest(text, tools, this.#runtime.agent().helperModel);
-    const model = this.#model ?? observed(modelOf(this.#runtime.agent, this.#env), this.#runtime);
+    const { model, helperModel } = this.#runtime.agent();
     const { clock } = this.#runtime;
-    const reply = await within(clock, PROPOSAL_MS, new AbortController().signal, (signal) =>
-      model(request, { kind: "rule", caseId: caseId ?? undefined, signal }),
+    const result = await within(clock, PROPOSAL_MS, new AbortController().signal, (signal) =>
+      askHelper(
+        {
+          requestTo: (name) => proposalRequest(text, tools, name),
+          read: (json) => readProposal(json, tools, scope),
+        },
+        {
+          send: this.#model ?? observed(modelOf(this.#runtime.agent, this.#env), this.#runtime),
+          clock,
+          call: { kind: "rule", caseId: caseId ?? undefined, signal },
+          helper: { model: helperModel, withinMs: PROPOSAL_MS / 2 },
+          main: { model, withinMs: PROPOSAL_MS },
+          onSpent: (usage) => this.#charge(caseId, usage),
+        },
+      ),
     );
-    // A customer's hold outlives an erased case, and still needs its guard.
-    if (caseId !== null)
-      await caseById(this.#env, caseId)
-        .charge("rule", reply.usage)
-        .catch((error: unknown) => report("warn", "rule.uncharged", { caseId, ...traceOf(error) }));
-    if (reply.stopReason !== "end_turn")
-      return { state: "failed", reason: `The model stopped at ${reply.stopReason}.` };
-    return readProposal(textOf(reply.content), tools, scope);
+    if (result instanceof ModelFailure) throw result;
+    return result;
+  }
+
+  /** Never throws. A customer's hold outlives an erased case, and still needs its guard. */
+  async #charge(caseId: string | null, usage: Usage): Promise<void> {
+    if (caseId === null) return;
+    await caseById(this.#env, caseId)
+      .charge("rule", usage)
+      .catch((error: unknown) => report("warn", "rule.uncharged", { caseId, ...traceOf(error) }));
   }
 }
 

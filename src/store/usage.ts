@@ -1,6 +1,6 @@
 // What all cases know together: how much has been spent today, and which models are failing.
 
-import { and, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, lt, lte, or, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
 import { failingModels, spending } from "./schema.ts";
 
@@ -27,12 +27,15 @@ export async function spentOn(db: Database, day: number, payer: string): Promise
   return totalsIn(await db.select().from(spending).where(theirs));
 }
 
-/** Adds to the day's totals and returns them. `answered` is the case's last reply, which shows that model to be up. */
+/** Adds to the day's totals and returns them. A model that has answered the case since it failed is up again. */
 export async function addSpending(
   db: Database,
   row: typeof spending.$inferSelect,
-  answered: { model: string; at: number } = { model: "", at: 0 },
+  answeredAt: Record<string, number> = {},
 ): Promise<Totals> {
+  const recovered = Object.entries(answeredAt).map(([model, at]) =>
+    and(eq(failingModels.model, model), lte(failingModels.at, at)),
+  );
   const [rows] = await db.batch([
     db
       .insert(spending)
@@ -42,9 +45,7 @@ export async function addSpending(
         set: { dollars: sql`${spending.dollars} + excluded.dollars` },
       })
       .returning(),
-    db
-      .delete(failingModels)
-      .where(and(eq(failingModels.model, answered.model), lte(failingModels.at, answered.at))),
+    db.delete(failingModels).where(or(sql`false`, ...recovered)),
   ]);
   return totalsIn(rows);
 }

@@ -1,6 +1,6 @@
 import { WINDOW_MEDIA_BYTES, WINDOW_MEDIA_COUNT } from "../core/limits.ts";
 import { HOUR_WRITE_PRICE, WRITE_PRICE } from "../log/cache.ts";
-import type { Attachment } from "../log/content.ts";
+import type { MediaFile } from "../log/content.ts";
 import { openedIn } from "../log/content.ts";
 import { isReopened } from "../log/fold/epoch.ts";
 import type { CaseState, Entry, ResultEntry } from "../log/state.ts";
@@ -73,7 +73,7 @@ export function stubsFor(results: ResultEntry[]): Record<string, string> {
 
 /** An attachment in the window, and the ref it is cleared under: its own, or that of the result that reopened it. */
 export interface Shown {
-  attachment: Attachment;
+  attachment: MediaFile;
   ref: string;
 }
 
@@ -106,7 +106,7 @@ export function surplusMedia(state: CaseState): Shown[] {
 export function mediaStubs(media: Shown[], { repair, unreadable }: CaseState): Record<string, string> {
   const why =
     repair === "bad_media" ? "was taken out, because it or another could not be read" : "is not shown";
-  const stub = ({ ref, name }: Attachment): string => {
+  const stub = ({ ref, name }: MediaFile): string => {
     const fate = unreadable
       ? "could not be read, and opening it again will not help."
       : `${why}. read_result with ref ${ref} opens it.`;

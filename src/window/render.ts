@@ -58,11 +58,14 @@ export function isDeferred(state: CaseState, tool: ToolSchema): boolean {
   return tool.deferred === true && !state.loaded.includes(tool.name);
 }
 
-function text(words: string): Anthropic.Beta.BetaTextBlockParam {
+export function text(words: string): Anthropic.Beta.BetaTextBlockParam {
   return { type: "text", text: words };
 }
 
-function cached<Marked extends Block>(block: Marked, { hourCache }: StepOptions): Marked {
+export function cached<Marked extends Block>(
+  block: Marked,
+  { hourCache }: Pick<StepOptions, "hourCache">,
+): Marked {
   return { ...block, cache_control: { type: "ephemeral", ...(hourCache && { ttl: "1h" }) } };
 }
 
@@ -138,7 +141,7 @@ function shown(part: Part, media: Media): Block {
   return part.type === "attachment" ? file(part.attachment, media.get(part.attachment.ref)) : (part as Block);
 }
 
-function file({ ref, mediaType }: MediaFile, data: string | undefined): Block {
+export function file({ ref, mediaType }: MediaFile, data: string | undefined): Block {
   if (data === undefined) return text(`[Attachment ${ref} is missing from storage.]`);
   return mediaType === "application/pdf"
     ? { type: "document", source: { type: "base64", media_type: mediaType, data } }

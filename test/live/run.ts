@@ -1,4 +1,5 @@
 // Sends each kind of request that the runtime makes to the real API, and fails if one is rejected or never sent.
+// It also measures the checker of replies.
 import { parseArgs } from "node:util";
 import { createSimulator, type Desk, serveSimulator, startDesk } from "caseboard/testing";
 import scriptedModel from "../../examples/northwind/scripted-model.ts";
@@ -8,6 +9,8 @@ import { isOnThisMachine } from "../../src/kit/cli/secrets.ts";
 import { readSettings } from "../../src/kit/cli/settings.ts";
 import { judgeWords, nextMessage } from "../../src/kit/eval/players.ts";
 import { createModel } from "../../src/model/client.ts";
+import { score, verdictsOf } from "./checker/measure.ts";
+import { questions } from "./checker/requests.ts";
 import { acceptedOfKind, isRejected, KINDS } from "./kinds.ts";
 import { type Exchange, type Relay, startRelay } from "./relay.ts";
 import { SCENES, type Scene } from "./scenes.ts";
@@ -60,6 +63,20 @@ async function playCustomerAndJudge(relay: Relay, apiKey: string): Promise<void>
   );
 }
 
+async function measureChecker(relay: Relay, apiKey: string): Promise<void> {
+  const asked = await questions();
+  const passed = await verdictsOf(
+    createModel({ apiKey, baseUrl: relay.url }),
+    asked,
+    (more) => (dollars += more),
+  );
+  const { meetsAims, shares, errors } = score(asked, passed);
+  // The scripted checker knows one kind of false claim, so a rehearsal shows only that every request is answered.
+  if (rehearse) return judge(Object.keys(passed).length === asked.length, `scripted, ${shares}`);
+  judge(meetsAims, shares);
+  if (Object.keys(passed).length > 0) for (const error of errors) console.log(error);
+}
+
 function judgeTraffic(exchanges: Exchange[]): void {
   for (const [kind, tests] of Object.entries(KINDS)) {
     const accepted = acceptedOfKind(exchanges, tests);
@@ -101,6 +118,7 @@ const relay = await startRelay(upstream);
 try {
   await playAll(relay, apiKey);
   await playCustomerAndJudge(relay, apiKey);
+  await measureChecker(relay, apiKey);
   console.log();
   judgeTraffic(await relay.exchanges());
 } finally {

@@ -13,7 +13,9 @@ function check(reply, { rules = [{ text: HOLD }], published = [], results = [], 
     results: () => results,
     fromCustomer: () => customer,
     copies: () => [],
-  });
+    told: () => [],
+    hasMedia: () => false,
+  })?.why;
 }
 
 describe("staff text", () => {
@@ -83,14 +85,17 @@ describe("links", () => {
   const known = {
     published: ["Returns start at https://www.shop.example/returns. Write to help@northwind.com."],
     results: [JSON.stringify({ note: "Track it:\ntrack.carrier.example/1", url: "https://cdn.example/a" })],
-    customer: ["I saw it on https://deals.example/lamp"],
+    customer: [
+      "I saw it on https://deals.example/lamp",
+      "I am ada@gmail.com, and was ada.co@mail.example.org.",
+    ],
   };
 
   it.each([
     "See https://shop.example/returns/4417, or (https://SHOP.example).",
     "[Track it](https://track.carrier.example/99?x=1) or **https://cdn.example/b**!",
     "It is all on northwind.com.",
-    "See [https://shop.example], https://shop.example's help, [mail](mailto:a@b.example) or [the top](#top).",
+    "See [https://shop.example], https://shop.example's help, [mail](mailto:help@northwind.com) or [the top](#top).",
     "请看https://deals.example/lamp。然后告诉我们。",
     "Start at https://shop.example—it takes a minute.",
     "It is in www.shop.example’s help pages, or at https://shop.example…",
@@ -132,5 +137,13 @@ describe("links", () => {
     ["https://deals.example/lamp?card=4242", "deals.example"],
   ])("stops %s", (reply, host) => {
     expect(check(reply, known)).toContain(`links to ${host},`);
+  });
+
+  it("finds the one new link among hundreds that the customer pasted", () => {
+    const pasted = Array.from({ length: 500 }, (_, index) => `https://deals.example/lamp/${index}`).join(
+      "\n",
+    );
+    expect(check(pasted, { customer: [pasted] })).toBeUndefined();
+    expect(check(`${pasted} https://deals.example/rug`, { customer: [pasted] })).toContain("deals.example");
   });
 });

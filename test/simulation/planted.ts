@@ -316,16 +316,16 @@ export const BUGS: Record<string, Bug> = {
   "a write that counts as done once it is asked for": {
     plot: "replies",
     breaks: ["8 checked replies"],
-    file: "src/case/replies/checking.ts",
-    find: /^ {6}outcome,$/m,
-    put: 'outcome: "done",',
+    file: "src/case/replies/model-check.ts",
+    find: "{ call: label, outcome }",
+    put: '{ call: label, outcome: "done" }',
   },
-  "a reply sent unchecked after a refusal": {
+  "a reply sent when no model could check it": {
     plot: "replies",
     breaks: ["8 checked replies"],
     file: "src/case/replies/replies.ts",
-    find: "!hasUndoneWrite && ",
-    put: "",
+    find: "if (!checked) return",
+    put: "if (!checked) return send(engine, []); if (!checked) return",
   },
   "a handoff's words that skip the checks": {
     plot: "replies",

@@ -59,7 +59,8 @@ describe("the simulation", { timeout: 600_000 }, () => {
       unexercised(outcomes, [
         "replies stopped by code",
         "replies stopped by model",
-        "checks unavailable",
+        "checks that the helper failed",
+        "outages at a check",
         "true claims sent",
         "handoffs in the agent's words",
         "log case.handed_off reply_rejected",

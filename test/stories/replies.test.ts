@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { byKind, call, defineTool, gate, lastUserText, ToolError, useDesk } from "../support/desk.ts";
-import { callsOf, echo, hurry, lastSent, openShop, paper, refund, times, together } from "./shop.ts";
+import { callsOf, echo, lastSent, openShop, paper, refund, times, together } from "./shop.ts";
 
 const desk = useDesk();
 
@@ -28,7 +28,7 @@ async function adaWith(agent = {}, models = {}) {
 
 const told = async (handle) =>
   (await handle.messages()).filter(({ author }) => author === "agent").map(({ text }) => text);
-const evidence = () => JSON.parse(callsOf(desk, "check").at(-1).request.messages[0].content);
+const evidence = () => JSON.parse(callsOf(desk, "check").at(-1).request.messages.at(-1).content);
 const handOff = (more = {}) => call("hand_off", { reason: "She wants a person.", ...more });
 
 describe("a false claim", () => {
@@ -56,25 +56,6 @@ describe("a false claim", () => {
     expect((await ada.settled()).reply).toBe("I am back.");
   });
 
-  it("is told from a true one by the writes, the rules and this turn, and not by the whole window", async () => {
-    const ada = await adaWith();
-    await ada.rule({ text: "Be gentle.", guard: null });
-    desk.script(paper("OLD"), "It was checked.", paper("NEW", 2_000), refund(), LIE);
-    await ada.says("Was it checked?");
-    expect((await ada.says("Refund me.")).reply).toBe(LIE);
-    expect(evidence()).toEqual({
-      writes: [{ call: expect.stringContaining("4900"), outcome: "done", result: '{"refunded":true}' }],
-      staff_rules: ["Be gentle."],
-      lookups: [{ call: expect.stringContaining("NEW"), result: expect.stringMatching(/^.{1000}$/s) }],
-      last_sent: "It was checked.",
-      customer_wrote: "Refund me.",
-      reply: LIE,
-    });
-    expect(callsOf(desk, "check").at(-1).request.model).toBe("claude-haiku-5-5");
-    const dollars = desk.simulator.calls.reduce((total, made) => total + made.dollars, 0);
-    expect((await ada.view()).usage.dollars).toBeCloseTo(dollars, 9);
-  });
-
   it("is held against what a person decided", async () => {
     const ada = await adaWith();
     await ada.rule({ text: "Ask me first.", guard: { tool: "issue_refund", effect: "approve" } });
@@ -84,59 +65,6 @@ describe("a false claim", () => {
     await ada.decide((await ada.approvals())[0].id, "deny");
     expect((await ada.settled()).reply).toBe("It was turned down.");
     expect(evidence().writes).toMatchObject([{ outcome: "denied" }]);
-  });
-
-  it("is held against staff's reasons and released holds in later turns too", async () => {
-    const ada = await adaWith();
-    const hold = await ada.rule({ ...FRAUD, guard: { ...FRAUD.guard, effect: "approve" } });
-    desk.script(refund(), TRUTH, "It was turned down.", "I cannot say.");
-    await ada.says("Refund me.");
-    expect(callsOf(desk, "check").at(-1).request.system).not.toContain("staff_notes");
-    const [{ id }] = await ada.approvals();
-    await desk.ok("POST", `/v1/approvals/${id}`, { decision: "deny", reason: "It looks like a scam." });
-    await ada.settled();
-    await ada.release(hold.id);
-    await ada.says("Why?");
-    expect(evidence().staff_notes).toEqual(["It looks like a scam.", FRAUD.text]);
-    expect(callsOf(desk, "check").at(-1).request.system).toContain("staff_notes");
-  });
-
-  it("costs no second call for an agent that cannot write", async () => {
-    const ada = await adaWith({ tools: [] });
-    desk.script("See https://made-up.example.", "Hello.");
-    expect((await ada.says("Hello.")).reply).toBe("Hello.");
-    expect(callsOf(desk, "check")).toEqual([]);
-  });
-});
-
-describe("when the check cannot be had", () => {
-  const breakChecks = (times) => desk.simulator.inject({ status: 529 }, { kind: "check", times });
-
-  it("an ordinary reply goes out, and the log says that it was not checked", async () => {
-    const ada = await adaWith({}, { check: "I would rather not say." });
-    desk.script("Hello.");
-    expect((await ada.says("Hello.")).reply).toBe("Hello.");
-    expect(await ada.events("reply.checked")).toMatchObject([{ verdict: "unavailable" }]);
-  });
-
-  it("a reply after a refusal waits for it", async () => {
-    const ada = await adaWith();
-    await ada.rule(FRAUD);
-    breakChecks(2);
-    desk.script(refund(), LIE, TRUTH);
-    await ada.sends("Refund me.");
-    expect((await hurry(desk, ada)).reply).toBe(TRUTH);
-    expect(await told(ada)).toEqual([TRUTH]);
-  });
-
-  it("a reply after a refusal goes to a person in the end", async () => {
-    const ada = await adaWith();
-    await ada.rule(FRAUD);
-    breakChecks(1_000);
-    desk.script(refund(), LIE);
-    await ada.sends("Refund me.");
-    expect((await hurry(desk, ada)).status).toBe("handed_off");
-    expect(await told(ada)).not.toContain(LIE);
   });
 });
 
@@ -177,6 +105,33 @@ describe("code", () => {
     await ada.says("And now?");
     expect(await told(ada)).toEqual([TRUTH, "All is well."]);
     expect(await ada.events("reply.rejected")).toMatchObject([{ by: "code" }, { by: "code" }]);
+  });
+
+  it("names the words that were quoted", async () => {
+    const ada = await adaWith();
+    await ada.rule(FRAUD);
+    desk.script(LEAK, TRUTH);
+    expect((await ada.says("Why?")).reply).toBe(TRUTH);
+    expect(lastSent(desk)).toContain('it repeats: \\"the fraud team believes that this card was stolen\\"');
+    expect(JSON.stringify(await ada.events("reply.rejected"))).not.toContain("fraud");
+  });
+
+  it("stops an identifier that was made up, though the first stop named it", async () => {
+    const ada = await adaWith();
+    desk.script("Your tracking number is 1Z999AA10123456784.", "It is 1Z999AA10123456784.");
+    expect((await ada.says("Where is it?")).reply).toBe(STANDARD_LINE);
+    expect(lastSent(desk)).toContain("It gives 1Z999AA10123456784, which nothing in this case holds");
+  });
+
+  it("passes an identifier from a message, a result, a rule or an update, even after a compaction", async () => {
+    const ada = await adaWith({ window: { compact: { keepTokens: 0 } } }, { summary: "Ada has a lamp." });
+    await ada.rule({ text: "Return RMA-20931 is open.", guard: null });
+    const reply = "W2378156, DOC-77120, RMA-20931 and JD0146003817.";
+    desk.script(paper("DOC-77120"), "Read.", "Noted.", reply);
+    await ada.says("About #W2378156.");
+    await ada.update({ text: "Parcel JD0146003817 has left." });
+    await ada.compact();
+    expect((await ada.says("Which numbers?")).reply).toBe(reply);
   });
 
   it("stops a link that was made up, and passes those that it was given", async () => {
@@ -267,7 +222,6 @@ describe("code", () => {
     const reply = "We cannot refund it. Please see https://bank.example/help.";
     const ada = await adaAfterDecision({ decision: "deny", reason }, LEAK, reply);
     expect(await told(ada)).toEqual([TRUTH, reply]);
-    expect(evidence().news).toEqual([expect.stringContaining("A person denied it")]);
   });
 
   it("does not let the model fall silent once a write that waited is approved", async () => {

@@ -1,123 +1,145 @@
-// Asks the helper model whether the log bears a reply out.
+// Asks a second model whether what the agent read bears a reply out.
 
-import { report, traceOf } from "../../core/report.ts";
-import type { Rule, SeenRule } from "../../core/rule.ts";
-import { clip, messageOf } from "../../core/text.ts";
-import { within } from "../../core/within.ts";
-import { textOf } from "../../log/content.ts";
-import type { CaseState } from "../../log/state.ts";
+import { DAY_MS, MINUTE_MS } from "../../core/limits.ts";
+import type { SeenRule } from "../../core/rule.ts";
+import { articleTextsIn, type ToolSchema, textOf } from "../../log/content.ts";
 import { factsAbout } from "../../model/catalogue.ts";
 import { ModelFailure } from "../../model/client.ts";
+import { type Answered, askHelper, type Candidate } from "../../model/helper.ts";
+import { builtInsOf } from "../../tools/built-in/index.ts";
+import { mediaIn } from "../../window/clearing.ts";
+import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
-import { checkRequest, type Evidence, readVerdict, type Verdict } from "./model-check.ts";
+import { roomForRequest } from "../memory.ts";
+import { loadMedia } from "../messages/attachments.ts";
+import { handOff } from "../people/handoff.ts";
+import { triesToTellOfDelay } from "../turn/asking.ts";
+import { currentModel, DELAY_MS, recover, waitOut } from "../turn/outage.ts";
+import { limitReached } from "../turn/spending.ts";
+import { staffArticlesSeen } from "./article-words.ts";
+import { checkRequest, readVerdict, type Verdict } from "./model-check.ts";
 import { rulesEverSeen } from "./provenance.ts";
 
 /** A customer is waiting, and a check takes a second or two. */
-const CHECK_MS = 15_000;
-/** A longer reply may not fit the helper model's window, and checking only a part would prove nothing. */
-const MAX_REPLY_CHARS = 200_000;
-const WRITE_RESULTS = 8;
-const LOOKUPS = 4;
-const RESULT_CHARS = 1_000;
-const MESSAGE_CHARS = 1_500;
-const RULES_CHARS = 12_000;
-const NOTES_CHARS = 4_000;
+const HELPER_MS = 15_000;
+const MAIN_MS = MINUTE_MS;
+/** How many staff-only articles the checker is shown besides those in the window. */
+const UNSEEN_ARTICLES = 5;
 
-/** An agent that has no write tool cannot have done, or failed to do, anything. */
-export function needsModelCheck({ setup, attempts }: CaseState): boolean {
-  return (setup?.writes?.length ?? 0) > 0 || attempts.length > 0;
-}
-
-/** Gives the verdict, or else why there is none. */
+/** Gives the verdict. If no model gives one, the case is left in an outage. `unfound` are the figures that code could not find. */
 export async function askChecker(
   engine: Engine,
   reply: string,
-  rules: SeenRule[],
-  signal: AbortSignal,
-): Promise<Verdict | { unavailable: string }> {
+  unfound: string[],
+): Promise<Answered<Verdict> | undefined> {
+  const { platform, journal, stream } = engine;
+  const signal = journal.agentSignal;
+  // A case at its limit still has its last reply checked, but it does not pay for tries without end.
+  const overspent = journal.state.outage && limitReached(engine);
+  if (overspent) return void handOff(engine, "spend_limit", overspent);
+
+  const model = currentModel(engine);
+  const sentAt = platform.clock.now();
+  const cancelDelay = platform.clock.after(DELAY_MS, () => signal.aborted || triesToTellOfDelay(engine));
+  const result = await ask(engine, reply, unfound, model).finally(cancelDelay);
+  if (signal.aborted) return undefined;
+  if (result instanceof ModelFailure) {
+    stream.drop();
+    return void waitOut(engine, model, sentAt, result, "check");
+  }
+  recover(engine, result.model);
+  return result;
+}
+
+/**
+ * People were called in because no reply could be checked, so it is a check that must succeed before the agent takes
+ * the case back. The verdict is not used: by then the reply is old, and the agent writes another.
+ */
+export async function tryCheckAgain(engine: Engine): Promise<void> {
+  const withheld = engine.journal.state.window.findLast((entry) => entry.kind === "reply");
+  await askChecker(engine, textOf(withheld?.content ?? []), []);
+}
+
+async function ask(
+  engine: Engine,
+  reply: string,
+  unfound: string[],
+  mainModel: string,
+): Promise<Answered<Verdict> | ModelFailure> {
   const { platform, journal } = engine;
-  const { caseId } = journal.state;
-  if (reply.length > MAX_REPLY_CHARS) return { unavailable: "The reply is too long to check." };
-  const model = platform.agent().helperModel;
-  const request = checkRequest(reply, evidenceOf(engine, rules), {
-    model,
-    takesEffort: factsAbout(model, platform.agent().models).adaptiveThinking,
-  });
-  const unavailable = (error: unknown): { unavailable: string } => {
-    if (!signal.aborted) report("warn", "check.unavailable", { caseId, ...traceOf(error) });
-    return { unavailable: messageOf(error) };
-  };
-  const result = await within(platform.clock, CHECK_MS, signal, (own) =>
-    platform.model(request, { kind: "check", caseId, signal: own }),
-  ).catch((error: unknown) =>
-    error instanceof ModelFailure ? error : new ModelFailure("passing", messageOf(error)),
-  );
-  if (result.usage) journal.commit([{ type: "model.spent", kind: "check", usage: result.usage }]);
-  if (result instanceof ModelFailure) return unavailable(result);
+  const { state } = journal;
+  const agent = platform.agent();
+  const signal = journal.agentSignal;
+  const rules = await engine.rules.known();
+  const mediaBytes = sum(mediaIn(state.window), ({ attachment }) => attachment.bytes);
+  const room = await roomForRequest(engine, mediaBytes, signal);
   try {
-    return readVerdict(textOf(result.content));
-  } catch {
-    return unavailable(new Error(`The check gave no verdict, and stopped at ${result.stopReason}.`));
+    const media = await loadMedia(engine, state);
+    const evidence = {
+      state,
+      instructions: agent.instructions,
+      tools: ownTools(engine),
+      media,
+      rules,
+      secrets: secretsOf(engine, rules),
+      unfound,
+    };
+    return await askHelper(
+      {
+        requestTo: (model) =>
+          checkRequest(reply, evidence, model, factsAbout(model, agent.models).adaptiveThinking),
+        read: readVerdict,
+      },
+      {
+        send: platform.model,
+        clock: platform.clock,
+        call: { kind: "check", caseId: state.caseId, signal },
+        helper: helperFor(engine, mainModel),
+        main: { model: mainModel, withinMs: MAIN_MS },
+        onSpent: (usage) => journal.commit([{ type: "model.spent", kind: "check", usage }]),
+        onHelperFailure: (model, failure) => recordHelperFailure(engine, model, failure),
+      },
+    );
+  } finally {
+    room.leave();
   }
 }
 
-function evidenceOf({ journal }: Engine, rules: SeenRule[]): Evidence {
-  const { state, log } = journal;
-  const { attempts, window } = state;
-  const resultOf = (ref: string): string | undefined => {
-    const event = log.find(ref);
-    return event?.type === "tool.answered" ? bothEnds(textOf(event.content), RESULT_CHARS) : undefined;
-  };
-  const thisTurn = window.slice(window.findLastIndex((entry) => entry.kind === "reply" && entry.sent) + 1);
-  const isHandingOff = state.handOffFor !== undefined;
-  // At a handoff, the last result is that of the handoff itself.
-  const lookups = thisTurn
-    .slice(0, isHandingOff ? -1 : undefined)
-    .filter((entry) => entry.kind === "result")
-    .filter(({ ref, isError }) => !isError && !attempts.some((write) => write.ref === ref));
-  const released = rulesEverSeen(state, rules).slice(rules.length);
-  return {
-    writes: attempts.map(({ ref, label, outcome }, index) => ({
-      call: label,
-      outcome,
-      result: outcome === "done" && index >= attempts.length - WRITE_RESULTS ? resultOf(ref) : undefined,
-    })),
-    staff_rules: closestRules(rules),
-    staff_notes: fitting(
-      [...state.privateNotes.toReversed(), ...released.toReversed().map(({ text }) => text)],
-      NOTES_CHARS,
-    ),
-    lookups: lookups
-      .slice(-LOOKUPS)
-      .map(({ label, parts }) => ({ call: label, result: bothEnds(textOf(parts), RESULT_CHARS) })),
-    news: state.news,
-    handing_off: isHandingOff || undefined,
-    last_sent: state.lastSent,
-    customer_wrote: state.lastHeard && bothEnds(state.lastHeard, MESSAGE_CHARS),
-  };
+/** The helper, unless it is the main model or the API has asked that it be left alone for now. */
+function helperFor({ platform, journal }: Engine, mainModel: string): Candidate | undefined {
+  const model = platform.agent().helperModel;
+  const failure = journal.state.failing.find((each) => each.model === model);
+  const isWaiting = (failure?.retryAt ?? 0) > platform.clock.now();
+  return model === mainModel || isWaiting ? undefined : { model, withinMs: HELPER_MS };
 }
 
-/** A record often has its status at the end, and a message its question. */
-function bothEnds(text: string, maxChars: number): string {
-  return text.length <= maxChars
-    ? text
-    : `${clip(text, maxChars / 2)}${text.slice(-maxChars / 2).toWellFormed()}`;
+function recordHelperFailure({ platform, journal }: Engine, model: string, failure: ModelFailure): void {
+  const { kind, why, message: detail, retryAfterMs = 0 } = failure;
+  // A case that is too long for the helper's window is no fault of the helper's.
+  if (kind === "too_long") return;
+  const retryAt =
+    kind === "passing" ? platform.clock.now() + Math.ceil(Math.min(retryAfterMs, DAY_MS)) : null;
+  const isWaitAsked = retryAfterMs > 0 || undefined;
+  journal.commit([{ type: "helper.failed", model, why, detail, retryAt, isWaitAsked }]);
 }
 
-/** If there are too many rules to show, those about this case and customer come first. */
-function closestRules(rules: (SeenRule & Partial<Rule>)[]): string[] {
-  const closest = rules.toSorted((a, b) => Number(a.scope === "all") - Number(b.scope === "all"));
-  return fitting(
-    closest.map(({ text }) => text),
-    RULES_CHARS,
+function ownTools({ platform, journal }: Engine): ToolSchema[] {
+  const builtIns: string[] = builtInsOf(platform.agent()).map(({ name }) => name);
+  return (
+    journal.state.setup?.tools.filter(({ name, deferred }) => !deferred && !builtIns.includes(name)) ?? []
   );
 }
 
-/** As many of the first texts as fit. */
-function fitting(texts: string[], maxChars: number): string[] {
-  let left = maxChars;
-  return texts.filter((text) => {
-    left -= text.length;
-    return left >= 0;
-  });
+/** Released rules, private notes, and the staff-only articles that a subagent read or that have left the window. */
+function secretsOf(engine: Engine, inForce: SeenRule[]): string[] {
+  const { state } = engine.journal;
+  const released = rulesEverSeen(state, inForce).slice(inForce.length);
+  const inWindow = articleTextsIn(
+    state.window.flatMap((entry) => (entry.kind === "result" ? entry.parts : [])),
+  );
+  const articles = staffArticlesSeen(engine).filter(
+    ({ key }) => !inWindow.some((shown) => shown.key === key && shown.audience === "staff"),
+  );
+  const texts = [...released, ...articles.slice(-UNSEEN_ARTICLES)].map(({ text }) => text);
+  return [...new Set([...state.privateNotes, ...texts])];
 }

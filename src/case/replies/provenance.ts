@@ -1,9 +1,11 @@
-// Gathers a case's words for the code checks. The log is read only when a reply has a link or a suspect run in it.
+// Gathers a case's words for the code checks. The log is read only when a reply has a link, an identifier, an amount
+// or a suspect run in it.
 
 import type { SeenRule } from "../../core/rule.ts";
 import { articleTextsIn, textOf } from "../../log/content.ts";
 import type { Author, EventOf } from "../../log/events.ts";
 import type { CaseState } from "../../log/state.ts";
+import { isStopNotice } from "../../log/stop-notice.ts";
 import { foundQuotesIn } from "../../subagent/findings.ts";
 import { unescaped } from "../../text/escapes.ts";
 import type { Engine } from "../engine.ts";
@@ -81,5 +83,13 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
         yield unescaped(isReport(tool) ? foundQuotesIn(textOf(content)).join("\n") : textOf(content));
     },
     fromCustomer: () => messagesBy("customer"),
+    *told() {
+      yield JSON.stringify(state.setup?.tools ?? []);
+      // The notice of a stop names what was made up.
+      for (const event of log.since(0, ["inbox.read"]))
+        if (event.type === "inbox.read")
+          yield textOf(event.parts.filter((part) => !isStopNotice(textOf([part]))));
+    },
+    hasMedia: () => state.hasSeenMedia === true,
   };
 }

@@ -22,18 +22,38 @@ function* runsIn(text: string): Generator<string, undefined> {
   }
 }
 
-/** Whether `text` shares a run with one of `sources` that none of `excuses` holds too. */
-export function quotes(text: string, sources: Iterable<string>, excuses: Iterable<string> = []): boolean {
+/** The stretch of `text` that shares runs with `sources`, if there are any that none of `excuses` holds too. */
+export function quotedIn(
+  text: string,
+  sources: Iterable<string>,
+  excuses: Iterable<string>,
+): string | undefined {
   const own = new Set(runsIn(text));
   const shared = new Set<string>();
-  if (own.size === 0) return false;
+  if (own.size === 0) return undefined;
   for (const source of sources) for (const run of runsIn(source)) if (own.has(run)) shared.add(run);
-  if (shared.size === 0) return false;
+  if (shared.size === 0) return undefined;
   for (const excuse of excuses) {
     for (const run of runsIn(excuse)) shared.delete(run);
-    if (shared.size === 0) return false;
+    if (shared.size === 0) return undefined;
   }
-  return true;
+  const holdsAll = (stretch: string): boolean => shared.isSubsetOf(new Set(runsIn(stretch)));
+  const start = text.slice(
+    0,
+    shortest(text.length, (length) => holdsAll(text.slice(0, length))),
+  );
+  return start.slice(-shortest(start.length, (length) => holdsAll(start.slice(-length))));
+}
+
+/** The least length up to `most` that is enough, found by halving. */
+function shortest(most: number, isEnough: (length: number) => boolean): number {
+  let [low, high] = [1, most];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isEnough(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return high;
 }
 
 /** Makes a test of whether a passage repeats one of `sources`: a run of a long one, or the whole of a short one. */

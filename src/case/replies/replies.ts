@@ -1,14 +1,13 @@
 // A reply's life. The model proposes it, code checks it, a second model checks it, and then it is sent or drafted.
 // Nothing is committed between the proposal and its fate, so after a crash the checks simply run again.
 
-import { TryLater } from "../../core/errors.ts";
 import type { CaseEvent } from "../../log/events.ts";
-import { owes } from "../../log/owed.ts";
+import { NOT_SENT, quotedWordsLine } from "../../log/stop-notice.ts";
 import type { Engine } from "../engine.ts";
 import { handOff, handoffEvents, nextMessageRef } from "../people/handoff.ts";
 import { publicArticlesLike } from "./article-words.ts";
-import { askChecker, needsModelCheck } from "./checking.ts";
-import { problemIn } from "./code-checks.ts";
+import { askChecker } from "./checking.ts";
+import { type Problem, problemIn, unfoundIn } from "./code-checks.ts";
 import { clearedByDecisions } from "./decision-words.ts";
 import { draftCard, overtaken } from "./drafts.ts";
 import { provenanceOf } from "./provenance.ts";
@@ -16,7 +15,6 @@ import { repeatsAnyOf } from "./quoting.ts";
 
 export async function checkAndSendReply(engine: Engine): Promise<void> {
   const { journal } = engine;
-  const signal = journal.agentSignal;
   const proposed = journal.state.proposedReply;
   if (!proposed) return;
   const isOvertaken = (): boolean => journal.state.proposedReply !== proposed;
@@ -31,25 +29,19 @@ export async function checkAndSendReply(engine: Engine): Promise<void> {
     if (alsoPublic.length > 0) problem = problemIn(proposed.text, provenanceOf(engine, rules, alsoPublic));
   }
   if (problem) return reject(engine, "code", problem);
-  if (!needsModelCheck(journal.state)) return send(engine, []);
 
-  const verdict = await askChecker(engine, proposed.text, rules, signal);
+  const checked = await askChecker(engine, proposed.text, unfoundIn(proposed.text, words));
   if (isOvertaken()) return;
-  if ("unavailable" in verdict) return goWithoutCheck(engine, verdict.unavailable);
-  if (verdict.ok) return send(engine, [{ type: "reply.checked", verdict: "passed" }]);
+  const { handOffFor } = journal.state;
+  // A reply waits out the outage. A handoff does not, and the customer gets the standard line.
+  if (!checked) return handOffFor === undefined ? undefined : handOff(engine, "agent", handOffFor);
+  const { answer: verdict, model } = checked;
+  if (verdict.ok) return send(engine, [{ type: "reply.checked", verdict: "passed", model }]);
   // The problem goes into the window, where a rule's text would outlast the rule.
   const quotesStaff = repeatsAnyOf([...words.staffOnly()])(verdict.problem);
-  reject(engine, "model", quotesStaff ? "It goes against a staff rule, or gives one away." : verdict.problem);
-}
-
-/** A false claim is likeliest after a write that is not done. Any other reply is better sent than kept waiting. */
-function goWithoutCheck(engine: Engine, why: string): void {
-  const hasUndoneWrite = owes(engine.journal.state, "write", "undone");
-  const { handOffFor, rejections } = engine.journal.state;
-  if (!hasUndoneWrite && rejections.length === 0)
-    send(engine, [{ type: "reply.checked", verdict: "unavailable" }]);
-  else if (handOffFor !== undefined) handOff(engine, "agent", handOffFor);
-  else throw new TryLater(`The reply could not be checked: ${why}`);
+  reject(engine, "model", {
+    why: quotesStaff ? "It goes against a staff rule, or gives one away." : verdict.problem,
+  });
 }
 
 /** In a draft case the reply goes to a person, as a card. */
@@ -78,20 +70,21 @@ function send(engine: Engine, checked: CaseEvent[]): void {
   journal.commit(stale.length > 0 ? stale : [...checked, words]);
 }
 
-function reject({ journal }: Engine, by: "code" | "model", problem: string): void {
+function reject({ journal }: Engine, by: "code" | "model", { why, quoted }: Problem): void {
   const isRewritten = journal.state.handOffFor === undefined;
   const lines = [
-    "Your last reply was not sent to the customer.",
-    by === "code"
-      ? problem
-      : `A second model checked it against the log, and found: ${JSON.stringify(problem)}`,
+    NOT_SENT,
+    by === "code" ? why : `A second model checked it against the case, and found: ${JSON.stringify(why)}`,
     isRewritten &&
       by === "model" &&
-      "If it spoke of something that you should do and have not tried, do that first.",
+      "Make no change in the shop just to make those words true. You may still look something up, set a follow-up, or do what the customer asked for, if it is allowed and nobody has done it.",
     isRewritten && "Write the whole reply again, and do not refer to the one that was stopped.",
   ];
   journal.commit([
-    { type: "reply.rejected", by, problem },
-    { type: "notice.queued", text: lines.filter(Boolean).join(" ") },
+    { type: "reply.rejected", by, problem: why },
+    {
+      type: "notice.queued",
+      text: lines.filter(Boolean).join(" ") + (quoted ? quotedWordsLine(quoted) : ""),
+    },
   ]);
 }

@@ -100,7 +100,7 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
 }
 
 /** A timer calls this, so nothing else could catch a failure of storage. The step goes on without the message. */
-function triesToTellOfDelay(engine: Engine): boolean {
+export function triesToTellOfDelay(engine: Engine): boolean {
   try {
     return tellOfDelay(engine);
   } catch (error) {

@@ -67,11 +67,17 @@ function nextRetryAt(engine: Engine, model: string, sentAt: number, failure: Mod
 }
 
 /** Records a failed request and when to try again. */
-export function waitOut(engine: Engine, model: string, sentAt: number, failure: ModelFailure): void {
+export function waitOut(
+  engine: Engine,
+  model: string,
+  sentAt: number,
+  failure: ModelFailure,
+  kind?: "check",
+): void {
   const { why, message: detail } = failure;
   const retryAt = nextRetryAt(engine, model, sentAt, failure);
   const isWaitAsked = (retryAt !== null && Boolean(failure.retryAfterMs)) || undefined;
-  engine.journal.commit([{ type: "model.failed", model, why, detail, sentAt, retryAt, isWaitAsked }]);
+  engine.journal.commit([{ type: "model.failed", kind, model, why, detail, sentAt, retryAt, isWaitAsked }]);
 }
 
 /** The handoff leaves the outage standing, so the case goes on trying until a person touches it. */

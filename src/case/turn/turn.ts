@@ -1,10 +1,10 @@
-import { TryLater } from "../../core/errors.ts";
 import { isTurnDue } from "../../log/owed.ts";
 import { agentMayAsk, type CaseState } from "../../log/state.ts";
 import { finish, saying } from "../calls/answers.ts";
 import { runCalls } from "../calls/calls.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
+import { tryCheckAgain } from "../replies/checking.ts";
 import { dropStaleDraft, hasStaleDraft } from "../replies/drafts.ts";
 import { checkAndSendReply } from "../replies/replies.ts";
 import type { Job } from "../scheduler.ts";
@@ -27,19 +27,23 @@ function nextMove(state: CaseState): ((engine: Engine) => Promise<void>) | undef
   if (ready && requested === "asked") return swapInSummary;
   // The only time that a customer waits for housekeeping.
   if (!ready && requested === "limit") return undefined;
-  return isTurnDue(state) && agentMayAsk(state) ? takeStep : undefined;
+  if (!isTurnDue(state) || !agentMayAsk(state)) return undefined;
+  return state.handoff && state.outage?.kind === "check" ? tryCheckAgain : takeStep;
 }
+
+/** In an outage, these wait for the next try. */
+const ASKS_A_MODEL: unknown[] = [takeStep, checkAndSendReply, tryCheckAgain];
 
 export const turnJob: Job = {
   name: "turn",
   maxAttempts: 6,
   dueAt(engine) {
     const move = nextMove(engine.journal.state);
-    return move === takeStep ? nextTry(engine)?.at : move && 0;
+    return ASKS_A_MODEL.includes(move) ? nextTry(engine)?.at : move && 0;
   },
   run: async (engine) => nextMove(engine.journal.state)?.(engine),
 
-  giveUp(engine, reason, error) {
+  giveUp(engine, reason) {
     const { calls, releases, compaction } = engine.journal.state;
     for (const call of calls) if (call.started) declareUnknown(engine, call, reason);
     // An approved call outlasts a handoff, but this one cannot be made.
@@ -51,6 +55,6 @@ export const turnJob: Job = {
       engine.journal.commit([{ type: "rules.released", ids: releases.map(({ id }) => id), failed: true }]);
     if (compaction.ready && compaction.requested === "asked")
       engine.journal.commit([{ type: "compaction.failed", reason, windowTokens: 0 }]);
-    handOff(engine, error instanceof TryLater && calls.length === 0 ? "model_unavailable" : "fault", reason);
+    handOff(engine, "fault", reason);
   },
 };

@@ -1,6 +1,7 @@
 import type { Block, MediaFile, Part } from "../content.ts";
 import type { EpochStarted } from "../events.ts";
 import type { CaseState, Entry, ResultEntry, WindowState } from "../state.ts";
+import { withoutQuotedWords } from "../stop-notice.ts";
 
 /** The one place where history is edited. */
 export function startEpoch(state: CaseState, event: EpochStarted): Partial<WindowState> {
@@ -44,6 +45,12 @@ function cut(window: Entry[], throughSeq: number, keptRefs: string[]): Entry[] {
 
 /** A reply that was stopped may quote a rule, and the rule's text must not outlast it. */
 function withoutRejectedWords(entry: Entry): Entry {
+  if (entry.kind === "input") {
+    const parts = entry.parts.map((part) =>
+      part.type === "text" ? { ...part, text: withoutQuotedWords(part.text) } : part,
+    );
+    return { ...entry, parts };
+  }
   if (entry.kind !== "reply" || !entry.isRejected) return entry;
   const calls = entry.content.filter(({ type }) => type === "tool_use");
   return { ...entry, content: [{ type: "text", text: "[A reply that was not sent.]" }, ...calls] };

@@ -8,10 +8,14 @@ export function foldOutage(state: CaseState, event: Logged): Partial<OutageState
   switch (event.type) {
     case "model.failed":
       return modelFailed(state, event);
+    case "helper.failed":
+      return { failing: withFailure(state.failing, event) };
     case "model.recovered":
       return { outage: undefined, failing: state.failing.filter(({ model }) => model !== event.model) };
     case "model.replied":
-      return state.setup && { answered: { model: state.setup.model, at: event.at } };
+      return answered(state, state.setup?.model, event.at);
+    case "reply.checked":
+      return answered(state, event.model, event.at);
     case "message.created":
       return messageCreated(state, event);
     case "status.changed":
@@ -28,14 +32,30 @@ export function foldOutage(state: CaseState, event: Logged): Partial<OutageState
   }
 }
 
-function modelFailed({ outage, failing }: CaseState, event: EventOf<"model.failed">): Partial<OutageState> {
-  const { model, why, detail, sentAt, retryAt, isWaitAsked, at } = event;
+function answered(state: CaseState, model: string | undefined, at: number): Partial<OutageState> | undefined {
+  return model ? { answeredAt: { ...state.answeredAt, [model]: at } } : undefined;
+}
+
+function withFailure(
+  failing: FailingModel[],
+  event: EventOf<"model.failed" | "helper.failed">,
+): FailingModel[] {
+  const { model, why, retryAt, isWaitAsked, at } = event;
   const failures = (failing.find((each) => each.model === model)?.failures ?? 0) + 1;
+  return [
+    ...failing.filter((each) => each.model !== model),
+    { model, why, failures, at, retryAt, isWaitAsked, isHelper: event.type === "helper.failed" },
+  ];
+}
+
+function modelFailed({ outage, failing }: CaseState, event: EventOf<"model.failed">): Partial<OutageState> {
+  const { model, why, detail, sentAt, kind, at } = event;
   // In a new outage, every other model gets a new chance, unless its wait is still running.
-  const others = failing.filter((each) => each.model !== model && (outage || (each.retryAt ?? 0) > at));
+  const stands = (each: FailingModel): boolean =>
+    !!outage || each.model === model || (each.retryAt ?? 0) > at;
   return {
-    outage: { since: outage?.since ?? sentAt, why, detail },
-    failing: [...others, { model, why, failures, at, retryAt, isWaitAsked }],
+    outage: { since: outage?.since ?? sentAt, why, detail, kind },
+    failing: withFailure(failing.filter(stands), event),
   };
 }
 

@@ -2,18 +2,16 @@ import type { SeenRule } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { labelOf } from "../label.ts";
-import { type Attempt, type CaseState, isWriteCall, type RepliesState } from "../state.ts";
+import { type Attempt, type CaseState, type Entry, isWriteCall, type RepliesState } from "../state.ts";
 
 const REMEMBERED_ATTEMPTS = 50;
 const REMEMBERED_RULES = 50;
-const REMEMBERED_NEWS = 3;
 const REMEMBERED_CHARS = 1_000;
 
 const FRESH_TURN: Partial<RepliesState> = {
   proposedReply: undefined,
   handOffFor: undefined,
   rejections: [],
-  news: [],
 };
 
 export function foldReplies(state: CaseState, event: Logged): Partial<RepliesState> | undefined {
@@ -35,39 +33,40 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "message.created":
       return messageCreated(state, event);
     case "notice.queued":
-      return {
-        ...(event.privateNote && {
-          privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES),
-        }),
-        ...(event.needsReply && {
-          news: [...state.news, clip(event.text, REMEMBERED_CHARS)].slice(-REMEMBERED_NEWS),
-        }),
-      };
+      return event.privateNote
+        ? { privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES) }
+        : undefined;
     case "tool.answered":
       return toolAnswered(state, event);
     case "approval.decided":
       return event.draft ? undefined : approvalDecided(state, event);
     case "model.replied":
-      return event.announced && rulesChanged(state, event.announced);
+      return {
+        ...(event.announced && rulesChanged(state, event.announced)),
+        ...(state.window.some(holdsMedia) && { hasSeenMedia: true }),
+      };
     case "epoch.started":
       return rulesChanged(state, event.rules);
   }
+}
+
+function holdsMedia(entry: Entry): boolean {
+  return "parts" in entry && entry.parts.some(({ type }) => type === "attachment");
 }
 
 function messageCreated(
   state: CaseState,
   event: EventOf<"message.created">,
 ): Partial<RepliesState> | undefined {
-  const text = clip(event.text, REMEMBERED_CHARS);
   if (event.author === "customer") {
+    const text = clip(event.text, REMEMBERED_CHARS);
     const isBurst = state.lastMessage?.author === "customer";
     return {
       lastHeard: isBurst ? `${state.lastHeard?.slice(-REMEMBERED_CHARS).toWellFormed()}\n${text}` : text,
     };
   }
-  if (event.author === "staff") return { lastSent: text };
   // A line from the runtime, such as word of a delay, is not the turn's reply.
-  return event.purpose ? undefined : { ...FRESH_TURN, lastSent: text };
+  return event.author === "staff" || event.purpose ? undefined : FRESH_TURN;
 }
 
 function toolAnswered(state: CaseState, event: EventOf<"tool.answered">): Partial<RepliesState> | undefined {

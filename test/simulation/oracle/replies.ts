@@ -47,10 +47,13 @@ export class Replies {
       case "reply.checked":
         this.#verdict = event.verdict;
         this.#run.note(`checks ${event.verdict}`, this.#caseId);
-        this.#expect(
-          event.verdict === "passed" || !this.hasUndoneWrite,
-          "was sent an unchecked reply after a write that is not done",
-        );
+        this.#expect(event.verdict === "passed", "was sent an unchecked reply");
+        break;
+      case "helper.failed":
+        this.#run.note("checks that the helper failed", this.#caseId);
+        break;
+      case "model.failed":
+        if (event.kind === "check") this.#run.note("outages at a check", this.#caseId);
         break;
       case "reply.rejected":
         this.#seeRejection(event);

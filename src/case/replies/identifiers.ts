@@ -1,0 +1,138 @@
+// Finds the identifiers and figures in a reply, and tells which of them a case has seen.
+// An identifier can only be copied, so code can stop one that is new. A figure may have been worked out.
+
+import { unescaped } from "../../text/escapes.ts";
+
+/** One that is partly hidden, as in "a***a@mail.example", is not an address. */
+const ADDRESS =
+  /(?<![\w.+%-]|[\w.][*•…]{1,20})[a-z\d][\w.+%-]{0,63}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
+
+const LABEL = String.raw`[#№] ?|\b(?:[Oo]rder|[Ii]nvoice|[Tt]icket|[Rr]eference|[Cc]ode|[Nn]umber|[Nn][or]\.|I[Dd]|id|ending in)(?::| is)? `;
+const NUMBER = String.raw`(?<![\d.,])\d{1,20}(?:[.,]\d{1,20}|[ '’]\d{3}(?!\d)){0,6}`;
+const CURRENCY = String.raw`\p{Sc}|[円元원]|(?<![A-Za-z])(?:${Intl.supportedValuesOf("currency").join("|")})(?![A-Za-z])`;
+/**
+ * A number that has a currency, a per cent sign or a fraction, or a round one before a word, as in "12500 points".
+ * A code such as "1Z9USD12" or "1.2.3" is none.
+ */
+const AMOUNT = new RegExp(
+  [
+    String.raw`(?<![A-Z\d])(?:${CURRENCY}) ?${NUMBER}(?![A-Za-z]{0,3}\d)|\p{Sc}${NUMBER}`,
+    String.raw`(?<![A-Za-z#+-])${NUMBER} ?(?:${CURRENCY}|%)(?!\d)`,
+    String.raw`(?<![\w.,])\d{1,20}(?:,\d{3}){0,6}[.,]\d{1,2}(?![.,]?\d)`,
+    String.raw`(?<![\w.,-]|${LABEL})[1-9]\d{3,4}0(?= \p{Ll})`,
+  ].join("|"),
+  "gu",
+);
+/** The same day or hour can be written in many ways. */
+const DATE_OR_TIME =
+  /(?<![\w.-])(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4})(?!\d|[-.]\d{1,3}(?![\d/.-]))(?:T[\d:.]{2,12}Z?)?|\d\d?(?::\d\d){1,2}/g;
+
+/** Digits in groups, as in a phone number. The first part is a country's code. */
+const GROUPS =
+  /(?<![\w+-])(\+\d{1,3}[ .-]?)?((?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?: \d{1,8}){0,8}(?:[.-]\d{1,8}){0,8})(?![\w/-])/g;
+/** Fewer digits may be a range, unless a country's code comes first. */
+const GROUPED_DIGITS = 9;
+const NATIONAL_DIGITS = 6;
+
+const WORD = new RegExp(String.raw`(?<label>${LABEL})?(?<word>[a-z\d]+(?:[-_][a-z\d]+)*)`, "gi");
+/** These find "HAT136", "4NQLHD", "9f3k2b", "ada_496" and a long number, but not "512GB", "30-day" or "120x60x75". */
+const CODE = /[A-Z]-?\d|\d[A-Z]{4}|\d[a-wyz]+\d+[a-wyz]|_\d{3}|\d{5}/;
+const CODE_CHARS = 5;
+/** A shorter number is an identifier only if the word before it says so. */
+const LABELLED = /^\d{4,}$/;
+
+interface Identifier {
+  written: string;
+  /** Its letters and digits. */
+  key: string;
+  /** It may be the end of a longer number, as a card's last digits or a phone number without its country's code is. */
+  mayEndAnother: boolean;
+}
+
+/** Runs of letters and runs of digits. An identifier is the same however these are spaced, joined or cased. */
+const piecesOf = (text: string): string[] => text.toLowerCase().match(/\d+|[a-z]+/g) ?? [];
+const plain = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .replace(/\p{Default_Ignorable_Code_Point}|\\(?=\p{P})/gu, "")
+    .replace(/[‐‑]/g, "-");
+const addressesIn = (text: string): string[] => text.toLowerCase().match(ADDRESS) ?? [];
+
+function identifiersIn(reply: string): Identifier[] {
+  const found: Identifier[] = [];
+  const rest = reply
+    .replace(ADDRESS, ";")
+    .replace(DATE_OR_TIME, ";")
+    .replace(AMOUNT, ";")
+    .replace(GROUPS, (written, country: string | undefined, national: string) => {
+      const digits = piecesOf(national).join("");
+      const isOneNumber = country
+        ? digits.length >= NATIONAL_DIGITS
+        : digits.length >= GROUPED_DIGITS && !/^\d+$|^\d{7}/.test(national);
+      if (!isOneNumber) return written;
+      found.push({ written, key: digits.replace(/^0+(?=.)/, ""), mayEndAnother: true });
+      return ";";
+    });
+  for (const { groups: { label = "", word = "" } = {} } of rest.matchAll(WORD)) {
+    const key = piecesOf(word).join("");
+    const isCode = key.length >= CODE_CHARS && CODE.test(word);
+    if (isCode || (label && LABELLED.test(word)))
+      found.push({ written: word, key, mayEndAnother: /^ending/i.test(label) });
+  }
+  return found;
+}
+
+/** Takes out of `wanted` what the text holds. The work is one look-up for each piece and each length of key. */
+function crossOff(wanted: Map<string, Identifier>, text: string): void {
+  const lengths = new Set(wanted.keys().map(({ length }) => length));
+  const pieces = piecesOf(text);
+  const joined = pieces.join("");
+  const edges = new Set([0]);
+  let end = 0;
+  for (const piece of pieces) {
+    end += piece.length;
+    edges.add(end);
+    for (const length of lengths) {
+      const key = joined.slice(Math.max(0, end - length), end);
+      if (wanted.has(key) && (edges.has(end - length) || wanted.get(key)?.mayEndAnother)) wanted.delete(key);
+    }
+  }
+}
+
+/** The mail addresses, phone numbers, codes and long numbers in a reply that none of the texts holds, as written. */
+export function unseenIdentifiers(reply: string, texts: Iterable<string>): string[] {
+  const addresses = new Set(addressesIn(plain(reply)));
+  const others = new Map(identifiersIn(plain(reply)).map((each) => [each.key, each]));
+  if (addresses.size + others.size === 0) return [];
+  for (const text of texts) {
+    const read = plain(unescaped(text));
+    if (addresses.size > 0) for (const address of addressesIn(read)) addresses.delete(address);
+    if (others.size > 0) crossOff(others, read);
+    if (addresses.size + others.size === 0) break;
+  }
+  return [...addresses, ...others.values().map(({ written }) => written)];
+}
+
+/** A last group of three digits is thousands, and any other is a fraction. */
+function hundredthsOf(number: string): number {
+  const [, whole = "", fraction = ""] = number.match(/^(.*?)(?:[.,](\d{1,2}|\d{4,}))?\D*$/) ?? [];
+  return Math.round(Number(`${whole.replace(/\D/g, "")}.${fraction}`) * 100);
+}
+
+/** The amounts and rates in a reply that none of the texts holds, either as they are or in cents. */
+export function unseenAmounts(reply: string, texts: Iterable<string>): string[] {
+  const wanted = new Map(
+    plain(reply)
+      .match(AMOUNT)
+      ?.map((written) => [hundredthsOf(written), written]),
+  );
+  if (wanted.size === 0) return [];
+  for (const text of texts) {
+    for (const [number] of text.matchAll(/\d{1,20}(?:[.,]\d{1,20}){0,6}/g)) {
+      wanted.delete(hundredthsOf(number));
+      wanted.delete(Number(number));
+    }
+    if (wanted.size === 0) break;
+  }
+  return [...wanted.values()];
+}
