@@ -29,6 +29,8 @@ asks. Amounts are in US cents.
   channels: (env) => [email({ from: `${SUPPORT.name} <${SUPPORT.email}>`, binding: env.EMAIL })],
   knowledge: true,
   context: async ({ customerId, env }) => customerId && { name: await env.SHOP.nameOf(customerId) },
+  // Most questions about an order start from the list of them, so the model need not ask for it.
+  prefetch: ({ customerId, text, read }) => customerId && /\border/i.test(text) && read("list_orders", {}),
   // Far below the defaults, so that a case of thirty steps shows clearing. Leave this out of your own agent.
   window: { clear: { trigger: 15_000 }, compact: { trigger: 30_000, keepTokens: 2_000 } },
 });
