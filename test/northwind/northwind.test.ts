@@ -120,7 +120,7 @@ describe("a customer", () => {
       { name: "issue_refund", input: { order_id, amount_cents: 100 } },
     ];
     mallory.script({ calls }, "That is not your order.");
-    await mallory.says(`Refund order ${order_id}.`);
+    await mallory.says(`Refund ${order_id}.`);
     const answers = await mallory.events("tool.answered");
     expect(answers.map(({ outcome }) => outcome)).toEqual(calls.map(() => "refused"));
     expect([...(await ledgerOf("grace")), ...(await ledgerOf("mallory"))]).toEqual([]);
