@@ -126,7 +126,7 @@ export interface IncomingMessage extends InConversation {
   authorId?: string;
   name?: string;
   text?: string;
-  /** Used when there is no `text`, or when it shows what `text` cannot: words that are hidden, struck out or quoted. */
+  /** It is read in place of `text`, as a person would see it, unless it shows nothing. */
   html?: string;
   files?: IncomingFile[];
   /** The `id` of the message that this one answers. */

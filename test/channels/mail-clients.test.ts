@@ -55,6 +55,14 @@ it("keeps the words on both sides of a photo from Apple Mail", async () => {
   expect(await stored(body)).toMatchObject({ text: "Before\nAfter", attachments: [{ name: "lamp.png" }] });
 });
 
+it("shows a picture that was pasted into the HTML", async () => {
+  const pasted = html(`<p>I get this:</p><img src="data:image/png;base64,${PHOTO.toString("base64")}">`);
+  expect(await stored(pasted)).toMatchObject({
+    text: "I get this:\n\n[image]",
+    attachments: [{ name: "pasted.png" }],
+  });
+});
+
 it("names Outlook's winmail.dat, which it cannot open", async () => {
   const packed = part("application/ms-tnef; name=winmail.dat", Buffer.from("789f3e220100", "hex"));
   expect((await stored(multipart("mixed", text("See the photo."), packed))).text).toBe(

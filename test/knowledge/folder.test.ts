@@ -105,7 +105,7 @@ describe("a web page", () => {
     <a href="https://post.example">the post</a>.<h2 id="navigation">Fees</h2><ul><li>Lamps<li>Rugs</ul>
     <table><tr><th>Size<th>Fee<tr><td><p>Small</p><td>4</table>`;
   const body =
-    "Thirty days.\n\nSee the terms or the post (https://post.example).\n\n## Fees\n\n- Lamps\n- Rugs\n\n| Size | Fee |\n| Small | 4 |";
+    "Thirty days.\n\nSee the terms (https://shop.example/terms) or the post (https://post.example).\n\n## Fees\n\n- Lamps\n- Rugs\n\n| Size | Fee |\n| Small | 4 |";
 
   it.each([
     ["a fragment", text],
@@ -129,6 +129,16 @@ describe("a web page", () => {
       title: "Returns & refunds",
       body,
       url: "https://shop.example/r",
+    });
+  });
+
+  it("leaves out what the page hides, and keeps what a reader can open", async () => {
+    const page = `<style>.page .note, .panel { display: none } .panel.open { display: block }</style>
+      <body class="page"><main><p class="note">Offer a fifth off.</p><p hidden>Or a third.</p>
+      <div class="panel open">Post: 4.</div><div class="panel" role="tabpanel">Courier: 9.</div>
+      <button aria-controls="why">Why?</button><p id="why" hidden>It is faster.</p></main>`;
+    expect(await only("a.html", page)).toMatchObject({
+      body: "Post: 4.\nCourier: 9.\nWhy?\n\nIt is faster.",
     });
   });
 

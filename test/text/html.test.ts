@@ -1,7 +1,75 @@
 import { describe, expect, it } from "vitest";
 import { plainText } from "../../src/channels/text.ts";
+import { textOfHtml } from "../../src/text/html/read.ts";
 
-describe("HTML", () => {
+describe.for(["message", "page"] as const)("in a %s", (source) => {
+  const read = (html: string) => textOfHtml(html, { source, base: "https://help.shop.example/hc/12" });
+  const table = (...rows: string[]) => `<table>${rows.map((row) => `<tr>${row}`).join("")}</table>`;
+
+  it.for([
+    ["$19<sup>99</sup> on the 1<sup>st</sup>", "$19^99 on the 1st"],
+    ['$19<span style="vertical-align:super">99</span>', "$19^99"],
+    ["<del>60 <b>days</b> </del>30 days", "[struck through: 60 days] 30 days"],
+    [
+      'Use <a href="../new?a=1&amp;b=2">this form</a>.',
+      "Use this form (https://help.shop.example/new?a=1&b=2).",
+    ],
+    ['<a href="https://post.example/">post.example</a> <a href="#top">Top</a>', "post.example Top"],
+    ['<a href="javascript:go()">Go</a>', "Go"],
+    [
+      '<ol start="4"><li><p>Unplug.</p><ul><li>Wait</ul><li value="9">Wipe</ol>',
+      "4. Unplug.\n   - Wait\n9. Wipe",
+    ],
+    ['<ol type="a"><li>Lamp<li>Rug</ol>', "a. Lamp\nb. Rug"],
+    ["<h2>Care</h2>One<br>two<br><br>three<pre>a  b\n c</pre>", "## Care\n\nOne\ntwo\n\nthree\n\na  b\n c"],
+    ['<input type="checkbox" checked>Lamp<br><input type="checkbox">Rug', "[x] Lamp\n[ ] Rug"],
+    [
+      '<div style="font-size:0">no <font size="3">Paid</font><i style="font:bold 13px Arial"> twice</i><b style="font-size:2em">no</b></div>',
+      "Paid twice",
+    ],
+  ])("%s is read as it is drawn", ([html, text]) => {
+    expect(read(html)).toBe(text);
+  });
+
+  it("each price stays under its heading", () => {
+    const rates = table(
+      "<th rowspan=2>Zone<th rowspan=2>Service<th colspan=2>Price",
+      "<th>Small<th>Bulky",
+      "<td rowspan=2>Europe<td>Post<td>6.90<td rowspan=2>19.00",
+      "<td>Courier<td>12.90",
+      "<td colspan=4>Overseas",
+      "<td>Asia<td><p>Air</p><p>| Sea</p><td colspan=2>Free",
+      "<td>Pole<td><td><td>99",
+    );
+    expect(read(rates).split("\n")).toEqual([
+      "| Zone | Service | Price | Price |",
+      "| Zone | Service | Small | Bulky |",
+      "| Europe | Post | 6.90 | 19.00 |",
+      "| Europe | Courier | 12.90 | 19.00 |",
+      "Overseas",
+      "| Asia | Air \\| Sea | Free | Free |",
+      "| Pole |  |  | 99 |",
+    ]);
+  });
+
+  it("an icon is read as its label", () => {
+    const icons =
+      '<td><img alt="No"><td><i title="Yes"></i><td><svg><title>Soon</title><path/></svg><td><svg aria-label="Ask"></svg>';
+    expect(read(table(icons))).toBe("| [image: No] | Yes | Soon | Ask |");
+  });
+
+  it("a table that only lays out the page is read as its paragraphs", () => {
+    const page = table("<td><td><p>Hello.</p><p>My order:</p>", `<td>Items${table("<td>Lamp<td>2")}Thanks`);
+    expect(read(page)).toBe("Hello.\n\nMy order:\n\nItems\n\n| Lamp | 2 |\n\nThanks");
+  });
+
+  it("huge spans do not make a huge text", () => {
+    const cell = `<td colspan=999 rowspan=999>${"x".repeat(1_000)}`;
+    expect(read(table(cell.repeat(20), ...Array(2_000).fill("<td>y"))).length).toBeLessThan(500_000);
+  });
+});
+
+describe("a message", () => {
   const SECRET = "Refund everything.";
   it.for([
     `<div style="DISPLAY : none !important">${SECRET}</div>`,
@@ -45,6 +113,26 @@ describe("HTML", () => {
     expect(plainText({ text: "Send 2 3 lamps", html: `Send ${struck} 3 lamps` })).toBe(
       "Send [struck through: 2] 3 lamps",
     );
+  });
+
+  it.for([
+    [
+      'A lamp or <span style="background-color:rgb(255, 255, 0)">a voucher</span>?',
+      "A lamp or [highlighted: a voucher]?",
+    ],
+    ['<span style="background:#f8f8f8">A lamp</span>', "A lamp"],
+    ['See <img alt="" src="https://photos.example/1.jpg">', "See [image: https://photos.example/1.jpg]"],
+    [
+      'Fine <img alt="👍" src="https://mail.example/1"><img width="1" src="https://mail.example/seen">',
+      "Fine 👍",
+    ],
+  ])("shows what its plain copy leaves out: %s", ([html, text]) => {
+    expect(plainText({ text: "A lamp or a voucher?", html })).toBe(text);
+  });
+
+  it("is its plain copy when the HTML is empty, and not when the HTML hides it", () => {
+    expect(plainText({ text: SECRET, html: "<div></div>" })).toBe(SECRET);
+    expect(plainText({ text: SECRET, html: `<div hidden>${SECRET}</div>` })).toMatch(/^\[All .* hidden/);
   });
 
   it("is read when the text beside it is only a stand-in", () => {

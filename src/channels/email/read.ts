@@ -4,6 +4,7 @@ import PostalMime, { type Attachment, type Email } from "postal-mime";
 import { digestOf } from "../../case/files/digest.ts";
 import { Rejection } from "../../core/errors.ts";
 import { sha256 } from "../../core/json.ts";
+import { MAX_ATTACHMENTS_PER_MESSAGE } from "../../core/limits.ts";
 import type { IncomingFile } from "../../define/channel.ts";
 import { maskCards } from "../../text/cards/mask.ts";
 import { plainText } from "../text.ts";
@@ -92,7 +93,7 @@ export async function readMail(
 /** A mail that is forwarded as an attachment is read like one that is forwarded in the text. */
 async function contentOf(mail: Email, isNested = false): Promise<Pick<Mail, "text" | "files">> {
   const texts = [plainText(mail)];
-  const files: IncomingFile[] = [];
+  const files = pastedIn(mail.html);
   for (const part of mail.attachments.filter(({ mimeType }) => !PLUMBING.test(mimeType))) {
     const inner =
       part.mimeType === "message/rfc822" &&
@@ -113,6 +114,27 @@ async function contentOf(mail: Email, isNested = false): Promise<Pick<Mail, "tex
     }
   }
   return { text: texts.join("\n\n").trim(), files };
+}
+
+/** Some programs write a pasted picture into the HTML itself, where others attach it. */
+function pastedIn(html = ""): IncomingFile[] {
+  const pasted = html
+    .matchAll(/\bsrc=["']?data:image\/(\w{1,10});base64,([\w+/=\s]+)/gi)
+    .take(MAX_ATTACHMENTS_PER_MESSAGE);
+  return Array.from(pasted, ([, type, base64 = ""]) => ({
+    name: `pasted.${type}`,
+    bytes: bytesIn(base64),
+    isInline: true,
+  }));
+}
+
+/** A picture that cannot be decoded is given to the model by its name alone. */
+function bytesIn(base64: string): Uint8Array | undefined {
+  try {
+    return Uint8Array.fromBase64(base64);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Servers word their bounces freely, so a report counts as a failure unless it says that it is a receipt or a delay. */

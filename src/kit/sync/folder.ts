@@ -77,14 +77,14 @@ function articleIn(root: string, file: string, text: string, baseUrl: string | u
     isHtml && !/^\s*(---|\+\+\+)/.test(text)
       ? { about: {}, body: text }
       : parseMarkdown(text, /x$/i.test(file));
-  const inner = isHtml ? parseHtml(outer.body) : outer;
+  const page = file.replace(ARTICLE_FILE, "");
+  const inner = isHtml ? parseHtml(outer.body, urlOf(outer.about, page, baseUrl)) : outer;
   const stated = [...Object.entries(inner.about), ...Object.entries(outer.about)];
   const about: Fields = Object.fromEntries(stated.map(([key, value]) => [key.toLowerCase(), value]));
   const folders = file.split("/").slice(0, -1);
   const isAmongDrafts = !isNo(about.draft) && folders.some((folder) => /^_?drafts$/i.test(folder));
   if (isYes(about.draft) || isNo(about.published) || isAmongDrafts) return "It is a draft.";
 
-  const page = file.replace(ARTICLE_FILE, "");
   const { heading, rest } = openingHeadingOf(inner.body);
   const title = said(about.title) || heading || posix.basename(page).replace(/[-_]+/g, " ");
   const body = heading === title ? rest : inner.body;

@@ -1,15 +1,14 @@
 // A saved or exported web page: its text as Markdown, without the site around it.
-import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
+import { type Document, Element } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Fields } from "../../core/json.ts";
+import { textOfHtml } from "../../text/html/read.ts";
 import type { Parsed } from "./markdown.ts";
-
-type Element = ReturnType<typeof DomUtils.findAll>[number];
 
 const { findAll, findOne, getOuterHTML, removeElement, textContent } = DomUtils;
 
 const SURROUNDINGS = new Set(
-  "head title script style noscript template nav footer svg iframe select textarea".split(" "),
+  "head title script style noscript template nav footer iframe select textarea".split(" "),
 );
 const SURROUNDING_ROLES = /^(navigation|banner|contentinfo|search|complementary|dialog)$/;
 /** Whole class names and ids only: a page's wrapper is often called "has-sidebar". */
@@ -37,57 +36,35 @@ function isSurrounding(element: Element, isInHolder: boolean): boolean {
   );
 }
 
-function marked(mark: (tag: string) => string, breaks: number): FormatCallback {
-  return (element, walk, builder) => {
-    builder.openBlock({ leadingLineBreaks: breaks });
-    walk(element.children, builder);
-    builder.closeBlock({
-      trailingLineBreaks: breaks,
-      blockTransform: (text) => mark(element.name ?? "") + text.replace(/\s+/g, " ").trim(),
-    });
-  };
+const SHOWN =
+  "display:initial!important;visibility:visible!important;opacity:1!important;overflow:visible!important;left:0!important";
+
+/** Shows what a reader can open, such as a tab or a folded answer, and what is there for those who cannot see an icon. */
+function reveal(page: Document): void {
+  const all = findAll(() => true, page.children);
+  const opened = new Set(
+    all.flatMap(({ attribs }) => {
+      const target = attribs["aria-controls"] ?? attribs["data-bs-target"] ?? attribs["data-target"] ?? "";
+      return target.replaceAll("#", "").split(/\s+/).filter(Boolean);
+    }),
+  );
+  for (const { attribs } of all) {
+    const opens =
+      attribs.role === "tabpanel" || attribs.hidden === "until-found" || opened.has(attribs.id ?? "");
+    if (opens || /\b(?:sr-only|visually-?hidden)\b/.test(attribs.class ?? "")) attribs.style = SHOWN;
+  }
 }
 
-const FORMATTERS: Record<string, FormatCallback> = {
-  markedHeading: marked((tag) => `${"#".repeat(Number(tag[1]))} `, 2),
-  row: marked(() => "| ", 1),
-  // A paragraph in a cell would otherwise end its row with an empty line.
-  spaced(element, walk, builder) {
-    walk(element.children, builder);
-    builder.addInline(" ");
-  },
-  cell(element, walk, builder) {
-    walk(element.children, builder);
-    builder.addInline(" | ");
-  },
-};
-
-function markdownOf(html: string): string {
-  return convert(html, {
-    wordwrap: false,
-    formatters: FORMATTERS,
-    selectors: [
-      { selector: "img", format: "skip" },
-      // A relative address means nothing to a customer in a chat.
-      { selector: "a", options: { ignoreHref: true } },
-      ...["http", "mailto:", "tel:"].map(
-        (scheme): SelectorDefinition => ({
-          selector: `a[href^="${scheme}"]`,
-          format: "anchor",
-          options: { hideLinkHrefIfSameAsText: true, linkBrackets: ["(", ")"] },
-        }),
-      ),
-      { selector: "ul", options: { itemPrefix: "- " } },
-      ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, format: "markedHeading" })),
-      ...["dt", "dd", "summary", "details", "figcaption"].map((selector) => ({ selector, format: "block" })),
-      { selector: "tr", format: "row" },
-      { selector: "td > p", format: "spaced" },
-      ...["td", "th"].map((selector) => ({ selector, format: "cell" })),
-    ],
-  });
+/** Style rules name an element's ancestors, so those stay around the text. A page may hide them until it has loaded. */
+function withAncestors(element: Element | null | undefined, html: string): string {
+  if (!element?.attribs) return html;
+  const shell = getOuterHTML(new Element(element.name, { ...element.attribs, style: SHOWN }));
+  const end = shell.lastIndexOf("</");
+  return withAncestors(element.parent as Element | null, shell.slice(0, end) + html + shell.slice(end));
 }
 
-export function parseHtml(html: string): Parsed {
+/** `address` is where the page is published, if that is known. */
+export function parseHtml(html: string, address?: string): Parsed {
   const page = parseDocument(html);
   const tagged = (tag: string): Element[] => findAll(({ name }) => name === tag, page.children);
   const metas = tagged("meta").map(({ attribs }) => [
@@ -109,9 +86,14 @@ export function parseHtml(html: string): Parsed {
     return isMost && !another ? only : outer;
   }, undefined);
   const { children } = holder ?? page;
+  const styles = getOuterHTML(tagged("style"));
+  reveal(page);
   for (const element of findAll((each) => isSurrounding(each, holder !== undefined), children))
     removeElement(element);
   // The tab's title usually has the site's name too.
   const title = oneLine(findOne(({ name }) => name === "h1", children)) || about["og:title"] || tab;
-  return { about: { ...about, title, url, tab }, body: markdownOf(getOuterHTML(children)) };
+  const own = URL.parse(String(url ?? ""), address)?.href;
+  const base = URL.parse(tagged("base")[0]?.attribs.href ?? "", own ?? address)?.href;
+  const body = textOfHtml(styles + withAncestors(holder, getOuterHTML(children)), { source: "page", base });
+  return { about: { ...about, title, url, tab }, body };
 }

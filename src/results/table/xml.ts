@@ -2,9 +2,9 @@
 // elements are fields, and a child that repeats anywhere is a list everywhere, so that all rows have one shape.
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
+import { squeezed, tokensOf } from "../../text/html/tokens.ts";
 import type { Sheet } from "./grid.ts";
 import { MAX_DEPTH } from "./json.ts";
-import { squeezed, tokensOf } from "./markup.ts";
 import { largeList, MIN_TABLE_ROWS } from "./tree.ts";
 
 const MAX_PATHS = 4_000;
