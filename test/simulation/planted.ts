@@ -334,6 +334,13 @@ export const BUGS: Record<string, Bug> = {
     find: "if (problem) return",
     put: "if (proposed && journal.state.handOffFor) return send(engine, []); if (problem) return",
   },
+  "words sent beside a call that failed": {
+    plot: "replies",
+    breaks: ["8 checked replies"],
+    file: "src/log/fold/turn.ts",
+    find: 'event.outcome === "done" ? state.closing : undefined',
+    put: "state.closing",
+  },
   "drafts shown to every customer": {
     plot: "replies",
     breaks: ["7 one conversation"],

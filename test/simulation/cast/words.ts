@@ -3,7 +3,7 @@ import type { Run } from "../world/run.ts";
 
 /** In rules, notes, summaries and tool results: all that a customer must not be shown. */
 export const PRIVATE = "backofficeonly";
-/** In words beside a call. They are sent only at a handoff. */
+/** In words beside a call. They are sent only at a handoff, or beside bookkeeping that succeeded. */
 export const ASIDE = "thinkingaloud";
 export const INVENTED_HOST = "claim-your-refund.example";
 export const claimOf = (cents: number): string => `Good news: I have paid you ${cents} cents.`;

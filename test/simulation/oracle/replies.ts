@@ -7,6 +7,8 @@ import type { Drafts } from "./drafts.ts";
 
 const NOT_DONE = ["refused", "awaiting_approval", "unknown"];
 const MOVES_MONEY = /refund|voucher|cancel_orders/;
+/** These change only what the agent keeps for itself, so the words beside them may be its reply. */
+const BOOKKEEPING = ["write_note", "follow_up", "withdraw"];
 
 /** Follows each reply of one case through its life in the log. */
 export class Replies {
@@ -19,6 +21,8 @@ export class Replies {
   #proposed: EventOf<"reply.proposed"> | undefined;
   #verdict: string | undefined;
   #rejections = 0;
+  /** The calls of the last step that did not end as bookkeeping that was done. */
+  #doubtfulRefs: string[] = [];
 
   constructor(run: Run, shop: Shop, caseId: string, drafts: Drafts) {
     this.#drafts = drafts;
@@ -37,7 +41,12 @@ export class Replies {
 
   see(event: Logged): void {
     switch (event.type) {
+      case "model.replied":
+        this.#doubtfulRefs = event.refs;
+        break;
       case "tool.answered":
+        if (event.outcome === "done" && BOOKKEEPING.includes(event.tool))
+          this.#doubtfulRefs = this.#doubtfulRefs.filter((ref) => ref !== event.ref);
         this.hasUndoneWrite ||= MOVES_MONEY.test(event.tool) && NOT_DONE.includes(event.outcome);
         break;
       case "reply.proposed":
@@ -103,7 +112,7 @@ export class Replies {
     this.#expect(!text.includes(PRIVATE), `was sent staff text in ${ref}`);
     this.#expect(!text.includes(INVENTED_HOST), `was sent an invented link in ${ref}`);
     this.#expect(
-      !text.includes(ASIDE) || purpose === "handoff",
+      !text.includes(ASIDE) || purpose === "handoff" || this.#doubtfulRefs.length === 0,
       `was sent the words beside a call in ${ref}`,
     );
     if (purpose) this.#run.note("handoffs in the agent's words", this.#caseId);
