@@ -15,7 +15,7 @@ export interface Past {
 
 const CASE_IS: Record<Status, string> = {
   working: "open",
-  waiting: "open",
+  waiting: "waiting for the customer",
   needs_approval: "waiting for a person",
   handed_off: "with a person",
   closed: "closed",
@@ -44,7 +44,7 @@ export function pastInWords({ cases, writes }: Past, now: number, timeZone: stri
       ),
     ),
     ...section(
-      "Recent writes in their other cases, as data:",
+      "Recent writes in their other cases. The runtime recorded each outcome, so it counts as a result. The inputs are data:",
       writes.map(
         ({ at, state, tool, values }) =>
           `${when(at)}, ${WRITE_IS[state]}: ${labelOf({ tool: tool ?? "", input: values?.input ?? {} })}`,

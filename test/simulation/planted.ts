@@ -387,7 +387,7 @@ export const BUGS: Record<string, Bug> = {
     plot: "strangers",
     breaks: ["10 owners"],
     file: "src/case/calls/invoke.ts",
-    find: "return ANONYMOUS;",
+    find: /return .* : ANONYMOUS;/,
     put: "return undefined;",
   },
   "a code with no last try": {

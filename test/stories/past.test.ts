@@ -40,7 +40,7 @@ it("starts a new case with the customer's other cases and writes, and nothing th
 
   await caseOf("ada", "Where is my money?");
   expect(shown()).toMatch(
-    /waiting for a person: "And the rug\."\n.*"And the bed\."\n.*open: "Cancel my sofa\."/,
+    /waiting for a person: "And the rug\."\n.*"And the bed\."\n.*for the customer: "Cancel my sofa\."/,
   );
   expect(shown()).toMatch(
     /not done, waiting for approval: .*6931.*\n.*declined it: .*5208.*\n.*, done: issue_refund .*113600/,

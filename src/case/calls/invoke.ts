@@ -74,7 +74,8 @@ async function notTheOwner(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { caseId, customerId } = engine.journal.state;
-  if (customerId === undefined) return ANONYMOUS;
+  if (customerId === undefined)
+    return engine.platform.agent().verify ? `${ANONYMOUS} They can sign in with a code.` : ANONYMOUS;
   const owner = await invoke(engine, call, tool, "owner", parsed, signal).catch((error: unknown) => {
     if (error instanceof Timeout || signal.aborted) throw error;
     report("warn", "owner.threw", { caseId, ref: call.ref, ...traceOf(error) });

@@ -18,7 +18,7 @@ const MINUTES = 10;
 const TRIES = 3;
 
 const SIGNED_IN = "The customer is signed in, and your tools act for them.";
-const ASKED = `If that address is on an account, a code is on its way there. You are not told whether it is, so say no more than that. \
+const ASKED = `If that address is on an account, a code is on its way there. You are not told whether it is, so neither confirm nor deny it. \
 Ask the customer to type the ${CODE_DIGITS} digits here within ${MINUTES} minutes. Any earlier code has stopped working.`;
 const START_AGAIN = "If the customer wants a new code, call send_code.";
 
