@@ -45,6 +45,7 @@ export interface NewMessage {
   /** As on `IncomingMessage`. */
   inReplyTo?: string;
   sender?: Sender;
+  strayTo?: string;
   isUnproven?: boolean;
   automatic?: "answer" | "other";
   once?: Once;

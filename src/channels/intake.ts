@@ -1,4 +1,5 @@
 import { type CaseApi, type CaseView, caseById, type NewCase, type NewMessage } from "../case/api.ts";
+import { refuseIfTooLong } from "../case/messages/messages.ts";
 import { usableCustomerId } from "../core/customer-id.ts";
 import { isRejection, Rejection } from "../core/errors.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
@@ -31,6 +32,11 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
   const message = "id" in event ? { ...event, text: wordsOf(event), asSent: event.text } : undefined;
   if (message && !message.text && !message.files?.length) return null;
   if (message?.type === "note" && (await channel.isRule?.(message)) === false) return null;
+  // The case would refuse it too, but only after it had opened to take the message's files.
+  if (message?.files?.length && message.type !== "note") {
+    const names = message.files.map(({ name }) => name);
+    refuseIfTooLong(maskCards(withFileNames(message.text, names), notCards));
+  }
 
   const found = await caseFor(intake, event);
   if (!found || (!found.view && !message && event.type !== "taken")) return null;
@@ -141,6 +147,7 @@ async function newMessage(supportCase: CaseApi, opening: NewCase, message: Messa
     writtenAt: message.at,
     inReplyTo: message.inReplyTo,
     sender: message.sender,
+    strayTo: message.strayTo,
     isUnproven: message.isUnproven,
     automatic: message.automatic,
     once: { key: await keyOf(supportCase, opening, message) },

@@ -126,13 +126,15 @@ export interface IncomingMessage extends InConversation {
   authorId?: string;
   name?: string;
   text?: string;
-  /** It is read in place of `text`, as a person would see it, unless it shows nothing. */
+  /** Used when there is no `text`, or when it shows what `text` cannot, such as hidden words, a table or a picture. */
   html?: string;
   files?: IncomingFile[];
   /** The `id` of the message that this one answers. */
   inReplyTo?: string;
   /** Who sent a mail. If that is another address than the customer's, the case's writes need a person. */
   sender?: Sender;
+  /** The address that a mail was sent to, if no channel names it. The agent does not answer, and a person gets the case. */
+  strayTo?: string;
   /** Anyone could have written it in the customer's name. If the case knows its customer, a person gets it. */
   isUnproven?: boolean;
   /**

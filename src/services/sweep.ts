@@ -9,6 +9,7 @@ import { forgetOldCodes } from "../store/codes.ts";
 import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
 import { ALL_TIME } from "../store/figures.ts";
+import { forgetMailCountsBefore } from "../store/mail-counts.ts";
 import { rulesAwaitingProposal } from "../store/rules.ts";
 import { forgetSpendingBefore } from "../store/usage.ts";
 import { eraseCustomer } from "./erase-customer.ts";
@@ -41,6 +42,7 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
     deleteSpentClaims(db, before, MAX_SPENT_CLAIMS),
     forgetErasedCustomers(db, before - DAY_MS),
     forgetSpendingBefore(db, dayOf(before)),
+    forgetMailCountsBefore(db, dayOf(before)),
     forgetOldCodes(db, before),
   ]).catch((error: unknown) => {
     throw withoutText(error, "sweep.failed");

@@ -193,7 +193,7 @@ export const erasedCustomers = sqliteTable("erased_customers", {
 export const mails = sqliteTable(
   "mails",
   {
-    /** Of the mail's Message-ID, or of a `tallyId`. Anyone can reuse an id, so one hash may have rows in several threads. */
+    /** Of the mail's Message-ID. Anyone can reuse an id, so one hash may have rows in several threads. */
     hash: text().notNull(),
     caseId: text("case_id").notNull(),
     conversationId: text("conversation_id").notNull(),
@@ -201,6 +201,13 @@ export const mails = sqliteTable(
     isOurs: integer("is_ours", { mode: "boolean" }).notNull(),
   },
   (table) => [primaryKey({ columns: [table.hash, table.caseId] }), index("mails_by_case").on(table.caseId)],
+);
+
+/** The day's mail, counted to end loops. It holds only hashes. */
+export const mailCounts = sqliteTable(
+  "mail_counts",
+  { day: integer().notNull(), hash: text().notNull(), fingerprint: text().notNull() },
+  (table) => [primaryKey({ columns: [table.day, table.hash, table.fingerprint] })],
 );
 
 /** The codes that were asked for in the last day, for their limits. It holds only hashes. */

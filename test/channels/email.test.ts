@@ -150,7 +150,9 @@ describe("a thread", () => {
       headers: { From: "noreply@shop.example", "Reply-To": "ada@example.com" },
     });
     await sentIsKnown();
-    await post.delivers("Thanks, one more thing.", { headers: post.answering() });
+    // Her server tags the envelope, to know its own bounces.
+    const envelope = "prvs=0412ab34cd=ada@example.com";
+    await post.delivers("Thanks, one more thing.", { headers: post.answering(), envelope });
     await replies(2);
     expect([post.sent.map(({ to }) => to), (await cases()).length]).toEqual([
       ["ada@example.com", "ada@example.com"],
@@ -185,7 +187,20 @@ describe("a thread", () => {
     await desk.fail("d1", { matching: /mails/, times: 1 });
     await expect(post.delivers("Hello")).rejects.toThrow();
     expect(await post.delivers("a".repeat(1_000_001))).toEqual({ rejected: expect.stringContaining("1 MB") });
+    const parts = [{ type: "image/png", content: PHOTO }];
+    expect(await post.delivers("a".repeat(1_000_001), { parts })).toHaveProperty("rejected");
     expect(await cases()).toEqual([]);
+  });
+
+  it("goes to a person when no channel names its address, and is answered at an alias", async () => {
+    await deploy({ aliases: ["hilfe@laden.example"] });
+    const to = (address: string) => post.delivers("Hello", { to: address, headers: { To: address } });
+    await to("help@other-brand.example");
+    const { handoff, steps } = await (await onlyCase()).view();
+    expect([handoff.detail, steps]).toEqual([expect.stringContaining("help@other-brand.example"), 0]);
+    await to("hilfe@laden.example");
+    await to("info@shop.example");
+    await replies(2);
   });
 });
 
@@ -307,6 +322,7 @@ describe("automatic mail", () => {
     { headers: { "List-Unsubscribe": "<mailto:stop@example.com>" } },
     { headers: { From: "Mail Delivery System <MAILER-DAEMON@example.com>" } },
     { headers: { From: "no-reply@example.com" } },
+    { headers: { From: "billing-noreply@example.com" } },
     { headers: { From: SUPPORT } },
     { headers: { From: null }, envelope: "x@example.com" },
     { envelope: "" },
@@ -324,11 +340,17 @@ describe("automatic mail", () => {
     desk.script("On its way.");
     await desk.ok("POST", `/v1/cases/${ada.id}/resume`, {}, { token: await desk.supervisorToken() });
     await expect.poll(post.texts).toEqual(["On its way."]);
-    await post.delivers("And the rug?", letter);
+    await sentIsKnown();
+    await post.delivers("And the rug?", { headers: { ...letter.headers, ...post.answering() } });
     expect(await ada.view()).toMatchObject({ steps: 1, handoff: { reason: "automatic_mail" } });
   });
 
   it.for([
+    [
+      "a server that calls it generated",
+      { headers: { "Auto-Submitted": "auto-generated", Subject: "Abwesend: Lampe" } },
+    ],
+    ["a server that calls it bulk", { headers: { Precedence: "bulk", Subject: "Away until May" } }],
     ["Gmail", { headers: { "Auto-Submitted": "auto-replied", Precedence: "bulk" } }],
     [
       "Exchange",
@@ -367,6 +389,49 @@ describe("automatic mail", () => {
     await post.delivers("It is Ada, about a rug.");
     await replies(4);
     expect(post.sent.slice(2).map(({ to }) => to)).toEqual(["bob@example.com", "ada@example.com"]);
+  });
+
+  it.for([
+    [
+      "a tag in Reply-To",
+      (n) => [`Hello ${"x".repeat(n)}`, { From: "a@relay.example", "Reply-To": `help+id${n}@desk.example` }],
+    ],
+    [
+      "a new Reply-To",
+      (n) => [`Hello ${"x".repeat(n)}`, { From: "help@desk.example", "Reply-To": `t${n}@desk.example` }],
+    ],
+    ["a new sender", (n) => [`We have opened ticket ${n}.`, { From: `t${n}@desk.example` }]],
+  ] as const)("is answered only up to the limit when mails come at once, each with %s", async ([, nth]) => {
+    await desk.deploy({ limits: { repliesPerHour: 2 }, channels: [{ email: post.options() }] });
+    const mails = [1, 2, 3, 4, 5, 6].map(nth);
+    await Promise.all(mails.map(([text, headers]) => post.delivers(text, { headers })));
+    await expect.poll(() => desk.list("/v1/cases?status=handed_off")).toHaveLength(4);
+    await replies(2);
+  });
+
+  it("is no longer answered when it goes on in one thread, too slowly for the hour's limit", async () => {
+    await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
+    await desk.advance(86_400_000 - (desk.now() % 86_400_000));
+    await post.delivers("Thank you for your mail.");
+    for (const sent of [1, 2, 3, 4]) {
+      await replies(sent);
+      await desk.advance(3_700_000);
+      await post.delivers("Thank you for your mail.", { headers: post.answering() });
+    }
+    expect(await (await onlyCase()).view()).toMatchObject({
+      steps: 4,
+      handoff: { reason: "automatic_mail" },
+    });
+    expect(post.sent).toHaveLength(4);
+  });
+
+  it("does not count a contact form's customers together", async () => {
+    await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
+    for (const name of ["ada", "bo"])
+      await post.delivers("From the form.", {
+        headers: { From: "web@shop.example", "Reply-To": `${name}@example.com` },
+      });
+    await replies(2);
   });
 
   it("gives the case to a person when our reply has bounced, and not when it is only delayed", async () => {
@@ -455,7 +520,7 @@ describe("files", () => {
 
   it("go out with a person's reply, which is not marked as automatic", async () => {
     const ada = await underWay();
-    const { ref } = await desk.ok("POST", `/v1/cases/${ada.id}/attachments?name=label.png`, PHOTO);
+    const { ref } = await desk.ok("POST", `/v1/cases/${ada.id}/attachments?name=label%0D%0ABcc:.png`, PHOTO);
     const token = await desk.supervisorToken();
     await desk.ok(
       "POST",
@@ -465,7 +530,11 @@ describe("files", () => {
     );
     await replies(2);
     const [{ filename, type, content }] = post.sent[1].attachments;
-    expect([filename, type, Buffer.from(Object.values(content))]).toEqual(["label.png", "image/png", PHOTO]);
+    expect([filename, type, Buffer.from(Object.values(content))]).toEqual([
+      "label Bcc:.png",
+      "image/png",
+      PHOTO,
+    ]);
     expect(post.sent[1].headers).not.toHaveProperty("Auto-Submitted");
   });
 });

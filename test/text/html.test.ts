@@ -120,7 +120,7 @@ describe("a message", () => {
       'A lamp or <span style="background-color:rgb(255, 255, 0)">a voucher</span>?',
       "A lamp or [highlighted: a voucher]?",
     ],
-    ['<span style="background:#f8f8f8">A lamp</span>', "A lamp"],
+    ['<span style="background:#f8f8f8">A lamp</span>', "A lamp or a voucher?"],
     ['See <img alt="" src="https://photos.example/1.jpg">', "See [image: https://photos.example/1.jpg]"],
     [
       'Fine <img alt="👍" src="https://mail.example/1"><img width="1" src="https://mail.example/seen">',

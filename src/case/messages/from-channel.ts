@@ -27,6 +27,9 @@ const WHY = {
     "This looks like mail from a program, such as a list, a bounce or an autoresponder, so the agent has not replied.",
 };
 
+const whyStray = (address: string): string =>
+  `This mail was sent to ${clip(address, 300)}, which no channel names, so the agent has not replied. A reply from here comes from your first mailbox.`;
+
 interface Content {
   text: string;
   attachments: Attachment[];
@@ -56,12 +59,16 @@ export function readFromChannel(
   ]
     .filter(Boolean)
     .join("\n");
-  const reason = isInDoubt ? "unproven_sender" : message.automatic && "automatic_mail";
+  const { strayTo, automatic } = message;
+  const reason = isInDoubt ? "unproven_sender" : (strayTo || automatic) && "automatic_mail";
   return {
     text,
     quote,
     attachments,
-    handoff: reason && agentMayReturn(state) ? handoffEvents(state, reason, WHY[reason]) : [],
+    handoff:
+      reason && agentMayReturn(state)
+        ? handoffEvents(state, reason, strayTo ? whyStray(strayTo) : WHY[reason])
+        : [],
   };
 }
 

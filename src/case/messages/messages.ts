@@ -41,13 +41,17 @@ function excerptOf(ref: string, text: string): string {
   return `${clip(text, EXCERPT_CHARS)}\n[A long message, shortened. All of it: ${pointerTo(ref, text)}]\n…${text.slice(-EXCERPT_CHARS).toWellFormed()}`;
 }
 
+export function refuseIfTooLong(text: string): void {
+  if (byteLength(text) > MAX_MESSAGE_BYTES)
+    throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
+}
+
 /** The events that a message brings with it. It throws before anything is stored. */
 function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
   const { state } = engine.journal;
   const agent = engine.platform.agent();
   const { author, name, fromChannel } = message;
-  if (byteLength(message.text) > MAX_MESSAGE_BYTES)
-    throw new Rejection(413, `A message may be ${MAX_MESSAGE_BYTES / 1e6} MB at most.`, "text");
+  refuseIfTooLong(message.text);
   const given = { text: message.text.toWellFormed(), attachments: attachmentsOf(engine, message) };
   const { text, quote, attachments, handoff } = readFromChannel(engine, message, given);
   if (message.automatic === "answer" && state.counts.messages > 0)

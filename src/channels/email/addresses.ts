@@ -11,10 +11,26 @@ export function addressesIn(header = ""): Mailbox[] {
   );
 }
 
-/** Whether mail to one address reaches the other. Letter case and a tag after "+" do not count. */
+/** The mailbox that an address reaches. Letter case and a tag after "+" do not count. */
+export function mailboxOf(address = ""): string {
+  return address.toLowerCase().replace(/\+[^@]*/, "");
+}
+
 export function isSameMailbox(one: string, other = ""): boolean {
-  const bare = (address: string): string => address.toLowerCase().replace(/\+[^@]*/, "");
-  return bare(one) === bare(other);
+  return mailboxOf(one) === mailboxOf(other);
+}
+
+/** Whether two addresses have one domain, or one is at a subdomain of the other's. */
+export function isSameSite(one = "", other = ""): boolean {
+  const [first, second] = [`.${domainOf(one)}`, `.${domainOf(other)}`];
+  return first.endsWith(second) || second.endsWith(first);
+}
+
+/** Some servers tag the envelope of each mail, to know its bounces: `prvs=0412ab34cd=ada@example.com` is Ada's. */
+export function untagged(envelope: string, from = ""): string {
+  return isSameMailbox(envelope.slice(envelope.lastIndexOf("=") + 1), from) || isSameMailbox(envelope, from)
+    ? from
+    : envelope;
 }
 
 export function domainOf(address = ""): string {

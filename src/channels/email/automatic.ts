@@ -1,12 +1,16 @@
 // Tells from a mail's headers whether a person is waiting for an answer to it. A wrong guess loses nothing, because
 // mail that the agent does not answer is stored all the same.
 
-import { addressesIn, domainOf, isSameMailbox } from "./addresses.ts";
+import { addressesIn, isSameMailbox, isSameSite } from "./addresses.ts";
 
 const DAEMON = /(^|[<\s])(mailer-daemon|postmaster)(@|$)/im;
-const NOBODY = /^(mailer-daemon|postmaster|no[-_.]?reply|do[-_.]?not[-_.]?reply)(\+[^@]*)?@/i;
+const NOBODY =
+  /^(mailer-daemon|postmaster)[+@]|((?<![a-z])no[-_.]reply|noreply|do[-_.]?not[-_.]?reply)[^@]*@/i;
 const AWAY =
   /^(automatic reply|(out of office )?auto[- ]?reply|automatische antwort|automatisch antwoord|réponse automatique|(respuesta|resposta|risposta) autom[aá]tica)\s?:/i;
+
+/** How a subject begins when a person has answered: "Re:", "AW:", or a ticket's number. */
+const ANSWERED = /^\p{L}{1,4} ?[:：]|[[#]\D{0,20}\d/u;
 
 /** A `report` is a bounce or a receipt, and an `answer` is an autoresponder's. */
 export type Automatic = "report" | "answer" | "other";
@@ -43,13 +47,15 @@ export function automaticKind({ header, envelope, from, replyTo, own }: Marks): 
   const isOurGroup = own.some((address) => address.toLowerCase().replace("@", ".") === listId);
   const isList = ["list-id", "list-unsubscribe", "list-post"].some((name) => says(name));
   const isBulk = says("precedence", /^(bulk|junk)/i);
-  if (isBulk || (!isOurGroup && (isList || says("precedence", /^list/i)))) return "other";
+  if (!isOurGroup && (isList || says("precedence", /^list/i))) return "other";
 
   // A contact form starts a thread for someone at another domain. Another desk's ticket system asks for replies itself.
-  const [sender, writer] = [from, replyTo].map((address) => `.${domainOf(address)}`) as [string, string];
-  const isForm = !says("in-reply-to") && !sender.endsWith(writer) && !writer.endsWith(sender);
+  const isForm = !says("in-reply-to") && !isSameSite(from, replyTo);
   const [redirector] = addressesIn(header("resent-from"));
   const isRedirected = own.some((address) => isSameMailbox(address, redirector?.address));
   const isGenerated = says("auto-submitted", /^(?!no\b)./i) && !isForm && !isRedirected;
-  return isGenerated || !replyTo || NOBODY.test(replyTo) ? "other" : undefined;
+  // An out-of-office has a subject of its own. With the thread's, it may be a customer's words that a program passed on.
+  const isAway = says("in-reply-to") && says("subject") && !says("subject", ANSWERED);
+  if (isBulk || isGenerated) return isAway ? "answer" : "other";
+  return !replyTo || NOBODY.test(replyTo) ? "other" : undefined;
 }

@@ -18,6 +18,8 @@ import { recipientOf } from "./threads.ts";
 export interface EmailOptions {
   /** The address that replies come from: `support@shop.example`, or `Northwind <support@shop.example>`. */
   from: string;
+  /** Other addresses whose mail this channel answers, still as `from`. */
+  aliases?: string[];
   /** A `send_email` binding. */
   binding: SendEmail;
   /** A contact is `verified` once they have answered one of our mails, which shows that they read that mailbox. */
@@ -27,7 +29,7 @@ export interface EmailOptions {
 }
 
 export interface EmailChannel extends Inlet, Outlet<Delivery> {
-  mailbox: { address: string };
+  mailbox: { address: string; aliases: string[] };
 }
 
 /** Cloudflare sends 5 MiB, and a file grows by a third when it is encoded. */
@@ -48,15 +50,16 @@ const settings = z.object({
         "Expected an address, such as support@shop.example",
       ),
     ),
+  aliases: z.array(z.email()).default([]),
   binding: z.custom<SendEmail>(Boolean, "Expected a send_email binding. Add one to the wrangler config"),
 });
 
 /** Mail through Cloudflare: Email Routing hands it to the Worker, and the binding sends the replies. */
 export function email(options: EmailOptions): EmailChannel {
-  const { from, binding } = checked(settings, options, "email options");
+  const { from, aliases, binding } = checked(settings, options, "email options");
   return {
     name: options.name ?? "email",
-    mailbox: { address: from.address },
+    mailbox: { address: from.address, aliases },
     customer: options.customer,
     maxFileBytes: MAX_FILE_BYTES,
     // There is no `arrived`, because nothing can be asked. A reply in doubt therefore goes to a person.
@@ -74,12 +77,15 @@ export function email(options: EmailOptions): EmailChannel {
   };
 }
 
+/** A line break would end the header that the text is put in. */
+const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+
 function compose(
   { text, plain = text, html, files, isByPerson }: Outgoing,
   { conversationId, subject = "", replyForm }: Conversation,
 ): Omit<EmailReplyMessageBuilder, "from"> & { to: string } {
   const references = replyForm?.references ?? [];
-  const topic = clip(subject.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_SUBJECT_CHARS);
+  const topic = clip(oneLine(subject), MAX_SUBJECT_CHARS);
   return {
     to: recipientOf(conversationId),
     subject: /^re:/i.test(topic) ? topic : `Re: ${topic}`.trim(),
@@ -87,7 +93,7 @@ function compose(
     html: html ? `<div dir="auto">${html}</div>` : undefined,
     attachments: files?.map(({ name, mediaType, bytes }) => ({
       disposition: "attachment",
-      filename: name,
+      filename: oneLine(name),
       type: mediaType,
       content: bytes,
     })),

@@ -3,18 +3,21 @@
 import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection, Rejection } from "../../core/errors.ts";
+import { dayOf } from "../../core/limits.ts";
 import { report, withoutText } from "../../core/report.ts";
 import type { Runtime } from "../../define/runtime.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import { database } from "../../store/database.ts";
+import { isPastLimit } from "../../store/mail-counts.ts";
 import { mailsWithIds, rememberMail } from "../../store/mails.ts";
 import type { Intake } from "../context.ts";
 import { withFileNames } from "../files.ts";
 import { takeIn } from "../intake.ts";
-import { domainOf, isSameMailbox } from "./addresses.ts";
+import { domainOf, isSameMailbox, untagged } from "./addresses.ts";
 import type { EmailChannel } from "./channel.ts";
+import { talliesOf } from "./loops.ts";
 import { type Mail, readMail } from "./read.ts";
-import { senderOf, tallyId, threadOf } from "./threads.ts";
+import { senderOf, threadOf } from "./threads.ts";
 
 /** A rejected mail bounces to its sender with the reason. If this throws, the sender's server tries again later. */
 export async function receiveMail(
@@ -33,21 +36,36 @@ export async function receiveMail(
     const mail = await readMail(message.raw, message.from, own);
     if (await joinsWhatItAnswers(env, mail)) return;
 
-    // A mail to two of our mailboxes is delivered twice, and both copies must go to one of them. Mail may also be
-    // routed here from an alias, which is none of them.
-    const isNamed = mail.recipients.some((address) => isSameMailbox(address, message.to));
-    const [channel = first] = (isNamed ? mail.recipients : [message.to]).flatMap((address) =>
-      mailboxes.filter(({ mailbox }) => isSameMailbox(mailbox.address, address)),
-    );
+    const addressed = mailboxFor(mailboxes, message.to, mail);
+    const channel = addressed ?? first;
     // Mail that our own group or mailbox has passed on has an envelope at our domain, which tells no senders apart.
     const isPassedOn = domainOf(message.from) === domainOf(channel.mailbox.address);
     const envelope = isPassedOn ? (mail.from?.address ?? "") : message.from;
-    await store({ runtime, env, channel, waitUntil: (work) => context.waitUntil(work) }, mail, envelope);
+    const intake: Intake = { runtime, env, channel, waitUntil: (work) => context.waitUntil(work) };
+    await store(intake, mail, untagged(envelope, mail.from?.address), addressed ? undefined : message.to);
   } catch (error) {
     if (!isRejection(error)) throw withoutText(error, "mail.failed");
     report("warn", "mail.rejected", { status: error.status });
     message.setReject(error.message);
   }
+}
+
+/** The channel that a mail is for. None, if it may be for another brand than any of them. */
+function mailboxFor(
+  channels: EmailChannel[],
+  deliveredTo: string,
+  { recipients }: Mail,
+): EmailChannel | undefined {
+  // A mail to two of our mailboxes is delivered twice, and both copies must go to one of them.
+  const isNamed = recipients.some((address) => isSameMailbox(address, deliveredTo));
+  const [named] = (isNamed ? recipients : [deliveredTo, ...recipients]).flatMap((address) =>
+    channels.filter(({ mailbox }) =>
+      [mailbox.address, ...mailbox.aliases].some((own) => isSameMailbox(own, address)),
+    ),
+  );
+  // The only mailbox of all also takes the other addresses at its own domain.
+  const [only, another] = channels;
+  return named ?? (!another && domainOf(only?.mailbox.address) === domainOf(deliveredTo) ? only : undefined);
 }
 
 /** An out-of-office answer, a receipt or a bounce for a mail of ours is kept in that mail's case. */
@@ -70,18 +88,21 @@ async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
   return true;
 }
 
-async function store(intake: Intake, mail: Mail, envelope: string): Promise<void> {
+async function store(
+  intake: Intake,
+  mail: Mail,
+  envelope: string,
+  strayTo: string | undefined,
+): Promise<void> {
   const db = database(intake.env.DB);
   const { name = "", address = "" } = mail.replyTo ?? {};
   const addresses = { replyTo: address, from: mail.from?.address ?? "", envelope };
   const thread = await threadOf(db, intake.channel.name, mail, addresses);
   const { isNew, answersOurs } = thread;
-  // An autoresponder that keeps no thread opens a case for each reply, and so never meets one case's limit.
-  const tally = tallyId(address, intake.runtime.clock.now());
-  const today = isNew ? await mailsWithIds(db, [tally]) : [];
-  const others = today.filter((each) => each.conversationId !== thread.conversationId);
+  const { clock, agent } = intake.runtime;
+  const tallies = talliesOf(mail, isNew, agent().limits.repliesPerHour);
   const isAutomatic =
-    mail.automatic !== undefined || others.length >= intake.runtime.agent().limits.repliesPerHour;
+    mail.automatic !== undefined || (await isPastLimit(db, dayOf(clock.now()), mail.fingerprint, tallies));
   const conversationId = isNew && isAutomatic ? thread.sendersPile : thread.conversationId;
   const isEmpty = !mail.text && !mail.subject && mail.files.length === 0;
   const caseId = await takeIn(intake, {
@@ -95,11 +116,11 @@ async function store(intake: Intake, mail: Mail, envelope: string): Promise<void
     contact: { id: address.toLowerCase(), name, email: address.toLowerCase(), verified: answersOurs },
     sender: senderOf(addresses),
     isUnproven: !answersOurs,
+    strayTo: isNew ? strayTo : undefined,
     automatic: isAutomatic ? "other" : undefined,
     replyForm: { references: [...mail.references, ...(mail.id ? [mail.id] : [])] },
-    at: mail.sentAt && Math.min(mail.sentAt, intake.runtime.clock.now()),
+    at: mail.sentAt && Math.min(mail.sentAt, clock.now()),
   });
   if (!caseId) throw new Rejection(410, "This conversation was deleted. Please write a new mail.");
-  if (isNew && !isAutomatic) await rememberMail(db, tally, { caseId, conversationId, isOurs: false });
   if (mail.id) await rememberMail(db, mail.id, { caseId, conversationId, isOurs: false });
 }

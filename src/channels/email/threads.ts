@@ -2,7 +2,6 @@
 // and the mail joins it only if it also has the same sender.
 
 import { sha256 } from "../../core/json.ts";
-import { DAY_MS } from "../../core/limits.ts";
 import type { Sender } from "../../log/senders.ts";
 import type { Database } from "../../store/database.ts";
 import { mailsWithIds } from "../../store/mails.ts";
@@ -29,14 +28,6 @@ const shortHash = async (...parts: string[]): Promise<string> =>
 /** A conversation's id is the address for replies, a hash of the sender and a hash of the thread's first id. */
 export function recipientOf(conversationId: string): string {
   return conversationId.split(" ")[0] ?? "";
-}
-
-/**
- * Each new thread is also remembered under this id, so that an address's threads of one day can be counted. No mail
- * can have the id, because it holds a space.
- */
-export function tallyId(address: string, now: number): string {
-  return `${address.toLowerCase()} ${Math.floor(now / DAY_MS)}`;
 }
 
 export interface Thread {

@@ -1,8 +1,10 @@
 // A saved or exported web page: its text as Markdown, without the site around it.
+
 import { type Document, Element } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Fields } from "../../core/json.ts";
 import { textOfHtml } from "../../text/html/read.ts";
+import { SHOWN } from "../../text/html/styles.ts";
 import type { Parsed } from "./markdown.ts";
 
 const { findAll, findOne, getOuterHTML, removeElement, textContent } = DomUtils;
@@ -35,9 +37,6 @@ function isSurrounding(element: Element, isInHolder: boolean): boolean {
     ["div", "ul", "ol", "a", "aside"].includes(name) && names.some((each) => SURROUNDING_NAMES.test(each))
   );
 }
-
-const SHOWN =
-  "display:initial!important;visibility:visible!important;opacity:1!important;overflow:visible!important;left:0!important";
 
 /** Shows what a reader can open, such as a tab or a folded answer, and what is there for those who cannot see an icon. */
 function reveal(page: Document): void {

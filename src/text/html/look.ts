@@ -35,15 +35,17 @@ function pixels(length = ""): number {
   return Number.parseFloat(length) * (PIXELS_IN[/^[-+\d.]*([a-z%]{0,4})/.exec(length)?.[1] ?? ""] ?? 16);
 }
 
+/** The title of a page is in the browser's tab, but that of a drawing is its label. */
+export function isNeverShown({ name, parent }: Element): boolean {
+  return NEVER_SHOWN.test(name) || (name === "title" && (parent as Element).name !== "svg");
+}
+
 /** Whether neither the element nor anything inside it is drawn. */
-export function isRemoved({ name, attribs, parent }: Element, style: Style): boolean {
+export function isRemoved({ attribs }: Element, style: Style): boolean {
   const any = (names: string[], test: (size: number) => boolean): boolean =>
     names.some((name) => test(pixels(style[name])));
   const isClipped = [style.overflow, style["overflow-y"], style["overflow-x"]].includes("hidden");
   return (
-    NEVER_SHOWN.test(name) ||
-    // The title of a drawing is its label, and that of a page is in the browser's tab.
-    (name === "title" && (parent as Element).name !== "svg") ||
     (style.display ?? ("hidden" in attribs ? "none" : "")) === "none" ||
     Number.parseFloat(style.opacity ?? "") < 0.05 ||
     (isClipped && any(["height", "max-height", "width", "max-width"], (size) => size <= 1)) ||

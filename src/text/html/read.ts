@@ -3,7 +3,7 @@
 
 import { Element } from "domhandler";
 import { addressOf, Line, labelOf, pictureOf } from "./line.ts";
-import { FIRST_LOOK, isRemoved, type Look, lookOf, type Source } from "./look.ts";
+import { FIRST_LOOK, isNeverShown, isRemoved, type Look, lookOf, type Source } from "./look.ts";
 import { type Block, Table } from "./rows.ts";
 import { type StyleRule, styleOf, styleRulesIn } from "./styles.ts";
 import { tokensOf } from "./tokens.ts";
@@ -21,6 +21,8 @@ export interface Reading {
   source: Source;
   /** The page's own address. Without it, a relative link is read as its words alone. */
   base?: string;
+  /** Is given each piece of text that is left out because it is hidden. */
+  onHidden?(text: string): void;
 }
 
 /** An element that has been opened and not yet closed. */
@@ -49,13 +51,15 @@ class Reader {
   ];
   /** How deep the parser is inside an element that is not drawn. */
   #removed = 0;
+  /** That element is one such as a script, whose text is no words of the page. */
+  #isCode = false;
   #hasGap = false;
   /** What the next line begins with in place of the indent: an item's bullet, or a heading's mark. */
   #lead: string | undefined;
 
   constructor(html: string, reading: Reading) {
     this.#reading = reading;
-    this.#rules = styleRulesIn(html);
+    this.#rules = styleRulesIn(html, reading.source === "page");
     this.#room = { chars: html.length + MAX_REPEATED_CHARS };
     this.#line = new Line(reading.source);
   }
@@ -70,10 +74,10 @@ class Reader {
     const element = new Element(name, attributes);
     element.parent = outer.element;
     const style = this.#removed > 0 ? undefined : styleOf(element, this.#rules);
-    const isHidden = !style || isRemoved(element, style);
+    const isHidden = !style || isNeverShown(element) || isRemoved(element, style);
     // A sum must be able to say that it leaves out a hidden row, so a result's is still read.
     if (!style || (isHidden && !(source === "result" && name === "tr"))) {
-      this.#removed++;
+      if (this.#removed++ === 0) this.#isCode = isNeverShown(element);
       return;
     }
     const isBlock =
@@ -102,8 +106,10 @@ class Reader {
   }
 
   text(text: string): void {
-    if (this.#removed > 0) return;
     const { look } = this.#inner;
+    const isHidden = this.#removed > 0 ? !this.#isCode : look.isTiny || look.isInvisible || look.blendsIn;
+    if (isHidden && /[^\s\p{Cf}]/u.test(text)) this.#reading.onHidden?.(text);
+    if (this.#removed > 0) return;
     for (const [index, words] of (look.keepsLines ? text.split(/\r\n?|\n/) : [text]).entries()) {
       if (index > 0 && this.#line.isEmpty) this.#hasGap = true;
       if (index > 0) this.#endLine();

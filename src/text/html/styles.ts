@@ -7,6 +7,10 @@ const MAX_STYLE_RULES = 300;
 const PROPERTIES =
   /^(display|visibility|opacity|color|background(-color|-image)?|font(-size)?|overflow(-[xy])?|(max-)?(width|height)|(margin-)?(left|top)|text-(indent|decoration(-line)?)|border(-left)?|vertical-align|white-space)$/;
 
+/** Undoes each way in which a page folds something away. */
+export const SHOWN =
+  "display:initial!important;visibility:visible!important;opacity:1!important;overflow:visible!important;left:0!important";
+
 export type Style = Record<string, string | undefined>;
 
 interface Declarations {
@@ -19,8 +23,11 @@ export interface StyleRule extends Declarations {
   weight: number;
 }
 
-/** Rules inside `@media` are left out, because they hide one layout of a page in order to show another. */
-export function styleRulesIn(html: string): StyleRule[] {
+/**
+ * Rules inside `@media` are left out, because they hide one layout of a page in order to show another. With `opens`, a
+ * class counts as shown if any rule shows it on some screen or in some state, as when a question has been clicked.
+ */
+export function styleRulesIn(html: string, opens: boolean): StyleRule[] {
   const sheets = Array.from(html.matchAll(/<style\b[^<>]*>(.*?)(?:<\/style|$)/gis), ([, sheet]) => sheet);
   if (sheets.length === 0) return [];
   const css = sheets.join("\n").replace(/\/\*.*?(\*\/|$)|<!--|-->/gs, "");
@@ -31,25 +38,33 @@ export function styleRulesIn(html: string): StyleRule[] {
   const isUsed = (selector: string): boolean =>
     (selector.match(/(?<=[.#])[\w-]+/g) ?? []).every((name) => names.has(name));
   const rules: StyleRule[] = [];
+  const opened = new Set<string>();
   const open: string[] = [];
   for (const [, text = "", brace] of css.matchAll(/([^{}]*)([{}]|$)/g)) {
     const selectors = brace === "}" ? open.pop() : undefined;
     if (brace === "{") open.push(text.slice(text.lastIndexOf(";") + 1));
-    if (selectors === undefined || open.length > 0) continue;
+    if (selectors === undefined) continue;
     const declared = declarationsIn(text);
     if (Object.keys(declared.normal).length === 0) continue;
     for (const selector of selectors.split(",").map((each) => each.trim())) {
       // Longer and stranger selectors are rare in mail, and can take very long to match.
-      if (
-        rules.length < MAX_STYLE_RULES &&
-        selector.length < 200 &&
-        SIMPLE_SELECTOR.test(selector) &&
-        isUsed(selector)
-      )
+      if (rules.length >= MAX_STYLE_RULES || selector.length >= 200) continue;
+      const last = /\.((?:[\w-]|\\.)+)[^ >+~]*$/.exec(selector)?.[1]?.replaceAll("\\", "");
+      if (open.every((rule) => /^\s*@layer/.test(rule)) && SIMPLE_SELECTOR.test(selector) && isUsed(selector))
         rules.push({ matches: compile<AnyNode, Element>(selector), weight: weightOf(selector), ...declared });
+      else if (opens && last && names.has(last) && shows(declared.normal)) opened.add(last);
     }
   }
+  const isOpened = ({ attribs }: Element): boolean =>
+    !("hidden" in attribs || attribs.style) &&
+    attribs.class?.split(/\s+/).some((name) => opened.has(name)) === true;
+  if (opened.size > 0)
+    rules.push({ matches: isOpened, weight: Number.MAX_SAFE_INTEGER, ...declarationsIn(SHOWN) });
   return rules.sort((one, other) => one.weight - other.weight);
+}
+
+function shows({ display = "none", visibility, opacity, "max-height": height = "0" }: Style): boolean {
+  return display !== "none" || visibility === "visible" || opacity === "1" || !height.startsWith("0");
 }
 
 /** How specific a selector is: an id counts for more than any classes, and a class for more than any tags. */
