@@ -2,11 +2,19 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Attachment } from "../src/client/index.ts";
 import { patienceMs } from "../src/client/sending.ts";
-import type { Chat } from "./chat.ts";
+import type { BoxChat } from "./chat.ts";
 import { Icon } from "./icons.tsx";
 
 /** A file of a message. A photo loads when it scrolls into view, and any file opens when it is pressed. */
-export function AttachedFile({ chat, file }: { chat: Chat; file: Attachment }): VNode {
+export function AttachedFile({
+  chat,
+  caseId,
+  file,
+}: {
+  chat: BoxChat;
+  caseId: string;
+  file: Attachment;
+}): VNode {
   const { ref, name, mediaType, bytes } = file;
   const isPhoto = mediaType.startsWith("image/");
   const [url, setUrl] = useState<string>();
@@ -16,7 +24,7 @@ export function AttachedFile({ chat, file }: { chat: Chat; file: Attachment }): 
 
   async function load(): Promise<string> {
     if (url) return url;
-    const blob = await chat.client.download(ref, { signal: AbortSignal.timeout(patienceMs(bytes)) });
+    const blob = await chat.case(caseId).download(ref, { signal: AbortSignal.timeout(patienceMs(bytes)) });
     const made = URL.createObjectURL(blob);
     setUrl(made);
     return made;

@@ -22,7 +22,7 @@ export function Composer({ chat, words, onSend }: Props & { onSend(): void }): V
 
   function send(event: Event): void {
     event.preventDefault();
-    void chat.send();
+    chat.sendDraft();
     box.current?.focus();
     onSend();
   }
@@ -43,8 +43,10 @@ export function Composer({ chat, words, onSend }: Props & { onSend(): void }): V
     <form part="composer" onSubmit={send}>
       <ul class="chosen">
         {files.map((file) => (
-          <li class="file">
-            <FileName name={file.name} />
+          <li class="file" aria-busy={chat.preparing.has(file)}>
+            <FileName
+              name={chat.preparing.has(file) ? fill(words.preparing, { name: file.name }) : file.name}
+            />
             <button
               type="button"
               class="icon"
@@ -56,11 +58,6 @@ export function Composer({ chat, words, onSend }: Props & { onSend(): void }): V
             >
               <Icon name="close" />
             </button>
-          </li>
-        ))}
-        {chat.preparing.map(({ name }) => (
-          <li class="file" aria-busy="true">
-            <FileName name={fill(words.preparing, { name })} />
           </li>
         ))}
       </ul>

@@ -1,7 +1,10 @@
 // Defines <caseboard-chat>. This file is the entry of /widget.js.
 import { render } from "preact";
+import { refresh, signOut } from "../src/client/visitor.ts";
 import styles from "./box.css";
 import { Inline, Launcher } from "./box.tsx";
+import { deleteAllDrafts } from "./drafts.ts";
+import { timesIn } from "./times.ts";
 import { WORDS, type Words } from "./words.ts";
 
 const TAG = "caseboard-chat";
@@ -51,6 +54,17 @@ class CaseboardChat extends HTMLElement {
     return this.#words;
   }
 
+  /** Takes the chat off every tab at once. It resolves when what was not sent has been deleted from the browser. */
+  signOut(): Promise<void> {
+    signOut();
+    return deleteAllDrafts();
+  }
+
+  /** Asks the site again who is signed in. */
+  refresh(): void {
+    refresh();
+  }
+
   connectedCallback(): void {
     this.#draw();
   }
@@ -67,7 +81,9 @@ class CaseboardChat extends HTMLElement {
     if (!this.isConnected) return;
     const Box = this.hasAttribute("launcher") ? Launcher : Inline;
     const source = this.#session ?? this.getAttribute("src") ?? undefined;
-    render(<Box source={source} words={wordsFrom(this.#words ?? this.getAttribute("words"))} />, this.#root);
+    const words = wordsFrom(this.#words ?? this.getAttribute("words"));
+    const times = timesIn(this.closest("[lang]")?.getAttribute("lang") ?? "");
+    render(<Box source={source} words={words} times={times} />, this.#root);
   }
 }
 

@@ -1,25 +1,35 @@
-import type { VNode } from "preact";
-import type { Message } from "../src/client/index.ts";
+import { Fragment, type VNode } from "preact";
+import type { Said } from "../src/client/chat.ts";
+import type { Pending } from "../src/client/outbox.ts";
 import { AttachedFile, FileName } from "./attachment.tsx";
-import type { Chat } from "./chat.ts";
+import type { BoxChat } from "./chat.ts";
 import { Link, Markdown, MessageText } from "./markdown.tsx";
-import type { Pending } from "./outbox.ts";
+import type { Times } from "./times.ts";
 import type { Words } from "./words.ts";
 
 export interface Props {
-  chat: Chat;
+  chat: BoxChat;
   words: Words;
 }
 
-export function Messages({ chat, words }: Props): VNode {
-  const { messages, draft, status } = chat.conversation;
+export function Messages({ chat, words, times }: Props & { times: Times }): VNode {
+  const { draft, status } = chat.conversation;
+  const { messages } = chat;
+  const days = messages.map(({ at }) => times.day(at));
   return (
     <>
       {/* The log appears with its history already in it, so a screen reader announces only what is new. */}
       {status && (
         <div role="log">
-          {messages.map((message) => (
-            <Said key={message.seq} chat={chat} words={words} message={message} />
+          {messages.map((message, index) => (
+            <Fragment key={`${message.caseId} ${message.seq}`}>
+              {days[index] !== days[index - 1] && (
+                <p class="day" part="day">
+                  {days[index]}
+                </p>
+              )}
+              <Bubble chat={chat} words={words} message={message} time={times.time(message.at)} />
+            </Fragment>
           ))}
         </div>
       )}
@@ -35,8 +45,8 @@ export function Messages({ chat, words }: Props): VNode {
   );
 }
 
-function Said({ chat, words, message }: Props & { message: Message }): VNode {
-  const { author, name, text, attachments = [], sources = [] } = message;
+function Bubble({ chat, words, message, time }: Props & { message: Said; time: string }): VNode {
+  const { caseId, at, author, name, text, attachments = [], sources = [] } = message;
   return (
     <div class={`message ${author}`} part={`message ${author}`}>
       <bdi class="author">
@@ -44,7 +54,7 @@ function Said({ chat, words, message }: Props & { message: Message }): VNode {
       </bdi>
       <MessageText author={author} text={text} />
       {attachments.map((file) => (
-        <AttachedFile key={file.ref} chat={chat} file={file} />
+        <AttachedFile key={file.ref} chat={chat} caseId={caseId} file={file} />
       ))}
       {sources.length > 0 && (
         <div class="sources">
@@ -58,6 +68,9 @@ function Said({ chat, words, message }: Props & { message: Message }): VNode {
           </ul>
         </div>
       )}
+      <time dateTime={at} part="time">
+        {time}
+      </time>
     </div>
   );
 }

@@ -23,11 +23,12 @@ export function Rating({ chat, words }: Props): VNode | null {
     setScore(given);
     setStep("asked");
     sending.current = sending.current
-      .then(() => chat.client.rate(given, (isLast && comment.trim()) || undefined))
-      .then(
-        () => isLast && setStep("done"),
-        () => chat.complain({ word: "notRated" }),
-      );
+      .then(async () => {
+        chat.complain(...chat.problems.filter(({ word }) => word !== "notRated"));
+        await chat.case().rate(given, (isLast && comment.trim()) || undefined);
+        if (isLast) setStep("done");
+      })
+      .catch(() => chat.complain({ word: "notRated" }));
   }
 
   if (!messages.some(({ author }) => author !== "customer")) return null;

@@ -29,7 +29,7 @@ export const WORDS = {
   needsApproval: "A colleague is checking this for you.",
   waitingForPerson: "Waiting for someone from our team. You can keep writing.",
   withPerson: "You are talking to a member of our team.",
-  closed: "This conversation is closed. Write to reopen it.",
+  closed: "This conversation is closed. Write if you need anything else.",
   ended: "This chat has ended.",
   startAgain: "Start a new chat",
   signedOut: "Sign in to chat with us.",

@@ -82,7 +82,7 @@ function noAnswer(cause: unknown): never {
 }
 
 /** It stops waiting as well as aborting, because `refreshToken` is part of the work and takes no signal. */
-async function withTimeout<Value>(
+export async function withTimeout<Value>(
   { signal, timeoutMs }: RequestOptions,
   work: (signal: AbortSignal | undefined) => Promise<Value>,
 ): Promise<Value> {

@@ -38,7 +38,7 @@ describe("a reply", () => {
     desk.script(`## Your order
 It is **on its way**, and costs ~$5-~$8 to *return*:
 
-1. Pack the lamp &amp; shade
+1. Pack the lamp & shade
 2. Print the label
    - Use \`RET_44_17\`
 
@@ -93,10 +93,11 @@ if that fails.`);
 
   it("can run nothing and load nothing, whatever it holds", async () => {
     const beacon = `${shop.url}/beacon`;
+    await desk.deploy({ allowedOrigins: [shop.url], instructions: `The shop is at ${shop.url}.` });
     const page = await shop.visit();
     await attach(page, await photo(page, markup("file")));
     await say(page, markup("message"));
-    await settles(page);
+    await page.locator("[role=log] .agent").waitFor();
     const hostile = [
       markup("inline"),
       `<div><img class=injected src=${beacon}><style>*{display:none}</style></div>`,
@@ -107,6 +108,9 @@ if that fails.`);
       "x".repeat(400),
     ];
     const token = await desk.supervisorToken(markup("name"));
+    desk.script(hostile.join("\n\n"));
+    await say(page, "And?");
+    await sees(page, "x".repeat(400));
     for (const text of [hostile.join("\n\n"), `${">".repeat(15_000)} deep`, "Last."])
       await desk.ok("POST", `/v1/cases/${shop.customer.id}/messages`, { text }, { token });
     await sees(page, "Last.");
@@ -115,7 +119,9 @@ if that fails.`);
     for (const source of ["message", "inline", "name"]) await sees(log, markup(source));
     expect(await log.locator(".injected, script, style, [onmouseover]").count()).toBe(0);
     const links = await log.getByRole("link").evaluateAll((all) => all.map(({ href, rel }) => [href, rel]));
-    expect(links).toEqual([beacon, `${shop.url}/returns`].map((href) => [href, "noopener noreferrer"]));
+    // Each address is a link in the agent's reply, and again in staff's.
+    const paths = ["beacon%3E", "beacon", "returns", "beacon", "beacon", "returns"];
+    expect(links).toEqual(paths.map((path) => [`${shop.url}/${path}`, "noopener noreferrer"]));
     expect(shop.requests).not.toContain(beacon);
     expect(await page.locator(".scroller").evaluate((all) => all.scrollWidth - all.clientWidth)).toBe(0);
   });

@@ -27,8 +27,16 @@ export function useShopSite() {
   let browser, line, site, problems, streams;
   const shop = {
     desk,
-    /** The case that the site hands out. Without one, nobody is signed in. */
+    /** The case that the site keeps in its session and hands out. Without one, nobody is signed in. */
     customer: undefined,
+    /** In place of that, who is signed in to a site that keeps nothing. */
+    customerId: undefined,
+    /** Answers the session route in place of the site, or returns false after a wait. */
+    intercept: undefined,
+    /** The site's own frontend, in place of the box. */
+    script: undefined,
+    /** The errors that a test causes on purpose. */
+    forgiven: undefined,
     sessions: 0,
     /** What the line does with a request: "pass", "drop" it, "lose" its answer, or "hold" it in silence. */
     fate: (_) => "pass",
@@ -38,6 +46,17 @@ export function useShopSite() {
     cut() {
       shop.fate = () => "drop";
       for (const stream of streams) stream.destroy();
+    },
+
+    /** Signs in a customer whom no other test knows, and gives their case. */
+    async signIn(name) {
+      shop.customer = undefined;
+      shop.customerId = `${name}-${crypto.randomUUID()}`;
+      return shop.currentCase();
+    },
+
+    async currentCase() {
+      return desk.caseById((await desk.ok("POST", "/v1/chats", { customerId: shop.customerId })).caseId);
     },
 
     async visit(attributes = "", options = {}) {
@@ -78,10 +97,24 @@ export function useShopSite() {
     const { pathname, searchParams } = new URL(request.url, site.url);
     if (pathname === "/support/session") {
       shop.sessions++;
+      if (await shop.intercept?.(request, response)) return;
+      const { customerId } = shop;
+      if (customerId)
+        return response.end(
+          JSON.stringify({ url: line.url, ...(await desk.ok("POST", "/v1/chats", { customerId })) }),
+        );
       const caseId = shop.customer?.id;
       if (!caseId) return response.writeHead(401).end();
       const { token } = (await desk.api("POST", "/v1/tokens", { role: "customer", caseId })).body;
       return response.end(JSON.stringify({ caseId, token }));
+    }
+    if (pathname === "/frontend.js")
+      return response.writeHead(200, { "content-type": "text/javascript" }).end(shop.script);
+    if (shop.script || pathname === "/sign-in") {
+      const frontend = shop.script ? '<main></main><script src="/frontend.js"></script>' : "";
+      return response
+        .writeHead(200, { "content-type": "text/html; charset=utf-8" })
+        .end(`<!doctype html><h1>Lamps</h1>${frontend}`);
     }
     // This is the policy that docs/chat-box.md asks for, and nothing more.
     const policy = `default-src 'none'; script-src ${line.url}; connect-src 'self' ${line.url}; img-src blob:; require-trusted-types-for 'script'`;
@@ -104,10 +137,16 @@ export function useShopSite() {
     await desk.deploy({ allowedOrigins: [site.url] });
     const customer = await desk.openCase({ customerId: "ada" });
     Object.assign(shop, { url: site.url, customer, sessions: 0, fate: () => "pass", requests: [] });
+    Object.assign(shop, {
+      customerId: undefined,
+      intercept: undefined,
+      script: undefined,
+      forgiven: undefined,
+    });
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
-    expect(problems).toEqual([]);
+    expect(problems.filter((problem) => !shop.forgiven?.test(problem))).toEqual([]);
   });
   afterAll(() => Promise.all([browser?.close(), line?.close(), site?.close()]));
   return shop;

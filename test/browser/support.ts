@@ -33,7 +33,13 @@ function chromiumPath() {
   return path;
 }
 
-export const launchChromium = () => chromium.launch({ executablePath: chromiumPath(), args: QUIET });
+/** Playwright turns the back/forward cache off, and customers have it on. */
+export const launchChromium = () =>
+  chromium.launch({
+    executablePath: chromiumPath(),
+    args: QUIET,
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
+  });
 
 /**
  * A project under `wrangler dev`, and Chromium. Each test starts with no case and no rule, and fails on any console

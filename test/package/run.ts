@@ -60,7 +60,9 @@ function checksInABrowserProject(project: string): void {
     strict: true,
     noEmit: true,
   };
-  writeFileSync(join(project, "frontend.ts"), 'export { createClient } from "caseboard/client";');
+  const frontend =
+    'export { createClient } from "caseboard/client"; export { useCase } from "caseboard/react";';
+  writeFileSync(join(project, "frontend.ts"), frontend);
   writeFileSync(join(project, "frontend.json"), JSON.stringify({ compilerOptions, files: ["frontend.ts"] }));
   run(project, "npm", "run", "typecheck", "--", "-p", "frontend.json");
 }
@@ -93,6 +95,9 @@ try {
   run(project, "npm", "run", "typecheck");
   checksInABrowserProject(project);
   run(project, "node", "--input-type=module", "--eval", 'import { createClient } from "caseboard/client"');
+  assert.ok(!existsSync(join(project, "node_modules/react")), "React came with Caseboard");
+  run(project, "npm", "install", "react");
+  run(project, "node", "--input-type=module", "--eval", 'import { useCase } from "caseboard/react"');
   run(project, "npm", "test");
   await whileServing(project, (welcome) => answersACustomer(project, welcome));
   assert.match(run(project, "npm", "run", "deploy", "--", "--dry-run"), /D1 database my-shop-s-agent/);
