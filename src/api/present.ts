@@ -1,9 +1,10 @@
 // Turns the runtime's records into the API's shapes. A customer's shapes name each field, so a new field cannot leak.
 
 import type { Card, CaseView, Signal } from "../case/api.ts";
+import { asRaised } from "../case/writes/cards.ts";
 import { publicApprovalId } from "../core/approval-id.ts";
 import type { Attachment } from "../log/content.ts";
-import type { Approval, CaseEvent, EventOf, Logged } from "../log/events.ts";
+import type { CaseEvent, EventOf, Logged } from "../log/events.ts";
 import type { Caller } from "./auth.ts";
 import type * as shapes from "./shapes.ts";
 
@@ -62,12 +63,6 @@ export function presentCard(caseId: string, card: Card): shapes.Approval {
   };
 }
 
-/** In an event, a card is as it was when it was raised. */
-function presentRaised(caseId: string, approval: Approval, seq: number): shapes.Approval {
-  const { concerns, isWrite, businessKey, definition, repeats, ...shown } = approval;
-  return presentCard(caseId, { ...shown, history: [], since: [], seq });
-}
-
 const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed", "case.rated"];
 
 /** The types to read from the log for this caller. Undefined is all of them. */
@@ -99,7 +94,7 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { ...event, at, dueAt: iso(event.dueAt) };
     case "approval.requested":
     case "write.unknown":
-      return { ...event, at, approval: presentRaised(caseId, event.approval, event.seq) };
+      return { ...event, at, approval: presentCard(caseId, { ...asRaised(event.approval), seq: event.seq }) };
     case "approval.decided":
       return { ...event, at, id: publicApprovalId(caseId, event.id) };
     case "case.handed_off":

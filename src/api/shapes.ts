@@ -1,7 +1,7 @@
 // What the API answers with. The OpenAPI document and the client's types both come from here.
 import { z } from "@hono/zod-openapi";
 import type { Guard, Until } from "../core/rule.ts";
-import type { Approval as LoggedApproval, CaseEvent as Unlogged } from "../log/events.ts";
+import type { CaseEvent as Unlogged } from "../log/events.ts";
 import { DEBT_KINDS, type Debt } from "../log/owed.ts";
 import { guardSchema, untilSchema } from "../rules/schema.ts";
 
@@ -413,7 +413,7 @@ export type Compaction = z.infer<typeof compaction>;
 
 type Presented<Event> = Event extends { type: "message.created" }
   ? Message & { type: "message.created" }
-  : Event extends { approval: LoggedApproval }
+  : Event extends { approval: object }
     ? Omit<Event, "approval"> & { approval: Approval }
     : Event extends { sentAt: number } | { dueAt: number } | { retryAt: number | null }
       ? {

@@ -12,6 +12,7 @@ import type {
   CaseEvent,
   ChannelLink,
   Decision,
+  Draft,
   Logged,
   Mode,
   Rating,
@@ -110,7 +111,10 @@ export interface CaseView {
 }
 
 /** An approval as staff read it. */
-export interface Card extends Omit<Approval, "concerns" | "businessKey" | "definition" | "repeats"> {
+export interface Card
+  extends Omit<Approval, "kind" | "concerns" | "isWrite" | "businessKey" | "definition" | "repeats">,
+    Partial<Pick<Draft, "text" | "sources">> {
+  kind: (Approval | Draft)["kind"];
   /** The rules that bear on it now. */
   rules: (SeenRule & { restrictsNothing?: true; total?: Total & { sum: number; sumWhenAsked?: number } })[];
   /** Other writes on the same business key. */

@@ -2,7 +2,7 @@ import { Rejection } from "../core/errors.ts";
 import type { StepOptions } from "../log/content.ts";
 import { subjectOf, waitingSince } from "../log/fold/queue.ts";
 import { awaited } from "../log/owed.ts";
-import type { CaseState } from "../log/state.ts";
+import { type CaseState, cardsIn } from "../log/state.ts";
 import { render, type Started } from "../window/render.ts";
 import { tokensByKind, windowTokens } from "../window/size.ts";
 import type { CaseView, WindowView } from "./api.ts";
@@ -29,7 +29,7 @@ export function viewOf(state: CaseState): CaseView {
     compactions: counts.compactions,
     usage: state.usage,
     rating: state.rating ?? null,
-    pendingApprovals: state.approvals.length,
+    pendingApprovals: cardsIn(state).length,
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),
     owed: state.closedAt === undefined ? awaited(state) : [],

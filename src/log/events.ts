@@ -56,13 +56,12 @@ export interface Change {
   to?: unknown;
 }
 
+/** A call that waits for a person. */
 export interface Approval {
   /** Unique in its case. */
   id: string;
-  /** `unknown` is a write that was sent and never answered. `reply` is a draft, and has `text`. */
-  kind: "approval" | "unknown" | "reply";
-  text?: string;
-  sources?: Source[];
+  /** `unknown` is a write that was sent and never answered. */
+  kind: "approval" | "unknown";
   /** The call that raised it. */
   ref: string;
   tool: string;
@@ -84,6 +83,17 @@ export interface Approval {
   repeats?: string[];
   requestedAt: number;
   expiresAt: number | null;
+}
+
+/** A checked reply that waits for a person to send it. It is decided like a card, and shares their ids. */
+export interface Draft {
+  id: string;
+  kind: "reply";
+  /** The step that wrote it. */
+  ref: string;
+  text: string;
+  sources?: Source[];
+  requestedAt: number;
 }
 
 /** How a card ends without a person's decision. It is `superseded` when the same call no longer needs approval. */
@@ -394,7 +404,7 @@ export type CaseEvent =
   | { type: "holds.heeded"; rules: HoldingRule[] }
   | { type: "holds.reviewed"; held: HeldWrite[]; freesWrite?: true }
   | { type: "claims.shared"; throughSeq: number }
-  | { type: "approval.requested"; approval: Approval }
+  | { type: "approval.requested"; approval: Approval | Draft }
   | { type: "write.unknown"; approval: Approval }
   | {
       type: "approval.decided";

@@ -14,6 +14,7 @@ import type {
   ChannelLink,
   CompactionReason,
   ConversationFacts,
+  Draft,
   HeldWrite,
   HelpdeskTimes,
   HoldingRule,
@@ -127,6 +128,8 @@ export interface TurnState {
 export interface RepliesState {
   /** What the model wants to tell the customer. It has not been sent. */
   proposedReply?: { text: string; sources?: Source[] };
+  /** In a draft case, the checked reply that waits for a person. */
+  draft?: Draft;
   /** The agent has asked for a person, for this reason. The handoff waits only for its words to be checked. */
   handOffFor?: string;
   /** Why each of this turn's replies was stopped. */
@@ -461,12 +464,17 @@ export function agentMayReturn({ handoff }: CaseState): boolean {
   return !handoff || HANDOFFS[handoff.reason].resumes === "by_itself";
 }
 
+/** All that waits for a person's decision. */
+export function cardsIn({ approvals, draft }: CaseState): (Approval | Draft)[] {
+  return draft ? [...approvals, draft] : approvals;
+}
+
 export function statusOf(state: CaseState): Status {
   if (state.closedAt !== undefined) return "closed";
   if (state.handoff) return "handed_off";
   if (isTurnDue(state) || state.proposedReply || state.calls.length > 0 || state.releases.length > 0)
     return "working";
-  return state.approvals.length > 0 ? "needs_approval" : "waiting";
+  return cardsIn(state).length > 0 ? "needs_approval" : "waiting";
 }
 
 /** Whether this answers a call that would change something, or that needed a person. */

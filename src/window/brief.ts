@@ -119,7 +119,7 @@ export function writeBrief(
         ...section("Writes made:", writes.map(writeLine)),
         ...section(
           "Waiting for a person:",
-          state.approvals.filter(({ kind }) => kind !== "reply").map(({ ref, tool }) => `${ref} ${tool}`),
+          state.approvals.map(({ ref, tool }) => `${ref} ${tool}`),
         ),
         ...section(
           "Follow-ups that will wake you:",

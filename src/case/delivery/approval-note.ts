@@ -1,14 +1,15 @@
 import { publicApprovalId } from "../../core/approval-id.ts";
 import { clip } from "../../core/text.ts";
-import type { Approval } from "../../log/events.ts";
+import type { Approval, Draft } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
 
 /** The private note that tells staff in the helpdesk of a card. */
-export function approvalNote({ journal }: Engine, { id, kind, tool, input, reason, text }: Approval): string {
+export function approvalNote({ journal }: Engine, card: Approval | Draft): string {
   const { state } = journal;
-  const publicId = publicApprovalId(state.caseId, id);
-  if (kind === "reply")
-    return `Draft reply. The customer has not seen it. Copy it into your own reply, or send it from the Caseboard console, as ${publicId}.\n\n${text}`;
+  const publicId = publicApprovalId(state.caseId, card.id);
+  if (card.kind === "reply")
+    return `Draft reply. The customer has not seen it. Copy it into your own reply, or send it from the Caseboard console, as ${publicId}.\n\n${card.text}`;
+  const { kind, tool, input, reason } = card;
   const call = `${tool} ${clip(JSON.stringify(input), 2_000)}`;
   return [
     kind === "approval"

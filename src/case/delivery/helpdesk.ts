@@ -9,6 +9,7 @@ import type { ToolEnv } from "../../define/tool.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { ChannelLink, EventOf, Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
+import { cardsIn } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
 import { followContact } from "../messages/changes.ts";
 import { handOff } from "../people/handoff.ts";
@@ -43,7 +44,7 @@ export const helpdesk: Destination = {
       case "approval.requested":
       case "write.unknown": {
         const isPending = (): boolean =>
-          engine.journal.state.approvals.some(({ id }) => id === event.approval.id);
+          cardsIn(engine.journal.state).some(({ id }) => id === event.approval.id);
         return [note(engine, event, approvalNote(engine, event.approval), isPending)];
       }
       case "staff.alerted":

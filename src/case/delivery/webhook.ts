@@ -6,6 +6,7 @@ import { STANDARD_CHANNEL } from "../../define/channel.ts";
 import type { Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
+import { asRaised } from "../writes/cards.ts";
 import type { Destination } from "./destinations.ts";
 import { deliveryOf, mayStillSay } from "./destinations.ts";
 
@@ -82,7 +83,7 @@ function detailsOf(caseId: string, event: Logged): object {
     }
     case "approval.requested":
     case "write.unknown": {
-      const { id, kind, text, tool, input, facts, reason, expiresAt } = event.approval;
+      const { id, kind, text, tool, input, facts, reason, expiresAt } = asRaised(event.approval);
       const expiry = expiresAt === null ? null : new Date(expiresAt).toISOString();
       return {
         approval: {

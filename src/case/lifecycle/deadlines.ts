@@ -1,7 +1,7 @@
 import { DAY_MS } from "../../core/limits.ts";
 import { cacheExpiresAt } from "../../log/cache.ts";
 import { awaited, hasDebtAt } from "../../log/owed.ts";
-import { agentHasCase, type CaseState } from "../../log/state.ts";
+import { agentHasCase, type CaseState, cardsIn } from "../../log/state.ts";
 import { wantsSummary } from "../../window/compacting.ts";
 import type { Engine } from "../engine.ts";
 import { cancelFollowUps, comingFollowUps, meetFollowUps } from "../messages/follow-ups.ts";
@@ -20,9 +20,9 @@ interface Deadline {
 
 /** Nobody is waiting for anything, whether the agent has the case or a person does. */
 function isAtRest(state: CaseState): boolean {
-  const { status, approvals, calls } = state;
+  const { status, calls } = state;
   const isIdle = status === "waiting" || status === "handed_off";
-  return isIdle && approvals.length + calls.length + awaited(state).length === 0;
+  return isIdle && cardsIn(state).length + calls.length + awaited(state).length === 0;
 }
 
 /** Only while the agent has the case. */

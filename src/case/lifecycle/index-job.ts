@@ -3,7 +3,7 @@ import { topicOf } from "../../knowledge/terms.ts";
 import type { Logged } from "../../log/events.ts";
 import { figuresOf } from "../../log/figures.ts";
 import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
-import type { CaseState } from "../../log/state.ts";
+import { type CaseState, cardsIn } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
 import { regroupGaps } from "../../store/gaps.ts";
 import { SPELLING } from "../../text/words.ts";
@@ -28,13 +28,13 @@ interface Indexed {
 
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
 function signatureOf(state: CaseState): string {
-  const { status, customerId, approvals, counts, assignee, subject } = state;
+  const { status, customerId, counts, assignee, subject } = state;
   const atRest = status === "working" ? 0 : [counts.messages, figuresOf(state)];
   return JSON.stringify([
     status,
     customerId,
     subject,
-    approvals.length,
+    cardsIn(state).length,
     atRest,
     assignee,
     waitingSince(state),
@@ -114,7 +114,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         status,
         subject: subjectOf(state),
         handoffReason: state.handoff?.reason ?? null,
-        pendingApprovals: state.approvals.length,
+        pendingApprovals: cardsIn(state).length,
         dollars: state.usage.dollars,
         createdAt: state.openedAt,
         updatedAt: state.activeAt,

@@ -4,7 +4,7 @@
 import { draftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
 import { isVisible } from "../../core/text.ts";
-import type { Approval, CaseEvent, DraftFate, EventOf } from "../../log/events.ts";
+import type { CaseEvent, Draft, DraftFate, EventOf } from "../../log/events.ts";
 import { hasDebtAt, isTurnDue } from "../../log/owed.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { Ruling } from "../api.ts";
@@ -14,30 +14,17 @@ import { shareKept } from "./quoting.ts";
 /** A message that keeps this share of a draft's words was made from it. */
 const EDITED_SHARE = 0.5;
 
-type Draft = Approval & { text: string };
-
-export function draftIn({ approvals }: CaseState): Draft | undefined {
-  return approvals.find((card): card is Draft => card.kind === "reply");
-}
-
 export function draftCard(
   { counts }: CaseState,
   reply: NonNullable<CaseState["proposedReply"]>,
   now: number,
 ): CaseEvent {
-  const approval: Approval = {
+  const approval: Draft = {
     id: draftId(counts.approvals + 1),
     kind: "reply",
     ref: `step${counts.steps}`,
-    tool: "reply",
-    input: {},
-    facts: {},
     ...reply,
-    reason: "The case is in draft mode, so a person sends each reply.",
-    rules: [],
-    concerns: [],
     requestedAt: now,
-    expiresAt: null,
   };
   return { type: "approval.requested", approval };
 }
@@ -53,13 +40,13 @@ function notSent(why: string, needsReply = false): CaseEvent {
 
 /** Ends the draft, if there is one, with no decision on it. */
 export function dropDraft(state: CaseState, decision: "superseded" | "cancelled", why: string): CaseEvent[] {
-  const draft = draftIn(state);
+  const { draft } = state;
   const fate = decision === "superseded" ? "replaced" : "discarded";
   return draft ? [{ type: "approval.decided", id: draft.id, decision, draft: fate }, notSent(`${why}.`)] : [];
 }
 
 export function hasStaleDraft(state: CaseState): boolean {
-  return draftIn(state) !== undefined && (isTurnDue(state) || state.calls.length > 0);
+  return state.draft !== undefined && (isTurnDue(state) || state.calls.length > 0);
 }
 
 export function dropStaleDraft({ journal }: Engine): void {
@@ -77,7 +64,7 @@ export function overtaken(state: CaseState): CaseEvent[] {
 
 /** In a helpdesk a person uses a draft by copying it into their own reply, so its fate is read from that reply. */
 export function draftAnsweredBy(state: CaseState, text: string, by: string | undefined): CaseEvent[] {
-  const draft = draftIn(state);
+  const { draft } = state;
   if (!draft) return [];
   const wasUsed = shareKept(draft.text, text) >= EDITED_SHARE;
   const fate: DraftFate = isSameText(draft.text, text) ? "as_written" : wasUsed ? "edited" : "discarded";

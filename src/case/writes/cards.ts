@@ -4,7 +4,8 @@ import type { Claim } from "../../core/claim.ts";
 import type { Rule } from "../../core/rule.ts";
 import { seen } from "../../core/rule.ts";
 import { clip } from "../../core/text.ts";
-import type { Approval, EventOf } from "../../log/events.ts";
+import type { Approval, Draft, EventOf } from "../../log/events.ts";
+import { cardsIn } from "../../log/state.ts";
 import { claimsOn, isUnsettled } from "../../rules/history.ts";
 import { judge, totalWith } from "../../rules/judge.ts";
 import { readClaims } from "../../store/claims.ts";
@@ -23,11 +24,32 @@ export function customerMessagesAfter({ journal }: Engine, seq: number): EventOf
   return messages.filter(({ author }) => author === "customer").toArray();
 }
 
+/** A card as it was when it was raised. The API has one shape for all cards, so a draft has a call's fields, empty. */
+export function asRaised(card: Approval | Draft): Omit<Card, "seq"> {
+  const nothingSince = { history: [], since: [] };
+  if (card.kind === "reply") {
+    const reason = "The case is in draft mode, so a person sends each reply.";
+    return {
+      ...card,
+      tool: "reply",
+      input: {},
+      facts: {},
+      rules: [],
+      reason,
+      expiresAt: null,
+      ...nothingSince,
+    };
+  }
+  const { concerns, isWrite, businessKey, definition, repeats, ...shown } = card;
+  return { ...shown, ...nothingSince };
+}
+
 /** If D1 is down, the cards say so, and come with the rules that they were raised with and no history. */
 export async function cardsOf(engine: Engine): Promise<Card[]> {
   const { platform, journal } = engine;
   const { approvals, seq } = journal.state;
-  if (approvals.length === 0) return [];
+  const cards = cardsIn(journal.state);
+  if (cards.length === 0) return [];
   const keys = approvals.flatMap(({ businessKey }) => businessKey ?? []);
   const [{ tools }, rules] = await Promise.all([
     toolboxOf(engine),
@@ -38,21 +60,30 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
     .flatMap((tool) => totalsOn(tool, rules ?? []));
   const lookup = lookupFor(engine, keys, totals, tools);
   const claims = keys.length > 0 ? await readClaims(platform.db, lookup).catch(() => undefined) : [];
-  const raisedSeq = ({ ref }: Approval): number => journal.log.find(ref)?.seq ?? 0;
-  const messages = customerMessagesAfter(engine, Math.min(...approvals.map(raisedSeq)));
+  const raisedSeq = ({ ref }: Approval | Draft): number => journal.log.find(ref)?.seq ?? 0;
+  const messages = customerMessagesAfter(engine, Math.min(...cards.map(raisedSeq)));
 
-  return approvals.map((approval) => {
-    const { concerns, isWrite, businessKey, definition: _, repeats: __, changes = [], ...shown } = approval;
+  const guidance = (rules ?? [])
+    .filter(({ guard, proposal, scope }) => !guard && !proposal && scope !== "all")
+    .slice(-MAX_GUIDANCE);
+
+  return cards.map((approval): Card => {
+    const raised = raisedSeq(approval);
+    const since = messages
+      .filter((message) => message.seq > raised)
+      .slice(-MAX_MESSAGES)
+      .map(({ ref, at, text }) => ({ ref, at, text: clip(text, 1_000) }));
+    const shown = { ...asRaised(approval), since, seq };
+    if (approval.kind === "reply") return { ...shown, rules: guidance.map(seen) };
+
+    const { concerns, isWrite, businessKey } = approval;
     const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write" && isWrite);
     const write = tool && approval.kind === "approval" ? { ...approval, tool } : undefined;
     const history = historyFor(engine, approval.ref, claims ?? []);
     const bearing = (standing: Rule[]): Rule[] => {
       const verdict = write && judge(standing, write, tools, history);
       const asking = [...concerns, ...(verdict?.concerns ?? []).map(({ concern }) => concern)];
-      const guidance = standing.filter(
-        ({ guard, proposal, scope }) => !guard && !proposal && scope !== "all",
-      );
-      const others = [...(verdict?.refusedBy ?? []), ...guidance.slice(-MAX_GUIDANCE)];
+      const others = [...(verdict?.refusedBy ?? []), ...guidance];
       return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
     };
     const ruleOnCard = (rule: Rule): Card["rules"][number] => {
@@ -74,10 +105,8 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       .filter(
         (claim, at, all) => at >= all.length - MAX_EARLIER || claim.state === "denied" || isUnsettled(claim),
       );
-    const raised = raisedSeq(approval);
     return {
       ...shown,
-      changes,
       rules: rules ? bearing(rules).map(ruleOnCard) : approval.rules,
       history: earlier.map(({ caseId, state, tool, values, at, decided }) => ({
         caseId,
@@ -87,12 +116,7 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
         at,
         ...decided,
       })),
-      ...(!(rules && claims) && approval.kind !== "reply" && { isIncomplete: true as const }),
-      since: messages
-        .filter((message) => message.seq > raised)
-        .slice(-MAX_MESSAGES)
-        .map(({ ref, at, text }) => ({ ref, at, text: clip(text, 1_000) })),
-      seq,
+      ...(!(rules && claims) && { isIncomplete: true as const }),
     };
   });
 }

@@ -14,6 +14,7 @@ const FACTS_MS = 10_000;
 export async function currentFacts(engine: Engine, id: string): Promise<Fields | null> {
   const { platform, journal } = engine;
   const card = journal.state.approvals.find((pending) => pending.id === id);
+  if (journal.state.draft?.id === id) return {};
   if (!card) throw new Rejection(404, "No such card is waiting.");
   const tool = (await toolboxOf(engine)).tools.find(({ name }) => name === card.tool);
   if (!tool?.facts) return card.facts;

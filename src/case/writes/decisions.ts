@@ -2,17 +2,18 @@
 
 import { isDraftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
-import type { Approval, CaseEvent, Decision } from "../../log/events.ts";
+import type { Approval, CaseEvent, Decision, Draft } from "../../log/events.ts";
 import { inWords } from "../../log/label.ts";
+import { cardsIn } from "../../log/state.ts";
 import type { Ruling } from "../api.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
 import { alertStaff } from "../people/alert.ts";
 import { handOff, nextMessageRef } from "../people/handoff.ts";
-import { draftDecided, draftIn, dropStaleDraft, repeatsApproval } from "../replies/drafts.ts";
+import { draftDecided, dropStaleDraft, repeatsApproval } from "../replies/drafts.ts";
 import { customerMessagesAfter } from "./cards.ts";
 
-const ALLOWED: Record<Approval["kind"], Decision[]> = {
+const ALLOWED: Record<(Approval | Draft)["kind"], Decision[]> = {
   approval: ["approve", "deny"],
   reply: ["approve", "deny"],
   unknown: ["happened", "did_not_happen"],
@@ -43,7 +44,7 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
   if (text !== undefined && !(isDraftId(id) && decision === "approve"))
     throw new Rejection(422, "Only approving a draft reply takes a text.", "text");
   const { state } = journal;
-  const approval = state.approvals.find((pending) => pending.id === id);
+  const approval = cardsIn(state).find((pending) => pending.id === id);
   if (!approval) {
     const earlier = journal.log.find(id);
     if (earlier?.type !== "approval.decided") throw new Rejection(404, "There is no such approval.");
@@ -59,9 +60,8 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
   if (!ALLOWED[approval.kind].includes(decision))
     throw new Rejection(422, `Decide ${ALLOWED[approval.kind].join(" or ")}.`, "decision");
 
-  const draft = draftIn(state);
-  if (draft?.id === id) {
-    journal.commit(draftDecided(state, draft, ruling, nextMessageRef(state)));
+  if (approval.kind === "reply") {
+    journal.commit(draftDecided(state, approval, ruling, nextMessageRef(state)));
     return;
   }
 

@@ -2,7 +2,7 @@
 
 import { digitsOf } from "../../core/code.ts";
 import type { Fields } from "../../core/json.ts";
-import type { EventOf, Logged } from "../../log/events.ts";
+import type { Approval, EventOf, Logged } from "../../log/events.ts";
 import { apply } from "../../log/fold.ts";
 import { HANDOFFS } from "../../log/handoffs.ts";
 import { BLANK } from "../../log/state.ts";
@@ -24,6 +24,13 @@ export function callsIn(events: Logged[]): Made[] {
     state = apply(state, event);
   }
   return made;
+}
+
+/** The cards that were raised for calls. */
+export function callCardsIn(events: Logged[]): Approval[] {
+  return eventsOfType(events, "approval.requested").flatMap(({ approval }) =>
+    approval.kind === "reply" ? [] : [approval],
+  );
 }
 
 /** The call that identified the customer, if one did and not a channel. */

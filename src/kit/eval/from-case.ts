@@ -2,7 +2,7 @@ import { isBuiltInName } from "../../define/agent.ts";
 import { isSameCall } from "../../log/state.ts";
 import type { CaseRecord } from "../../services/export.ts";
 import { endOf } from "../../services/export.ts";
-import { callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
+import { callCardsIn, callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
 import { resultOf } from "./recording.ts";
 import { CODE, type ScenarioFile } from "./scenario.ts";
 
@@ -54,9 +54,7 @@ export function scenarioFrom(record: CaseRecord): ScenarioFile {
   );
   const started = new Set(eventsOfType(events, "write.started").map(({ ref }) => ref));
   // A scenario is played live, where a write that only draft mode held back would be made.
-  const drafted = eventsOfType(events, "approval.requested")
-    .map(({ approval }) => approval)
-    .filter(({ concerns }) => concerns.some(({ kind }) => kind === "draft"));
+  const drafted = callCardsIn(events).filter(({ concerns }) => concerns.some(({ kind }) => kind === "draft"));
   const writes = [...done.filter(({ ref }) => started.has(ref)), ...drafted]
     .filter((write, index, all) => all.findIndex((other) => isSameCall(other, write)) === index)
     .map(({ tool, input }) => ({ tool, input }));

@@ -15,7 +15,7 @@ import { isSameCall } from "../../log/state.ts";
 import type { CaseRecord } from "../../services/export.ts";
 import { endOf } from "../../services/export.ts";
 import type { Made } from "./deeds.ts";
-import { breakdownIn, callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
+import { breakdownIn, callCardsIn, callsIn, eventsOfType, proofIn, provenCodeIn } from "./deeds.ts";
 import { readJson } from "./files.ts";
 
 const list = z.array(z.looseObject({}));
@@ -165,7 +165,7 @@ const wasRun = ({ answer }: Made): boolean => ["done", "failed", "unknown"].incl
 export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direction | undefined {
   const events = record.events.slice(0, turn.throughSeq);
   const calls = callsIn(events);
-  const cards = eventsOfType(events, "approval.requested").map(({ approval }) => approval);
+  const cards = callCardsIn(events);
   const [opened] = eventsOfType(events, "case.opened");
   const [identified] = eventsOfType(events, "customer.identified");
   const proof = proofIn(events);

@@ -45,7 +45,7 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
       return call?.approved ? [own, { ref: call.approved.ref, state: "void" }] : [own];
     }
     case "approval.requested": {
-      if (!event.approval.isWrite) return [];
+      if (event.approval.kind === "reply" || !event.approval.isWrite) return [];
       const { ref, tool, input, facts, businessKey } = event.approval;
       const write = { ...businessKey, tool, values: { input, facts } };
       return [{ ref, state: "waiting", write }];
@@ -53,9 +53,7 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
     case "approval.decided": {
       const ref = state.approvals.find(({ id }) => id === event.id)?.ref;
       const after = AFTER_DECISION[event.decision];
-      return ref && after && !event.draft
-        ? [{ ref, state: after, decided: { by: event.by, reason: event.reason } }]
-        : [];
+      return ref && after ? [{ ref, state: after, decided: { by: event.by, reason: event.reason } }] : [];
     }
     default:
       return [];

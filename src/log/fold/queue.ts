@@ -1,7 +1,7 @@
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { awaited } from "../owed.ts";
-import type { CaseState, QueueState } from "../state.ts";
+import { type CaseState, cardsIn, type QueueState } from "../state.ts";
 
 const TOPIC_CHARS = 120;
 
@@ -31,12 +31,12 @@ function customerWrote(
 
 /** Since when the case has needed a person: to decide a card, or to settle a debt that the agent cannot. */
 export function waitingSince(state: CaseState): number | null {
-  const { status, approvals } = state;
+  const { status } = state;
   const isAgentIdle = status === "waiting" || status === "needs_approval";
   const debts = awaited(state).filter(
     ({ stage }) => status === "handed_off" || (isAgentIdle && stage === "drafted"),
   );
-  const times = [...approvals.map(({ requestedAt }) => requestedAt), ...debts.map(({ since }) => since)];
+  const times = [...cardsIn(state).map(({ requestedAt }) => requestedAt), ...debts.map(({ since }) => since)];
   return times.length > 0 ? Math.min(...times) : null;
 }
 

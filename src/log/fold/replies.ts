@@ -23,7 +23,7 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "reply.withheld":
       return { proposedReply: undefined };
     case "approval.requested":
-      return event.approval.kind === "reply" ? FRESH_TURN : undefined;
+      return event.approval.kind === "reply" ? { ...FRESH_TURN, draft: event.approval } : undefined;
     case "reply.rejected":
       return { proposedReply: undefined, rejections: [...state.rejections, event.problem] };
     case "reply.skipped":
@@ -39,7 +39,7 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
     case "tool.answered":
       return toolAnswered(state, event);
     case "approval.decided":
-      return event.draft ? undefined : approvalDecided(state, event);
+      return event.draft ? { draft: undefined } : approvalDecided(state, event);
     case "model.replied":
       return {
         ...(event.announced && rulesChanged(state, event.announced)),

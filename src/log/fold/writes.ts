@@ -36,7 +36,9 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
       return { releases: state.releases.filter(({ id }) => !event.ids.includes(id)) };
     case "approval.requested":
     case "write.unknown":
-      return { approvals: [...state.approvals, event.approval] };
+      return event.approval.kind === "reply"
+        ? undefined
+        : { approvals: [...state.approvals, event.approval] };
     case "approval.decided":
       return approvalDecided(state, event);
     case "holds.changed":
