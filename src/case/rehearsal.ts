@@ -4,7 +4,7 @@ import type { Env } from "../core/env.ts";
 import { Rejection, ToolError } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
-import { behindMsOf, isPrefetchKey, isRehearsal } from "../core/rehearsal.ts";
+import { behindMsOf, isPrefetched, isRehearsal } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
 import type { ArticleHit } from "../define/knowledge.ts";
 import type { Runtime } from "../define/runtime.ts";
@@ -40,7 +40,7 @@ export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroun
           effect: tool.effect,
           hook,
           input,
-          isPrefetch: isPrefetchKey(context.idempotencyKey),
+          isPrefetch: isPrefetched(context.idempotencyKey),
         },
         () => runDirectly(tool, hook, parsed, context, input),
         context,
@@ -78,9 +78,9 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
     knowledge: ownSearch
       ? {
           search: (search, given) =>
-            direct(env, { ...searching, input: { search } }, () => ownSearch(search, given)) as Promise<
-              ArticleHit[]
-            >,
+            direct(env, { ...searching, input: { search }, isPrefetch: given.isPrefetch }, () =>
+              ownSearch(search, given),
+            ) as Promise<ArticleHit[]>,
         }
       : knowledge,
   };

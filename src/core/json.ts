@@ -50,3 +50,10 @@ export async function sha256(data: string | Uint8Array): Promise<string> {
   );
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
+
+/** A value as the log and D1 will hold it, so that it is the same after a crash. */
+export function asStored<Value>(value: Value): Value {
+  return JSON.parse(
+    JSON.stringify(value ?? null, (_, item) => (typeof item === "bigint" ? String(item) : item)),
+  );
+}

@@ -41,6 +41,7 @@ export function prefetchRef(message: number, read: number): string {
   return `m${message}p${read}`;
 }
 
-export function isPrefetchKey(idempotencyKey: string): boolean {
-  return /\.m\d+p\d+$/.test(idempotencyKey);
+/** It takes a call's ref, or its idempotency key, which ends in that. */
+export function isPrefetched(ref: string): boolean {
+  return /\bm\d+p\d+$/.test(ref);
 }

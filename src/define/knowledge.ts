@@ -12,7 +12,10 @@ export interface ArticleHit {
   audience?: "customer" | "staff";
 }
 
-export type SearchContext = Pick<ToolContext, "env" | "caseId" | "customerId" | "metadata" | "signal">;
+export type SearchContext = Pick<ToolContext, "env" | "caseId" | "customerId" | "metadata" | "signal"> & {
+  /** The text is the start of the customer's own message, and the model has not been asked yet. */
+  isPrefetch: boolean;
+};
 
 /** A project's own search. It returns the best hit first. */
 export type ArticleSearch = (text: string, context: SearchContext) => ArticleHit[] | Promise<ArticleHit[]>;

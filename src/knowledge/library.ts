@@ -5,6 +5,7 @@ import type { Audience } from "../log/articles.ts";
 import { type Language, stemsOf } from "../text/stems.ts";
 import { SPELLING, wordsOf } from "../text/words.ts";
 import type { Article, Card } from "./article.ts";
+import { isClose } from "./closeness.ts";
 import { languageOf } from "./languages.ts";
 import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
@@ -34,13 +35,15 @@ const SCORE = "-bm25(terms, 2.0, 0.5, 0.5)";
 const FORM_WEIGHT = 0.3;
 
 export const MAX_HITS = 22;
+/** No match below this rank is listed, however many of those above it the caller has seen. */
+export const MAX_RANK = 50;
 /** A match that scores under this share of the best one is dropped, since it has only a common word of the search. */
 const MIN_SHARE_OF_BEST = 0.15;
 /** This keeps the sections of one long article from filling the list of hits. */
 const MAX_SECTIONS_PER_ARTICLE = 3;
-/** The best few matches get longer passages. If one is left out because the model has seen it, the model is told. */
+/** The best few matches get a passage, and the rest only their titles. If one is left out because the model has seen it, the model is told. */
 const LEADING_HITS = 3;
-const PASSAGE_CHARS = { leading: 200, other: 50 };
+const PASSAGE_CHARS = 360;
 const MAX_CONSIDERED = 1_000;
 const MAX_COMPARED_SENTENCES = 20;
 /** One request's share of the platform's CPU time. */
@@ -124,8 +127,8 @@ export class Library {
     });
   }
 
-  /** The best matches by BM25 that the caller has not been shown. */
-  search(search: string, known: Known, limit = MAX_HITS): Found {
+  /** The best matches by BM25 that the caller has not been shown. The first `quoted` matches have a passage. */
+  search(search: string, known: Known, { limit = MAX_HITS, quoted = LEADING_HITS } = {}): Found {
     this.#respell();
     const query = this.#queryOf(search);
     if (!query) return { hits: [], repeated: [] };
@@ -134,7 +137,7 @@ export class Library {
     // In a small library a word that half of the articles hold scores nothing, so the first few always stay.
     const good = ranked.filter(({ score }, rank) => score >= least || rank < 2 * LEADING_HITS);
     const pages = good.values().map(({ row }) => this.#page("row = ?", row) as Row);
-    return choose(pages, query, known, limit);
+    return choose(pages, query, known, limit, quoted);
   }
 
   /** Gives hits in the same form as `search`, for articles that a project's own search has ranked. */
@@ -145,7 +148,16 @@ export class Library {
       const page = this.#page("id = ? AND section = ?", id, section ?? this.#bestSection(id, query));
       return page ? [page] : [];
     });
-    return choose(pages, query, known, MAX_HITS);
+    return choose(pages, query, known, MAX_HITS, LEADING_HITS);
+  }
+
+  /** Those of these sections that are plainly about a customer's message, in the same order. */
+  closeTo(message: string, keys: string[]): Page[] {
+    return keys.flatMap((key) => {
+      const { id, section = 1 } = parseKey(key);
+      const page = this.#page("id = ? AND section = ?", id, section);
+      return page && isClose(message, page) ? [page] : [];
+    });
   }
 
   /** The title, address and text of the customers' articles that best match each sentence of `text`. */
@@ -233,18 +245,25 @@ export class Library {
   }
 }
 
-function choose(ranked: Iterable<Row>, query: Query | undefined, known: Known, limit: number): Found {
+function choose(
+  ranked: Iterable<Row>,
+  query: Query | undefined,
+  known: Known,
+  limit: number,
+  quoted: number,
+): Found {
   const versions = new Map(known);
   const found: Found = { hits: [], repeated: [] };
   let rank = 0;
   for (const row of ranked) {
     const { text: _, language: __, ...hit } = row;
+    // What the caller has seen still takes its place, or a second search would be filled with ever worse matches.
+    if (rank >= Math.max(MAX_RANK, limit)) break;
     const leads = rank++ < LEADING_HITS;
     if (versions.get(keyOf(hit)) === hit.version) {
       if (leads) found.repeated.push(keyOf(hit));
     } else if (found.hits.filter(({ id }) => id === hit.id).length < MAX_SECTIONS_PER_ARTICLE) {
-      const chars = leads ? PASSAGE_CHARS.leading : PASSAGE_CHARS.other;
-      found.hits.push({ ...hit, passage: passageOf(row, query, chars) });
+      found.hits.push({ ...hit, passage: rank <= quoted ? passageOf(row, query, PASSAGE_CHARS) : "" });
       if (found.hits.length === limit) break;
     }
   }

@@ -3,11 +3,10 @@ import { z } from "zod";
 import { describeIssues, ToolError } from "../core/errors.ts";
 import { clip } from "../core/text.ts";
 import { articleFields, articleId } from "./article.ts";
-import type { Found, Known } from "./library.ts";
+import { type Found, type Known, MAX_RANK } from "./library.ts";
 import { type RemoteLibrary, saveArticle } from "./remote.ts";
 import { parseKey } from "./sections.ts";
 
-const MAX_TAKEN = 100;
 const SNIPPET_CHARS = 300;
 
 const answer = z.array(
@@ -22,7 +21,7 @@ export async function takeHits(
   const checked = answer.safeParse(returned);
   if (!checked.success)
     throw new ToolError(`The shop's search gave no list of hits: ${describeIssues(checked.error)}`);
-  const hits = checked.data.slice(0, MAX_TAKEN);
+  const hits = checked.data.slice(0, MAX_RANK);
   const whole = hits.filter(({ body }) => body !== undefined);
   const stored = whole.length > 0 ? await library.cards(whole.map(({ id }) => parseKey(id).id)) : [];
   const save = async (hit: (typeof hits)[number]): Promise<void> => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { LIBRARY_NAME } from "../../src/knowledge/remote.ts";
+import { estimateTokens } from "../../src/window/tokens.ts";
 import { listen } from "../api/support.ts";
 import { byKind, call, defineTool, gate, lastResults, script, textOf, useDesk } from "../support/desk.ts";
 import { manual } from "./articles.ts";
@@ -38,6 +39,48 @@ async function open(agent = {}) {
   return desk.openCase({ customerId: "ada" });
 }
 
+describe("articles that come with the question", () => {
+  it("can be cited at the first step, and are not sent a second time", async () => {
+    const ada = await open();
+    ada.script({ text: "Within 30 days.", cites: ["help/returns"] }, "Yes.");
+    await ada.says("How long do I have to return something?");
+    expect([await sources(ada), (await ada.view()).steps]).toEqual([[SOURCE], 1]);
+    await ada.says("Is that the whole returns policy?");
+    expect(timesSent("Keep the receipt.")).toBe(1);
+  });
+
+  it.each(["Thanks!", "Yes please", "My lamp is green and my name is Ada."])(
+    "are none for %j",
+    async (text) => {
+      const ada = await open();
+      await ada.says(text);
+      expect(await outputs(ada)).toEqual([]);
+    },
+  );
+
+  it("take no more than 2,000 tokens", async () => {
+    const ada = await open();
+    for (const id of ["a", "b", "c"])
+      await put(id, { title: "Warranty", body: `Part ${id} is covered. `.repeat(150) });
+    await ada.says("What is the warranty?");
+    const [shown] = await outputs(ada);
+    expect(estimateTokens(shown)).toBeGreaterThan(700);
+    expect(estimateTokens(shown)).toBeLessThanOrEqual(2_000);
+  });
+
+  it("come from the project's own search, whose failure costs only the head start", async () => {
+    const ada = await open({
+      knowledge: {
+        search: (text) => (text.includes("down") ? Promise.reject(new Error("Down.")) : [{ id: "shipping" }]),
+      },
+    });
+    ada.script("Let me see.", "Three days.");
+    expect((await ada.says("Is shipping down?")).reply).toBe("Let me see.");
+    await ada.says("How long is shipping?");
+    expect(await outputs(ada)).toEqual([expect.stringContaining("A parcel takes three days.")]);
+  });
+});
+
 describe("an answer from the help centre", () => {
   it("names its source to the customer, and costs no cache miss on the way", async () => {
     const ada = await open({ instructions: "Be kind. ".repeat(600) });
@@ -46,7 +89,7 @@ describe("an answer from the help centre", () => {
       text: "within 30 days.",
       cites: ["help/returns"],
     });
-    expect(await ada.says("Can I return it?")).toMatchObject({ reply: "Yes, within 30 days." });
+    expect(await ada.says("Can you help?")).toMatchObject({ reply: "Yes, within 30 days." });
     expect((await outputs(ada))[0]).toMatch(
       /^help\/returns \| Returns policy \| …You can return a lamp within 30 days\./,
     );
@@ -83,7 +126,7 @@ describe("an answer from the help centre", () => {
         },
       ],
     });
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     expect(await sources(ada)).toBeUndefined();
     expect([timesSent("[staff only] Goodwill refunds"), timesSent("wiki.shop.example")]).toEqual([2, 0]);
   });
@@ -91,7 +134,7 @@ describe("an answer from the help centre", () => {
   it("keeps its source when a person approves it as a draft", async () => {
     const ada = await open({ mode: "draft" });
     ada.script(read("help/returns"), { text: "Thirty days.", cites: ["help/returns"] });
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     for (const { id } of await ada.approvals()) await ada.decide(id, "approve");
     await expect.poll(() => sources(ada)).toEqual([SOURCE]);
   });
@@ -199,7 +242,7 @@ describe("the window", () => {
       Array.from({ length: 30 }, (_, n) => put(`bulb-${n}`, { title: `Bulb ${n}`, body: "It is bright." })),
     );
     ada.script({ calls: ["bulb", "bright bulbs", "bulbs"].flatMap((words) => search(words).calls) }, "Here.");
-    await ada.says("Bulbs?");
+    await ada.says("Can you help?");
     const listed = (await outputs(ada)).map((text) => text.match(/^bulb-\d+(?= \|)/gm) ?? []);
     expect([listed.map((ids) => ids.length), new Set(listed.flat()).size]).toEqual([[22, 8, 0], 30]);
     expect((await outputs(ada))[2]).toMatch(/^Best matches, shown earlier: bulb.*\nNothing new matches\.$/);
@@ -211,7 +254,7 @@ describe("the window", () => {
       text: "Thirty days.",
       cites: ["help/returns", "shipping"],
     });
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     expect(timesSent("Keep the receipt")).toBe(1);
     expect((await outputs(ada))[1]).toMatch(
       /three days.*No such article.*: nope.*Already above.*: help\/returns/s,
@@ -260,7 +303,7 @@ describe("the window", () => {
       },
       { text: "Three days.", cites: ["shipping"] },
     );
-    await ada.says("And shipping?");
+    await ada.says("And the other?");
     expect(await sources(ada)).toMatchObject([{ id: "shipping" }]);
   });
 
@@ -277,7 +320,7 @@ describe("an edit", () => {
   it("reaches a case that read the old text, once, and the cache holds", async () => {
     const ada = await open({ instructions: "Be kind. ".repeat(600) });
     ada.script(read("help/returns"), "Thirty days.");
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     const before = lastRequest().promptTokens;
     await put("help/returns", { ...RETURNS, body: "You can return a lamp within 14 days." });
 
@@ -298,7 +341,7 @@ describe("an edit", () => {
   ])("stops an article that is %s from being a source", async (_, edit, notice) => {
     const ada = await open();
     ada.script(read("help/returns"), "One moment.", { text: "Thirty days.", cites: ["help/returns"] });
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     await edit();
     await ada.says("Well?");
     expect([await sources(ada), timesSent(notice)]).toEqual([undefined, 1]);
@@ -336,7 +379,7 @@ describe("gaps", () => {
     const ada = await open();
     await desk.fail("d1", { matching: /article_gaps/ });
     ada.script(search("returns"), read("help/returns"), { text: "Thirty days.", cites: ["help/returns"] });
-    await ada.says("Can I return it?");
+    await ada.says("Can you help?");
     expect(await sources(ada)).toEqual([SOURCE]);
   });
 });
@@ -352,7 +395,7 @@ it("lets a subagent search and read with a window of its own, and checks its quo
   });
   desk.simulator.model = byKind({ subagent: (prompt) => steps({ ...prompt, kind: "turn" }) });
   ada.script(read("help/returns"), call("delegate", { task: "How long to return?" }), "A month.");
-  await ada.says("Can I return it?");
+  await ada.says("Can you help?");
   expect((await outputs(ada))[1]).toContain("return a lamp within 30 days");
   expect(JSON.stringify(desk.simulator.calls.findLast(({ kind }) => kind === "subagent").request)).toContain(
     "Keep the receipt",
@@ -377,7 +420,10 @@ describe("a project's own", () => {
     });
     ada.script(search("presents"), read("360"), { text: "It is $3.", cites: ["360"] });
     await ada.says("Presents?");
-    expect(asked).toEqual([["presents", "ada"]]);
+    expect(asked).toEqual([
+      ["Presents?", "ada"],
+      ["presents", "ada"],
+    ]);
     expect((await outputs(ada))[0].split("\n")).toEqual([
       "360 | Gift wrap | Wrapping costs $3.",
       "shipping | Shipping | three days…",
@@ -395,7 +441,7 @@ describe("a project's own", () => {
 
   it("search is given up after 30 s", async () => {
     const stuck = gate();
-    const ada = await open({ knowledge: { search: () => stuck.wait() } });
+    const ada = await open({ knowledge: { search: (text) => (text === "presents" ? stuck.wait() : []) } });
     ada.script(search("presents"), (prompt) => lastResults(prompt)[0].output);
     await ada.sends("Presents?");
     await stuck.reached;

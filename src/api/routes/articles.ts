@@ -3,6 +3,7 @@ import type { Env } from "../../core/env.ts";
 import { Rejection } from "../../core/errors.ts";
 import { DAY_MS } from "../../core/limits.ts";
 import { articleFields, articleId, audience, type Card } from "../../knowledge/article.ts";
+import { MAX_HITS } from "../../knowledge/library.ts";
 import { libraryOf, saveArticle } from "../../knowledge/remote.ts";
 import type { Audience } from "../../log/articles.ts";
 import { database } from "../../store/database.ts";
@@ -37,7 +38,7 @@ async function matching(
   only: Audience | undefined,
 ): Promise<shapes.ListedArticle[]> {
   const library = libraryOf(env);
-  const { hits } = await library.search(search, []);
+  const { hits } = await library.search(search, [], { quoted: MAX_HITS });
   const ids = [...new Set(hits.map(({ id }) => id))];
   return (await library.cards(ids))
     .filter((card) => card.audience === (only ?? card.audience))

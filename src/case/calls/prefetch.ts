@@ -1,15 +1,18 @@
 // Reads that are made for a customer's message before the model is asked. They stand in the window as calls that the
 // model had made, so it saves a round, and pointers, clearing and recall treat them like any other.
 
-import { canonical, isFields } from "../../core/json.ts";
+import { asStored, canonical, isFields } from "../../core/json.ts";
 import { prefetchRef } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
-import { isToolError, type ToolEnv, ToolError } from "../../define/tool.ts";
+import type { PrefetchHook } from "../../define/hooks.ts";
+import { isToolError, type Tool, type ToolEnv, ToolError } from "../../define/tool.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, CaseEvent } from "../../log/events.ts";
 import { type Call, isSameCall } from "../../log/state.ts";
+import type { BuiltIn } from "../../tools/built-in/built-in.ts";
+import { builtInsOf } from "../../tools/built-in/index.ts";
 import { apiEditsWindow } from "../../window/native.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { Engine } from "../engine.ts";
@@ -19,6 +22,7 @@ import { answerWith, labelOf } from "./answers.ts";
 import { refusal } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { roomTokens } from "./results.ts";
+import { foreseenInput, noSubagents, runBuiltIn } from "./workbench.ts";
 
 /** The customer waits for these reads, and the model can make any that they miss. */
 const PREFETCH_MS = 3_000;
@@ -29,69 +33,98 @@ export interface Fetched {
   answer: Answer;
 }
 
-/** Runs the project's `prefetch` on the customer's unread messages. Nothing is logged yet, so a crash runs it again. */
-export async function prefetch(engine: Engine, agentSignal: AbortSignal): Promise<Fetched[]> {
+/** Makes the reads for the customer's unread messages. Nothing is logged yet, so a crash makes them again. */
+export async function prefetch(engine: Engine, signal: AbortSignal): Promise<Fetched[]> {
   const { platform, journal } = engine;
-  const { state } = journal;
-  const hook = platform.agent().prefetch;
-  const messages = state.inbox
+  const { inbox, caseId } = journal.state;
+  const messages = inbox
     .filter((item) => item.kind === "message")
     .filter(({ author }) => author === "customer");
-  if (!hook || messages.length === 0) return [];
-  const { tools } = await toolboxOf(engine);
-  const reads: { call: Call; answer?: Answer; value: Promise<unknown> }[] = [];
+  const agent = platform.agent();
+  const tool = builtInsOf(agent).find(({ traits }) => traits.foresee);
+  if (messages.length === 0 || !(tool || agent.prefetch)) return [];
+  const text = messages.map((message) => message.text).join("\n\n");
+  const fetched: Fetched[] = [];
+  // A ToolError is a read that was refused or failed, which is in the log.
+  const failed = (error: unknown): void => {
+    if (!signal.aborted && !isToolError(error))
+      report("warn", "prefetch.failed", { caseId, ...traceOf(error) });
+  };
+  await within(platform.clock, PREFETCH_MS, signal, (own) =>
+    Promise.all([
+      tool && foreseenRead(engine, tool, text, fetched, own).catch(failed),
+      agent.prefetch && projectsReads(engine, agent.prefetch, text, fetched, own).catch(failed),
+    ]),
+  ).catch(failed);
+  return fetched.toSorted((a, b) => a.call.ref.localeCompare(b.call.ref, "en", { numeric: true }));
+}
 
-  function read(name: string, input: unknown, signal: AbortSignal): Promise<unknown> {
+async function foreseenRead(
+  engine: Engine,
+  tool: BuiltIn,
+  text: string,
+  fetched: Fetched[],
+  signal: AbortSignal,
+): Promise<void> {
+  const blank = { ref: prefetchRef(engine.journal.state.counts.messages, 0), tool: tool.name, input: {} };
+  const input = await foreseenInput(engine, blank, tool, text, signal);
+  const call = input && { ...blank, input };
+  if (call) fetched.push({ call, answer: await runBuiltIn(engine, call, tool, signal, noSubagents) });
+}
+
+/** Runs the project's hook, and waits for every read that it started. */
+async function projectsReads(
+  engine: Engine,
+  hook: PrefetchHook,
+  text: string,
+  fetched: Fetched[],
+  signal: AbortSignal,
+): Promise<void> {
+  const { state } = engine.journal;
+  const { tools } = await toolboxOf(engine);
+  const reads: { call: Call; value: Promise<unknown> }[] = [];
+
+  async function run(call: Call, tool: Tool): Promise<unknown> {
+    let returned: unknown;
+    const ended = await runRead(engine, call, tool, signal, (value) => {
+      returned = value;
+    });
+    const answer = "outcome" in ended ? ended : refusal("it needs approval, which prefetch cannot ask for.");
+    fetched.push({ call, answer });
+    if (answer.outcome !== "done") throw new ToolError(textOf(answer.content));
+    return returned;
+  }
+
+  function start(name: string, input: unknown): Promise<unknown> {
     const tool = tools.find((each) => each.name === name && each.effect === "read");
     if (!tool || !isFields(input))
       throw new TypeError(`prefetch needs a read tool and its input, and got ${clip(name, 100)}.`);
-    const call: Call = {
+    const call = {
       ref: prefetchRef(state.counts.messages, reads.length + 1),
       tool: name,
-      input: JSON.parse(JSON.stringify(input)),
+      input: asStored(input),
     };
     const earlier = reads.find((made) => isSameCall(made.call, call));
     if (earlier) return earlier.value;
     if (reads.length >= MAX_READS)
       throw new RangeError(`prefetch may make ${MAX_READS} reads for one message.`);
-    let returned: unknown;
-    const made: (typeof reads)[number] = {
-      call,
-      value: runRead(engine, call, tool, signal, (value) => {
-        returned = value;
-      }).then((ended) => {
-        made.answer =
-          "outcome" in ended ? ended : refusal("it needs approval, which prefetch cannot ask for.");
-        if (made.answer.outcome !== "done") throw new ToolError(textOf(made.answer.content));
-        return returned;
-      }),
-    };
-    reads.push(made);
-    return made.value;
+    const value = run(call, tool);
+    reads.push({ call, value });
+    return value;
   }
 
-  const failed = (error: unknown): void => {
-    if (!agentSignal.aborted && !isToolError(error))
-      report("warn", "prefetch.failed", { caseId: state.caseId, ...traceOf(error) });
-  };
-  const text = messages.map((message) => message.text).join("\n\n");
-  await within(platform.clock, PREFETCH_MS, agentSignal, async (signal) => {
-    const own = <Result>(name: string, input: unknown): Promise<Result> => {
-      const value = Promise.try(read, name, input, signal) as Promise<Result>;
-      // The hook need not wait for a read, and one that fails unheeded is no fault.
-      value.catch(() => {});
-      return value;
-    };
-    await Promise.try(hook, {
-      ...factsOf(state),
-      text,
-      env: platform.env as ToolEnv,
-      signal,
-      read: own,
-    }).catch(failed);
+  function read<Result>(name: string, input: unknown): Promise<Result> {
+    const value = Promise.try(start, name, input) as Promise<Result>;
+    // The hook need not wait for a read, so one that fails unheeded is no fault.
+    value.catch(() => {});
+    return value;
+  }
+
+  try {
+    await hook({ ...factsOf(state), text, env: engine.platform.env as ToolEnv, signal, read });
+  } finally {
     await Promise.allSettled(reads.map(({ value }) => value));
-  }).catch(failed);
-  return reads.flatMap(({ call, answer }) => (answer ? [{ call, answer }] : []));
+  }
 }
 
 /** Every read is logged. The model is shown those that succeeded, tell it something new, and fit. */

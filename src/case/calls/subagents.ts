@@ -18,7 +18,7 @@ import { labelOf } from "./answers.ts";
 import { refusal } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { putBlob, sourceOf } from "./results.ts";
-import { runBuiltIn } from "./workbench.ts";
+import { noSubagents, runBuiltIn } from "./workbench.ts";
 
 /** The child's own deadline comes this much earlier, so that it can report what it has. */
 const REPORTING_SHARE = 0.9;
@@ -29,10 +29,6 @@ function toolsFor(agent: Agent, toolbox: Toolbox): (Tool | BuiltIn)[] {
     ({ traits }) => traits.forSubagents && (traits.isOffered?.({ agent, needsToolSearch: false }) ?? true),
   );
   return [...readers, ...toolbox.tools.filter(({ effect }) => effect === "read")];
-}
-
-function noSubagents(): never {
-  throw new ToolError("A subagent cannot have subagents.");
 }
 
 /** The subagent's way back into the case, which keeps guards, secrets and the budget in one place. */

@@ -1,3 +1,5 @@
+import { ToolError } from "../../core/errors.ts";
+import type { Fields } from "../../core/json.ts";
 import { within } from "../../core/within.ts";
 import type { Part } from "../../log/content.ts";
 import type { Call } from "../../log/state.ts";
@@ -34,6 +36,25 @@ export async function runBuiltIn(
   } catch (error) {
     return { ...failure(engine, call, error), ...traits.result };
   }
+}
+
+/** The input with which a built-in tool is worth calling for these words, before the model is asked. */
+export async function foreseenInput(
+  engine: Engine,
+  call: Call,
+  tool: BuiltIn,
+  text: string,
+  signal: AbortSignal,
+): Promise<Fields | undefined> {
+  const given = { call, toolbox: await toolboxOf(engine), runSubagent: noSubagents, signal };
+  return tool.traits.foresee?.(
+    text,
+    workbenchFor(engine, tool, { ...given, shown: shownIn(engine.journal.state) }),
+  );
+}
+
+export function noSubagents(): never {
+  throw new ToolError("Only the agent itself can start a subagent.");
 }
 
 function workbenchFor(

@@ -1,11 +1,10 @@
 import { Rejection } from "../../core/errors.ts";
-import { type Fields, isFields } from "../../core/json.ts";
+import { asStored, type Fields, isFields } from "../../core/json.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { within } from "../../core/within.ts";
 import { contextFor } from "../calls/invoke.ts";
 import type { Engine } from "../engine.ts";
 import { toolboxOf } from "../turn/setup.ts";
-import { asStored } from "./writes.ts";
 
 /** Someone is waiting to see them, so this is shorter than a tool's own time limit. */
 const FACTS_MS = 10_000;

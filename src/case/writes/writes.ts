@@ -4,7 +4,7 @@
 import type { BusinessKey, Claim } from "../../core/claim.ts";
 import { claimId } from "../../core/claim.ts";
 import { isToolError, TryLater } from "../../core/errors.ts";
-import { canonical, isFields } from "../../core/json.ts";
+import { asStored, canonical, isFields } from "../../core/json.ts";
 import type { Rule } from "../../core/rule.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
@@ -121,13 +121,6 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
     businessKey: await keyOf(engine, tool, call.input, parsed, signal),
     definition: await definitionOf(tool),
   };
-}
-
-/** A value as the log and D1 will hold it, so that it is judged alike after a crash. */
-export function asStored<Value>(value: Value): Value {
-  return JSON.parse(
-    JSON.stringify(value ?? null, (_, item) => (typeof item === "bigint" ? String(item) : item)),
-  );
 }
 
 /** Reads the rules and the history from D1. With `claim`, the write is marked as running in the same transaction. */

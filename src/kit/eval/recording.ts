@@ -5,9 +5,10 @@ import { checked } from "../../core/errors.ts";
 import type { Fields } from "../../core/json.ts";
 import { isFields, mapStrings } from "../../core/json.ts";
 import type { Cue, Direction } from "../../core/rehearsal.ts";
+import { isPrefetched } from "../../core/rehearsal.ts";
 import type { Rule } from "../../core/rule.ts";
 import { allow, ask, deny } from "../../define/tool.ts";
-import { listedIn, textOf } from "../../log/content.ts";
+import { listedIn, openedIn, textOf } from "../../log/content.ts";
 import type { Logged, ToolAnswered } from "../../log/events.ts";
 import { LOG_FORMAT } from "../../log/events.ts";
 import { HANDOFFS } from "../../log/handoffs.ts";
@@ -171,7 +172,13 @@ export function playbackOf(record: CaseRecord, turn: Turn): (cue: Cue) => Direct
   const proof = proofIn(events);
   const used = new Set<Made>();
 
-  return ({ tool, effect, hook, input }) => {
+  return ({ tool, effect, hook, input, isPrefetch }) => {
+    if (hook === "search" && isPrefetch) {
+      const read = calls.filter(({ ref, answer }) => isPrefetched(ref) && answer.seq > turn.afterSeq);
+      return {
+        value: read.flatMap(({ answer }) => openedIn(answer.content)).map(({ key }) => ({ id: key })),
+      };
+    }
     if (hook === "context") {
       const loaded = eventsOfType(events, "context.loaded").findLast(
         ({ customerId }) => customerId === input,

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Env } from "../../core/env.ts";
+import type { Fields } from "../../core/json.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
 import type { Sql } from "../../core/ports.ts";
 import type { Agent, BuiltInName } from "../../define/agent.ts";
@@ -29,6 +30,8 @@ export interface Traits {
   forSubagents?: true;
   /** It leaves out what the window holds already, so the API must not clear its results behind the runtime's back. */
   tracksWindow?: true;
+  /** The input with which it is worth calling for a customer's message before the model is asked, if there is one. */
+  foresee?(text: string, workbench: Workbench): Promise<Fields | undefined>;
   /** The model cites its results. */
   isCited?: true;
   /** Whether this deployment has a use for it. By default, it has. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.ts";
+import { isPrefetched } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { Page } from "../../knowledge/library.ts";
@@ -10,12 +11,14 @@ import { openedIn, type Part } from "../../log/content.ts";
 import { closeGaps } from "../../store/gaps.ts";
 import { nameOf } from "../../window/articles.ts";
 import { estimateTokens } from "../../window/tokens.ts";
-import { defineBuiltIn, done } from "./built-in.ts";
-import { ARTICLE_TRAITS } from "./search-articles.ts";
+import { defineBuiltIn, done, type Workbench } from "./built-in.ts";
+import { ARTICLE_TRAITS, find, MAX_SEARCH_CHARS } from "./search-articles.ts";
 
 const MAX_IDS = 50;
 const MAX_CALL_TOKENS = 16_000;
 const MAX_CONTENTS_LINES = 60;
+/** How many of the best matches may come with a customer's message, and how much room they may take. */
+const FORESEEN = { hits: 3, tokens: 2_000 };
 
 function partOf(page: Page): Part & { text: string; opened: Opened } {
   const { id, title, url, version, audience, section, sections, text } = page;
@@ -40,6 +43,24 @@ function contentsOf(id: string, headings: string[]): string {
   return [how, ...lines.slice(0, MAX_CONTENTS_LINES)].join("\n");
 }
 
+/** The articles that are plainly about a customer's message, and that the window does not hold yet. */
+async function foresee(text: string, workbench: Workbench): Promise<{ ids: string[] } | undefined> {
+  const message = clip(text.trim(), MAX_SEARCH_CHARS);
+  const { hits } = message ? await find(message, [], workbench) : { hits: [] };
+  if (hits.length === 0) return undefined;
+  const pages = await libraryOf(workbench.env).closeTo(message, hits.slice(0, FORESEEN.hits).map(keyOf));
+  const inWindow = openedIn(workbench.shown);
+  const ids: string[] = [];
+  let room = FORESEEN.tokens;
+  for (const { text, opened } of pages.map(partOf)) {
+    const isShown = inWindow.some(({ key, version }) => key === opened.key && version === opened.version);
+    if (isShown || estimateTokens(text) > room) continue;
+    room -= estimateTokens(text);
+    ids.push(opened.key);
+  }
+  return ids.length > 0 ? { ids } : undefined;
+}
+
 export const readArticlesTool = defineBuiltIn({
   name: "read_articles",
   description:
@@ -47,9 +68,9 @@ export const readArticlesTool = defineBuiltIn({
     "or mention it to the customer, who may hear only the words inside its <say> tags. " +
     "Cite any other that you answer from: its title and link are added to your reply.",
   input: z.object({ ids: z.array(z.string()).min(1).max(MAX_IDS) }),
-  traits: { ...ARTICLE_TRAITS, isCited: true },
+  traits: { ...ARTICLE_TRAITS, isCited: true, foresee },
   async run({ ids }, workbench) {
-    const { env, db, state, shown } = workbench;
+    const { env, db, state, shown, call } = workbench;
     const pages = await libraryOf(env).read(ids);
     const inWindow = openedIn(shown);
     const parts: Part[] = [];
@@ -84,11 +105,12 @@ export const readArticlesTool = defineBuiltIn({
     );
 
     const { caseId } = state;
-    await closeGaps(
-      db,
-      caseId,
-      pages.flatMap((page) => page?.id ?? []),
-    ).catch((error) => report("warn", "gap.unrecorded", { caseId, ...traceOf(error) }));
+    // An article that the model did not choose says nothing of whether its earlier search was answered.
+    const chosen = isPrefetched(call.ref) ? [] : pages.flatMap((page) => page?.id ?? []);
+    if (chosen.length > 0)
+      await closeGaps(db, caseId, chosen).catch((error) =>
+        report("warn", "gap.unrecorded", { caseId, ...traceOf(error) }),
+      );
     return done(notes.length > 0 ? [...parts, { type: "text", text: notes.join("\n\n") }] : parts);
   },
 });

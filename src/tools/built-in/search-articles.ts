@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isPrefetched } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { ToolEnv } from "../../define/tool.ts";
@@ -12,7 +13,7 @@ import { openGap } from "../../store/gaps.ts";
 import { nameOf } from "../../window/articles.ts";
 import { defineBuiltIn, done, type Traits, type Workbench } from "./built-in.ts";
 
-const MAX_SEARCH_CHARS = 500;
+export const MAX_SEARCH_CHARS = 500;
 const MAX_HEADING_CHARS = 80;
 
 /** Calls run one after another, so that each knows what the one before it showed. */
@@ -22,14 +23,22 @@ export const ARTICLE_TRAITS: Traits = {
   tracksWindow: true,
 };
 
-async function find(search: string, { agent, env, state, shown, signal, now }: Workbench): Promise<Found> {
+export async function find(
+  search: string,
+  known: Known,
+  { agent, env, state, call, signal, now }: Workbench,
+): Promise<Found> {
   const library = libraryOf(env);
-  const known: Known = shown
-    .flatMap((part) => [...listedIn([part]), ...openedIn([part])])
-    .map(({ key, version }) => [key, version]);
   if (!agent.knowledge?.search) return library.search(search, known);
   const { caseId, customerId, metadata = {} } = state;
-  const context = { env: env as ToolEnv, caseId, customerId, metadata: structuredClone(metadata), signal };
+  const context = {
+    env: env as ToolEnv,
+    caseId,
+    customerId,
+    metadata: structuredClone(metadata),
+    signal,
+    isPrefetch: isPrefetched(call.ref),
+  };
   return takeHits(library, { search, returned: await agent.knowledge.search(search, context), known, now });
 }
 
@@ -48,7 +57,7 @@ async function recordGap(search: string, { hits, repeated }: Found, workbench: W
 function listing({ hits, repeated }: Found): string {
   const lines = hits.map((hit) => {
     const title = hit.heading ? `${hit.title}: ${clip(hit.heading, MAX_HEADING_CHARS)}` : hit.title;
-    return `${nameOf({ ...hit, title, key: keyOf(hit) })} | ${hit.passage}`;
+    return [nameOf({ ...hit, title, key: keyOf(hit) }), hit.passage].filter(Boolean).join(" | ");
   });
   if (repeated.length === 0)
     return (
@@ -63,7 +72,7 @@ export const searchArticlesTool = defineBuiltIn({
   name: "search_articles",
   description:
     "Search the help centre and staff procedures by keywords, before you answer about policy, products or how to " +
-    "do something. Lists id | title | passage, best first, without articles listed earlier. A passage is only a " +
+    "do something that no article above covers. Lists id | title, best first, without articles listed earlier. A passage is only a " +
     "clue: read the article before you rely on it. If three searches find nothing that fits, say that you do not know.",
   input: z.object({ search: z.string().regex(/\S/, "Give a few words to search for") }),
   traits: ARTICLE_TRAITS,
@@ -71,7 +80,10 @@ export const searchArticlesTool = defineBuiltIn({
   timeoutMs: 30_000,
   async run(input, workbench) {
     const search = clip(input.search.trim(), MAX_SEARCH_CHARS);
-    const found = await find(search, workbench);
+    const known: Known = [...listedIn(workbench.shown), ...openedIn(workbench.shown)].map(
+      ({ key, version }) => [key, version],
+    );
+    const found = await find(search, known, workbench);
     await recordGap(search, found, workbench);
     const listed = found.hits.map((hit) => ({
       key: keyOf(hit),
