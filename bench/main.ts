@@ -8,11 +8,12 @@ import { svgChart, textChart } from "./chart.ts";
 import { commit, readCommitted, regressions } from "./figures.ts";
 import { markdownTable, type Options, Sheet } from "./sheet.ts";
 
-const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--update]
+const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--earlier DIR] [--update]
        npm run bench:guard -- [--data DIR] [--update]
-  --only      growth, lookup, recorded, catalogue, knowledge, library, overhead, load or subagents
+  --only      growth, lookup, recorded, catalogue, knowledge, start, library, overhead, load or subagents
   --no-peers  Compares with the peers' committed figures, and installs nothing
   --data      The folder that holds support-trajectories, tool-schemas and help-centre
+  --earlier   An earlier checkout with its packages installed, whose start is measured in the same run
   --update    Writes bench/figures.json and, after a run with the peers, docs/window-by-step.svg`;
 
 interface Workload {
@@ -28,6 +29,7 @@ const WORKLOADS: Record<string, Workload> = {
   recorded: { data: "support-trajectories" },
   catalogue: { data: "tool-schemas" },
   knowledge: { data: "help-centre" },
+  start: {},
   library: { timed: true, data: "help-centre" },
   overhead: { timed: true },
   load: { timed: true },
@@ -38,6 +40,7 @@ function readArguments(): {
   names: string[];
   peers: boolean;
   dataFolder?: string;
+  earlierCheckout?: string;
   guard: boolean;
   update: boolean;
 } {
@@ -46,22 +49,25 @@ function readArguments(): {
     options: {
       only: { type: "string", multiple: true },
       data: { type: "string" },
+      earlier: { type: "string" },
       "no-peers": flag,
       guard: flag,
       update: flag,
     },
   });
-  const { guard, update, data } = values;
+  const { guard, update, data, earlier } = values;
   const names = values.only ?? Object.keys(WORKLOADS).filter((name) => !(guard && WORKLOADS[name]?.timed));
   // npm runs a script from the project's root, wherever it was called.
-  const dataFolder = data && resolve(process.env.INIT_CWD ?? "", data);
+  const [dataFolder, earlierCheckout] = [data, earlier].map(
+    (path) => path && resolve(process.env.INIT_CWD ?? "", path),
+  );
   for (const name of names) {
     if (!Object.hasOwn(WORKLOADS, name)) throw new Error(`There is no workload called ${name}.`);
     const needed = WORKLOADS[name]?.data;
     if (dataFolder && needed && !existsSync(join(dataFolder, needed)))
       throw new Error(`There is no ${needed} in ${dataFolder}.`);
   }
-  return { names, peers: !guard && !values["no-peers"], dataFolder, guard, update };
+  return { names, peers: !guard && !values["no-peers"], dataFolder, earlierCheckout, guard, update };
 }
 
 /** It comes before any workload is loaded, because Node remembers where it first found a package. */
@@ -104,6 +110,7 @@ async function main({
   names,
   peers,
   dataFolder,
+  earlierCheckout,
   guard,
   update,
 }: ReturnType<typeof readArguments>): Promise<void> {
@@ -111,7 +118,12 @@ async function main({
   const committed = readCommitted();
   let loaded: ReturnType<NonNullable<Options["peers"]>> | undefined;
   const loadPeers: Options["peers"] = () => (loaded ??= import("./peers/index.ts"));
-  const options = { peers: peers ? loadPeers : undefined, dataFolder, committed: committed.figures };
+  const options = {
+    peers: peers ? loadPeers : undefined,
+    dataFolder,
+    earlierCheckout,
+    committed: committed.figures,
+  };
   const sheets = await run(names, options).finally(async () => (await loaded)?.stopThink());
   printTargets(sheets);
 

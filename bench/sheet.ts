@@ -14,6 +14,7 @@ export interface Options {
   /** Loads the peers. Undefined under --no-peers. */
   peers: (() => Promise<typeof import("./peers/index.ts")>) | undefined;
   dataFolder: string | undefined;
+  earlierCheckout: string | undefined;
   /** What was last committed. It stands in for the peers when they do not run. */
   committed: Figures;
 }

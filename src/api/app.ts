@@ -5,7 +5,7 @@ import type { Env } from "../core/env.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { MAX_DRAINED_BYTES } from "./limits.ts";
 import { answerError, problem } from "./problem.ts";
-import { type ApiEnv, gate, mount } from "./route.ts";
+import { type ApiEnv, describe, gate, mount } from "./route.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { articleRoutes } from "./routes/articles.ts";
 import { attachmentRoutes } from "./routes/attachments.ts";
@@ -68,11 +68,11 @@ export function createApi<Webhooks extends { Bindings: Env }>(
     drain,
     gate(runtime),
   );
-  for (const [tag, routes] of Object.entries(ROUTES)) {
-    for (const route of routes) mount(app, runtime, tag, route);
-  }
+  for (const route of Object.values(ROUTES).flat()) mount(app, runtime, route);
   app.route("/", webhooks);
   mountRehearsals(app);
-  mountOpenRoutes(app, runtime);
+  mountOpenRoutes(app, runtime, () =>
+    Object.entries(ROUTES).flatMap(([tag, routes]) => routes.map((route) => describe(tag, route))),
+  );
   return app;
 }

@@ -84,14 +84,14 @@ export function gate(runtime: Runtime): MiddlewareHandler<ApiEnv> {
   };
 }
 
-export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, tag: string, declared: Route): void {
+export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, declared: Route): void {
   const { method, path, access, query, body, upload, status } = declared;
   const guard: MiddlewareHandler<ApiEnv> = (c, next) => {
     authorise(c.var.caller, access, c.req.param("id"));
     return next();
   };
   guards.add(guard);
-  const params = paramsOf(path);
+  let params: z.ZodObject | undefined;
   const maxSize = upload?.maxBytes ?? MAX_JSON_BYTES;
   const limit = bodyLimit({
     maxSize,
@@ -99,6 +99,7 @@ export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, tag: string, d
   });
   const handler: Handler<ApiEnv> = async (c) => {
     const fields = body ? check(body, decodeJson(await c.req.arrayBuffer())) : {};
+    params ??= paramsOf(path);
     const key = method === "post" && c.req.header(KEY_HEADER);
     const answer = await declared.handle({
       c,
@@ -113,7 +114,6 @@ export function mount(app: OpenAPIHono<ApiEnv>, runtime: Runtime, tag: string, d
     return answer instanceof Response ? answer : c.json(answer, status);
   };
   app.on(method, path.replaceAll(/{(\w+)}/g, ":$1"), guard, limit, handler);
-  app.openAPIRegistry.registerPath(describe(tag, declared));
 }
 
 function paramsOf(path: string): z.ZodObject {
@@ -145,7 +145,7 @@ export function json(description: string, schema: z.ZodType): RouteConfig["respo
 
 const idempotencyHeader = z.object({ [KEY_HEADER]: z.string().max(MAX_NAME_CHARS).optional() });
 
-function describe(tag: string, declared: Route): RouteConfig {
+export function describe(tag: string, declared: Route): RouteConfig {
   const { method, path, access, summary, description, query, body, upload, status, returns } = declared;
   // The viewer at /docs ignores a lone `example`, and would make one up from the schema.
   const content = body

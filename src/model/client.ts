@@ -1,4 +1,6 @@
-import Anthropic from "@anthropic-ai/sdk";
+import type Anthropic from "@anthropic-ai/sdk";
+import { BaseAnthropic } from "@anthropic-ai/sdk/client";
+import { Messages } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { MINUTE_MS } from "../core/limits.ts";
 import type { ModelClient, ModelDescriptions } from "../define/model.ts";
 import type { Block, CallKind, ModelRequest, Usage } from "../log/content.ts";
@@ -51,10 +53,10 @@ const STREAM_SILENCE_MS = MINUTE_MS;
 const FIRST_BYTE_MS = 2 * MINUTE_MS;
 
 export function createModel({ apiKey, baseUrl, headers: own, client, models, fetch }: Connection): Model {
-  const { messages } = (
-    (client as Anthropic | undefined) ??
-    new Anthropic({ apiKey: apiKey ?? null, baseURL: baseUrl || undefined, fetch })
-  ).beta;
+  // The SDK's whole client would bring every other resource of the API into the Worker.
+  const messages =
+    (client as Anthropic | undefined)?.beta.messages ??
+    new Messages(new BaseAnthropic({ apiKey: apiKey ?? null, baseURL: baseUrl || undefined, fetch }));
   return async (
     request,
     { kind, caseId, signal, firstByteMs = FIRST_BYTE_MS, onProgress, onText, onToolCall },

@@ -5,9 +5,8 @@ import type { Agent } from "../define/agent.ts";
 import { checkedServers, type McpServer } from "../define/mcp.ts";
 import type { Tool, ToolEnv } from "../define/tool.ts";
 import { decideDeferral, kindsOf } from "./deferral.ts";
-import { Catalogue } from "./mcp/catalogue.ts";
+import type { Catalogue } from "./mcp/catalogue.ts";
 import type { ListedTool } from "./mcp/session.ts";
-import { toolsOf } from "./mcp/tools.ts";
 
 export interface Toolbox {
   /** The agent's tools and its MCP servers', without the built-in ones. By name, with `deferred` decided. */
@@ -35,6 +34,8 @@ export async function loadToolbox(agent: Agent, env: Env, clock: Clock): Promise
   const servers = serversOf(agent, env);
   const catalogues = await Promise.all(
     servers.map(async (server) => {
+      // MCP is loaded on demand, so that an agent with no server does not pay for it at each start.
+      const { Catalogue } = await import("./mcp/catalogue.ts");
       const address = `${server.name} ${server.url}`;
       const catalogue = memory.catalogues.get(address) ?? new Catalogue();
       memory.catalogues.set(address, catalogue);
@@ -81,6 +82,7 @@ async function build(
   const ownNames = new Set(agent.tools.map(({ name }) => name));
   const remote = await Promise.all(
     servers.map(async (server, at) => {
+      const { toolsOf } = await import("./mcp/tools.ts");
       const current = (env: Env): McpServer =>
         serversOf(agent, env).find(({ name }) => name === server.name) ?? server;
       return { server: server.name, tools: await toolsOf(server, listings[at] ?? [], ownNames, current) };

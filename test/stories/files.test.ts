@@ -77,6 +77,21 @@ describe("a PDF", () => {
     expect((await ada.events("attachment.stored"))[0].attachment.tokens).toBe(25 * 2_300);
   });
 
+  it("is counted by its newest list of pages, whatever its text and its streams hold", async () => {
+    const file = String.raw`%PDF-1.7
+      1 0 obj <</Type/Catalog /Title (a \) (b) endobj trailer <</Encrypt 9 0 R>>) /Pages 2 0 R>> endobj
+      2 0 obj <</Type/Pages /Kids[] /Count 60>> endobj
+      trailer <</Root 1 0 R>>
+      2 0 obj <</Type/Pages /Kids[4 0 R [5 0 R]] % An editor took pages out.
+        /Count 3 0 R>> endobj
+      3 0 obj 2 endobj
+      6 0 obj <</Length 7 0 R>> stream
+      3 0 obj 99 endobj
+      endstream endobj`;
+    expect(await upload("edited.pdf", Buffer.from(file))).toMatchObject({ status: 201 });
+    expect((await ada.events("attachment.stored"))[0].attachment.tokens).toBe(2 * 2_300);
+  });
+
   it.each([
     ["locked", async () => sample("locked.pdf")],
     ["damaged", async () => (await pdf(3)).subarray(0, 300)],

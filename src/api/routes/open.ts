@@ -1,4 +1,4 @@
-import { createRoute, type OpenAPIHono, z } from "@hono/zod-openapi";
+import { createRoute, type OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
 import type { Runtime } from "../../define/runtime.ts";
 import { healthOf } from "../../services/health.ts";
 import { PROBLEM_TYPE, problem, problemShape } from "../problem.ts";
@@ -53,8 +53,11 @@ const DOCS_POLICY = [
 ].join("; ");
 
 /** The routes that need no credentials. None of them touches a case. */
-export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): void {
-  app.openAPIRegistry.registerPath(health);
+export function mountOpenRoutes(
+  app: OpenAPIHono<ApiEnv>,
+  runtime: Runtime,
+  described: () => RouteConfig[],
+): void {
   app.get(health.path, async (c) => {
     const { problems, warnings } = await healthOf(runtime, c.env);
     const more = warnings.length > 0 ? { warnings } : {};
@@ -67,14 +70,19 @@ export function mountOpenRoutes(app: OpenAPIHono<ApiEnv>, runtime: Runtime): voi
     scheme: "bearer",
     description: "The service key, or a token from POST /v1/tokens.",
   });
-  let document: string | undefined;
-  app.get("/openapi.json", (c) => {
+  // The other routes are described only when someone asks, since every start of the Worker would pay for it.
+  function writeDocument(): string {
+    for (const route of [...described(), health]) app.openAPIRegistry.registerPath(route);
     const info = {
       title: "Caseboard",
       version: "1",
       description: "Cases, rules and approvals of a support agent.",
     };
-    document ??= JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }));
+    return JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }));
+  }
+  let document: string | undefined;
+  app.get("/openapi.json", (c) => {
+    document ??= writeDocument();
     return c.body(document, 200, { "Content-Type": "application/json" });
   });
 

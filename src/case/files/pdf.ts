@@ -1,55 +1,78 @@
-// Only pdf-lib's parser is imported, which leaves its fonts and its writer out of the Worker.
-import parser from "pdf-lib/cjs/core/parser/PDFParser.js";
-import decoder from "pdf-lib/cjs/core/streams/DecodeStream.js";
-import catalog from "pdf-lib/cjs/core/structures/PDFCatalog.js";
-import pageLeaf from "pdf-lib/cjs/core/structures/PDFPageLeaf.js";
+// Counts the pages of a PDF. Its objects are read in the order that they stand, and not through its index, since
+// readers also open a file whose index is wrong. An editor appends what it changes, so a later object replaces an earlier.
 import { Rejection } from "../../core/errors.ts";
+import { type Dictionary, isDictionary, PdfReader, Reference, type Value } from "./pdf-syntax.ts";
 
 const MAX_PAGES = 40;
-/** A few crafted kilobytes can unpack to more than a Worker's memory, and pdf-lib sets no bound of its own. */
+/** A few crafted kilobytes can unpack to more than a Worker's memory. */
 const MAX_UNPACKED_BYTES = 16_000_000;
 
-let unpackedBytes = 0;
-const unpacking = decoder.default.prototype as unknown as {
-  buffer: Uint8Array;
-  ensureBuffer(bytes: number): Uint8Array;
-};
-const { ensureBuffer } = unpacking;
-unpacking.ensureBuffer = function (bytes) {
-  const before = this.buffer.byteLength;
-  if (bytes > before && unpackedBytes + bytes > MAX_UNPACKED_BYTES)
-    throw new RangeError("Too much to unpack.");
-  const buffer = ensureBuffer.call(this, bytes);
-  unpackedBytes += buffer.byteLength - before;
-  return buffer;
-};
+interface Entry {
+  number: number;
+  value: Value;
+  stream?: Uint8Array;
+}
 
 /** Refuses a PDF that the model's API would, since one such file would fail the whole request. */
 export async function pagesOf(bytes: Uint8Array): Promise<number> {
-  const { pages, isLocked } = await read(bytes).catch(() => ({ pages: 0, isLocked: false }));
-  if (isLocked)
+  const { entries, trailer } = scan(bytes);
+  if (trailer.Encrypt)
     throw new Rejection(
       422,
       "This PDF is locked or protected. Print it to a new PDF, and send that.",
       "file",
     );
+  const pages = countPages(await objectsOf(entries).catch(() => new Map()), trailer);
   if (!(pages >= 1)) throw new Rejection(422, "This PDF is damaged, and cannot be opened.", "file");
   if (pages > MAX_PAGES)
     throw new Rejection(413, `This PDF has ${pages} pages, and may have ${MAX_PAGES} at most.`, "file");
   return pages;
 }
 
-async function read(bytes: Uint8Array): Promise<{ pages: number; isLocked: boolean }> {
-  // The parser never waits for anything outside itself, so no other file is counted meanwhile.
-  unpackedBytes = 0;
-  const context = await parser.default.forBytesWithOptions(bytes).parseDocument();
-  const { Encrypt, Root } = context.trailerInfo;
-  if (Encrypt) return { pages: 0, isLocked: true };
-  const root = context.lookup(Root);
+function fieldOf(value: Value | undefined, name: string): Value | undefined {
+  return isDictionary(value) ? value[name] : undefined;
+}
+
+function scan(bytes: Uint8Array): { entries: Entry[]; trailer: Dictionary } {
+  const reader = new PdfReader(bytes);
+  const entries: Entry[] = [];
+  const trailer: Dictionary = {};
+  for (let start = reader.nextStart(); start !== undefined; start = reader.nextStart()) {
+    const value = reader.value();
+    const type = fieldOf(value, "Type");
+    if (isDictionary(value) && (start === "trailer" || type === "/XRef")) {
+      trailer.Root = value.Root ?? trailer.Root;
+      trailer.Encrypt = value.Encrypt ?? trailer.Encrypt;
+    }
+    if (start !== "trailer")
+      entries.push({ number: start, value, stream: reader.stream(fieldOf(value, "Length")) });
+  }
+  return { entries, trailer };
+}
+
+/** The newest object of each number, including those that are packed in object streams. */
+async function objectsOf(entries: Entry[]): Promise<Map<number, Value>> {
+  const { inflateSync } = await import("node:zlib");
+  const objects = new Map<number, Value>();
+  let leftBytes = MAX_UNPACKED_BYTES;
+  for (const { number, value, stream } of entries) {
+    objects.set(number, value);
+    if (!stream || fieldOf(value, "Type") !== "/ObjStm") continue;
+    const bytes = fieldOf(value, "Filter") ? inflateSync(stream, { maxOutputLength: leftBytes }) : stream;
+    leftBytes -= bytes.byteLength;
+    for (const [packed, object] of new PdfReader(bytes).packed(Number(fieldOf(value, "First"))))
+      objects.set(packed, object);
+  }
+  return objects;
+}
+
+function countPages(objects: Map<number, Value>, trailer: Dictionary): number {
+  const follow = (from: Value | undefined, name: string): Value | undefined => {
+    const value = fieldOf(from, name);
+    return value instanceof Reference ? objects.get(value.number) : value;
+  };
+  const count = follow(follow(follow(trailer, "Root"), "Pages"), "Count");
+  if (typeof count === "number") return count;
   // Readers open a file that has lost its list of pages by looking for the pages themselves.
-  const pages =
-    root instanceof catalog.default
-      ? root.Pages().Count().asNumber()
-      : context.enumerateIndirectObjects().filter(([, object]) => object instanceof pageLeaf.default).length;
-  return { pages, isLocked: false };
+  return [...objects.values()].filter((object) => fieldOf(object, "Type") === "/Page").length;
 }

@@ -16,7 +16,7 @@ import { takeIn } from "../intake.ts";
 import { domainOf, isSameMailbox, untagged } from "./addresses.ts";
 import type { EmailChannel } from "./channel.ts";
 import { talliesOf } from "./loops.ts";
-import { type Mail, readMail } from "./read.ts";
+import type { Mail } from "./read.ts";
 import { senderOf, threadOf } from "./threads.ts";
 
 /** A rejected mail bounces to its sender with the reason. If this throws, the sender's server tries again later. */
@@ -33,6 +33,8 @@ export async function receiveMail(
     const [first] = mailboxes;
     if (!first) return message.setReject("This address does not take mail.");
     const own = mailboxes.map(({ mailbox }) => mailbox.address);
+    // The parser is loaded on demand, so that a Worker's start does not pay for it.
+    const { readMail } = await import("./read.ts");
     const mail = await readMail(message.raw, message.from, own);
     if (await joinsWhatItAnswers(env, mail)) return;
 

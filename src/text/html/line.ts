@@ -6,6 +6,8 @@ import type { Look, Source } from "./look.ts";
 import { squeezed } from "./tokens.ts";
 
 const MAX_LABEL_CHARS = 200;
+/** `\p{RGI_Emoji}` would say it more shortly, but adds 20 ms to each start of the Worker. */
+const EMOJI = /^(?=.*\P{ASCII})[\p{Emoji}\p{Emoji_Component}]+$/u;
 const BLENDED = "[Text in the colour of its background is left out.]";
 
 export class Line {
@@ -107,7 +109,7 @@ export function pictureOf({ name, attribs }: Element, source: Source, base?: str
   }
   const label = clip(squeezed(attribs.alt || attribs["aria-label"] || attribs.title || ""), MAX_LABEL_CHARS);
   // Mail programs draw an emoji as a picture.
-  if (source === "result" || /^\p{RGI_Emoji}+$/v.test(label)) return label;
+  if (source === "result" || EMOJI.test(label)) return label;
   const isDot = [attribs.width, attribs.height].some((size) => /^[012](?:px)?$/.test(size ?? ""));
   // A page gives an empty label to what is only decoration. A mail program gives one to any photo.
   if (isDot || (source === "page" && attribs.alt === "")) return undefined;
