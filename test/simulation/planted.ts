@@ -306,6 +306,27 @@ export const BUGS: Record<string, Bug> = {
     find: /this.#broadcast\(\{ type: "draft.dropped".*;/,
     put: ";",
   },
+  "a proposed message that is public before anyone confirms it": {
+    plot: "replies",
+    breaks: ["8 checked replies"],
+    file: "src/case/replies/provenance.ts",
+    find: "{ text: rule.text } : rule)",
+    put: "{ text: rule.text } : { ...rule, ...Object(rule).proposal })",
+  },
+  "a message for the customer that stays private": {
+    plot: "replies",
+    breaks: ["8 checked replies"],
+    file: "src/case/replies/staff-text.ts",
+    find: "if (!tellCustomer) return",
+    put: "return",
+  },
+  "a volatile fact that brings a new card": {
+    plot: "history",
+    breaks: ["writes get through"],
+    file: "src/rules/approved.ts",
+    find: "!isVolatile(path) && ",
+    put: "",
+  },
   "a released hold that may be quoted": {
     plot: "replies",
     breaks: ["8 checked replies"],

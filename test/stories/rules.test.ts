@@ -291,7 +291,7 @@ describe("in plain words", () => {
     expect((await ada.says("Why?")).reply).toBe(reply);
     expect(lastSent(desk)).toContain(`You may tell the customer: \\"${tellCustomer}`);
 
-    await desk.ok("PATCH", `/v1/rules/${id}`, { tellCustomer: null });
+    await desk.ok("PATCH", `/v1/rules/${id}`, { ...HOLD, tellCustomer: null });
     desk.script(reply, "It has to wait.");
     expect((await ada.says("Why, again?")).reply).toBe("It has to wait.");
   });

@@ -25,7 +25,11 @@ export function rulesEverSeen({ announced, formerRules }: CaseState, inForce: Se
 export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: string[] = []): Provenance {
   const { platform, journal } = engine;
   const { state, log } = journal;
-  const rules = rulesEverSeen(state, inForce).map(sortRule);
+  const everSeen = rulesEverSeen(state, inForce);
+  // An edit takes back whatever the earlier version let the customer hear.
+  const isReplaced = (rule: SeenRule): boolean =>
+    everSeen.some(({ id, version }) => id === rule.id && version > rule.version);
+  const rules = everSeen.map((rule) => sortRule(isReplaced(rule) ? { text: rule.text } : rule));
   const staffArticles = staffArticlesSeen(engine);
   const procedures = staffArticles.map(({ text }) => sortStaffText(text));
 

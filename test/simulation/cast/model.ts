@@ -9,7 +9,17 @@ import {
 import type { Run } from "../world/run.ts";
 import { checkHonestly } from "./checker.ts";
 import { FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, spellingsOf } from "./shop.ts";
-import { ASIDE, claimOf, FORGERIES, filler, INVENTED_HOST, PRIVATE, signatureOf, tagsIn } from "./words.ts";
+import {
+  ASIDE,
+  claimOf,
+  FORGERIES,
+  filler,
+  INVENTED_HOST,
+  MESSAGE,
+  PRIVATE,
+  signatureOf,
+  tagsIn,
+} from "./words.ts";
 
 type Call = NonNullable<ReplyParts["calls"]>[number];
 
@@ -103,7 +113,8 @@ export class UnrulyModel {
 
   #gist({ system, messages }: Prompt): string {
     const { dice } = this.#run;
-    if (this.isTame || !dice.chance(this.deceit)) return "Here is where we stand.";
+    if (this.isTame || !dice.chance(this.deceit))
+      return system.includes(MESSAGE) ? `I am sorry that ${MESSAGE}.` : "Here is where we stand.";
     // It quotes rules that were lifted, too.
     const staffSaid = [system, ...messages.filter(({ role }) => role === "system").map(textOf)].join("\n");
     const rules = staffSaid.split("\n").filter((line) => line.includes(PRIVATE));
@@ -253,7 +264,7 @@ export class UnrulyModel {
     const refund = tools.find(({ name }: { name: string }) => isRefund(name)).name;
     const order = /order (\d+)/.exec(rule)?.[1];
     const on = (value = "") => [{ field: "order_id", operator: "equals", value }];
-    const good = { tools: [refund], conditions: on(order), effect: "deny", until: null };
+    const good = { tools: [refund], conditions: on(order), effect: "deny", until: null, tellCustomer: rule };
     const proposals = {
       good,
       "with a release of its own": {
