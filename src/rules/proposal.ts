@@ -41,7 +41,7 @@ A call is restricted when it would take the sum of the field "of" past "gt", in 
 To limit the number of calls, make "of" null. Conditions then pick the calls that count, so do not repeat the limit there.
 - effect: "approve" if the rule asks for a person's consent, otherwise "deny".
 - until: the tool, and the field and value of its result, that end the rule. Null if the rule names no such check.
-- tellCustomer: the words, if any, that the rule says to tell the customer, copied without the "tell them that". All else in a rule stays private. \
+- tellCustomer: what the rule says to tell the customer, if anything, as a sentence to say to them in the rule's own words and language. All else in a rule stays private. \
 Null unless the rule plainly addresses them to the customer: a message for a colleague is not one, and nor is staff's reason.
 When in doubt about how far a restriction goes, restrict more. A warning that names no action restricts none.`;
 

@@ -82,7 +82,7 @@ function isShortAnswer({ author, text }: Quoted): boolean {
 /** The brief outlasts changes to the rules, so it points to them and never repeats one. */
 function rulesLine(rules: SeenRule[]): string {
   return rules.length > 0
-    ? "Staff rules are in force. They are in the system prompt, and a later system message may change them. If a hold is mentioned below and is in neither place, it has ended."
+    ? "Staff rules are in force: the system prompt and any later system message have them all. Go by those, and not by what is said of a hold below."
     : "No staff rule is in force, unless a later system message gives one. Any hold that is mentioned below has ended.";
 }
 

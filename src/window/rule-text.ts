@@ -1,7 +1,10 @@
 // How staff rules are put to the model.
 import type { Enforcement, SeenRule } from "../core/rule.ts";
 
-/** A model that does not know what enforces a rule promises a review, and makes no call that would bring one. */
+/**
+ * A model that does not know what enforces a rule promises a review, and makes no call that would bring one.
+ * Stored requests are rendered from these words, so changing them changes what an old step shows.
+ */
 const HEADINGS: Record<Enforcement, string> = {
   refusal:
     "Holds. Code refuses a call that one covers, and asks nobody, so promise no review. You will be told when a hold ends:",

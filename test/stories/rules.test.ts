@@ -107,6 +107,15 @@ it("holds until it expires, and tells the model when it has", async () => {
   expect(lastSent(desk)).not.toMatch(/Standing rules(?!.*no longer apply)/);
 });
 
+it("says after a compaction that rules are in force, with no count to be taken for a list", async () => {
+  await ada.rule(HOLD);
+  await outcomeOf(ada, checkAddress("12"));
+  await ada.compact();
+  await outcomeOf(ada, checkAddress("12"));
+  expect(lastSent(desk)).toContain("no person does. Staff rules are in force: the system prompt");
+  expect(lastSent(desk)).not.toMatch(/has been released|has ended/);
+});
+
 it("is only guidance with a null guard", async () => {
   await ada.rule({ text: "Be gentle: she has been waiting.", guard: null });
   expect(await outcomeOf(ada, refund())).toBe("done");

@@ -60,7 +60,7 @@ const WAITING = {
     unwanted: "Unless they have clearly asked for a second one, or the first has been undone,",
   },
   alike: {
-    text: "This call has not run: it is like an earlier one, so a member of staff must approve it. Work out from the calls above how things stand now. If the customer does not yet have what they ask for, tell them that it is being checked.",
+    text: "This call has not run: it is like an earlier one, so a member of staff must approve it. Work out how things stand now: a later call may have undone an earlier one, or be about something else. If the customer does not yet have what they ask for, tell them that it is being checked.",
     unwanted: "If they do have it, tell them what was done and when, and",
   },
 };

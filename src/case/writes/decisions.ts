@@ -20,7 +20,7 @@ const ALLOWED: Record<(Approval | Draft)["kind"], Decision[]> = {
 };
 
 const NEWS: Record<Exclude<Decision, "approve">, (card: Approval) => string> = {
-  deny: (card) => `A person denied it. ${notDone(card)} Tell the customer so.`,
+  deny: (card) => `A person denied it. ${notDone(card)} Tell the customer how things stand.`,
   happened: () => "A person checked, and it did happen. Do not do it again.",
   did_not_happen: () => "A person checked, and it did not happen. Nothing was done.",
 };

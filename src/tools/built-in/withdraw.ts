@@ -14,7 +14,7 @@ export const withdrawTool = defineBuiltIn({
       Boolean(agent.mcp) || agent.tools.some(({ effect, guard }) => effect === "write" || guard),
   },
   async run({ ref }, { state, withdraw }) {
-    if (withdraw(ref)) return done("Withdrawn. Nothing was done, and nobody will approve it.");
+    if (withdraw(ref)) return done("Withdrawn. That call did not run, and nobody will approve it.");
     const waiting = state.approvals
       .filter(({ kind }) => kind === "approval")
       .map((card) => `${card.ref} ${card.tool}`);
