@@ -22,7 +22,8 @@ import { rulesEverSeen } from "./provenance.ts";
 
 /** A customer is waiting, and a check takes a second or two. */
 const HELPER_MS = 15_000;
-const MAIN_MS = MINUTE_MS;
+/** Nobody is left to ask after the main model, so it may be slow. */
+const MAIN_MS = 3 * MINUTE_MS;
 /** How many staff-only articles the checker is shown besides those in the window. */
 const UNSEEN_ARTICLES = 5;
 
