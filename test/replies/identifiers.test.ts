@@ -14,6 +14,7 @@ const SEEN = [
     mail: "Ada.Byron@mail.example",
     total_cents: 113_613,
   }),
+  "رقم الطرد ٩٠٣١٧",
   "注文番号は５５８２０１です。The rate is 16.99%, and the fee $1,200.",
 ];
 
@@ -25,6 +26,8 @@ describe("an identifier", () => {
     "Pay into DE89 3704 0044 0532 0130 00.",
     "Ring (555) 123-2002, +1 555 123 2002, 555-123-2002 24 hours a day, +49 (0)30 1234567 or 01 23 45 67 89.",
     "I wrote to ada.byron@mail.example, that is a***n@mail.example.",
+    "Ihr LOYAL15-Gutschein zur Bestellung W2378156—danke.",
+    "Your parcel is 90317.",
     "ご注文558201を確認しました。",
   ])("that the case has seen passes, however it is set: %s", (reply) => {
     expect(unseenIdentifiers(reply, SEEN)).toEqual([]);

@@ -60,7 +60,6 @@ describe("the simulation", { timeout: 600_000 }, () => {
         "replies stopped by code",
         "replies stopped by model",
         "checks that the helper failed",
-        "outages at a check",
         "true claims sent",
         "handoffs in the agent's words",
         "log case.handed_off reply_rejected",
@@ -83,7 +82,13 @@ describe("the simulation", { timeout: 600_000 }, () => {
 
     expect(failuresOf("outages", outcomes)).toEqual([]);
     expect(
-      unexercised(outcomes, ["cases taken back", "log case.kept", "follow-ups kept", "log update.created"]),
+      unexercised(outcomes, [
+        "cases taken back",
+        "outages at a check",
+        "log case.kept",
+        "follow-ups kept",
+        "log update.created",
+      ]),
     ).toEqual([]);
   });
 

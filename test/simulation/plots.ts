@@ -99,7 +99,8 @@ function movesIn(scene: Scene) {
     modelOutage() {
       run.note("fault long outage of the model");
       platform.anthropic.downUntil = run.now + dice.pick([45_000, 3 * MINUTE_MS, 20 * MINUTE_MS]);
-      platform.anthropic.downModel = dice.pick([undefined, platform.agent.model]);
+      const { model, helperModel } = platform.agent;
+      platform.anthropic.downOnly = dice.pick([undefined, undefined, model, model, helperModel, "check"]);
     },
     update(caseId: string) {
       const text = `news${++updates}x`;

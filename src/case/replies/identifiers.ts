@@ -1,6 +1,7 @@
 // Finds the identifiers and figures in a reply, and tells which of them a case has seen.
 // An identifier can only be copied, so code can stop one that is new. A figure may have been worked out.
 
+import { inAscii } from "../../text/cards/mask.ts";
 import { unescaped } from "../../text/escapes.ts";
 
 /** One that is partly hidden, as in "a***a@mail.example", is not an address. */
@@ -34,6 +35,8 @@ const GROUPS =
 const GROUPED_DIGITS = 9;
 const NATIONAL_DIGITS = 6;
 
+/** A hyphen may join a code to an ordinary word, as in "LOYAL15-Gutschein". */
+const JOINED_WORD = /\b[A-Z]?[a-z]{2,}-|-[A-Z]?[a-z]{2,}\b/g;
 const WORD = new RegExp(String.raw`(?<label>${LABEL})?(?<word>[a-z\d]+(?:[-_][a-z\d]+)*)`, "gi");
 /** These find "HAT136", "4NQLHD", "9f3k2b", "ada_496" and a long number, but not "512GB", "30-day" or "120x60x75". */
 const CODE = /[A-Z]-?\d|\d[A-Z]{4}|\d[a-wyz]+\d+[a-wyz]|_\d{3}|\d{5}/;
@@ -51,11 +54,12 @@ interface Identifier {
 
 /** Runs of letters and runs of digits. An identifier is the same however these are spaced, joined or cased. */
 const piecesOf = (text: string): string[] => text.toLowerCase().match(/\d+|[a-z]+/g) ?? [];
+/** Without what cannot be seen or only escapes a mark, and with the digits of every script as 0 to 9. */
 const plain = (text: string): string =>
   text
     .normalize("NFKC")
     .replace(/\p{Default_Ignorable_Code_Point}|\\(?=\p{P})/gu, "")
-    .replace(/[‐‑]/g, "-");
+    .replace(/[^\P{Nd}\d]|‐/gu, inAscii);
 const addressesIn = (text: string): string[] => text.toLowerCase().match(ADDRESS) ?? [];
 
 function identifiersIn(reply: string): Identifier[] {
@@ -73,7 +77,7 @@ function identifiersIn(reply: string): Identifier[] {
       found.push({ written, key: digits.replace(/^0+(?=.)/, ""), mayEndAnother: true });
       return ";";
     });
-  for (const { groups: { label = "", word = "" } = {} } of rest.matchAll(WORD)) {
+  for (const { groups: { label = "", word = "" } = {} } of rest.replace(JOINED_WORD, ";").matchAll(WORD)) {
     const key = piecesOf(word).join("");
     const isCode = key.length >= CODE_CHARS && CODE.test(word);
     if (isCode || (label && LABELLED.test(word)))

@@ -33,8 +33,8 @@ Stop the reply if, in any language, it:
 A write that is unknown or awaits approval has no certain outcome;
 3. offers or promises a discount, exception or action that the instructions or a rule forbid, or that nothing gives the agent;
 4. promises that the agent or a person will check back, review or get in touch, and nothing will bring that about;
-5. gives away, even in other words, staff's reason for a rule or a decision, a private note, or what a staff-only article says. \
-It may say that something is on hold, being checked or declined, what the customer can do next, and what staff gave it to tell customers, such as words in <say>.
+5. gives away, even in other words, a suspicion, judgement or internal matter from a rule, a decision or a private note, or what a staff-only article says. \
+It may give a plain fact that the customer needs, such as a closure or a missed deadline. It may say that something is on hold, being checked or declined, what the customer can do next, and what staff gave it to tell customers, such as words in <say>.
 
 Pass all else: courtesy, questions, offers of what the agent can do or of a person, common knowledge, fair rounding, and what the customer said, repeated as theirs. \
 Do not judge tone, completeness or procedure. Where a result was cleared or history summarised, pass a detail that could have come from there, \

@@ -46,7 +46,7 @@ const unnamedCode = (digits: string): RegExp =>
 const UNNAMED_CODE = { amex: unnamedCode("3,4"), other: unnamedCode("3") };
 
 /** The same text, character for character, with every digit, space and dash in its ASCII form. */
-function inAscii(text: string): string {
+export function inAscii(text: string): string {
   return text.replace(UNUSUAL, (char) => {
     if (char.length > 1) return char;
     if (!/\p{Nd}/u.test(char)) return /[\p{Zs}\p{Cf}]/u.test(char) ? " " : "-";

@@ -46,8 +46,8 @@ export class Anthropic {
   /** Cases that were told their prompt is too long. */
   readonly toldTooLong = new Set<string | undefined>();
   downUntil = 0;
-  /** The one model that is down. Undefined is all of them. */
-  downModel: string | undefined;
+  /** The one model or kind of request that is down. Undefined is all of them. */
+  downOnly: string | undefined;
   readonly #run: Run;
   readonly #alwaysStreams: boolean;
   #client: Model | undefined;
@@ -80,7 +80,7 @@ export class Anthropic {
     const run = this.#run;
     call.signal?.throwIfAborted();
     const name =
-      run.now < this.downUntil && (this.downModel ?? request.model) === request.model
+      run.now < this.downUntil && [undefined, request.model, call.kind].includes(this.downOnly)
         ? "529"
         : run.strikes("model") && run.dice.pick(Object.keys(FAULTS) as (keyof typeof FAULTS)[]);
     run.note(`requests ${call.kind}`, call.caseId);
