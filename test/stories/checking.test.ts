@@ -186,6 +186,16 @@ it("reads all but the newest turn from the cache, however many calls a turn has,
   expect((await ada.view()).usage.dollars).toBeCloseTo(dollars, 9);
 });
 
+it("is shown a result's JSON without its spacing, and every value as it was", async () => {
+  const tools = [lookUp('{\n  "id": 12345678901234567890, "note": "a, \\"b\\": c", "paid": 1.50}')];
+  const ada = await adaWith('{"ok":true}', { tools });
+  desk.script(call("look_up"), "Hello.");
+  await ada.says("Hello.");
+  expect(textOf(checks()[0].request.messages[0])).toContain(
+    '{"id":12345678901234567890,"note":"a, \\"b\\": c","paid":1.50}',
+  );
+});
+
 it("needs no structured output, and reads a verdict inside a code fence", async () => {
   const ada = await adaWith('It is fine.\n```json\n{"ok": true}\n```');
   desk.script("Hello.");
