@@ -11,8 +11,8 @@ import { textSource } from "../src/results/read/source.ts";
 interface Figures {
   rows: number;
   amounts: [column: string, totals: { min: number; max: number; sum: number }];
-  /** Debits and credits are both positive, so a preview must not add them. */
-  isUnsigned?: boolean;
+  /** What the note on the sum must say, where debits and credits are both positive. */
+  parts?: string;
   dates: [column: string, day: string, rowsFromThatDay: number];
 }
 
@@ -35,7 +35,7 @@ const EXPORTS: Record<string, Figures> = {
   mint: {
     rows: 4,
     amounts: ["Amount", { min: 1_000, max: 2_500, sum: 7_000 }],
-    isUnsigned: true,
+    parts: "debit = 5000 (3 rows); credit = 2000 (1 row)",
     dates: ["Date", "2015-06-13", 2],
   },
   "n26-fr": {
@@ -66,7 +66,7 @@ if (!folder) {
   process.exit(2);
 }
 
-for (const [name, { rows, amounts, isUnsigned, dates }] of Object.entries(EXPORTS)) {
+for (const [name, { rows, amounts, parts = "covers", dates }] of Object.entries(EXPORTS)) {
   const text = readFileSync(join(resolve(process.env.INIT_CWD ?? "", folder), `${name}.csv`), "utf8");
   const ask = (query: string): Promise<unknown> =>
     readResult(textSource(text), { query }, 2_000).then(
@@ -74,11 +74,13 @@ for (const [name, { rows, amounts, isUnsigned, dates }] of Object.entries(EXPORT
       messageOf,
     );
   const [[column, totals], [dateColumn, day, later]] = [amounts, dates];
-  const extremes = { min: totals.min, max: totals.max };
+
   const cells = `[]."${column}"`;
   const { preview } = JSON.parse(pointerTo("r1", text));
+  const { note } = JSON.parse(await readResult(textSource(text), { query: `sum(${cells})` }, 2_000));
   const checks: [what: string, got: unknown, right: unknown][] = [
-    ["the preview", [preview.rows, preview.totals?.[column]], [rows, isUnsigned ? extremes : totals]],
+    ["the preview", preview.rows, rows],
+    ["the parts of the sum", note.includes(parts), true],
     ["the count", await ask("length(@)"), rows],
     ["the totals", await ask(`{min: min(${cells}), max: max(${cells}), sum: sum(${cells})}`), totals],
     ["the largest row", await ask(`to_number(max_by(@, &"${column}")."${column}")`), totals.max],

@@ -1,4 +1,4 @@
-// A figure about a result is right, or the answer names the cell or column that prevents it.
+// A figure is exact for the rows that it covers. Where a cell has two readings, the answer asks which is meant.
 import { describe, expect, it } from "vitest";
 import { contains } from "../../src/results/read/quote.ts";
 import { textSource } from "../../src/results/read/source.ts";
@@ -40,23 +40,24 @@ describe("amounts", () => {
       expect(await ask(table, "length([?amount > `50`])")).toBe(above50);
       expect(await ask(table, "length([?to_number(amount) > 50])")).toBe(above50);
     }
-    expect(previewOf(tables("amount", cells)[0]).totals.amount.sum).toBe(sum);
   });
 
   it.each([
-    [["1.200", "900"], /decimal mark is ambiguous in "1.200" in amount.*is 901.2.*is 2100/],
+    [
+      ["1.200", "900"],
+      /decimal mark is ambiguous in "1.200" in amount.*decimal_point.*901.2.*decimal_comma.*2100/,
+    ],
     [["10.00", "12.5O"], /"12.5O" in amount is not a number/],
     [["10.00", "#REF!"], /"#REF!" in amount is not a number/],
     [["1.5k", "900"], /"1.5k" in amount is not a number/],
     [["1.5M", "2M"], /"1.5M" in amount is not a number/],
     [["$1.5m", "$2m"], /"\$1.5m" in amount is not a number/],
-    [["$10.00", "€20.00"], /USD and EUR cannot be added/],
-    [["10.00", "20.00 CR"], /no unit and CR cannot be added/],
+    [["$10.00", "€20.00"], /no one sum.*USD = 10.*EUR = 20/],
+    [["10.00", "20.00 CR"], /no one sum.*CR = 20/],
     [["red", "blue"], /"red" in amount is not a number/],
-  ])("%j have no sure sum, in a query or a preview", async (cells, why) => {
+  ])("%j have no sure sum", async (cells, why) => {
     for (const table of tables("amount", cells))
       await expect(ask(table, "sum([].amount)")).rejects.toThrow(why);
-    expect(previewOf(tables("amount", cells)[0])).not.toHaveProperty("totals");
   });
 
   it("takes the decimal mark from another column when its own cells do not tell", async () => {
@@ -72,61 +73,49 @@ describe("amounts", () => {
     );
   });
 
-  it("does not let a sum across currencies pass for an amount", async () => {
-    const payments = lines("amount,currency", "10.50,EUR", "2000,JPY", "1.50,EUR");
-    expect(previewOf(payments)).not.toHaveProperty("totals");
-    await expect(ask(payments, "sum([].amount)")).rejects.toThrow(/several currencies.*holds EUR, JPY/);
-    expect((await read(payments, { query: "sum([?amount > 5].amount)" })).note).toMatch(/mixes currencies/);
-    expect(await read(payments, { query: "sum([?currency=='EUR'].amount)" })).toEqual({
-      content: "12",
-      next_cursor: null,
-    });
+  it("is read as the query says, where it has two readings", async () => {
+    const [table] = tables("amount", ["1.200", "900"]);
+    expect(await ask(table, "decimal_comma(sum([].amount))")).toBe(2_100);
+    expect(await ask(table, "decimal_point(sum([].amount))")).toBe(901.2);
   });
 
   it.each([
-    [lines("id,amount", "A,$10.00", "B,€5.00"), "sum([].to_number(amount))", /USD and EUR/],
-    [lines("id,amount", "A,10.00 CR", "B,5.00 DR"), "sum([].abs(amount))", /CR and DR/],
+    "sum([].amount)",
+    "avg([?amount > 5].amount)",
+    "{total: sum([].amount), eur: length([?currency=='EUR'])}",
+    "sum([?currency != 'GBP'].amount)",
+    "sum(group_by(@, &currency).*.sum([].amount))",
+  ])("in several currencies have no %s", async (query) => {
+    const payments = lines("amount,currency", "10.50,EUR", "2000,JPY", "1.50,EUR");
+    await expect(ask(payments, query)).rejects.toThrow(/several currencies.*JPY = 2000/);
+    expect(await ask(payments, "sum([?currency=='EUR'].amount)")).toBe(12);
+    expect((await read(payments, { query: "max([].amount)" })).note).toMatch(/several currencies/);
+  });
+
+  it.each([
+    [lines("id,amount", "A,$10.00", "B,€5.00"), "sum([].to_number(amount))", /USD = 10.*EUR = 5/],
+    [lines("id,amount", "A,10.00 CR", "B,5.00 DR"), "sum([].abs(amount))", /CR = 10.*DR = 5/],
     [lines("id,price,fee", "A,$10.00,€2.00", "B,$5.00,€1.00"), "[0].price + [0].fee", /different units/],
     [
       lines("currency,qty,price", "USD,1,10.00", "EUR,2,5.00"),
       "sum(map(&qty * price, @))",
       /several currencies/,
     ],
-    [lines("Moeda,amount", "USD,10.00", "BRL,50.00"), "sum([].amount)", /Filter by Moeda/],
+    [lines("Moeda,amount", "USD,10.00", "BRL,50.00"), "sum([].amount)", /By Moeda/],
     [["USD", "JPY"].map((code) => ({ amount: 5, currency: { code } })), "sum([].amount)", /currency.code/],
   ])("keeps currencies apart however they are named or worked on (%#)", async (table, query, why) => {
     await expect(ask(table, query)).rejects.toThrow(why);
   });
 
-  it.each([
-    ["weight", "unit"],
-    ["amount", "UOM"],
-    ["net", "net_unit"],
-    ["weight", "Maß"],
-  ])("does not add up %s across the measures in %s", async (name, unit) => {
-    const table = lines(`item,${name},${unit},price`, "A,2,kg,1.50", "B,500,g,2.00", "C,7,kg,4.00");
-    await expect(ask(table, `sum([].${name})`)).rejects.toThrow(/several units.*holds kg, g/);
-    expect((await read(table, { query: `max([].${name})` })).note).toMatch(/may mix units/);
-    expect(await read(table, { query: `sum([?"${unit}"=='kg'].${name})` })).toEqual({
-      content: "9",
-      next_cursor: null,
-    });
-    expect(Object.keys(previewOf(table).totals)).toEqual(["price"]);
-  });
-
-  it.each([
-    [lines("item,qty,unit,amount", "A,2,kg,10.00", "B,5,pcs,20.00"), "sum([].amount)"],
-    [lines("item,qty,unit,price", "A,2,kg,5.00", "B,5,pcs,4.00"), "sum(map(&qty * price, @))"],
-    [lines("item,qty,unit", "A,10,kg", "B,20,KG"), "sum([].qty)"],
-    [lines("item,qty,size", "A,10,M", "B,20,L"), "sum([].qty)"],
-    [lines("item,qty,unit", "A,10,Sales", "B,20,Support"), "sum([].qty)"],
-  ])("adds what no column of measures splits (%#)", async (table, query) => {
-    expect(await read(table, { query })).toEqual({ content: "30", next_cursor: null });
-  });
-
-  it("adds currencies that the query converts", async () => {
-    const table = lines("currency,amount,rate", "USD,10.00,1", "EUR,5.00,1.2");
-    expect(await ask(table, "sum(map(&amount * rate, @))")).toBe(16);
+  it("are added beside a column of currencies that does not speak for them", async () => {
+    const table = lines(
+      "qty,Amount,Currency,Original Amount,Original Currency,rate",
+      "1,9.00,EUR,10.00,USD,0.9",
+      "2,6.00,EUR,5.00,GBP,1.2",
+    );
+    expect(await ask(table, "[sum([].qty), sum([].Amount)]")).toEqual([3, 15]);
+    await expect(ask(table, "sum([].original_amount)")).rejects.toThrow(/one_unit/);
+    expect(await ask(table, "one_unit(sum(map(&original_amount * rate, @)))")).toBe(15);
   });
 
   it("takes no code for the amount or the empty cell that it looks like", async () => {
@@ -148,147 +137,6 @@ describe("amounts", () => {
     expect(await ask(order, "sum(map(&qty * price, @))")).toBe(3.5);
     expect(await ask(order, "[0].paid - 100")).toBe(0.1);
   });
-
-  it("adds up no ids, codes or balances in a preview", () => {
-    const rows = times(
-      9,
-      (n) => `${1_000 + n * 7},0${1_100 + n * 3},${n * 2}.50,${100 + n * 9}.00,${1_790_000_000 + n * 99}`,
-    );
-    expect(previewOf(lines("Order ID,Area,Amount,Balance,Seen", ...rows)).totals).toEqual({
-      Amount: { min: 0.5, max: 16.5, sum: 76.5 },
-      Balance: { min: 100, max: 172 },
-    });
-  });
-});
-
-describe("an export's own totals", () => {
-  const html = (foot: string) =>
-    `<table><thead><tr><th>Order<th>Amount</thead><tr><td>A<td>10.00<tr><td>B<td>20.00${foot}</table>`;
-
-  it.each([
-    ["a total", lines("Order,Amount", "A,10.00", "B,20.00", "Total,30.00")],
-    ["a total above the rows", lines("Order,Amount", "Total,30.00", "A,10.00", "B,20.00")],
-    ["a total in German", lines("Order;Amount", "A;10,00", "B;20,00", "", "Summe:;30,00")],
-    ["a total with no label", lines("Order,Amount", "A,10.00", "B,20.00", ",30.00")],
-    ["a total with a count", lines("Order,Amount", "A,10.00", "B,20.00", "Total (2 orders),30.00")],
-    [
-      "subtotals",
-      lines("Order,Amount", "A,10.00", "Subtotal,10.00", "B,20.00", "Subtotal,20.00", "Grand total,30.00"),
-    ],
-    [
-      "tax below a subtotal",
-      lines("Order,Qty,Amount", "A,1,10.00", "B,1,20.00", "Subtotal,,30.00", "Tax,,3.00", "Total,,33.00"),
-    ],
-    [
-      "balances",
-      lines("Order,Amount", "Opening balance,5.00", "A,10.00", "B,20.00", "Closing balance,35.00"),
-    ],
-    [
-      "a dated total",
-      lines("Date,Order,Amount", "2026-01-02,A,10", "2026-01-03,B,20", "2026-01-31,Total for January,30"),
-    ],
-    [
-      "a dated balance",
-      lines(
-        "Date;Wert;Amount",
-        "02.01.2026;02.01.2026;10",
-        "03.01.2026;03.01.2026;20",
-        "Kontostand;31.01.2026;95",
-      ),
-    ],
-    [
-      "a dated total above the last row",
-      lines(
-        "Date,Order,Amount",
-        "2026-01-02,A,10",
-        "2026-01-03,B,20",
-        "2026-01-31,Total for January,30",
-        "2026-02-01,Balance c/f,30",
-      ),
-    ],
-    ["a balance brought forward", lines("Order,Amount", "Balance b/f,500.00", "A,10.00", "B,20.00")],
-    ["a count and an average", lines("Order,Amount", "A,10", "B,20", "Number of orders,2", "Average,15")],
-    ["a total with fewer cells", lines("Order,Note,Amount", "A,x,10.00", "B,y,20.00", "Sum due,30.00")],
-    ["page numbers", lines("Order,Amount", "A,10", "Page 1 of 2,", "Order,Amount", "B,20", "Page 2 of 2,")],
-    ["the header again", lines("Order,Amount", "A,10.00", "B,20.00", "Order,Amount")],
-    ["a remark", lines("Order,Amount", "A,10.00", "B,20.00", "", "Made on 3 May 2026")],
-    ["a second table", lines("Order,Amount", "A,10.00", "B,20.00", "", "Fee,Charge", "Post,4.00")],
-    ["a tfoot", html("<tfoot><tr><td>All<td>30.00</tfoot>")],
-    ["a last row in HTML", html("<tr><td><b>Total</b><td>30.00")],
-    [
-      "a row of XML",
-      "<r><o><Order>A</Order><Amount>10</Amount></o><o><Order>B</Order><Amount>20</Amount></o><o><Order>Total</Order><Amount>30</Amount></o></r>",
-    ],
-  ])("%s is not counted", async (_, table) => {
-    expect(await ask(table, "[length(@), sum([].Amount), max([].Amount)]")).toEqual([2, 30, 20]);
-    expect(previewOf(table)).toMatchObject({ rows: 2, totals: { Amount: { sum: 30 } } });
-  });
-
-  it("says what it left out, which can still be found", async () => {
-    const table = lines("Order,Amount", "A,10.00", "B,20.00", "Total,30.00");
-    expect((await read(table, { query: "length(@)" })).note).toBe('Not counted as rows: "Total | 30.00".');
-    expect((await read(table, { search: "total" })).content).toContain("30.00");
-    expect(await ask(table, "outside[0].Amount")).toBe("30.00");
-  });
-
-  it("is left out of JSON only when it adds up", async () => {
-    const order = (last: number) => ({
-      lines: [
-        { name: "A", cents: 10 },
-        { name: "B", cents: 20 },
-        { name: "Total", cents: last },
-      ],
-    });
-    expect(await ask(order(30), "sum(lines[].cents)")).toBe(30);
-    expect(await read(order(45), { query: "sum(lines[].cents)" })).toMatchObject({
-      content: "75",
-      note: expect.stringContaining("Total | 45"),
-    });
-  });
-
-  it("is not a payment to Total, or a row that happens to add up", async () => {
-    const card = lines(
-      "Date,Payee,Amount",
-      "2026-01-02,Shell,10.00",
-      "2026-01-03,Total,45.00",
-      "2026-01-04,Total Wine,55.00",
-    );
-    expect(await ask(card, "sum([].Amount)")).toBe(110);
-    expect(await ask(lines("Order,Amount", "A,10", "B,20", "C,30"), "sum([].Amount)")).toBe(60);
-  });
-
-  it("leaves out each month's dated total", async () => {
-    const month = (m: number) => [
-      `2026-0${m}-02,A,${m}.00`,
-      `2026-0${m}-03,B,5.00`,
-      `2026-0${m}-28,Total for the month,${m + 5}.00`,
-    ];
-    expect(await ask(lines("Date,Text,Amount", ...month(1), ...month(2)), "sum([].Amount)")).toBe(13);
-  });
-
-  it.each([
-    ["A Ergebnis", lines("Kunde;Artikel;Amount", "A;x;10,00", "A;y;20,00", "A Ergebnis;;30,00", "B;x;5,00")],
-    [
-      "Übertrag",
-      lines(
-        "Tag;Text;Amount",
-        "02.01.2026;a;10,00",
-        "03.01.2026;b;20,00",
-        ";Übertrag;30,00",
-        "04.01.2026;c;5,00",
-      ),
-    ],
-    ["All", lines("Order,Name,Amount", "All,,35.00", "A,x,10.00", "B,y,25.00")],
-  ])("names %s, which adds up under a label that is not listed", async (label, table) => {
-    expect((await read(table, { query: "sum([].Amount)" })).note).toContain(label);
-    expect(previewOf(table)).not.toHaveProperty("totals");
-  });
-
-  it("gives no total in a preview when a row may be one", () => {
-    const preview = previewOf(lines("Order,Amount", "A,1.50", "B,2", "C,3", "D,4", "Yhteensä,10.50"));
-    expect(preview.problem).toContain("Yhteensä");
-    expect(preview).not.toHaveProperty("totals");
-  });
 });
 
 describe("a table", () => {
@@ -301,7 +149,7 @@ describe("a table", () => {
     ["a summary above it", lines("Description,Summary", "Credits,30.00", "Debits,0.00", "", ...clean)],
     ["comments", lines("# made by the shop", ...clean)],
     ["a sep= line", lines("sep=;", "Order;Note;Amount", "A;wet, torn;10.00", "B;fine;20.00")],
-    ["a row of units", lines(clean[0], ",,EUR", ...clean.slice(1))],
+
     ["a Markdown fence", lines("```csv", ...clean, "```")],
     ["CR line ends", clean.join("\r")],
     ["mixed line ends", `\ufeff${clean[0]}\r\n${clean[1]}\n\n${clean[2]}\r`],
@@ -333,10 +181,15 @@ describe("a table", () => {
         values: [
           ["A", "10"],
           ["B", "20"],
-          ["Total", "30"],
         ],
       },
       "sum(values[*][1])",
+    ],
+    ["a row of units", lines("Order,Note,Amount", ",,EUR", "A,x,10", "B,y,20"), "sum([].Amount)"],
+    [
+      "a comma in its last cell",
+      lines("Order,Amount,Note", "A,10.00,wet, torn", "B,20.00,x", "C,0.00,y"),
+      "sum([].Amount)",
     ],
     ["one column", lines("Betrag", "9,50", "20,50"), "sum([].Betrag)"],
     ["names outside ASCII", lines("Bestellung;Gebühr", "A;10", "B;20"), "sum([].Gebühr)"],
@@ -375,7 +228,7 @@ describe("a table", () => {
   ])("with two columns of one name names both (%#)", async (table) => {
     expect(await read(table, { query: "sum([].Amount)" })).toMatchObject({
       content: "3",
-      note: expect.stringMatching(/2 columns are headed "Amount".*"Amount" and "Amount_3"/),
+      note: expect.stringMatching(/columns are headed "Amount".*"Amount_3"/),
     });
   });
 
@@ -415,9 +268,8 @@ describe("a path", () => {
     ],
     [orders, "orders[?status=='late']", /no field "orders".*a list of rows with the fields id/],
     [orders, "length([?state=='late'])", /no field "state"/],
-    [orders, "[?lines.sku=='x']", /Reach into a list/],
-    [orders, "[?status=='late'][0]", /\[\?…\] \| \[0\]/],
-    [{ orders }, "length([?status=='late'])", /not a list, but an object with the fields orders/],
+
+    [{ orders }, "length([?status=='late'])", /an object with the fields orders. It is not a list/],
     [orders, "[].{n: id} | [?id=='A']", /no field "id"/],
   ])("that leads nowhere says what is there (%#)", async (document, query, message) => {
     await expect(ask(document, query)).rejects.toThrow(message);
@@ -425,7 +277,7 @@ describe("a path", () => {
 
   it("says what a column holds when a filter matches nothing", async () => {
     expect((await read(orders, { query: "[?status=='delayed']" })).note).toBe(
-      'Nothing matched. status holds only "late", "sent".',
+      'Nothing matched. No row that was tested has "delayed" in status, which holds only "late", "sent".',
     );
   });
 
@@ -469,13 +321,12 @@ describe("dates", () => {
     [["26.01.15", "26.01.28", "26.02.03"], 1, 3],
     [["26.01.15", "26.02.15", "26.03.15"], 0, 3],
     [["24/01/15", "25/01/15", "26/01/15"], 0, 1],
+    [["26/01/25", "25/12/25"], 0, 1],
     [["26.01.15 09:30", "26.01.15 14:00"], 0, 2],
   ])("%j are also read year first", async (cells, dayFirst, yearFirst) => {
     for (const table of tables("on", cells))
       await expect(ask(table, "length([?on >= '2026-01-01'])")).rejects.toThrow(
-        new RegExp(
-          `"${cells[0]}".*day first, the answer is ${dayFirst}.*year first, the answer is ${yearFirst}`,
-        ),
+        new RegExp(`"${cells[0]}".*day_first... gives ${dayFirst}.*year_first... gives ${yearFirst}`),
       );
   });
 
@@ -491,14 +342,6 @@ describe("dates", () => {
       });
   });
 
-  it("that vary too little to show where the year is are read with it last, and say so", async () => {
-    const [table] = tables("on", ["25/12/25", "26/01/25"]);
-    expect(await read(table, { query: "length([?on >= '2026-01-01'])" })).toMatchObject({
-      content: "0",
-      note: expect.stringMatching(/year last.*2025-12-25/),
-    });
-  });
-
   it("in another calendar are not read", async () => {
     const [table] = tables("on", ["15/01/2569", "20/02/2569"]);
     await expect(ask(table, "[?on > '2026-02-01']")).rejects.toThrow(/is not a date/);
@@ -512,8 +355,9 @@ describe("dates", () => {
   it("say that day and month are ambiguous, where that changes the answer", async () => {
     const [table] = tables("on", ["11/02/2026", "12/05/2026"]);
     await expect(ask(table, "length([?on >= '2026-11-01'])")).rejects.toThrow(
-      /day and month are ambiguous in "11\/02\/2026" in on.*day first, the answer is 0.*month first, the answer is 2/,
+      /day and month are ambiguous in "11\/02\/2026" in on.*day_first... gives 0.*month_first... gives 2/,
     );
+    expect(await ask(table, "month_first(length([?on >= '2026-11-01']))")).toBe(2);
     expect(await ask(table, "length([?on >= '2026-01-01'])")).toBe(2);
   });
 
@@ -551,7 +395,7 @@ describe("XML", () => {
     );
     const xml = `<?xml version='1.0'?><orders>${orders.join("\n")}</orders>`;
     const preview = previewOf(xml);
-    expect(preview.totals.price).toEqual({ min: 1, max: 2.5, sum: 210 });
+
     expect(Object.keys(preview.rare).sort()).toEqual(["[17]", "[41]"]);
     expect(await ask(xml, "sum([].price)")).toBe(210);
   });
@@ -574,9 +418,9 @@ describe("a search", () => {
     expect((await read(document, { search })).matches).toBe(1);
   });
 
-  it("gives a row of CSV with its names, which bears out a quote", async () => {
+  it("gives a line of CSV under its header, and a row as a query gives it bears out a quote", async () => {
     const table = lines("id,amount", "A,10", "B,20");
-    expect((await read(table, { search: "20" })).content).toBe('[1]: {"id":"B","amount":"20"}');
+    expect((await read(table, { search: "20" })).content).toBe("line 1: id,amount\nline 3: B,20");
     expect(await contains(textSource(table), '{"id":"B","amount":"20"}')).toBe(true);
     expect(await contains(textSource(table), '{"id":"B","amount":"10"}')).toBe(false);
   });

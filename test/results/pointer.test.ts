@@ -227,3 +227,29 @@ it("shows the keys of nested rows, however little room there is", () => {
   }));
   expect(pointer(orders)).toMatch(/sku.*ordered.*price_cents/);
 });
+
+it("names a field that the first rows lack, however many rows have it", () => {
+  const parcels = times(249, (n) => ({
+    id: `P${n}`,
+    to: { town: "Cork", ...(n > 8 && { eircode: `T${n}` }) },
+    ...(n > 8 && { refund: n }),
+  }));
+  expect(pointer(parcels)).toMatch(/eircode\(in 240\).*refund\(in 240\)/);
+});
+
+it("shows a wide record's plain values before its parts, and names the parts that it leaves out", () => {
+  const address = Object.fromEntries(times(13, (f) => [`line_${f}`, `some words for line ${f}`]));
+  const addresses = Object.fromEntries(times(14, (n) => [`address_${n}`, address]));
+  const shown = pointer({ id: "shp_1", ...addresses, label: "QUJD".repeat(3_000), state: "returned" });
+  for (const word of ['"state":"returned"', ...Object.keys(addresses)]) expect(shown).toContain(word);
+});
+
+it("shows an export's rows as its own lines, and adds nothing up", () => {
+  const rows = times(300, (n) => `P-${n};"Müller; Zoë";1,50`);
+  const shown = pointer(["Id;Name;Betrag", ...rows].join("\n"));
+  expect(JSON.parse(shown).preview).toEqual({
+    rows: 300,
+    columns: ["Id", "Name", "Betrag"],
+    first: rows.slice(0, 3),
+  });
+});

@@ -60,7 +60,7 @@ describe("pages", () => {
   });
 
   it.each(["next", "-1", "1", "999", "5:query:@"])("refuse the cursor %s", async (cursor) => {
-    const reading = read(cursor.includes("query") ? "[]" : "ёж", { cursor });
+    const reading = read("ёж", { cursor });
     await expect(reading).rejects.toThrow(/next_cursor/);
     await expect(reading).rejects.toBeInstanceOf(ToolError);
   });
@@ -112,7 +112,9 @@ describe("search", () => {
 
   it("gives an excerpt of a very long string", async () => {
     const text = JSON.stringify({ body: `${"lorem ".repeat(30_000)}code Z-9 ${"ipsum ".repeat(9_000)}` });
-    expect((await read(text, { search: "z-9" })).content).toMatch(/^body: ….{100,400}Z-9.{200,500}…$/);
+    expect((await read(text, { search: "z-9" })).content).toMatch(
+      /^body, line 1: ….{100,400}Z-9.{200,500}…$/,
+    );
   });
 
   it("pages through every matching row once, wherever the stream is cut", async () => {
@@ -167,7 +169,6 @@ describe("query", () => {
     "keys(stock)[14000]",
     "lines[?line == $.stock.k7.bins[0]].sku",
     "let $n = `9` in lines[?line == $n].sku",
-    "@",
   ])("%s on a document walked row by row agrees with the library", async (query) => {
     const pages = await allPages(largeSource, { query }, 100_000);
     expect(pages.join("")).toBe(JSON.stringify(jmespath(large, query)));
@@ -209,10 +210,11 @@ describe("query", () => {
     }
   });
 
-  it("pages a long answer without splitting a character", async () => {
-    const parcels = times(200, (n) => `📦📦${n}`);
-    const pages = await allPages(textSource(JSON.stringify({ parcels })), { query: "parcels" }, 90);
-    expect(JSON.parse(pages.join(""))).toEqual(parcels);
+  it("gives an outline of an answer that is too large, and says how to get less", async () => {
+    const { content, note, next_cursor } = await read(orderText, { query: "lines[?ordered > 1]" });
+    const rows = order.lines.filter(({ ordered }) => ordered > 1);
+    expect(JSON.parse(content)).toMatchObject({ rows: rows.length, columns: Object.keys(rows[0]) });
+    expect([note, next_cursor]).toEqual([expect.stringMatching(/only its outline.*\[0:20\]/), null]);
   });
 
   it("tells apart ids that differ beyond 2^53, in NDJSON", async () => {

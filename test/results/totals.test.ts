@@ -1,277 +1,194 @@
-// Totals whose labels the code has never seen, and columns whose sum would mislead.
+// Which lines of an export are rows. None is removed on a hunch: where a line could be either, both figures are given.
 import { describe, expect, it } from "vitest";
 import { ask, previewOf, read } from "./asking.ts";
 import { random, times } from "./documents.ts";
 
 const lines = (...all: string[]) => all.join("\n");
 const FIGURES = "[length(@), sum([].Amount), max([].Amount)]";
-const NAMES = ["Date", "Ref", "Text", "Amount"];
-const LABELS = ["Välisumma", "Összesen", "Σύνολο", "المجموع", "Jumlah", "I alt", "Tổng cộng"];
+const ORDERS = ["Order,Amount", "A-1,10.00", "A-2,20.00"];
+const html = (rows: string) => `<table><tr><th>Order<th>Item<th>Amount${rows}</table>`;
+const TWO_ROWS = "<tr><td>A<td>a<td>10.00<tr><td>B<td>b<td>20.00";
 
-const FORMATS = [
-  (rows) => [NAMES, ...rows].map((row) => row.join()).join("\n"),
-  (rows) => [NAMES, ...rows].map((row) => row.join("\t")).join("\r\n"),
-  (rows) => [NAMES, NAMES.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n"),
-  (rows) => `<table>${[NAMES, ...rows].map((row) => `<tr><td>${row.join("<td>")}`).join("")}</table>`,
-  (rows) => JSON.stringify(rows.map((row) => Object.fromEntries(NAMES.map((name, at) => [name, row[at]])))),
-  (rows) =>
-    `<r>${rows.map((row) => `<o>${NAMES.map((name, at) => `<${name}>${row[at]}</${name}>`).join("")}</o>`).join("")}</r>`,
-];
-
-/** Groups of payments. The first has several, so that at least one subtotal is a real sum. */
-function statement(seed: number, mostInGroup: number) {
-  const dice = random(seed * 7_919);
-  const { int, pick } = dice;
-  const signs = pick([[1], [1, 1, -1]]);
-  let id = 100;
-  const groups = times(int(2, 6), (month) =>
-    times(int(month === 0 ? 3 : 1, mostInGroup), () => ({
-      cents: pick(signs) * int(101, 40_000),
-      cells: [`2026-0${month + 1}-${int(10, 28)}`, `R-${id++}`, pick(["Shell", "Aldi", "Post 24", ""])],
-    })),
-  );
-  const all = groups.flat().map(({ cents }) => cents);
-  const rowOf = ({ cells, cents }) => [...cells, (cents / 100).toFixed(2)];
-  const sum = all.reduce((a, b) => a + b);
-  return { dice, groups, rowOf, right: [all.length, sum / 100, Math.max(...all) / 100] };
+/** The answer, and the one that the note gives for the other reading. */
+async function bothWays(table: unknown, query: string) {
+  const { content, note = "" } = await read(table, { query });
+  return [content, /the answer is (\S+)\.(?: |$)/.exec(note)?.[1]].map((json) => json && JSON.parse(json));
 }
 
-describe("a total under an unknown label", () => {
-  it("is left out, above or below its rows and in any format", async () => {
-    for (let seed = 1; seed <= 200; seed++) {
-      const { dice, groups, rowOf, right } = statement(seed, 8);
-      const [label, at, isAbove] = [dice.pick(LABELS), dice.int(0, 2), dice.pick([true, false])];
-      const withTotal = (rows, payments) => {
-        const cents = payments.reduce((sum, each) => sum + each.cents, 0);
-        const total = rowOf({ cents, cells: times(3, (n) => (n === at ? label : "")) });
-        return isAbove ? [total, ...rows] : [...rows, total];
-      };
-      const rows = groups.flatMap((group) => withTotal(group.map(rowOf), group));
-      const text = dice.pick(FORMATS)(dice.pick([rows, withTotal(rows, groups.flat())]));
-      expect(await ask(text, FIGURES), `seed ${seed}: ${text}`).toEqual(right);
-    }
-  });
-
-  it("is not seen in a table that has none", async () => {
-    for (let seed = 1; seed <= 200; seed++) {
-      const { dice, groups, rowOf, right } = statement(seed, 30);
-      const text = dice.pick(FORMATS)(groups.flat().map(rowOf));
-      expect(await read(text, { query: FIGURES }), `seed ${seed}: ${text}`).toEqual({
-        content: JSON.stringify(right),
-        next_cursor: null,
-      });
-    }
-  });
-
+describe("a line that is known to be no row", () => {
   it.each([
-    ["has every cell", ["Item,Amount", "Tea,1.20", "Jam,2.35", "Yhteensä,3.55"], 3.55, 7.1],
-    ["adds small counts", ["Agent,Amount", "Ada,4", "Bo,3", "Cy,1", "Di,1", "Alle,9"], 9, 18],
+    ["Total,30", lines(...ORDERS, "Total,30.00")],
+    ["Total,30", lines("Order,Amount", "Total,30.00", "A,10.00", "B,20.00")],
+    ["Summe:", lines("Order;Amount", "A;10,00", "B;20,00", "", "Summe:;30,00")],
+    ["2 orders", lines(...ORDERS, "Total (2 orders),30.00")],
     [
-      "has a date, each month",
-      [
-        "Day,Text,Amount",
-        "2026-01-02,a,1.20",
-        "2026-01-03,b,2.35",
-        "2026-01-31,Tammikuu,3.55",
-        "2026-02-02,c,4.10",
-        "2026-02-03,d,1.15",
-        "2026-02-28,Helmikuu,5.25",
-      ],
-      8.8,
-      17.6,
+      "Subtotal",
+      lines("Order,Amount", "A,10.00", "Subtotal,10.00", "B,20.00", "Subtotal,20.00", "Grand total,30.00"),
     ],
+    ["Total for May", lines("Order,Item,Amount", "A,a,10.00", "B,b,20.00", "Total for May,,30.00")],
+    ["Order,Amount", lines(...ORDERS, "Order,Amount")],
+    ["Account", lines("Account:,12345", "", ...ORDERS)],
     [
-      "has every cell, twice",
-      ["Item,Amount", "Tea,10", "Jam,20", "Jumlah,30", "Oil,5", "Rye,15", "Jumlah,20"],
-      50,
-      100,
+      "**Total**",
+      lines("| Id | Amount |", "|---|--:|", "| A | 10 |", "| B \\| C | **20** |", "| **Total** | **30** |"),
     ],
-    [
-      "is a trailer record",
-      ["Type,Date,Ref,Amount", "D,2026-01-02,R1,10.25", "D,2026-01-03,R2,20.50", "T,,2,30.75"],
-      30.75,
-      61.5,
-    ],
-  ])("that %s is left out, and the other answer is given", async (_, table, right, other) => {
-    expect(await read(lines(...table), { query: "sum([].Amount)" })).toMatchObject({
-      content: String(right),
-      note: expect.stringContaining(`It is not counted. Taken the other way, the answer is ${other}.`),
-    });
-    expect(previewOf(lines(...table))).not.toHaveProperty("totals");
-  });
-
-  it("is named when rounding has put it a cent off", async () => {
-    const table = lines("Item,Note,Amount", "Tea,a,10.33", "Jam,b,20.33", "Jumlah,,30.67", "Rye,d,1.00");
-    expect(await read(table, { query: "sum([].Amount)" })).toMatchObject({
-      content: "31.66",
-      note: expect.stringContaining("Jumlah"),
-    });
-  });
-
-  it("is named though it does not add up, when it lacks the date that rows have", async () => {
-    const table = lines("Date,Text,Amount", ",Alkusaldo,500", "2026-01-02,a,10", "2026-01-03,b,25");
-    expect((await read(table, { query: "sum([].Amount)" })).note).toMatch(/Alkusaldo.*the answer is 35/);
-    expect(previewOf(table)).not.toHaveProperty("totals");
+    ["All", html(`${TWO_ROWS}<tfoot><tr><td>All<td><td>30.00</tfoot>`)],
+    ["99", html(`<tr hidden><td>T<td>t<td>99${TWO_ROWS}`)],
+    ["2026-02-01", html(`<tr><td colspan=3>2026-02-01${TWO_ROWS}`)],
+  ])("is not counted, and is named and can be found: %s (%#)", async (words, table) => {
+    const { content, note } = await read(table, { query: FIGURES });
+    expect(content).toBe("[2,30,20]");
+    expect(note).toMatch(/^Not rows, and not counted/);
+    expect(note).toContain(words);
+    expect(previewOf(table)).toMatchObject({ rows: 2, outside: expect.stringContaining(words) });
+    expect(await ask(table, "join(' ', outside)")).toContain(words);
+    expect((await read(table, { search: words })).content).toContain(words);
   });
 });
 
-describe("a real row", () => {
+describe("a line that may be a total", () => {
   it.each([
+    ["has no label", [...ORDERS, ",30.00"], 60, 30],
+    ["has a label that is not known", ["Item,Amount", "Tea,1.20", "Jam,2.35", "Yhteensä,3.55"], 7.1, 3.55],
+    ["has a label and does not add up", ["Item,Amount", "Tea,10", "Jam,20", "Total,33"], 63, 30],
+    [
+      "is a cent off",
+      ["Item,Note,Amount", "Tea,a,10.33", "Jam,b,20.33", "Jumlah,,30.67", "Rye,d,1"],
+      62.33,
+      31.66,
+    ],
+    [
+      "comes twice",
+      ["Item,Amount", "Tea,10", "Jam,20", "Jumlah,30", "Oil,5", "Rye,15", "Jumlah,20"],
+      100,
+      50,
+    ],
+    [
+      "lacks the date that rows have",
+      ["Text,Date,Amount", "Alkusaldo,,500", "a,2026-01-02,10", "b,2026-01-03,25"],
+      535,
+      35,
+    ],
+    ["lacks the id that rows have", ["Order,Amount", "Opening balance,500", ...ORDERS.slice(1)], 530, 30],
+    [
+      "is the tax below a subtotal",
+      ["Item,Qty,Amount", "A,1,10", "B,1,20", "Subtotal,,30", "Tax,,3", "Total,,33"],
+      33,
+      30,
+    ],
+    [
+      "is a payment to Total",
+      ["Payee,Date,Amount", "Shell,2026-01-02,45", "Total,2026-01-03,45", "Aldi,2026-01-04,1"],
+      91,
+      46,
+    ],
     [
       "pays out the rows above",
       ["Date,Text,Amount", "2026-01-02,a,1.20", "2026-01-03,b,2.35", "2026-01-04,Sweep,3.55"],
       7.1,
       3.55,
     ],
-    ["adds up in mid-table", ["Item,Amount", "Tea,50", "Jam,75", "Oil,125", "Rye,5"], 255, 130],
-    ["adds up and has an empty cell", ["Order,Note,Amount", "A,x,10", "B,y,20", "C,,30", "D,z,5"], 65, 35],
     ["is of a customer called Sum", ["Name,City,Amount", "Ada,Cork,10", "Kim Sum,,20", "Bo,Graz,5"], 35, 15],
-    ["pays a balance", ["Kind,Date,Amount", "Booking,2026-01-02,100", "Balance,2026-02-02,400"], 500, 100],
-  ])("that %s is counted, and the other answer is given", async (_, table, right, other) => {
-    expect(await read(lines(...table), { query: "sum([].Amount)" })).toMatchObject({
-      content: String(right),
-      note: expect.stringContaining(`It is counted. Taken the other way, the answer is ${other}.`),
-    });
+  ])("and %s is counted, and the other figure is given", async (_, table, counted, without) => {
+    expect(await bothWays(lines(...table), "sum([].Amount)")).toEqual([counted, without]);
+    expect(previewOf(lines(...table))).toHaveProperty("may_not_be_rows");
   });
 
-  it.each([
-    lines("id,qty,Amount", "1,1,10", "2,1,20", "3,2,30"),
-    lines("Order,Amount", "A-1,9.99", "A-2,19.98", "A-3,29.97"),
+  it("leaves the right figure as one of the two, under any label and in any export", async () => {
+    const names = ["Date", "Ref", "Text", "Amount"];
+    const formats = [
+      (rows) => rows.map((row) => row.join()).join("\n"),
+      (rows) => rows.map((row) => row.join("\t")).join("\r\n"),
+      (rows) => rows.map((row) => `| ${row.join(" | ")} |`).join("\n"),
+      (rows) => `<table>${rows.map((row) => `<tr><td>${row.join("<td>")}`).join("")}</table>`,
+    ];
+    for (let seed = 1; seed <= 200; seed++) {
+      const { int, pick } = random(seed * 7_919);
+      const groups = times(int(2, 6), () => times(int(2, 8), () => pick([1, 1, -1]) * int(101, 40_000)));
+      const [label, at, place] = [
+        pick(["Összesen", "Σύνολο", "المجموع", "I alt"]),
+        int(0, 2),
+        pick(["above", "below", "nowhere"]),
+      ];
+      const rows = groups.flatMap((group, month) => {
+        const own = group.map((cents, n) => [
+          `2026-0${month + 1}-${10 + n}`,
+          `R-${month}${n}`,
+          pick(["Shell", "Aldi", ""]),
+          (cents / 100).toFixed(2),
+        ]);
+        const total = [
+          ...times(3, (n) => (n === at ? label : "")),
+          (group.reduce((a, b) => a + b) / 100).toFixed(2),
+        ];
+        return { above: [total, ...own], below: [...own, total], nowhere: own }[place];
+      });
+      const text = pick(formats)([names, ...rows]);
+      const all = groups.flat();
+      const [counted, without] = await bothWays(text, "[length(@), sum([].Amount)]");
+      expect(place === "nowhere" ? counted : without, `seed ${seed}: ${text}`).toEqual([
+        all.length,
+        all.reduce((a, b) => a + b) / 100,
+      ]);
+    }
+  });
+});
+
+it("takes every row of JSON for a row, even one that equals the sum of the others", async () => {
+  const items = times(300, (n) => ({ type: "item", sku: `S${n}`, cents: 100 + n }));
+  const all = [
+    ...items,
+    { type: "refund", sku: null, cents: items.reduce((sum, { cents }) => sum + cents, 0) },
+  ];
+  expect(await ask(all, "[length([?type=='refund']), length(@)]")).toEqual([1, 301]);
+  expect(previewOf(all).rows).toBe(301);
+  expect((await read(all, { query: "sum([].cents)" })).note).toMatch(
+    /equals all the others.*item = 74850.*refund = 74850/,
+  );
+});
+
+describe("a ragged table", () => {
+  const statement = (second: (n: number) => string) =>
     lines(
-      "id,subject,status",
-      "101,Wrong total,open",
-      "102,Closing balance,open",
-      "103,Previous balance,open",
-    ),
-  ])("with an id of its own raises no doubt (%#)", async (table) => {
-    expect(await read(table, { query: "length(@)" })).toEqual({ content: "3", next_cursor: null });
-  });
-});
-
-describe("a sum that would mislead", () => {
-  const ledger = (name: string, ...cells: string[]) =>
-    lines(`Amount,Text,${name}`, ...cells.map((cell, at) => `${["10.25", "4.50", "7.00"][at]},x,${cell}`));
+      "Account;DE02 1203 0000",
+      "Holder;Ada Byron",
+      "Period;01.01.2026;31.01.2026",
+      "",
+      "Date;Payee;Amount;Balance",
+      ...times(20, (n) => `${10 + n}.01.2026;Shop ${n};-${n + 1},50;${900 - n * 7},00\n${second(n)}`),
+    );
 
   it.each([
-    [ledger("Type", "debit", "credit", "debit"), /Type \(debit, credit\) tells them apart/],
-    [ledger("Type", "Sale", "Refund", "Fee"), /Type \(Sale, Refund, Fee\)/],
-    [ledger("Flag", "", "CR", ""), /Flag \(CR\)/],
-    [ledger("S/H", "S", "H", "S"), /S\/H \(S, H\)/],
-    [ledger("isCredit", "false", "true", "false"), /isCredit/],
-    [ledger("Egyenleg", "89.75", "94.25", "87.25"), /Egyenleg moves both ways/],
-    [ledger("Status", "paid", "failed", "paid"), /Status \(paid, failed\), though some may not count/],
-    [ledger("Val", "€", "$", "€"), /several currencies/],
-    [
-      lines("Pvm,Amount,Laji", "2026-01-02,1.50,Otto", "2026-01-03,9.00,Pano", "2026-01-04,4.00,Otto"),
-      /Laji \(Otto, Pano\) may tell debits from credits/,
-    ],
-    [
-      lines("Order,Item,Amount", "#1,a,30.00", "#1,b,30.00", "#2,c,5.50"),
-      /same in rows that share their Order/,
-    ],
-    [lines("Muutos,Amount", "5.00,105.00", "-2.50,102.50", "7.25,109.75"), /is a running balance/],
-    [lines("Muutos,Amount", "7.25,109.75", "-2.50,102.50", "5.00,105.00"), /is a running balance/],
-  ])("is left out of the preview, and a query says why (%#)", async (table, why) => {
-    expect(JSON.stringify(previewOf(table).totals?.Amount ?? {})).not.toContain("sum");
-    const told = await read(table, { query: "sum([].Amount)" }).then(({ note }) => note, String);
-    expect(told).toMatch(why);
-  });
-
-  it("is noticed when an amount is an element with its currency", async () => {
-    const entry = (amount, side) => `<Ntry><Amt Ccy="EUR">${amount}</Amt><Ind>${side}</Ind></Ntry>`;
-    const xml = `<Stmt>${entry("10.00", "DBIT")}${entry("4.00", "CRDT")}</Stmt>`;
-    expect(previewOf(xml).totals).toEqual({ "Amt.text": { min: 4, max: 10 } });
-    expect((await read(xml, { query: "sum([].Amt.text)" })).note).toContain("Ind (DBIT, CRDT)");
-  });
-
-  it("is noticed in lists and objects inside the rows", async () => {
-    const orders = times(6, (n) => ({
-      status: n === 2 ? "cancelled" : "paid",
-      totals: { gross: n + 0.5 },
-      parts: [
-        { code: "goods", value: n },
-        { code: "grand_total", value: n + 0.5 },
-      ],
-    }));
-    expect((await read(orders, { query: "sum([].totals.gross)" })).note).toContain("cancelled");
-    expect((await read(orders, { query: "sum([].parts[].value)" })).note).toContain("may be totals");
-  });
-
-  it("needs no remark once the query filters, or when the amounts have signs", async () => {
-    const table = ledger("Type", "debit", "credit", "debit");
-    expect(await read(table, { query: "sum([?Type=='debit'].Amount)" })).toEqual({
-      content: "17.25",
-      next_cursor: null,
-    });
-    expect(previewOf(table.replace("4.50", "-4.50")).totals.Amount.sum).toBe(12.75);
-  });
-
-  it("is not given for whole numbers of unknown meaning, or for the price of one", () => {
-    const rows = ["48213,80331,9.40011E+21,1,10.00", "48290,10115,9.40012E+21,3,4.00"];
-    expect(previewOf(lines("Ticket,PLZ,Tracking,Qty,Price", ...rows)).totals).toEqual({
-      Price: { min: 4, max: 10 },
-      Qty: { min: 1, max: 3, sum: 4 },
-    });
-  });
-});
-
-describe("the rows", () => {
-  const html = (rows: string) => `<table><tr><th>Id<th>Item<th>Amount${rows}</table>`;
-  const markdown = (...rows: string[]) => lines("| Id | Amount |", "|---|--:|", ...rows);
-
-  it.each([
-    ["a bold total", markdown("| A | 10 |", "| B \\| C | **20** |", "| **Total** | **30** |")],
-    ["dots for more", markdown("| A | 10 |", "| ... | ... |", "| B | 20 |")],
-    ["a hidden row", html("<tr hidden><td>T<td>t<td>99<tr><td>A<td>a<td>10<tr><td>B<td>b<td>20")],
-    ["headings", html("<tr><td>A<td>a<td>10<tr><td colspan=3>2026-02-01<tr><td>B<td>b<td>20")],
-    ["one amount for both", html("<tr><td rowspan=2>7<td>a<td rowspan=2>30<tr><td>b")],
-    [
-      "a header of two lines",
-      "<table><tr><th rowspan=2>Id<th colspan=2>Amount<tr><th>Net<th>Gross<tr><td>A<td>10<td>12<tr><td>B<td>20<td>24</table>",
-    ],
-  ])("of a table with %s are two, and add up to 30", async (_, table) => {
-    expect(await ask(table, "[length(@), sum([].Amount)]")).toEqual([2, 30]);
+    (n: number) => `;Ref R${n}x`,
+    (n: number) => `Ref R${n}x`,
+    (n: number) => `${10 + n}.01.2026;Ref R${n}x`,
+  ])("keeps a second, shorter line with the row above it (%#)", async (second) => {
+    const table = statement(second);
+    expect(await ask(table, "sum([].Amount)")).toBe(-220);
+    expect(await bothWays(table, "length(@)")).toEqual([20, 40]);
+    expect(await ask(table, "[?contains(continued, 'R7x')].Payee")).toEqual(["Shop 7"]);
+    expect(previewOf(table).rows).toBe(20);
+    expect((await read(table, { search: "R7x" })).content).toBe(
+      `line 5: Date;Payee;Amount;Balance\nline 20: 17.01.2026;Shop 7;-8,50;851,00\n${second(7)}`,
+    );
   });
 
   it.each([
-    [lines("id,paid", "A,0", "B,1", "C,0"), "length([?paid])", 1],
-    [[{ fee: 0 }, { fee: 2.5 }], "length([?!fee])", 1],
-    [lines("id,state", "A,Late", "B,LATE", "C,sent"), "length(group_by(@, &state).Late)", 2],
-    [lines("id,version", "A,1.9", "B,1.10"), "max_by(@, &version).id", "B"],
-    [lines("id,born", "A,15/03/65", "B,20/04/90"), "min_by(@, &born).id", "A"],
-    [
-      lines("id,closed", "A,1970-01-01 00:00:00", "B,2026-01-02", "C,0000-00-00"),
-      "min_by(@, &closed).id",
-      "B",
-    ],
-  ])("are chosen by what their cells mean (%#)", async (table, query, right) => {
-    expect(await ask(table, query)).toBe(right);
+    ["a remark", ["", "Made on 3 May 2026"], "length(@)", 2, 3],
+    ["another table", ["", "Fee,Charge", "Post,4.00"], "sum([].Amount)", 30, 34],
+  ])("does not count %s below it, and gives the other figure", async (_, below, query, figure, other) => {
+    expect(await bothWays(lines(...ORDERS, ...below), query)).toEqual([figure, other]);
   });
 
-  it.each([
-    [lines("id,paid", "A,Tak", "B,Nie"), "length([?paid])", /"Tak" in paid is not known to mean yes or no/],
-    [lines("id,priority", "A,low", "B,urgent"), "length([?priority >= 'high'])", /ordered as text/],
-    [lines("id,refund", "A,5.00", "B,"), "length([].refund)", /may count empty cells of refund/],
-    [
-      lines("Name,Item,Amount", "Ada,a,10", ",b,7", "Bo,c,1"),
-      "sum([?Name=='Ada'].Amount)",
-      /Name is empty in 1 of the rows/,
-    ],
-    [
-      "<r><Open><o><n>1</n></o><o><n>2</n></o></Open><Closed><o><n>4</n></o></Closed></r>",
-      "length(@)",
-      /has <o> too, which is not counted/,
-    ],
-    [
-      [
-        ["Id", "Amount"],
-        ["A", "10"],
-        ["B", "20"],
-      ],
-      "length(@)",
-      /"Id \| Amount".*the answer is 2/,
-    ],
-  ])("that a query may have mistaken are pointed out (%#)", async (table, query, note) => {
-    expect((await read(table, { query })).note).toMatch(note);
+  it("counts a row that only lacks its last cells", async () => {
+    expect(
+      await ask(lines("Name,Amount,Note", "Ada,10,x", "Bo,5", "Cy", "Di,15,y", "Ed,0,z"), FIGURES),
+    ).toEqual([5, 30, 15]);
+  });
+
+  it("counts once an amount that spans two rows", async () => {
+    expect(await ask(html("<tr><td rowspan=2>7<td>a<td rowspan=2>30<tr><td>b"), FIGURES)).toEqual([
+      2, 30, 30,
+    ]);
   });
 });

@@ -63,7 +63,7 @@ it("reads from R2 and recalls through FTS5 in a real Durable Object", async () =
     pointer: expect.stringContaining("9007199254740993"),
     joined: body,
     atEnd: { content: "", next_cursor: null },
-    search: '[150]: {"id":"9007199254740993","note":"посылка C-118"}',
+    search: '[150]: {"id":9007199254740993,"note":"посылка C-118"}',
     query: '"9007199254740993"',
     recall: { matches: [{ ref: "r1", snippet: expect.stringContaining("посылка C-118") }] },
     missing: expect.stringContaining("no longer stored"),

@@ -1,9 +1,17 @@
 // One pass over the rows of a table, in bounded memory, that learns what is usual and remembers what is not.
-// It knows no field names: a row is rare when a value, a format, a word, a set of keys, a magnitude or an
-// equality between two of its numbers is much less common than is typical for that column.
+// It knows no field names: a row is rare when a value, a format, a word, a key, a magnitude or an equality
+// between two of its numbers is much less common than is typical for that column.
 import { amountsIn } from "../table/amounts.ts";
-import { type Column, narrowed } from "../table/columns.ts";
-import { entriesOf, isScalar, type Key, type Scalar, type Tree } from "../table/tree.ts";
+import {
+  entriesOf,
+  isList,
+  isMap,
+  isScalar,
+  type Key,
+  Large,
+  type Scalar,
+  type Tree,
+} from "../table/tree.ts";
 
 const MAX_COLUMNS = 400;
 const MAX_ROW_DEPTH = 8;
@@ -14,6 +22,8 @@ const MAX_ENTRIES = 40_000;
 const MAX_VALUE_CHARS = 120;
 const MAX_WORDS_CHARS = 2_000;
 const MAX_SAMPLE = 512;
+/** How many of a row's numbers are compared with one another. */
+const MAX_COMPARED = 6;
 const EXAMPLES = 3;
 /** A value is rare when it is about ten times less common than the typical one. */
 const RARE_BITS = 3.3;
@@ -22,9 +32,21 @@ const MIN_OBSERVATIONS = 5;
 const OUTLIER_WIDTHS = 2;
 
 /** The number of a row, and the path within it of the value that was observed. */
-export interface Place {
+interface Place {
   row: number;
   at: Key[];
+}
+
+/** Where the census is, and what it has room for. The path is copied only for the few values that are remembered. */
+interface Cursor extends Place {
+  entries: number;
+  columns: number;
+  isRemembered?: boolean;
+}
+
+function placeOf(cursor: Cursor, ...further: Key[]): Place {
+  cursor.isRemembered = true;
+  return { row: cursor.row, at: [...cursor.at, ...further] };
 }
 
 export interface RareRow {
@@ -41,33 +63,40 @@ interface Oddity {
 interface Seen {
   count: number;
   places: Place[];
+  /** For a cell's value: its number, and the entries for its format and its words. */
+  number: number;
+  tallied?: (Seen | undefined)[];
 }
 
 class Tally {
-  total = 0;
   /** Undefined once there were too many different values for any to be called rare. */
   seen: Map<string, Seen> | undefined = new Map();
   readonly #maxValues: number;
-  readonly #room: { entries: number };
 
-  constructor(maxValues: number, room: { entries: number }) {
+  constructor(maxValues: number) {
     this.#maxValues = maxValues;
-    this.#room = room;
   }
 
-  add(value: string, place: Place): void {
-    if (!this.seen) return;
-    this.total++;
-    const known = this.seen.get(value);
-    if (known) {
-      if (known.count++ < EXAMPLES) known.places.push(place);
-    } else if (this.seen.size < this.#maxValues && this.#room.entries > 0) {
-      this.#room.entries--;
-      this.seen.set(value, { count: 1, places: [place] });
-    } else {
-      this.#room.entries += this.seen.size;
+  get total(): number {
+    return this.seen?.values().reduce((sum, { count }) => sum + count, 0) ?? 0;
+  }
+
+  add(value: string, cursor: Cursor, key?: Key): Seen | undefined {
+    if (!this.seen) return undefined;
+    let known = this.seen.get(value);
+    if (!known && (this.seen.size >= this.#maxValues || cursor.entries <= 0)) {
+      cursor.entries += this.seen.size;
       this.seen = undefined;
+      return undefined;
     }
+    if (!known) {
+      cursor.entries--;
+      known = { count: 0, places: [], number: Number.NaN, tallied: undefined };
+      this.seen.set(value, known);
+    }
+    if (known.count++ < EXAMPLES)
+      known.places.push(key === undefined ? placeOf(cursor) : placeOf(cursor, key));
+    return known;
   }
 
   *oddities(observations = this.total): Generator<Oddity> {
@@ -93,19 +122,22 @@ class Tally {
 
 class Numbers {
   count = 0;
-  /** The most extreme first. */
-  readonly lowest: [number, Place][] = [];
-  readonly highest: [number, Place][] = [];
+  /** The highest, and the lowest with their signs turned. The most extreme are first. */
+  readonly #extremes: [number, Place][][] = [[], []];
   #sample: number[] = [];
   #stride = 1;
 
-  add(value: number, place: Place): void {
+  add(value: number, cursor: Cursor): void {
     if (this.count++ % this.#stride === 0 && this.#sample.push(value) === MAX_SAMPLE) {
       this.#sample = this.#sample.filter((_, index) => index % 2 === 0);
       this.#stride *= 2;
     }
-    keepExtreme(this.lowest, value, place, -1);
-    keepExtreme(this.highest, value, place, 1);
+    this.#extremes.forEach((kept, side) => {
+      const size = side === 0 ? value : -value;
+      if (size <= (kept[EXAMPLES - 1]?.[0] ?? -Infinity)) return;
+      kept.push([size, placeOf(cursor)]);
+      kept.sort((a, b) => b[0] - a[0]).splice(EXAMPLES);
+    });
   }
 
   *oddities(): Generator<Oddity> {
@@ -113,181 +145,185 @@ class Numbers {
     const sorted = this.#sample.toSorted((a, b) => a - b);
     const trim = Math.ceil(sorted.length / 20);
     const [low = 0, high = 0] = [sorted[trim], sorted.at(-1 - trim)];
-    for (const [value, place] of [...this.highest, ...this.lowest]) {
-      // A column with one usual value has no width; its tally of values speaks for it.
-      const widths = high > low ? Math.max(value - high, low - value) / (high - low) : 0;
-      if (widths < OUTLIER_WIDTHS) continue;
-      yield { bits: Math.min(RARE_BITS + Math.log2(widths), Math.log2(this.count)), places: [place] };
+    // A column with one usual value has no width; its tally of values speaks for it.
+    if (high === low) return;
+    for (const [side, kept] of this.#extremes.entries()) {
+      for (const [size, place] of kept) {
+        const widths = (size - (side === 0 ? high : -low)) / (high - low);
+        if (widths >= OUTLIER_WIDTHS)
+          yield { bits: Math.min(RARE_BITS + Math.log2(widths), Math.log2(this.count)), places: [place] };
+      }
     }
   }
 }
 
-function keepExtreme(kept: [number, Place][], value: number, place: Place, sign: number): void {
-  const last = kept[EXAMPLES - 1];
-  if (last && sign * value <= sign * last[0]) return;
-  const index = kept.findIndex(([other]) => sign * value > sign * other);
-  kept.splice(index < 0 ? kept.length : index, 0, [value, place]);
-  if (last) kept.pop();
+/** Most columns repeat a few values. Once a value is common it is looked at no more, and what it holds is only counted. */
+function isCommon(seen: Seen | undefined): boolean {
+  if (!seen?.tallied || seen.count <= EXAMPLES) return false;
+  for (const other of seen.tallied) if (other) other.count++;
+  return true;
 }
+
+function remember(seen: Seen | undefined, tallied: Seen["tallied"], number = Number.NaN): void {
+  if (seen) Object.assign(seen, { tallied, number });
+}
+
+const numberIn = (cell: Scalar): number => Number(amountsIn(cell)[0]?.value.decimal);
+const formatOf = (text: string): string =>
+  /[ \u3000-\u9fff]/.test(text) ? "phrase" : text.replace(/[^ -/:-@[-`{-~]+/g, "a");
+/** Without the pieces of ids, and the short words that may be hexadecimal. */
+const wordsIn = (text: string): string[] =>
+  text.slice(0, MAX_WORDS_CHARS).match(/\p{sc=Han}|(?<![\p{L}\d])(?![a-f]+\b)\p{L}{2,}(?![\p{L}\d])/gu) ?? [];
 
 /** What the census has seen of one column. */
 export class Profile {
-  readonly values: Tally;
-  readonly formats: Tally;
-  readonly words: Tally;
+  count = 0;
+  readonly values = new Tally(MAX_VALUES);
+  readonly formats = new Tally(MAX_VALUES);
+  /** The words of its texts, or the keys of its objects. */
+  readonly words = new Tally(MAX_WORDS);
   readonly numbers = new Numbers();
-  /** How often the column was present at all, and where first. */
-  readonly presence: Seen = { count: 0, places: [] };
-  readonly children = new Set<Profile>();
-
-  constructor(room: { entries: number }) {
-    this.values = new Tally(MAX_VALUES, room);
-    this.formats = new Tally(MAX_VALUES, room);
-    this.words = new Tally(MAX_WORDS, room);
-  }
+  readonly fields = new Map<string, Profile>();
+  /** The elements of its lists, or the rows of its maps. */
+  item: Profile | undefined;
+  hasItems: boolean | undefined;
+  /** Whether its number is the same as that of each column before it. */
+  readonly equalities = new Map<Profile, Tally>();
 
   /** Whether each of `rows` rows has the same plain value here. */
   isConstant(rows: number): boolean {
-    const [value = "", ...others] = this.values.seen?.keys() ?? [];
-    const isAlike = others.length === 0 && this.formats.seen?.size === 1 && value.length < MAX_VALUE_CHARS;
-    return isAlike && this.values.seen?.get(value)?.count === rows;
+    const [[value = "", seen] = []] = this.values.seen ?? [];
+    return seen?.count === rows && value.length < MAX_VALUE_CHARS;
   }
 
-  /** Notes that the column is present in a form such as "number" or an object's list of keys. */
-  seeFormat(format: string, place: Place): void {
-    if (this.presence.count++ < EXAMPLES) this.presence.places.push(place);
-    this.formats.add(format, place);
-  }
-
-  seeNumber(value: number, place: Place, written = String(value)): void {
-    this.seeFormat(value > 0 ? "positive" : value < 0 ? "negative" : "zero", place);
-    this.values.add(written, place);
-    if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) this.numbers.add(value, place);
-  }
-
-  seeText(value: string, place: Place): void {
-    const head = value.slice(0, MAX_VALUE_CHARS);
-    this.values.add(head, place);
-    const isPhrase = /[ \u3000-\u9fff]/.test(head);
-    this.seeFormat(isPhrase ? "phrase" : head.replace(/[\p{L}\p{N}]+/gu, "a"), place);
-    if (this.words.seen) this.seeWords(value, place);
-  }
-
-  seeWords(value: string, place: Place): void {
-    for (const word of value.slice(0, MAX_WORDS_CHARS).match(/\p{sc=Han}|[\p{L}\p{N}]{2,}/gu) ?? []) {
-      if (!/\d|^[a-f]+$/.test(word)) this.words.add(word, place);
-    }
+  /** Returns the cell's number, or NaN. */
+  see(cell: Scalar, cursor: Cursor): number {
+    const text = String(cell);
+    const seen = this.values.add(text.slice(0, MAX_VALUE_CHARS), cursor);
+    const isKnown = text.length <= MAX_VALUE_CHARS && isCommon(seen);
+    const number = seen && isKnown ? seen.number : numberIn(cell);
+    if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) this.numbers.add(number, cursor);
+    if (isKnown) return number;
+    const isText = Number.isNaN(number);
+    const format = isText
+      ? formatOf(text.slice(0, MAX_VALUE_CHARS))
+      : number > 0
+        ? "1"
+        : number < 0
+          ? "-1"
+          : "0";
+    const tallied = [this.formats.add(format, cursor)];
+    if (isText && this.words.seen)
+      for (const word of wordsIn(text)) tallied.push(this.words.add(word, cursor));
+    remember(seen, tallied, number);
+    return number;
   }
 
   *oddities(): Generator<Oddity> {
     yield* this.values.oddities();
     yield* this.formats.oddities();
-    yield* this.words.oddities(this.presence.count);
+    yield* this.words.oddities(this.count);
     yield* this.numbers.oddities();
-    // A rare key, which says less the more the keys of these objects vary.
-    const children = [...this.children].map((child) => child.presence);
-    const varietyBits = Math.min(RARE_BITS - 1, Math.log2(this.formats.seen?.size ?? MAX_VALUES) / 2);
-    for (const { count, places } of children) {
-      const mass = children.reduce((sum, other) => sum + (other.count <= count ? other.count : 0), 0);
-      const rows = new Set(
-        children.filter((other) => other.count <= count).map((other) => other.places[0]?.row),
-      );
-      // Several keys that come together, in the same rows, count once.
-      const bits = Math.log2(this.presence.count / Math.min(mass, rows.size * count));
-      if (count > 0 && bits >= RARE_BITS) yield { bits: bits - varietyBits, places };
+    for (const tally of this.equalities.values()) {
+      // Two numbers that happen to agree once are a coincidence.
+      yield* tally.oddities().filter(({ places }) => places === tally.seen?.get("different")?.places);
     }
+    for (const child of this.fields.values()) yield* child.oddities();
+    if (this.item) yield* this.item.oddities();
   }
-}
-
-/** How many of a row's numbers are compared with one another. */
-const MAX_COMPARED = 6;
-
-interface Figure {
-  profile: Profile;
-  value: number;
-  place: Place;
 }
 
 export class Census {
-  readonly #room = { entries: MAX_ENTRIES };
-  /** By column, or by any other name for text that has none. */
-  readonly profiles = new Map<Column | string, Profile>();
-  readonly #equalities = new Map<Profile, Map<Profile, Tally>>();
+  readonly root = new Profile();
+  readonly #cursor: Cursor = { row: 0, at: [], entries: MAX_ENTRIES, columns: MAX_COLUMNS };
+
+  /** Returns whether the row may turn out to be rare. */
+  see(row: number, tree: Tree): boolean {
+    this.#cursor.row = row;
+    this.#cursor.isRemembered = false;
+    this.#walk(tree, this.root);
+    return this.#cursor.isRemembered;
+  }
+
+  /** A line of text is told by its words, and by the numbers at each place in it. */
+  seeLine(row: number, text: string, numbers: (readonly [place: string, value: number])[]): void {
+    this.#cursor.row = row;
+    this.root.count++;
+    for (const word of wordsIn(text)) this.root.words.add(word, this.#cursor);
+    for (const [place, value] of numbers) this.#field(this.root, place)?.see(value, this.#cursor);
+  }
+
+  #field({ fields }: Profile, name: string): Profile | undefined {
+    const known = fields.get(name);
+    const added = known ? undefined : this.#added();
+    if (added) fields.set(name, added);
+    return known ?? added;
+  }
 
   /** Past the limit, new columns go unobserved. */
-  profile(column: Column | string): Profile | undefined {
-    if (!this.profiles.has(column) && this.profiles.size < MAX_COLUMNS)
-      this.profiles.set(column, new Profile(this.#room));
-    return this.profiles.get(column);
+  #added(): Profile | undefined {
+    return this.#cursor.columns-- > 0 ? new Profile() : undefined;
   }
 
-  /** Observes a row, or a value inside one. */
-  see(tree: Tree, column: Column | undefined, place: Place): Figure | undefined {
-    const profile = column && this.profile(column);
-    if (!column || !profile) return undefined;
-    if (isScalar(tree)) return this.#seeCell(tree, column, profile, place);
-    if (place.at.length >= MAX_ROW_DEPTH) return undefined;
-    const figures: Figure[] = [];
+  #walk(tree: Tree, profile: Profile): number {
+    const cursor = this.#cursor;
+    profile.count++;
+    if (isScalar(tree)) return profile.see(tree, cursor);
+    if (cursor.at.length >= MAX_ROW_DEPTH) return Number.NaN;
+    profile.hasItems ??= isMap(tree);
+    if (profile.hasItems || isList(tree)) {
+      profile.item ??= this.#added();
+      for (const [key, value] of entriesOf(tree)) this.#enter(key, value, profile.item);
+      return Number.NaN;
+    }
+    // A record too large to parse is seen only in its first fields.
+    const record = (
+      tree instanceof Large ? Object.fromEntries(tree.entries().take(MAX_COLUMNS)) : tree
+    ) as Record<string, Tree>;
+    const keys = Object.keys(record);
+    // Finds the line where 3 were ordered and 2 received, though both numbers are common.
+    const figures: [Profile, number][] = [];
     // A sum, so that the order of the keys does not matter.
     let keysHash = 0;
-    for (const [key, value] of entriesOf(tree)) {
-      const field = typeof key === "string" ? column.fields.get(key) : undefined;
-      const figure = this.see(value, field ?? column.item, { row: place.row, at: [...place.at, key] });
-      const child = field && this.profiles.get(field);
-      if (!child) continue;
-      profile.children.add(child);
-      keysHash += field.name.length ** 3 + (field.name.charCodeAt(0) || 0);
-      if (figure) figures.push(figure);
-    }
-    this.#compare(figures);
-    profile.seeFormat(`keys ${keysHash}`, place);
-    return undefined;
-  }
-
-  #seeCell(cell: Scalar, column: Column, profile: Profile, place: Place): Figure | undefined {
-    const [amount] = column.seen.amounts > 0 ? narrowed(amountsIn(cell), column) : [];
-    const value = Number(amount?.value.decimal);
-    if (amount) profile.seeNumber(value, place, String(cell));
-    else profile.seeText(String(cell), place);
-    return amount && { profile, value, place };
-  }
-
-  /** Finds the line where 3 were ordered and 2 received, though both numbers are common. */
-  #compare(figures: Figure[]): void {
-    const compared = figures.slice(-MAX_COMPARED);
-    for (const [index, left] of compared.entries()) {
-      const tallies = this.#equalities.get(left.profile) ?? new Map<Profile, Tally>();
-      this.#equalities.set(left.profile, tallies);
-      for (const right of compared.slice(index + 1)) {
-        const tally = tallies.get(right.profile) ?? new Tally(2, this.#room);
-        tallies.set(right.profile, tally);
-        tally.add(left.value === right.value ? "same" : "different", right.place);
+    for (const key of keys) {
+      const field = this.#field(profile, key);
+      const number = this.#enter(key, record[key] ?? null, field);
+      keysHash += key.length * 997 + (key.charCodeAt(0) || 0) * key.length;
+      if (!field || Number.isNaN(number)) continue;
+      for (const [other, its] of figures) {
+        const tally = field.equalities.get(other) ?? field.equalities.set(other, new Tally(2)).get(other);
+        tally?.add(its === number ? "same" : "different", cursor, key);
       }
+      if (figures.push([field, number]) >= MAX_COMPARED) figures.shift();
     }
+    const seen = profile.formats.add(String(keysHash), cursor);
+    if (!isCommon(seen))
+      remember(
+        seen,
+        keys.map((key) => profile.words.add(key, cursor, key)),
+      );
+    return Number.NaN;
   }
 
-  *#oddities(): Generator<Oddity> {
-    for (const profile of this.profiles.values()) yield* profile.oddities();
-    for (const tallies of this.#equalities.values()) {
-      for (const tally of tallies.values()) {
-        // Two numbers that happen to agree once are a coincidence.
-        const different = tally.seen?.get("different")?.places;
-        yield* tally.oddities().filter((oddity) => oddity.places === different);
-      }
-    }
+  #enter(key: Key, tree: Tree, profile: Profile | undefined): number {
+    this.#cursor.at.push(key);
+    const number = profile ? this.#walk(tree, profile) : Number.NaN;
+    this.#cursor.at.pop();
+    return number;
   }
 
   /** The rarest rows first, with one example of each oddity before a second of any. */
   rareRows(limit: number): RareRow[] {
     const rows = new Map<number, RareRow & { bits: number; total: number }>();
-    for (const { bits, places } of [...this.#oddities()].sort((a, b) => b.bits - a.bits)) {
+    for (const { bits, places } of [...this.root.oddities()].sort((a, b) => b.bits - a.bits)) {
       for (const [example, { row, at }] of places.entries()) {
         if (row === places[example - 1]?.row) continue;
         const found = rows.get(row) ?? { row, focus: [], bits: 0, total: 0 };
         rows.set(row, found);
         found.bits = Math.max(found.bits, example === 0 ? bits : bits / 4);
         found.total += bits;
-        if (found.focus.length < EXAMPLES && !found.focus.includes(at)) found.focus.push(at);
+        const isNew = at.length > 0 && !found.focus.some((path) => path.join() === at.join());
+        if (isNew && found.focus.length < EXAMPLES) found.focus.push(at);
       }
     }
     // A row that is odd in several ways wins a near tie.

@@ -5,11 +5,12 @@ import { unescaped } from "../../text/escapes.ts";
 import { pairsOf, plainly } from "../../text/words.ts";
 import { amountsIn } from "../table/amounts.ts";
 import type { Scalar } from "../table/tree.ts";
+import { MAX_ROWS } from "./detail.ts";
 
-export const MAX_NAMED_ROWS = 3;
 const MAX_TERMS = 1_000;
 const MAX_GROUPS = 500;
 const MAX_CELL_CHARS = 400;
+const MAX_REMEMBERED = 5_000;
 /** An id, an address or an amount is one word, with its inner marks. */
 const WORD = /[\p{L}\p{N}]+(?:[-_.,@/][\p{L}\p{N}]+)*/gu;
 const FILLER = new Set(
@@ -44,27 +45,45 @@ export class NamedRows {
   readonly #wanted: Set<string>;
   /** The rows, by the set of wanted terms that they hold. */
   readonly #groups = new Map<string, Group>();
+  /** Passes every cell that could hold a wanted term, and few others, for far less than it costs to be sure. */
+  readonly #mayHold: RegExp;
+  readonly #remembered = new Map<string, string[]>();
   #rows = 0;
 
   constructor(about: string) {
     this.#wanted = new Set(termsIn(about).slice(-MAX_TERMS));
+    // A word is spelt one way. Of an id or an amount, the last three digits before any mark stay together.
+    const anchors = [...this.#wanted].map(
+      (term) => /\d{1,3}(?!\d)/.exec(term)?.[0] ?? /[a-z]+/.exec(term)?.[0] ?? "&",
+    );
+    this.#mayHold = new RegExp([...new Set(anchors), "[^ -~]|[&\\\\]"].join("|"), "i");
   }
 
-  see(row: number, cells: () => Scalar[]): void {
+  #termsOf(cell: Scalar): string[] {
+    const text = String(cell ?? "").slice(0, MAX_CELL_CHARS);
+    if (!this.#mayHold.test(text)) return [];
+    const terms =
+      this.#remembered.get(text) ?? termsIn(unescaped(text)).filter((term) => this.#wanted.has(term));
+    if (this.#remembered.size < MAX_REMEMBERED) this.#remembered.set(text, terms);
+    return terms;
+  }
+
+  /** Returns whether the row may turn out to be named. */
+  see(row: number, cells: () => Scalar[]): boolean {
     this.#rows++;
-    if (this.#wanted.size === 0) return;
-    const text = cells()
-      .map((cell) => String(cell ?? "").slice(0, MAX_CELL_CHARS))
-      .join(" ");
-    const terms = [...new Set(termsIn(unescaped(text)).filter((term) => this.#wanted.has(term)))].sort();
+    const found: string[] = [];
+    for (const cell of this.#wanted.size > 0 ? cells() : [])
+      for (const term of this.#termsOf(cell)) found.push(term);
+    if (found.length === 0) return false;
+    const terms = [...new Set(found)].sort();
     const group = this.#groups.get(terms.join()) ?? { terms, count: 0, rows: [] };
-    if (terms.length > 0 && this.#groups.size < MAX_GROUPS) this.#groups.set(terms.join(), group);
-    if (group.count++ < MAX_NAMED_ROWS) group.rows.push(row);
+    if (this.#groups.size < MAX_GROUPS) this.#groups.set(terms.join(), group);
+    return group.count++ < MAX_ROWS && group.rows.push(row) > 0;
   }
 
   /** Whether a cell is one of those that were named. */
   holds(cell: Scalar): boolean {
-    return termsIn(String(cell).slice(0, MAX_CELL_CHARS)).some((term) => this.#wanted.has(term));
+    return this.#termsOf(cell).length > 0;
   }
 
   /** The best first. Rows that share their terms with too many others are not named by them. */
@@ -79,11 +98,11 @@ export class NamedRows {
       Math.log(this.#rows / holding([term])) * (/\d/.test(term) ? 2 : 1);
     const isTelling = ({ terms }: Group): boolean => terms.length > 1 || /\d|.{4}/.test(terms[0] ?? "");
     return groups
-      .filter((group) => isTelling(group) && holding(group.terms) <= MAX_NAMED_ROWS)
+      .filter((group) => isTelling(group) && holding(group.terms) <= MAX_ROWS)
       .map(({ terms, rows }) => ({ rows, weight: terms.reduce((sum, term) => sum + weightOf(term), 0) }))
       .filter(({ weight }) => weight > 0)
       .sort((a, b) => b.weight - a.weight)
       .flatMap(({ rows }) => rows)
-      .slice(0, MAX_NAMED_ROWS);
+      .slice(0, MAX_ROWS);
   }
 }

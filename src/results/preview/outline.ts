@@ -1,21 +1,21 @@
 import { isFields, type Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import type { Column } from "../table/columns.ts";
-import { readDocument, type Structured } from "../table/document.ts";
+import { readDocument } from "../table/document.ts";
+import { type Grid, textOf, USUAL_ROWS } from "../table/grid.ts";
 import {
   type Entry,
   entriesOf,
   isList,
+  isMap,
   isScalar,
   itemsOf,
-  Large,
   MIN_TABLE_ROWS,
-  PARSED_CHARS,
+  pathTo,
   type Tree,
 } from "../table/tree.ts";
 import type { Outline } from "./detail.ts";
-import { outlineRows } from "./rows.ts";
-import { keyText, sketch } from "./sketch.ts";
+import { outlineRows, type Row } from "./rows.ts";
+import { charsOf, keyText, rankOf, sketch } from "./sketch.ts";
 import { outlineText } from "./text.ts";
 
 /** A value up to this size is shown, not described. */
@@ -25,95 +25,92 @@ const ROW_CHARS = 1_000;
 const MAX_OUTLINES = 48;
 const NOTE_CHARS = 240;
 
-function charsOf(tree: Tree): number {
-  return tree instanceof Large
-    ? PARSED_CHARS
-    : typeof tree === "string"
-      ? tree.length
-      : JSON.stringify(tree).length;
+/** A record shows its plain values, then its largest parts, and names the fields that it has no room for. */
+function outlineRecord(tree: Tree, about: string, room: { outlines: number }): Outline {
+  const fields = [...entriesOf(tree)];
+  const ranked = fields
+    .map((field) => ({ field, rank: rankOf(field), chars: isScalar(field[1]) ? 0 : charsOf(field[1]) }))
+    .sort((a, b) => a.rank - b.rank || b.chars - a.chars)
+    .map(({ field }) => field);
+  const isLarge = ([, value]: Entry): boolean => charsOf(value) > SMALL_CHARS;
+  const large = fields.filter(isLarge).sort((a, b) => charsOf(b[1]) - charsOf(a[1]));
+  const outlines = new Map(large.map((field) => [field, outlineTree(field[1], about, room)]));
+
+  return (detail) => {
+    const chosen = new Set([
+      ...ranked.slice(0, detail.fields * 2).filter((field, at) => at < detail.fields || rankOf(field) === 0),
+      ...large.slice(0, detail.fields / 2),
+    ]);
+    const shown = fields
+      .filter((field) => chosen.has(field))
+      .map((field): [string, Json] => [
+        keyText(field[0]),
+        outlines.get(field)?.(detail) ?? sketch(field[1], detail, [], detail.depth - 1),
+      ]);
+    const others = fields.filter((field) => !chosen.has(field)).map(([key]) => keyText(key));
+    if (others.length > 0)
+      shown.push(["…", `${others.length} more: ${clip(others.join(), detail.nameChars)}`]);
+    return isList(tree) ? shown.map(([, value]) => value) : Object.fromEntries(shown);
+  };
 }
 
-class Outliner {
-  readonly #about: string;
-  readonly #sure: { count: boolean; totals: boolean };
-  #room = MAX_OUTLINES;
-
-  constructor({ flaw, doubt }: Structured, about: string) {
-    this.#about = about;
-    this.#sure = { count: !flaw, totals: !flaw && !doubt };
+export function outlineTree(tree: Tree, about: string, room = { outlines: MAX_OUTLINES }): Outline {
+  if (charsOf(tree) <= SMALL_CHARS || room.outlines-- <= 0) return (detail) => sketch(tree, detail);
+  if (typeof tree === "string") {
+    const inner = outlineOf(tree, about, room);
+    return (detail) => ({ string_chars: tree.length, holds: inner(detail) });
   }
-
-  /** `isRows` says that a list is the document's rows, however short it is. */
-  outline(tree: Tree, column: Column | undefined, isRows = false): Outline {
-    if ((charsOf(tree) <= SMALL_CHARS && !isRows) || this.#room-- <= 0)
-      return (detail) => sketch(tree, detail);
-    if (typeof tree === "string") {
-      const inner = outlineText(tree, this.#about);
-      return (detail) => ({ string_chars: tree.length, holds: inner(detail) });
-    }
-    if (isScalar(tree) || !column) return (detail) => sketch(tree, detail);
-    const opening = [...itemsOf(tree).take(MIN_TABLE_ROWS)];
-    const isTable =
-      isRows || opening.length === MIN_TABLE_ROWS || opening.every((item) => charsOf(item) <= ROW_CHARS);
-    return column.item && (isList(tree) ? isTable : column.seen.records === 0)
-      ? outlineRows(tree, column.item, this.#about, this.#sure)
-      : this.#record(tree, column);
-  }
-
-  /** The first fields, and the largest wherever they stand, each described in its own right. */
-  #record(tree: Tree, column: Column): Outline {
-    const fields = [...entriesOf(tree)];
-    const sizes = new Map(fields.map((field) => [field, charsOf(field[1])]));
-    const size = (field: Entry): number => sizes.get(field) ?? 0;
-    const bySize = fields.filter((field) => size(field) > SMALL_CHARS).sort((a, b) => size(b) - size(a));
-    const outlines = new Map(
-      bySize.map((field) => [
-        field,
-        this.outline(field[1], column.fields.get(String(field[0])) ?? column.item),
-      ]),
+  const opening = [...itemsOf(tree).take(MIN_TABLE_ROWS)];
+  const isTable = isList(tree)
+    ? opening.length === MIN_TABLE_ROWS || opening.every((item) => charsOf(item) <= ROW_CHARS)
+    : isMap(tree);
+  if (!isTable) return outlineRecord(tree, about, room);
+  const rows = (): IteratorObject<Row> =>
+    entriesOf(tree).map(([key, value]) =>
+      typeof key === "number" ? { label: pathTo("", key), value } : { label: keyText(key), key, value },
     );
+  return outlineRows(rows, about);
+}
 
-    return (detail) => {
-      const largest = bySize.slice(0, detail.fields);
-      const shown = fields
-        .filter((field, index) => index < detail.fields || largest.includes(field))
-        .map((field): [string, Json] => {
-          const outline = largest.includes(field) ? outlines.get(field) : undefined;
-          return [
-            keyText(field[0]),
-            outline ? outline(detail) : sketch(field[1], detail, [], detail.depth - 1),
-          ];
-        });
-      if (fields.length > shown.length) shown.push(["…", `${fields.length - shown.length} more`]);
-      return isList(tree) ? shown.map(([, value]) => value) : Object.fromEntries(shown);
-    };
-  }
+function outlineGrid(grid: Grid, about: string): Outline {
+  const rows = (): IteratorObject<Row> =>
+    grid
+      .entries()
+      .filter(({ role }) => USUAL_ROWS.includes(role))
+      .map((entry) => ({
+        label: `line ${entry.line.number}`,
+        value: grid.rowOf(entry),
+        text: textOf(entry),
+      }));
+  const table = outlineRows(rows, about, grid.names);
+  const [doubtful, outside] = [grid.quote("doubtful"), grid.quote("aside", "stray")];
+  return (detail) => ({
+    ...(table(detail) as object),
+    ...(doubtful && { may_not_be_rows: clip(doubtful, detail.nameChars) }),
+    ...(outside && { outside: clip(outside, detail.nameChars) }),
+  });
 }
 
 /** A result, read once, that can be told at any level of detail. */
-export function outlineOf(text: string, about: string): Outline {
+export function outlineOf(text: string, about: string, room = { outlines: MAX_OUTLINES }): Outline {
   const document = readDocument(text);
   if (document.format === "text") return outlineText(document.text, about);
-  const { format, root, columns, outside, flaw, doubt } = document;
-  const outline = new Outliner(document, about).outline(root, columns, format !== "json" && isList(root));
-  const problem = flaw ?? doubt;
-  const hasOutside = !entriesOf(outside).next().done;
-  if (!problem && !hasOutside) return outline;
-  // The few lines outside a table are all different, so several are shown.
-  const lines = isList(outside) ? [...itemsOf(outside).take(MAX_OUTLINES)] : undefined;
+  const { root, grid, outside, flaw } = document;
+  // The rows of a torn table cannot be counted, but its lines can still be shown.
+  const outline =
+    flaw && grid
+      ? outlineText(text, about)
+      : grid
+        ? outlineGrid(grid, about)
+        : outlineTree(root, about, room);
+  const around = !grid && isFields(outside) ? outlineTree(outside, about, room) : undefined;
+  if (!flaw && !around) return outline;
   return (detail) => {
     const told = outline(detail);
-    const shown = lines
-      ?.slice(0, Math.ceil(detail.fields / 4))
-      .map((line) => sketch(line, { ...detail, stringChars: detail.stringChars * 2 }));
+    const { rows: _, ...uncounted } = isFields(told) ? told : { result: told };
     return {
-      ...(problem && { problem: clip(problem, NOTE_CHARS) }),
-      ...(isFields(told) ? told : { result: told }),
-      ...(hasOutside && {
-        outside: shown
-          ? [...shown, ...(shown.length < (lines?.length ?? 0) ? ["…"] : [])]
-          : sketch(outside, detail),
-      }),
+      ...(flaw ? { problem: clip(flaw, NOTE_CHARS), ...uncounted } : isFields(told) ? told : uncounted),
+      ...(around && { outside: around(detail) }),
     };
   };
 }

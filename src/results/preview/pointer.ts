@@ -1,6 +1,6 @@
 import { byteLength } from "../../core/text.ts";
-import { fits, fittingStart } from "../fit.ts";
-import { type Detail, LEAST_DETAIL, MORE_DETAIL } from "./detail.ts";
+import { fits } from "../fit.ts";
+import { fullest } from "./detail.ts";
 import { outlineOf } from "./outline.ts";
 
 /** The largest result that can be previewed and queried inside an isolate's 128 MB. */
@@ -26,19 +26,5 @@ export function pointerTo(ref: string, text: string, options: PointerOptions = {
     if (fits(own, POINTER_TOKENS)) return own;
     described = typeof options.preview === "string" ? options.preview : JSON.stringify(options.preview);
   }
-  const outline = outlineOf(described, options.about ?? "");
-  const fitting = (detail: Detail): string | undefined => {
-    const candidate = pointer(outline(detail));
-    return fits(candidate, POINTER_TOKENS) ? candidate : undefined;
-  };
-  const fullest = fitting(Object.assign({}, LEAST_DETAIL, ...MORE_DETAIL));
-  if (fullest) return fullest;
-
-  let detail = LEAST_DETAIL;
-  for (const more of MORE_DETAIL) {
-    if (fitting({ ...detail, ...more })) detail = { ...detail, ...more };
-  }
-  return (
-    fitting(detail) ?? pointer(`${fittingStart(JSON.stringify(outline(detail)), POINTER_TOKENS * 0.8)}…`)
-  );
+  return fullest(outlineOf(described, options.about ?? ""), pointer, POINTER_TOKENS);
 }

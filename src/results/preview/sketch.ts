@@ -6,73 +6,54 @@ import {
   isList,
   isMap,
   isScalar,
-  itemsOf,
   type Key,
   Large,
+  sizeOf,
   type Tree,
 } from "../table/tree.ts";
 import type { Detail } from "./detail.ts";
 
 const MAX_KEY_CHARS = 60;
-const MAX_COUNTED_ENTRIES = 10_000;
-const MAX_KEY_DEPTH = 8;
-const SAMPLED_ITEMS = 20;
+const LARGE_CHARS = 1_000_000;
 
 export const keyText = (key: Key): string => clip(String(key), MAX_KEY_CHARS);
 
-function isLongerThan(tree: Tree, chars: number): boolean {
-  return tree instanceof Large || JSON.stringify(tree).length > chars;
+export function charsOf(tree: Tree): number {
+  if (tree instanceof Large) return LARGE_CHARS;
+  return typeof tree === "string" ? tree.length : JSON.stringify(tree).length;
 }
 
-/** The names inside a value that is not shown, such as "{id,lines[{sku,qty}]}", so that a query needs no guess. */
-function keysOf(trees: Tree[], depth = 0): string {
-  const containers =
-    depth < MAX_KEY_DEPTH ? trees.filter((tree) => !isScalar(tree)).slice(0, SAMPLED_ITEMS) : [];
-  const [first] = containers;
-  if (first === undefined) return "";
-  const entries = containers.flatMap((tree) => [...entriesOf(tree).take(SAMPLED_ITEMS)]);
-  const inner = (those: Entry[]): string =>
-    keysOf(
-      those.map(([, value]) => value),
-      depth + 1,
-    );
-  if (isList(first) || isMap(first)) return `[${inner(entries)}]`;
-  return `{${Array.from(
-    Map.groupBy(entries, ([key]) => key),
-    ([key, those]) => keyText(key) + inner(those),
-  ).join()}}`;
-}
+/** Plain values come first, since they are cheap and say the most, and empty ones last. */
+export const rankOf = ([, value]: Entry): number =>
+  value === null || value === "" ? 2 : Number(!isScalar(value));
 
-/** A value cut down to `detail`. What lies at the `focus` paths is always kept, and `omitted` fields never. */
-export function sketch(
-  tree: Tree,
-  detail: Detail,
-  focus: Key[][] = [],
-  depth = detail.depth,
-  omitted?: ReadonlySet<Key>,
-): Json {
+/** A value cut down to `detail`. What lies at the `focus` paths is always kept. */
+export function sketch(tree: Tree, detail: Detail, focus: Key[][] = [], depth = detail.depth): Json {
   if (isScalar(tree))
     return typeof tree === "string" ? clip(tree, detail.stringChars * (focus.length > 0 ? 3 : 1)) : tree;
+  const inside = (key: Key): Key[][] => focus.filter((path) => path[0] === key).map((path) => path.slice(1));
+  const told = ([key, value]: Entry): [string, Json] => [
+    keyText(key),
+    sketch(value, detail, inside(key), depth - 1),
+  ];
+  const isShort = charsOf(tree) <= detail.stringChars * (depth < 0 ? 1 : 2);
+
   // Elements of a list, and rows of a map, are alike: one stands for the rest.
   const areAlike = isList(tree) || isMap(tree);
-  const isTooDeep = depth < 0 || (depth === 0 && areAlike && !itemsOf(tree).take(1).every(isScalar));
-  const isCut = isTooDeep && focus.length === 0 && isLongerThan(tree, detail.stringChars);
-  const examples = focus.some((path) => path.length > 0) ? 0 : 1;
-  const limit = isCut ? 0 : areAlike && isLongerThan(tree, detail.stringChars * 2) ? examples : detail.fields;
-  const shown: [string, Json][] = [];
-  let more = 0;
-  for (const [key, value] of entriesOf(tree)) {
-    if (omitted?.has(key)) continue;
-    const inside = focus.filter((path) => path[0] === key).map((path) => path.slice(1));
-    if (shown.length + more < limit || inside.length > 0)
-      shown.push([keyText(key), sketch(value, detail, inside, depth - 1)]);
-    else if (++more >= MAX_COUNTED_ENTRIES && focus.length === 0) break;
+  const entries = entriesOf(tree);
+  let shown: Entry[];
+  if (areAlike) {
+    const examples = isShort ? detail.fields : Number(depth > 0 && focus.length === 0);
+    shown = [...entries.filter(([key], at) => at < examples || inside(key).length > 0)];
+  } else {
+    const all = [...entries];
+    const chosen = all
+      .toSorted((a, b) => rankOf(a) - rankOf(b))
+      .slice(0, depth < 0 && !isShort && focus.length === 0 ? 0 : detail.fields);
+    shown = all.filter((entry) => chosen.includes(entry) || inside(entry[0]).length > 0);
   }
-  const count = `${more}${more === MAX_COUNTED_ENTRIES && focus.length === 0 ? "+" : ""}`;
-  if (isCut) {
-    const keys = clip(keysOf([tree]), detail.stringChars * 4);
-    return areAlike ? `${count} items ${keys === "[]" ? "" : keys}`.trim() : keys;
-  }
-  if (isList(tree)) return [...shown.map(([, value]) => value), ...(more ? [`… ${count} more`] : [])];
-  return Object.fromEntries(more ? [...shown, ["…", `${count} more`]] : shown);
+  const more = sizeOf(tree) - shown.length;
+  if (shown.length === 0 && more > 0) return `${more} ${areAlike ? "items" : "fields"}`;
+  if (isList(tree)) return [...shown.map((entry) => told(entry)[1]), ...(more ? [`… ${more} more`] : [])];
+  return Object.fromEntries([...shown.map(told), ...(more ? [["…", `${more} more`]] : [])]);
 }

@@ -2,7 +2,7 @@ import type { Json } from "../../core/json.ts";
 import { charBoundary, clip } from "../../core/text.ts";
 import { type Line, linesOf, recordAround, type Span } from "../table/lines.ts";
 import { Census } from "./census.ts";
-import { MAX_FIRST_ROWS, MAX_RARE_ROWS, type Outline, section } from "./detail.ts";
+import { MAX_ROWS, type Outline, section } from "./detail.ts";
 import { NamedRows } from "./named.ts";
 
 const MAX_LINE_CHARS = 4_000;
@@ -17,17 +17,15 @@ export function outlineText(text: string, about: string): Outline {
   let last: Line | undefined;
   for (const line of linesOf(text)) {
     last = line;
-    const place = { row: line.number, at: [] };
     const words = textOf(line);
-    census.profile("line")?.seeFormat("line", place);
-    census.profile("line")?.seeWords(words, place);
+    // In a log, "took=31ms" is a number too.
+    const numbers = words.split(/\s+/, MAX_LOG_FIELDS).flatMap((field, at) => {
+      const digits = /^(?:\w+=)?(-?\d+(?:\.\d+)?)[a-z%]{0,2},?$/.exec(field)?.[1];
+      return digits ? [[`field ${at}`, Number(digits)] as const] : [];
+    });
+    census.seeLine(line.number, words, numbers);
     named.see(line.number, () => [words]);
     if (headings.length <= MAX_HEADINGS && /^#{1,3} \S/.test(words)) headings.push(words);
-    for (const [index, field] of words.split(/\s+/, MAX_LOG_FIELDS).entries()) {
-      // In a log, "took=31ms" is a number too.
-      const source = /^(?:\w+=)?(-?\d+(?:\.\d+)?)[a-z%]{0,2},?$/.exec(field)?.[1];
-      if (source) census.profile(`field ${index}`)?.seeNumber(Number(source), place);
-    }
   }
   /** These lines in this order, with one line of each record. */
   const found = (numbers: number[]): { line: Line; record: Span | undefined }[] =>
@@ -38,9 +36,9 @@ export function outlineText(text: string, about: string): Outline {
         ({ record }, at, all) =>
           !record || at === all.findIndex((other) => other.record?.start === record.start),
       );
-  const rare = found(census.rareRows(MAX_RARE_ROWS + MAX_FIRST_ROWS).map(({ row }) => row));
+  const rare = found(census.rareRows(MAX_ROWS * 2).map(({ row }) => row));
   const asked = found(named.best());
-  const opening = [...linesOf(text).take(MAX_FIRST_ROWS)];
+  const opening = [...linesOf(text).take(MAX_ROWS)];
 
   return (detail) => {
     const lineChars = detail.stringChars * 2;

@@ -1,121 +1,155 @@
+// Answers a query. Where the document has two readings, the query is run under each, and the answer gives both or asks.
 import { ToolError } from "../../core/errors.ts";
 import { clip, messageOf } from "../../core/text.ts";
-import { COMMA, DAY_FIRST, MONTH_FIRST, POINT, YEAR_FIRST } from "../table/cells.ts";
+import { fits, MAX_CHARS_PER_TOKEN } from "../fit.ts";
+import { fullest } from "../preview/detail.ts";
+import { outlineTree } from "../preview/outline.ts";
+import { YEAR_FIRST } from "../table/cells.ts";
 import type { Document, Structured } from "../table/document.ts";
-import { Binder } from "./bind.ts";
-import { literal, parseQuery } from "./dialect.ts";
-import { evaluate, hold, written } from "./evaluate.ts";
-import { type Doubt, Values } from "./values.ts";
+import { type Role, USUAL_ROWS } from "../table/grid.ts";
+import { entriesOf, isList, isScalar, type Tree } from "../table/tree.ts";
+import { parseQuery } from "./dialect.ts";
+import { evaluate } from "./evaluate.ts";
+import { READINGS } from "./functions.ts";
+import { Run } from "./run.ts";
+import type { Doubt } from "./values.ts";
 
 export interface Answer {
-  /** The wanted stretch of the answer, which is compact JSON. */
-  text: string;
+  /** Compact JSON. */
+  content: string;
   notes: string[];
 }
 
-type Range = [fromChars: number, toChars: number];
-
-const CONVENTIONS: Record<number, string> = {
-  [POINT]: "a decimal point",
-  [COMMA]: "a decimal comma",
-  [DAY_FIRST]: "the day first",
-  [MONTH_FIRST]: "the month first",
-  [YEAR_FIRST]: "the year first",
-};
 const QUOTED_ANSWER_CHARS = 160;
+/** An outline leaves this share of a page for its notes. */
+const OUTLINE_SHARE = 0.5;
+const TOO_LARGE =
+  "The answer is too large to show, so this is only its outline. Filter, pick fields or take a slice, as in QUERY | [0:20].";
 
-function run(
-  document: Structured,
-  query: string,
-  [from, to]: Range,
-  guess: number,
-): Answer & { doubts: Values["doubts"] } {
-  const values = new Values(guess);
-  const binder = new Binder(document, values, query);
-  const [node] = binder.bind(parseQuery(query), document.columns);
-  const kept: string[] = [];
-  let at = 0;
-  try {
-    for (const piece of written(evaluate(node, binder.needsWhole ? hold(document.root) : document.root))) {
-      if (at + piece.length > from) kept.push(piece.slice(Math.max(0, from - at), to - at));
-      at += piece.length;
-      if (at >= to) break;
-    }
-  } catch (error) {
-    if (error instanceof ToolError) throw error;
-    throw new ToolError(`The query failed (${messageOf(error)}). Change it, or use search.`);
-  } finally {
-    // The library keeps the last value that it was given.
-    evaluate(literal(null), null);
+/** A tree as compact JSON, in pieces. Only as much is computed as is read. */
+function* written(tree: Tree): Generator<string> {
+  if (isScalar(tree)) {
+    yield JSON.stringify(tree);
+    return;
   }
-  const text = kept.join("");
-  const isNothing = from === 0 && (text === "null" || text === "[]");
-  const notes = [
-    ...(isNothing ? ["Nothing matched."] : []),
-    ...values.notes.values(),
-    ...binder.remarks(isNothing || text === "0"),
-    ...document.notes,
-    ...(document.doubt ? [document.doubt] : []),
-  ];
-  return { text, notes, doubts: values.doubts };
+  let separator = "";
+  yield isList(tree) ? "[" : "{";
+  for (const [key, value] of entriesOf(tree)) {
+    yield typeof key === "string" ? `${separator}${JSON.stringify(key)}:` : separator;
+    yield* written(value);
+    separator = ",";
+  }
+  yield isList(tree) ? "]" : "}";
 }
+
+function attempt(run: Run, maxTokens: number): Answer | ToolError {
+  try {
+    const { value } = evaluate(parseQuery(run.query), run.root, { run, variables: new Map() });
+    let content = "";
+    for (const piece of written(value)) {
+      content += piece;
+      if (content.length > maxTokens * MAX_CHARS_PER_TOKEN) break;
+    }
+    if (fits(JSON.stringify(content), maxTokens))
+      return {
+        content,
+        notes: [...(/^(?:null|\[\])$/.test(content) ? ["Nothing matched."] : []), ...run.notes()],
+      };
+    const outline = fullest(outlineTree(value, ""), JSON.stringify, maxTokens * OUTLINE_SHARE);
+    return { content: outline, notes: [TOO_LARGE, ...run.notes()] };
+  } catch (error) {
+    return error instanceof ToolError
+      ? error
+      : new ToolError(`The query failed (${messageOf(error)}). Change it, or use search.`);
+  }
+}
+
+const gist = (outcome: Answer | ToolError): string =>
+  clip(outcome instanceof ToolError ? "an error" : outcome.content, QUOTED_ANSWER_CHARS);
+const agree = (a: Answer, b: Answer | ToolError): boolean =>
+  !(b instanceof ToolError) && a.content === b.content;
 
 function explained([kind, { cell, conventions }]: [string, Doubt]): string {
   const parts = conventions.includes(YEAR_FIRST) ? "year, day and month" : "day and month";
-  const what = kind === "date" ? `The ${parts} are ambiguous` : "The decimal mark is ambiguous";
-  return `${what} in ${cell}, and no other cell settles it.`;
+  return `${kind === "date" ? `The ${parts} are` : "The decimal mark is"} ambiguous in ${cell}, and no other cell settles it.`;
 }
 
-/** The answer if the rows that may or may not be totals were taken the other way. */
-function otherAnswer({ otherwise }: Structured, query: string, range: Range): string | undefined {
-  const other = otherwise?.();
-  try {
-    return other && other.format !== "text" ? run(other, query, range, 0).text : undefined;
-  } catch (error) {
-    if (error instanceof ToolError) return undefined;
-    throw error;
-  }
+/** Throws if the answer depends on how an amount or a date is read. */
+function askWhichReading(
+  document: Structured,
+  { query, values }: Run,
+  first: Answer,
+  roles: readonly Role[],
+  maxTokens: number,
+): void {
+  const namesOf = (conventions: number[]): string[] =>
+    Object.keys(READINGS).filter((name) => conventions.includes(READINGS[name] as number));
+  let wrappings = values.doubts.size > 0 ? ["…"] : [];
+  for (const { conventions } of values.doubts.values())
+    wrappings = wrappings.flatMap((inner) => namesOf(conventions).map((name) => `${name}(${inner})`));
+  const outcomes = wrappings.map((wrapping) =>
+    attempt(
+      new Run(
+        document,
+        wrapping.replace("…", () => query),
+        roles,
+      ),
+      maxTokens,
+    ),
+  );
+  if (outcomes.every((outcome) => agree(first, outcome))) return;
+  throw new ToolError(
+    [
+      ...Array.from(values.doubts, explained),
+      ...outcomes.map((outcome, at) => `${wrappings[at]} gives ${gist(outcome)}.`),
+      "If you know how this source writes them, wrap the query in that function. Otherwise give both, or ask.",
+    ].join(" "),
+  );
 }
 
-/** A query that meets an ambiguous cell is run under each reading, and is answered only if they all agree. */
-export function answer(document: Document, query: string, range: Range): Answer {
+export function answer(document: Document, query: string, maxTokens: number): Answer {
   if (document.format === "text") {
     const why = document.fault
       ? `is malformed (${document.fault})`
       : "is not JSON or XML, and has no rows of CSV or HTML";
     throw new ToolError(`This result ${why}, so it cannot be queried. Use search or a cursor.`);
   }
-  if (document.flaw)
-    throw new ToolError(`No figure from this result would be sure. ${document.flaw} Use search or a cursor.`);
+  const run = new Run(document, query, USUAL_ROWS);
+  const first = attempt(run, maxTokens);
+  const quote = (...roles: Role[]): string =>
+    run.grids
+      .map((grid) => grid.quote(...roles))
+      .filter(Boolean)
+      .join(", ");
+  const taking = (...roles: Role[]): Answer | ToolError =>
+    attempt(new Run(document, query, roles), maxTokens);
+  const [doubtful, strays, seconds, asides] = [
+    quote("doubtful"),
+    quote("stray"),
+    quote("second"),
+    quote("aside"),
+  ];
 
-  const first = run(document, query, range, 0);
-  const other = otherAnswer(document, query, range);
-  if (other !== undefined && other !== first.text)
-    first.notes.push(`Taken the other way, the answer is ${clip(other, QUOTED_ANSWER_CHARS)}.`);
-  if (first.doubts.size === 0) return first;
-  const guesses = [...first.doubts.values()].reduce(
-    (all, { conventions }) => all.flatMap((guess) => conventions.map((convention) => [...guess, convention])),
-    [[]] as number[][],
-  );
-  const answers = guesses.map((guess) => ({
-    guess,
-    text: run(
-      document,
-      query,
-      range,
-      guess.reduce((bits, bit) => bits | bit),
-    ).text,
-  }));
-  if (answers.every(({ text }) => text === first.text)) return first;
-  const readings = answers.map(
-    ({ guess, text }) =>
-      `With ${guess.map((bit) => CONVENTIONS[bit]).join(" and ")}, the answer is ${clip(text, QUOTED_ANSWER_CHARS)}.`,
-  );
-  throw new ToolError(
-    [
-      ...Array.from(first.doubts, explained),
-      ...readings,
-      "Use one only if you know how this source writes them.",
-    ].join(" "),
-  );
+  const without = doubtful ? taking("row") : first;
+  const doubt = `Counted, though each may be a total or a remark and not a row: ${doubtful}.`;
+  if (first instanceof ToolError)
+    throw without instanceof ToolError
+      ? first
+      : new ToolError(`${first.message} ${doubt} Without those, the answer is ${gist(without)}.`);
+  askWhichReading(document, run, first, USUAL_ROWS, maxTokens);
+
+  const withAll = strays || seconds ? taking(...USUAL_ROWS, "stray", "second") : first;
+  const notes = [
+    !agree(first, without) && `${doubt} Without those, the answer is ${gist(without)}.`,
+    asides && `Not rows, and not counted: ${asides}.`,
+    strays && `Not counted, since they stand apart from the rows: ${strays}.`,
+    seconds && `A short line under a row is that row's field "continued": ${seconds}.`,
+    !(withAll instanceof ToolError) &&
+      !agree(first, withAll) &&
+      `If those lines are rows of their own, the answer is ${gist(withAll)}.`,
+  ];
+  return {
+    content: first.content,
+    notes: [...(notes.filter((note) => typeof note === "string" && note !== "") as string[]), ...first.notes],
+  };
 }

@@ -6,7 +6,6 @@ import { exactNumber } from "../table/json.ts";
 
 export type Node = ReturnType<typeof compile>;
 
-/** The library does not look at a literal's value, so one can also carry a function. */
 export const literal = (value: unknown): Node => ({ type: "Literal", value }) as Node;
 
 const TOKENS =

@@ -1,172 +1,242 @@
-// Runs a query within an isolate's memory. The library evaluates everything that can be held. This file only
-// follows a path into a document that cannot be, and passes its rows to the library one at a time.
-import { register, TreeInterpreter, TYPE_ANY } from "@jmespath-community/jmespath";
+// Runs the library's syntax tree over cells. Lists are produced one item at a time, so a filter or a sum over a large
+// table holds one row. Where strict JMESPath gives null for a path that leads nowhere, which a sum would turn into 0,
+// this does what was plainly meant, or else says what is there.
+import { TreeInterpreter } from "@jmespath-community/jmespath";
 import { ToolError } from "../../core/errors.ts";
-import type { Json } from "../../core/json.ts";
+import { isFields } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
+import { plainly } from "../../text/words.ts";
+import type { Column } from "../table/columns.ts";
+import { isList, isScalar, Large, sizeOf } from "../table/tree.ts";
 import {
-  type Entry,
-  entriesOf,
-  isList,
-  isScalar,
-  itemsOf,
-  Large,
-  largeList,
-  sizeOf,
-  type Tree,
-  treeOf,
-} from "../table/tree.ts";
-import { literal, type Node } from "./dialect.ts";
+  type Cell,
+  childOf,
+  explained,
+  isRecord,
+  listOf,
+  Made,
+  type Member,
+  membersOf,
+  NOTHING,
+  namesIn,
+  Room,
+} from "./cell.ts";
+import type { Node } from "./dialect.ts";
+import { arithmetic, call, compare } from "./functions.ts";
+import type { Run } from "./run.ts";
 
-/** What a query may hold at once, counted as by `weightOf`. */
-const MAX_HELD_BYTES = 24 * 1024 * 1024;
-/** What a query may build in all. It bounds the time of one whose projections multiply. */
-const MAX_BUILT_BYTES = 64 * MAX_HELD_BYTES;
-const CALL = "caseboard_call";
-const METER = "caseboard_meter";
-
-// The library's own way of extension is a named function. These take the code to run as their first argument.
-for (const name of [CALL, METER]) {
-  const run = ([work, ...values]: unknown[]): Json => (work as (...values: unknown[]) => Json)(...values);
-  register(name, run, [{ types: [TYPE_ANY], variadic: true }], { override: true });
+export interface Scope {
+  run: Run;
+  variables: ReadonlyMap<string, Cell>;
+  /** The name under which the answer gives what is being worked out. */
+  label?: string;
+  isInFilter?: boolean;
 }
 
-/** A node that passes the values of `children` to `work`. */
-export function calling(work: (...values: Json[]) => Json, children: Node[], name = CALL): Node {
-  return { type: "Function", name, children: [literal(work), ...children] };
-}
+type Projection = Node & { type: "Projection" | "ValueProjection" | "FilterProjection" };
 
-function tooLarge(): never {
-  throw new ToolError(
-    `This query needs more than the ${MAX_HELD_BYTES / 1024 / 1024} MB of memory that a query may hold. ` +
-      "Filter or pick fields first, as in max(orders[].total) or sort_by(orders[?late], &total), or use search.",
-  );
-}
+/** A field's name without what a model may spell differently: case, accents, spaces and underscores. */
+const bare = (name: string): string => plainly(name).replace(/[^\p{L}\p{N}]/gu, "");
 
-/** Roughly the heap that `value` takes, or a figure past the limit as soon as it is known to be over. */
-function weightOf(value: unknown): number {
-  if (typeof value === "string") return 24 + value.length * 2;
-  if (typeof value !== "object" || value === null) return 16;
-  let bytes = 56;
-  for (const item of Array.isArray(value) ? value : Object.values(value)) {
-    bytes += weightOf(item);
-    if (bytes > MAX_HELD_BYTES) break;
+/** The nearest column of this name at any depth below `column`. */
+function findBelow(column: Column | undefined, name: string): Column | undefined {
+  const queue = column ? [column] : [];
+  for (const { fields, item } of queue) {
+    for (const [key, field] of fields) if (bare(key) === bare(name)) return field;
+    queue.push(...fields.values(), ...(item ? [item] : []));
   }
-  return bytes;
+  return undefined;
 }
 
-/** Wraps nodes so that a query such as `[@,@]|[@,@]|…` is stopped before it builds something enormous. */
-export function newMeter(): (node: Node) => Node {
-  let builtBytes = 0;
-  const weigh = (value: Json): Json => {
-    const bytes = weightOf(value);
-    builtBytes += bytes;
-    if (builtBytes > MAX_BUILT_BYTES) throw new ToolError("This query takes too long. Make it simpler.");
-    return bytes > MAX_HELD_BYTES ? tooLarge() : value;
+function noField(name: string, at: Cell): never {
+  const elsewhere = findBelow(at.column, name) ?? findBelow(at.column?.root, name);
+  const advice = elsewhere ? ` That field is at ${elsewhere.path}.` : "";
+  throw new ToolError(`There is no field ${JSON.stringify(clip(name, 60))}. ${explained(at)}${advice}`);
+}
+
+function ownField(key: string, at: Cell): Cell | undefined {
+  const { value } = at;
+  if (value instanceof Large) return membersOf(at).find(([own]) => own === key)?.[1];
+  return isFields(value) && Object.hasOwn(value, key) ? childOf(at, key, value[key] ?? null) : undefined;
+}
+
+function field(name: string, from: Cell, scope: Scope): Cell {
+  const { run } = scope;
+  const at = run.opened(from);
+  const { value, column } = at;
+  const own = isRecord(at) ? ownField(name, at) : undefined;
+  if (own) return own;
+  const outside = name === "outside" && run.outsideOf(at);
+  if (outside) return outside;
+  if (isScalar(value))
+    return value === null || value === "" || column?.seen.records ? NOTHING : noField(name, at);
+  if (isList(value)) {
+    const names = [...(column?.item?.fields.keys() ?? [])];
+    if (column?.item?.seen.records && !names.some((key) => bare(key) === bare(name)))
+      // A preview says "rows" of every list, so a model takes that for its name.
+      return name === "rows" ? at : noField(name, at);
+    return listOf(() =>
+      run
+        .flattened(listOf(() => run.itemsOf(at).map((item) => field(name, item, scope))))
+        .filter((cell) => cell.value !== null),
+    );
+  }
+  const alike = column?.fields.has(name)
+    ? [name]
+    : namesIn(at).filter((key) => bare(key) && bare(key) === bare(name));
+  const [key] = alike;
+  if (key !== undefined && alike.length === 1) return ownField(key, at) ?? childOf(at, key, null);
+  const mayLackIt = column
+    ? column.isOpen || column.seen.maps > 0
+    : !(value instanceof Made) || value.isGroups;
+  return mayLackIt ? NOTHING : noField(name, at);
+}
+
+/** In `state == "late"` the double quotes mean text, unless there is such a field. */
+export function operand(node: Node, at: Cell, scope: Scope): Cell {
+  const isQuoted = node.type === "Field" && scope.run.query.includes(JSON.stringify(node.name));
+  return isQuoted && !namesIn(at).includes(node.name) ? { value: node.name } : evaluate(node, at, scope);
+}
+
+function leadsWithIndex(node: Node): boolean {
+  if (node.type === "IndexExpression" && node.left.type === "Identity") return true;
+  return "left" in node && leadsWithIndex(node.left);
+}
+
+function project(node: Projection, at: Cell, scope: Scope): Cell {
+  const { run } = scope;
+  const left = evaluate(node.left, at, scope);
+  const isSlice = node.left.type === "IndexExpression" && node.left.right.type === "Slice";
+  if (isSlice && typeof left.value === "string") return evaluate(node.right, left, scope);
+  const base = run.opened(left);
+  if (base.value === null) return NOTHING;
+  const each = (item: Cell, label = scope.label): Cell => {
+    const result = evaluate(node.right, item, label === scope.label ? scope : { ...scope, label });
+    return result.parent ? result : { ...result, parent: item };
   };
-  return (node) => calling(weigh, [node], METER);
-}
+  if (node.type === "ValueProjection" && base.value instanceof Made && base.value.isGroups)
+    return {
+      value: new Made("groups", () => membersOf(base).map(([key, group]) => [key, each(group, String(key))])),
+    };
 
-/** All of a tree as plain JSON, if it fits. */
-export function hold(tree: Tree, room = { bytes: MAX_HELD_BYTES }): Json {
-  if (tree instanceof Large) {
-    if (tree.isList) return Array.from(itemsOf(tree), (item) => hold(item, room));
-    const entries = tree
-      .entries()
-      .map(([key, value]): Entry => [hold(key, room) as string, hold(value, room)]);
-    return treeOf(false, [...entries]) as Json;
+  let items = (): IteratorObject<Cell> =>
+    node.type === "ValueProjection" ? run.membersOf(base) : run.itemsOf(base);
+  if (node.type === "FilterProjection") {
+    const inFilter = { ...scope, isInFilter: true };
+    // In orders[?paid].items[?late], the second filter is handed one list for each order, and means their items.
+    const isOfRows = ({ value, column }: Cell): boolean =>
+      node.left.type.endsWith("Projection") && isList(value) && !column?.parent?.item;
+    items = () =>
+      run
+        .itemsOf(base)
+        .flatMap((item) => (isOfRows(item) ? run.itemsOf(item) : [item]))
+        .filter((item) => run.values.isTrue(evaluate(node.condition, item, inFilter)));
   }
-  room.bytes -= weightOf(tree);
-  return room.bytes < 0 ? tooLarge() : tree;
+  // In [?late][0], the index means the first match, since a row has no first item.
+  if (leadsWithIndex(node.right) && !isList(items().find(() => true)?.value ?? null))
+    return evaluate(node.right, listOf(items), scope);
+  const results = listOf(() =>
+    items()
+      .map((item) => each(item))
+      .filter(({ value }) => value !== null),
+  );
+  return node.right.type === "FilterProjection" ? listOf(() => run.flattened(results)) : results;
 }
 
-export function evaluate(node: Node, tree: Tree): Tree {
-  if (!(tree instanceof Large)) return TreeInterpreter.search(node, tree) as Json;
+function slice(node: Node & { type: "Slice" }, at: Cell, { run }: Scope): Cell {
+  if (typeof at.value === "string")
+    return { ...at, value: TreeInterpreter.search(node, at.value) as string, column: undefined };
+  if (at.value === null) return NOTHING;
+  const { start, stop, step } = TreeInterpreter.computeSliceParams(sizeOf(at.value), node);
+  const [low, high] = step > 0 ? [start, stop] : [stop + 1, start + 1];
+  const chosen = (): IteratorObject<Cell> =>
+    run
+      .itemsOf(at)
+      .take(high)
+      .filter((_, place) => place >= low && (place - start) % step === 0);
+  return listOf(step > 0 ? chosen : () => new Room().keep(chosen()).reverse().values());
+}
+
+export function evaluate(node: Node, at: Cell, scope: Scope): Cell {
+  const { run } = scope;
+  const of = (child: Node): Cell => evaluate(child, at, scope);
+  run.step();
   switch (node.type) {
     case "Current":
     case "Identity":
-      return tree;
+      return at;
+    case "Root":
+      return run.heldRoot;
     case "Literal":
-      return node.value as Json;
-    case "Field":
-      return tree.isList ? null : (tree.entries().find(([key]) => key === node.name)?.[1] ?? null);
+      return { value: node.value as Cell["value"] };
+    case "Field": {
+      const cell = field(node.name, at, scope);
+      if (scope.isInFilter && cell.column) run.filtered.add(cell.column);
+      return cell;
+    }
     case "Index": {
-      const index = node.value < 0 ? sizeOf(tree) + node.value : node.value;
-      return tree.entries().find(([key]) => key === index)?.[1] ?? null;
+      const list = run.opened(at);
+      if (list.value === null) return NOTHING;
+      const index = node.value < 0 ? run.itemsOf(list).reduce((count) => count + 1, node.value) : node.value;
+      return run.itemsOf(list).find((_, place) => place === index) ?? NOTHING;
     }
-    case "Slice": {
-      if (!tree.isList || (node.step ?? 1) !== 1) break;
-      const { start, stop } = TreeInterpreter.computeSliceParams(sizeOf(tree), node);
-      return largeList(() => itemsOf(tree).take(stop).drop(start));
+    case "Slice":
+      return slice(node, at, scope);
+    case "Subexpression": {
+      const left = of(node.left);
+      return left.value === null ? NOTHING : evaluate(node.right, left, scope);
     }
-    case "Subexpression":
     case "IndexExpression":
     case "Pipe":
-      return evaluate(node.right, evaluate(node.left, tree));
+      return evaluate(node.right, of(node.left), scope);
     case "Flatten": {
-      const list = evaluate(node.child, tree);
-      return isList(list)
-        ? largeList(() => itemsOf(list).flatMap((item) => (isList(item) ? itemsOf(item) : [item])))
-        : null;
+      const list = run.opened(of(node.child));
+      return list.value === null ? NOTHING : listOf(() => run.flattened(list));
     }
     case "Projection":
     case "ValueProjection":
-    case "FilterProjection": {
-      const base = evaluate(node.left, tree);
-      if (!(base instanceof Large)) return evaluate({ ...node, left: literal(base) }, null);
-      if (base.isList === (node.type === "ValueProjection")) return null;
-      return largeList(() =>
-        itemsOf(base)
-          .filter((item) => node.type !== "FilterProjection" || evaluate(node.condition, item) === true)
-          .map((item) => evaluate(node.right, item))
-          .filter((item) => item !== null),
-      );
+    case "FilterProjection":
+      return project(node as Projection, at, scope);
+    case "MultiSelectList": {
+      const cells = node.children.map(of);
+      return listOf(() => cells.values());
     }
-    case "MultiSelectList":
     case "MultiSelectHash": {
-      const room = { bytes: MAX_HELD_BYTES };
-      const entries = node.children.map(
-        (child, at): Entry =>
-          child.type === "KeyValuePair"
-            ? [child.name, hold(evaluate(child.value, tree), room)]
-            : [at, hold(evaluate(child, tree), room)],
-      );
-      return treeOf(node.type === "MultiSelectList", entries);
+      const members = node.children.map(({ name, value }): Member => {
+        const label = scope.label ? `${scope.label}.${name}` : name;
+        return [name, evaluate(value, at, { ...scope, label })];
+      });
+      return { value: new Made("object", () => members.values()) };
     }
-    case "Function": {
-      const values = node.children.map((child) =>
-        child.type === "ExpressionReference" ? null : evaluate(child, tree),
-      );
-      const [first = null, second = null] = values;
-      if (node.name === METER && second instanceof Large) return second;
-      if (first instanceof Large && values.length === 1) {
-        if (node.name === "length") return sizeOf(first);
-        if (node.name === "keys" && !first.isList)
-          return largeList(() => first.entries().map(([key]) => key));
-        if (node.name === "values" && !first.isList) return largeList(() => itemsOf(first));
-      }
-      const room = { bytes: MAX_HELD_BYTES };
-      const children = node.children.map((child, at) =>
-        child.type === "ExpressionReference" ? child : literal(hold(values[at] ?? null, room)),
-      );
-      return evaluate({ ...node, children }, null);
+    case "Comparator":
+      return { value: compare(node.name, of(node.left), operand(node.right, at, scope), run) };
+    case "Arithmetic":
+      return arithmetic(node.operator, of(node.left), of(node.right), run);
+    case "Unary":
+      return arithmetic(node.operator, { value: 0 }, of(node.operand), run);
+    case "NotExpression":
+      return { value: !run.values.isTrue(of(node.child)) };
+    case "AndExpression":
+    case "OrExpression": {
+      const left = of(node.left);
+      return run.values.isTrue(left) === (node.type === "OrExpression") ? left : of(node.right);
     }
+    case "Ternary":
+      return of(run.values.isTrue(of(node.condition)) ? node.trueExpr : node.falseExpr);
+    case "LetExpression": {
+      const bound = node.bindings.map(
+        ({ variable, reference }) => [variable, run.held(of(reference))] as const,
+      );
+      return evaluate(node.expression, at, { ...scope, variables: new Map([...scope.variables, ...bound]) });
+    }
+    case "Variable": {
+      const cell = scope.variables.get(node.name);
+      if (!cell) throw new ToolError(`There is no variable $${node.name}.`);
+      return cell;
+    }
+    case "Function":
+      return call(node, at, scope);
+    default:
+      throw new ToolError("Write &field only in sort_by, max_by, min_by, group_by or map.");
   }
-  return evaluate(node, hold(tree));
-}
-
-/** A tree as compact JSON, in pieces. Only as much is computed as is read. */
-export function* written(tree: Tree): Generator<string> {
-  if (isScalar(tree) || !(tree instanceof Large || Array.isArray(tree))) {
-    yield JSON.stringify(tree);
-    return;
-  }
-  const [open, close] = isList(tree) ? "[]" : "{}";
-  let separator = "";
-  yield open as string;
-  for (const [key, value] of entriesOf(tree)) {
-    yield typeof key === "string" ? `${separator}${JSON.stringify(key)}:` : separator;
-    yield* written(value);
-    separator = ",";
-  }
-  yield close as string;
 }

@@ -1,156 +1,341 @@
-// The operators and functions of JMESPath that look at what a cell means. The library runs all the others.
+// The operators and functions of JMESPath that look at what a cell means or where it stood. The library runs the others.
 import { TreeInterpreter } from "@jmespath-community/jmespath";
 import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
-import type { Json } from "../../core/json.ts";
 import { unescaped } from "../../text/escapes.ts";
 import { plainly } from "../../text/words.ts";
-import type { Node } from "./dialect.ts";
-import { type Cell, compareKeys, nameOf, numberOf, type Values } from "./values.ts";
+import { COMMA, DAY_FIRST, MONTH_FIRST, POINT, YEAR_FIRST } from "../table/cells.ts";
+import { exactNumber } from "../table/json.ts";
+import { isList, isScalar, type Tree } from "../table/tree.ts";
+import {
+  type Cell,
+  isRecord,
+  listOf,
+  Made,
+  type Member,
+  membersOf,
+  NOTHING,
+  pathOf,
+  Room,
+  TooLarge,
+} from "./cell.ts";
+import { literal, type Node } from "./dialect.ts";
+import { evaluate, operand, type Scope } from "./evaluate.ts";
+import { hasOwnUnit, Parts } from "./parts.ts";
+import type { Run } from "./run.ts";
+import { compareKeys, described, isEmpty, scalarIn, textKey } from "./values.ts";
 
-/** For a list, `column` is that of its items. For `&key`, it is the key's. */
-export type Operation = (values: Values, first: Cell, second: Cell) => Json;
+/** A query that is wrapped in one of these says how a cell with two readings is meant. */
+export const READINGS: Record<string, number> = {
+  decimal_point: POINT,
+  decimal_comma: COMMA,
+  day_first: DAY_FIRST,
+  month_first: MONTH_FIRST,
+  year_first: YEAR_FIRST,
+};
 
 const AVERAGE_DIGITS = 12;
+const MAX_GROUPS = 10_000;
 
-function listIn({ value }: Cell): Json[] {
-  if (Array.isArray(value)) return value;
-  throw new ToolError("That function takes a list, such as [].amount.");
+const numberOf = (big: Big): Tree => exactNumber(big.toFixed());
+
+const ORDERS: Record<string, (order: number) => boolean> = {
+  GT: (order) => order > 0,
+  GTE: (order) => order >= 0,
+  LT: (order) => order < 0,
+  LTE: (order) => order <= 0,
+};
+
+function equals(left: Cell, right: Cell, run: Run): boolean {
+  if (!isScalar(left.value) && !isScalar(right.value)) {
+    const [a, b] = [left, right].map(({ value }) => JSON.stringify(new Room().hold(value)));
+    return a === b;
+  }
+  if (!isScalar(left.value) && isEmpty(right.value)) return false;
+  // In [?lines.sku == 'x'], any of the lines will do.
+  if (isList(left.value)) return run.itemsOf(left).some((item) => equals(item, right, run));
+  if (isRecord(left) && left.column?.values.size) return false;
+  const isEqual = run.values.equals(left, right);
+  if (left.column && !right.column && !right.parent && !isEmpty(right.value)) {
+    const sought = run.sought.get(left.column) ?? new Map<Tree, boolean>();
+    run.sought.set(left.column, sought.set(right.value, isEqual || sought.get(right.value) === true));
+  }
+  return isEqual;
 }
 
+export function compare(name: string, left: Cell, right: Cell, run: Run): boolean | null {
+  const holds = ORDERS[name];
+  if (!holds) return equals(left, right, run) === (name === "EQ");
+  if (isList(left.value)) return run.itemsOf(left).some((item) => compare(name, item, right, run));
+  const order = run.values.order(left, right);
+  return order === undefined ? null : holds(order);
+}
+
+const OPERATORS: Record<string, (a: Big, b: Big) => Big> = {
+  Plus: (a, b) => a.plus(b),
+  Minus: (a, b) => a.minus(b),
+  Star: (a, b) => a.times(b),
+  Multiply: (a, b) => a.times(b),
+  Divide: (a, b) => a.div(b).prec(15),
+  Div: (a, b) => a.div(b).round(0, Big.roundDown),
+  Modulo: (a, b) => a.mod(b),
+};
+
+/** The result stays with its row and its currency, so that a sum of such results is checked as their cells would be. */
+export function arithmetic(operator: string, left: Cell, right: Cell, run: Run): Cell {
+  const [a, b] = [run.values.amount(left), run.values.amount(right)];
+  if (!a || !b) {
+    run.values.note(
+      "blank",
+      () => "Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.",
+    );
+    return NOTHING;
+  }
+  if (/Plus|Minus/.test(operator) && a.unit && b.unit && a.unit !== b.unit && !run.isOneUnit)
+    throw new ToolError(
+      `${described(left)} and ${described(right)} are in different units, ${a.unit} and ${b.unit}.`,
+    );
+  const isRightMoney = right.column && (!left.column || (hasOwnUnit(left) && !hasOwnUnit(right)));
+  const { column, parent } = isRightMoney ? right : left;
+  const unit = operator === "Divide" && b.unit ? "" : isRightMoney ? b.unit || a.unit : a.unit || b.unit;
+  const work = OPERATORS[operator] as (a: Big, b: Big) => Big;
+  return { value: numberOf(work(new Big(a.decimal), new Big(b.decimal))), column, parent, unit };
+}
+
+/** A function's first argument, and its second, which is worked out for each item if it is written as &key. */
+type Work = (first: Cell, second: (item: Cell) => Cell, scope: Scope, at: Cell) => Cell;
+
 /** A field that is a list in each row, as with an order's several prices, counts with all of its values. */
-const allIn = (cell: Cell): Json[] => listIn(cell).flat(3) as Json[];
-const keysIn = (list: Cell, by: Cell): Json[] =>
-  listIn(list).map((item) => TreeInterpreter.visit(by.value as unknown as Node, item) as Json);
+function leavesOf(list: Cell, run: Run): IteratorObject<Cell> {
+  return run.itemsOf(list).flatMap((item) => (isList(item.value) ? leavesOf(item, run) : [item]));
+}
 
-const ordering =
-  (holds: (order: number) => boolean): Operation =>
-  (values, left, right) => {
-    const order = values.order(left, right);
-    return order === undefined ? null : holds(order);
+const adding =
+  (name: string, finish: (sum: Big, rows: number) => Big | undefined): Work =>
+  (list, _, { run, label }, at) => {
+    const parts = new Parts();
+    for (const cell of leavesOf(list, run)) {
+      const amount = run.values.amount(cell);
+      if (amount) parts.add(cell, amount);
+    }
+    if (parts.mixture && !run.isOneUnit)
+      throw new ToolError(
+        `Amounts in several currencies or units have no one ${name}. ${parts.mixture} Give these sums apart, or filter first. ` +
+          "If the values are no money, or are all in one currency after all, wrap the query in one_unit(…).",
+      );
+    const place = [at.column ? pathOf(at) : "", label].filter(Boolean).join(".");
+    run.reportSum(`${place ? `For ${place}, the` : "The"} ${name}`, parts);
+    const figure = finish(parts.total.sum, parts.total.rows);
+    return figure ? { value: numberOf(figure), unit: parts.unit } : NOTHING;
   };
 
-const arithmetic =
-  (work: (a: Big, b: Big) => Big, needsOneUnit = false): Operation =>
-  (values, ...cells) => {
-    const [a, b] = cells.map((cell) => values.amount(cell));
-    if (needsOneUnit && a?.unit && b?.unit && a.unit !== b.unit)
-      throw new ToolError(`${cells.map(({ value }) => value).join(" and ")} are in different units.`);
-    if (a && b) return numberOf(work(new Big(a.decimal), new Big(b.decimal)));
-    values.note("blank", "Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.");
-    return null;
+/** Items with what they are sorted by. One with no value is left out, or it would be taken for the first or the last. */
+function* keyed(
+  items: IteratorObject<Cell>,
+  by: (item: Cell) => Cell,
+  run: Run,
+): Generator<Cell & { order: number | string }> {
+  const parts = new Parts();
+  let blanks = 0;
+  for (const item of items) {
+    const cell = by(item);
+    const { key, amount } = run.values.sortKey(cell) ?? {};
+    if (amount) parts.add(cell, amount);
+    if (key === undefined) blanks++;
+    else yield { ...item, order: key };
+  }
+  if (blanks > 0) run.values.note("unsorted", () => `The ranking left out ${blanks} with no value.`);
+  if (parts.mixture)
+    run.values.note(
+      "ranked",
+      () => `Only the numbers were ranked, though they are in several currencies or units. ${parts.mixture}`,
+    );
+}
+
+const extreme =
+  (sign: number, isKeyed: boolean): Work =>
+  (list, by, { run }) => {
+    let [best, ties]: [(Cell & { order: number | string }) | undefined, number] = [undefined, 0];
+    for (const item of isKeyed
+      ? keyed(run.itemsOf(list), by, run)
+      : keyed(leavesOf(list, run), (cell) => cell, run)) {
+      const order = best ? sign * compareKeys(item.order, best.order) : 1;
+      if (order > 0) [best, ties] = [item, 1];
+      else if (order === 0) ties++;
+    }
+    if (isKeyed && ties > 1)
+      run.values.note("ties", () => `${ties} rows share that value. This is the first.`);
+    const amount = best && !isKeyed ? run.values.sortKey(best)?.amount : undefined;
+    return amount ? { ...best, value: exactNumber(amount.decimal), unit: amount.unit } : (best ?? NOTHING);
   };
 
-const unary =
-  (work: (value: Big) => Big): Operation =>
-  (values, cell) => {
-    const amount = values.amount(cell);
-    return amount ? numberOf(work(new Big(amount.decimal))) : null;
+const sorting: Work = (list, by, { run }) => {
+  const cells = new Room().keep(keyed(run.itemsOf(list), by, run)) as (Cell & { order: number | string })[];
+  cells.sort((a, b) => compareKeys(a.order, b.order));
+  return listOf(() => cells.values());
+};
+
+/** The first spelling names a group. A table that is too large to hold is read again for each. */
+const grouping: Work = (list, by, { run }) => {
+  const groups = new Map<string, { name: string; places: Set<number> }>();
+  run.itemsOf(list).forEach((item, place) => {
+    const value = scalarIn(by(item)) ?? "";
+    const group = groups.get(textKey(value)) ?? { name: String(value).trim(), places: new Set() };
+    group.places.add(place);
+    if (groups.set(textKey(value), group).size > MAX_GROUPS) throw new TooLarge();
+  });
+  let held: Cell[] | undefined;
+  try {
+    held = new Room().keep(run.itemsOf(list));
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+  }
+  const rowsAt = (places: Set<number>): IteratorObject<Cell> =>
+    held
+      ? places.values().map((place) => held[place] as Cell)
+      : run.itemsOf(list).filter((_, place) => places.has(place));
+  return {
+    value: new Made("groups", () =>
+      groups.values().map(({ name, places }): Member => [name, listOf(() => rowsAt(places))]),
+    ),
+  };
+};
+
+const distinct: Work = (list, _, { run }) =>
+  listOf(() => {
+    const seen = new Set<string>();
+    return leavesOf(list, run).filter((cell) => seen.size < seen.add(textKey(scalarIn(cell))).size);
+  });
+
+const counting: Work = (cell, _, { run }) => {
+  if (typeof cell.value === "string" && run.opened(cell) === cell) return { value: [...cell.value].length };
+  if (isRecord(cell) && cell.column && !cell.column.seen.maps) {
+    const isLone = run.isLoneElement(cell);
+    run.values.note(
+      "fields",
+      () =>
+        `${cell.column?.name} is one object and not a list${isLone ? "" : ", so that counts its fields"}.`,
+    );
+    return { value: isLone ? 1 : run.membersOf(cell).reduce((count) => count + 1, 0) };
+  }
+  let count = 0;
+  for (const { value, column } of isRecord(cell) ? run.membersOf(cell) : run.itemsOf(cell)) {
+    count++;
+    if (!(cell.value instanceof Made) || !column || column.parent?.item) continue;
+    if (isList(value))
+      run.values.note(
+        "nested",
+        () => "That counts one inner list for each row. To count their items, end the path with [].",
+      );
+    if (isEmpty(value))
+      run.values.note(
+        "blanks",
+        () => `That counts empty cells of ${column.name}. Filter them out with != null.`,
+      );
+  }
+  return { value: count };
+};
+
+const numeric =
+  (work: (value: Big, digits: number) => Big): Work =>
+  (cell, second, { run }) => {
+    const amount = run.values.amount(cell);
+    const digits = second(NOTHING).value;
+    return amount
+      ? { ...cell, value: numberOf(work(new Big(amount.decimal), Number(digits))), unit: amount.unit }
+      : NOTHING;
   };
 
 const textTest =
-  (holds: (text: string, wanted: string) => boolean): Operation =>
-  (values, cell, { value }) => {
-    const wanted = plainly(unescaped(String(value)));
-    return values.spellings(cell, wanted).some((text) => holds(text, wanted));
+  (holds: (text: string, wanted: string) => boolean): Work =>
+  (cell, second, { run }) => {
+    const wanted = plainly(unescaped(String(second(NOTHING).value)));
+    return { value: run.values.spellings(cell, wanted).some((text) => holds(text, wanted)) };
   };
 
-/** The place of the largest or smallest value. */
-function extreme(
-  values: Values,
-  all: Json[],
-  { column }: Cell,
-  sign: number,
-): { at: number; ties: number; amount?: number } {
-  const { keys, areAmounts } = values.sortKeys(all, column);
-  let [at, ties] = [-1, 0];
-  for (const [index, key] of keys.entries()) {
-    if (key === undefined) continue;
-    const order = at < 0 ? 1 : sign * compareKeys(key, keys[at] as typeof key);
-    if (order > 0) [at, ties] = [index, 1];
-    else if (order === 0) ties++;
+const includes = textTest((text, wanted) => text.includes(wanted));
+
+/** The functions by name, each with the way to write it. */
+const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
+  ["sum", ["list", adding("sum", (sum) => sum)]],
+  [
+    "avg",
+    ["list", adding("average", (sum, rows) => (rows > 0 ? sum.div(rows).prec(AVERAGE_DIGITS) : undefined))],
+  ],
+  ["length", ["list", counting]],
+  ["count", ["list", counting]],
+  ["max", ["list", extreme(1, false)]],
+  ["min", ["list", extreme(-1, false)]],
+  ["max_by", ["list, &field", extreme(1, true)]],
+  ["min_by", ["list, &field", extreme(-1, true)]],
+  ["sort", ["list", sorting]],
+  ["sort_by", ["list, &field", sorting]],
+  ["group_by", ["list, &field", grouping]],
+  ["distinct", ["list", distinct]],
+  ["unique", ["list", distinct]],
+  [
+    "map",
+    [
+      "&expression, list",
+      (list, by, { run }) => listOf(() => run.itemsOf(list).map((item) => ({ parent: item, ...by(item) }))),
+    ],
+  ],
+  ["keys", ["object", (cell) => listOf(() => membersOf(cell).map(([value]) => ({ value })))]],
+  ["values", ["object", (cell, _, { run }) => listOf(() => run.membersOf(cell))]],
+  [
+    "items",
+    [
+      "object",
+      (cell) =>
+        listOf(() => membersOf(cell).map(([value, member]) => listOf(() => [{ value }, member].values()))),
+    ],
+  ],
+  ["to_number", ["value", numeric((value) => value)]],
+  ["abs", ["value", numeric((value) => value.abs())]],
+  ["floor", ["value", numeric((value) => value.round(0, value.lt(0) ? Big.roundUp : Big.roundDown))]],
+  ["ceil", ["value", numeric((value) => value.round(0, value.lt(0) ? Big.roundDown : Big.roundUp))]],
+  ["round", ["value, digits", numeric((value, digits) => value.round(digits))]],
+  ["starts_with", ["field, 'text'", textTest((text, wanted) => text.startsWith(wanted))]],
+  ["ends_with", ["field, 'text'", textTest((text, wanted) => text.endsWith(wanted))]],
+  [
+    "contains",
+    [
+      "field, 'text'",
+      (cell, second, scope, at) =>
+        isList(cell.value)
+          ? { value: equals(cell, second(NOTHING), scope.run) }
+          : includes(cell, second, scope, at),
+    ],
+  ],
+]);
+
+export function call({ name, children }: Node & { type: "Function" }, at: Cell, scope: Scope): Cell {
+  const { run } = scope;
+  const [first, second] = name === "map" ? children.toReversed() : children;
+  if (first && (name === "one_unit" || Object.hasOwn(READINGS, name))) {
+    run.values.assumed |= READINGS[name] ?? 0;
+    run.isOneUnit ||= name === "one_unit";
+    return evaluate(first, at, scope);
   }
-  return { at, ties, amount: areAmounts ? (keys[at] as number) : undefined };
+  const [usage, work] = FUNCTIONS.get(name) ?? [];
+  if (usage && work) {
+    const isKeyed = second?.type === "ExpressionReference";
+    if (!first || children.length !== usage.split(",").length || isKeyed !== usage.includes("&"))
+      throw new ToolError(`Write ${name}(${usage}).`);
+    const by = (item: Cell): Cell =>
+      isKeyed ? evaluate(second.child, item, scope) : second ? operand(second, at, scope) : item;
+    return work(evaluate(first, at, scope), by, scope, at);
+  }
+  const cells = children.map((child) => evaluate(child, at, scope));
+  const [cell = NOTHING] = cells;
+  if (name === "not_null") return cells.find(({ value }) => !isEmpty(value)) ?? NOTHING;
+  if (name === "to_array") return isList(cell.value) ? cell : listOf(() => [cell].values());
+  if (name === "reverse" && isList(cell.value))
+    return listOf(() => new Room().keep(run.itemsOf(cell)).reverse().values());
+  const room = new Room();
+  const value = TreeInterpreter.search(
+    { type: "Function", name, children: cells.map((each) => literal(room.hold(each.value))) },
+    null,
+  ) as Tree;
+  return { value: room.hold(value), parent: cell.parent };
 }
-
-const most =
-  (sign: number): Operation =>
-  (values, list) => {
-    const all = allIn(list);
-    const { at, amount } = extreme(values, all, list, sign);
-    return amount ?? all[at] ?? null;
-  };
-
-const mostBy =
-  (sign: number): Operation =>
-  (values, list, by) => {
-    const { at, ties } = extreme(values, keysIn(list, by), by, sign);
-    if (ties > 1)
-      values.note(
-        "ties",
-        `${ties} rows share that ${by.column ? nameOf(by.column) : "value"}. This is the first.`,
-      );
-    return listIn(list)[at] ?? null;
-  };
-
-/** Rows without a value are left out, or one would be taken for the first or the last. */
-function sorted(values: Values, items: Json[], keyValues: Json[], { column }: Cell): Json[] {
-  const { keys } = values.sortKeys(keyValues, column);
-  const places = [...keys.keys()].filter((at) => keys[at] !== undefined);
-  if (places.length < items.length)
-    values.note("unsorted", `The sort left out ${items.length - places.length} with no value.`);
-  return places.sort((a, b) => compareKeys(keys[a] ?? 0, keys[b] ?? 0)).map((at) => items[at] ?? null);
-}
-
-const contains = textTest((text, wanted) => text.includes(wanted));
-const divided = (a: Big, b: Big): Big => a.div(b).prec(15);
-
-export const OPERATORS: Record<string, Operation> = {
-  EQ: (values, left, right) => values.equals(left, right),
-  NE: (values, left, right) => !values.equals(left, right),
-  GT: ordering((order) => order > 0),
-  GTE: ordering((order) => order >= 0),
-  LT: ordering((order) => order < 0),
-  LTE: ordering((order) => order <= 0),
-  Plus: arithmetic((a, b) => a.plus(b), true),
-  Minus: arithmetic((a, b) => a.minus(b), true),
-  Star: arithmetic((a, b) => a.times(b)),
-  Multiply: arithmetic((a, b) => a.times(b)),
-  Divide: arithmetic(divided),
-  Div: arithmetic((a, b) => a.div(b).round(0, Big.roundDown)),
-  Modulo: arithmetic((a, b) => a.mod(b)),
-};
-
-export const FUNCTIONS: Record<string, Operation> = {
-  sum: (values, list) => numberOf(values.total(allIn(list), list.column).sum),
-  avg(values, list) {
-    const { sum, count } = values.total(allIn(list), list.column);
-    return count > 0 ? numberOf(sum.div(count).prec(AVERAGE_DIGITS)) : null;
-  },
-  max: most(1),
-  min: most(-1),
-  max_by: mostBy(1),
-  min_by: mostBy(-1),
-  sort: (values, list) => sorted(values, listIn(list), listIn(list), list),
-  sort_by: (values, list, by) => sorted(values, listIn(list), keysIn(list, by), by),
-  group_by(_, list, by) {
-    // As in a comparison, "Late" and "late" are one value, but two ids are not. The first spelling names the group.
-    const names = new Map<string, string>();
-    const keys = keysIn(list, by).map((value) => {
-      const written = String(value).trim();
-      const key = /\d/.test(written) ? written : plainly(written);
-      return names.get(key) ?? (names.set(key, written).get(key) as string);
-    });
-    return Object.fromEntries(Map.groupBy(listIn(list), (_item, at) => keys[at])) as Json;
-  },
-  to_number: unary((value) => value),
-  abs: unary((value) => value.abs()),
-  floor: unary((value) => value.round(0, value.lt(0) ? Big.roundUp : Big.roundDown)),
-  ceil: unary((value) => value.round(0, value.lt(0) ? Big.roundDown : Big.roundUp)),
-  contains: (values, cell, wanted) =>
-    Array.isArray(cell.value)
-      ? cell.value.some((value) => values.equals({ ...cell, value }, wanted))
-      : contains(values, cell, wanted),
-  starts_with: textTest((text, wanted) => text.startsWith(wanted)),
-  ends_with: textTest((text, wanted) => text.endsWith(wanted)),
-};

@@ -1,6 +1,6 @@
 import { unescaped } from "../../text/escapes.ts";
 import { readDocument } from "../table/document.ts";
-import { rowsOf } from "../table/rows.ts";
+import { rowsOf } from "./search.ts";
 import { type Source, withText } from "./source.ts";
 
 /** What is looked at on each side of a quote, to see whether a number goes on. */
@@ -16,7 +16,7 @@ function tightened(text: string): string {
     .replace(/ ?([,:[\]{}"]) ?/g, "$1");
 }
 
-/** Whether the result holds `quote` word for word, either as it was written or in a row as a search shows it. */
+/** Whether the result holds `quote` word for word, either as it was written or in a row as a search or a query shows it. */
 export async function contains(source: Source, quote: string): Promise<boolean> {
   const wanted = tightened(quote).trim();
   if (wanted === "") return false;
@@ -48,6 +48,7 @@ export async function contains(source: Source, quote: string): Promise<boolean> 
     const document = readDocument(whole);
     return document.format === "text"
       ? document.text !== whole && isIn(document.text)
-      : rowsOf(document).some(({ text }) => isIn(text));
+      : rowsOf(document).some(([, row]) => isIn(JSON.stringify(row))) ||
+          Boolean(document.grid?.entries().some(({ line }) => isIn(line.text)));
   });
 }

@@ -7,7 +7,7 @@ import { readDocument } from "../table/document.ts";
 import { matches } from "./search.ts";
 import { decode, isContinuation, readBytes, type Source, withText } from "./source.ts";
 
-const MAX_SEARCH_CHARS = 200;
+const MAX_SEARCH_CHARS = 1_000;
 const MAX_QUERY_CHARS = 600;
 /** A search that matches everywhere should be narrowed, not paid for. */
 const MAX_MATCHES_PER_PAGE = 20;
@@ -16,6 +16,8 @@ const MAX_COUNTED_MATCHES = 1_000;
 const FRAME_TOKENS = 36;
 /** No text has more, so a larger result cannot fit and need not be fetched. */
 const MAX_BYTES_PER_TOKEN = 10;
+/** Of a page, what is kept for the note on a query's answer. */
+const NOTE_SHARE = 0.2;
 const LOOSE_NOTE = "Nothing holds that exactly. These hold it in another form.";
 
 export interface ReadRequest {
@@ -62,19 +64,19 @@ export async function readPage(source: Source, request: ReadRequest, pageTokens:
   );
   if (search && query) throw new ToolError("Give either search or query, not both.");
 
-  // The cursor of a search or query carries it, so the cursor alone is enough to go on.
-  const [, digits, cursorMode, cursorText] =
-    /^(\d{1,15})(?::(search|query):(.+))?$/s.exec(cursor || "0") ?? [];
+  // The cursor of a search carries it, so the cursor alone is enough to go on.
+  const [, digits, carried = ""] = /^(\d{1,15})(?::search:(.+))?$/s.exec(cursor || "0") ?? [];
   if (digits === undefined) throw badCursor();
-  const mode = search ? "search" : query ? "query" : cursorMode;
-  const text = search || query || cursorText || "";
-  const from = mode === cursorMode && text === (cursorText ?? "") ? Number(digits) : 0;
-
-  const contentTokens = Math.max(1, pageTokens - FRAME_TOKENS - estimateTokens(JSON.stringify(text)));
-  const read = mode === "search" ? searchPage : mode === "query" ? queryPage : plainPage;
-  const page = await read(source, from, contentTokens, text);
-  const range = mode ? undefined : { fromBytes: from, toBytes: Number(page.next_cursor ?? source.bytes) };
-  return { text: JSON.stringify(page), range };
+  const sought = search || carried;
+  const from = sought === carried ? Number(digits) : 0;
+  const maxTokens = Math.max(1, pageTokens - FRAME_TOKENS - estimateTokens(JSON.stringify(sought)));
+  if (query) return { text: JSON.stringify(await queryPage(source, query, maxTokens)) };
+  if (sought) return { text: JSON.stringify(await searchPage(source, from, maxTokens, sought)) };
+  const page = await plainPage(source, from, maxTokens);
+  return {
+    text: JSON.stringify(page),
+    range: { fromBytes: from, toBytes: Number(page.next_cursor ?? source.bytes) },
+  };
 }
 
 function badCursor(): ToolError {
@@ -100,14 +102,18 @@ async function searchPage(source: Source, skip: number, maxTokens: number, searc
   let count = 0;
   let shown = 0;
   let isFull = false;
+  let lastHeader: string | undefined;
   let note = "Nothing holds that. Try one word, or part of one.";
   await withText(source, (whole) => {
-    for (const { where, text, isLoose } of matches(readDocument(whole), whole, search)) {
+    for (const { where, text, header, isLoose } of matches(whole, search)) {
       if (++count > skip + MAX_COUNTED_MATCHES) break;
       if (count <= skip || isFull) continue;
       note = isLoose ? LOOSE_NOTE : "";
       const room = maxTokens - estimateTokens(note);
-      const longer = `${content}${shown ? "\n" : ""}${where}: ${text}`;
+      // A header is shown once, and never takes the room of the line that was asked for.
+      const heading = header && header !== lastHeader ? fittingStart(header, room / 3) : "";
+      const longer = [content, heading, `${where}: ${text}`].filter(Boolean).join("\n");
+      lastHeader = header;
       isFull = shown === MAX_MATCHES_PER_PAGE || !fits(JSON.stringify(longer), room);
       if (isFull && shown > 0) continue;
       content = isFull ? `${fittingStart(longer, room - 2)}…` : longer;
@@ -125,22 +131,14 @@ async function searchPage(source: Source, skip: number, maxTokens: number, searc
   };
 }
 
-async function queryPage(source: Source, skipChars: number, maxTokens: number, query: string): Promise<Page> {
+async function queryPage(source: Source, query: string, maxTokens: number): Promise<Page> {
   if (query.length > MAX_QUERY_CHARS) {
     throw new ToolError(`A query takes at most ${MAX_QUERY_CHARS} characters. Split it into several.`);
   }
-  // One more than a page can hold, to learn whether another follows.
-  const endChars = skipChars + maxTokens * MAX_CHARS_PER_TOKEN + 2;
-  const { text, notes } = await withText(source, (whole) =>
-    answer(readDocument(whole), query, [skipChars, endChars]),
+  const { content, notes } = await withText(source, (whole) =>
+    answer(readDocument(whole), query, maxTokens * (1 - NOTE_SHARE)),
   );
-  const startsMidCharacter = /^[\udc00-\udfff]/.test(text);
-  if (text === "" || startsMidCharacter) throw badCursor();
-  const note = notes.length > 0 ? fittingStart(notes.join(" "), maxTokens * 0.6) : undefined;
-  const content = fittingStart(text, maxTokens - estimateTokens(JSON.stringify(note ?? "")));
-  return {
-    content,
-    next_cursor: content.length < text.length ? `${skipChars + content.length}:query:${query}` : null,
-    note,
-  };
+  const told = notes.join(" ");
+  const note = fittingStart(told, maxTokens - estimateTokens(JSON.stringify(content)));
+  return { content, next_cursor: null, note: note === told ? note || undefined : `${note}…` };
 }

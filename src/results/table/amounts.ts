@@ -12,16 +12,14 @@ const CODES = new Set(Intl.supportedValuesOf("currency"));
 const SIGNS: Record<string, string> = { $: "USD", US$: "USD", "€": "EUR", "£": "GBP" };
 const CURRENCY = /^(?:[A-Z]{0,3} ?\p{Sc}|kr|rs|s?fr|zł|kč|ft|lei|rp|rm|tl|euros?|руб|р|грн|元|円|원)\.?$/iu;
 const MEASURE = /^(?:%|k?g|lbs?|oz|[kcm]?m|mi|m?l|pcs|kwh|[kmg]b|min|h|days?|pts)$/i;
-const MEASURE_WORD =
-  /^(?:(?:kilo|milli|centi)?(?:gram(?:me)?|lit(?:re|er)|met(?:re|er))|kilo|mg|cl|t|ton(?:ne)?|pound|ounce|gal(?:lon)?|ft|in|hour|hr|minute|piece|pc|ea(?:ch)?|box(?:es)?|pack|pallet|stk)s?$/i;
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
 
-export const isCurrencyCode = (cell: Scalar): boolean =>
-  CODES.has(String(cell).toUpperCase()) || /^[A-Z]{0,2}\p{Sc}$/u.test(String(cell));
-
-export const isMeasure = (cell: Scalar): boolean =>
-  typeof cell === "string" && (MEASURE.test(cell.trim()) || MEASURE_WORD.test(cell.trim()));
+/** The currency that a cell such as "usd" or "€" names. */
+export function currencyIn(cell: string): string | undefined {
+  const name = cell.toUpperCase();
+  return CODES.has(name) || /^[A-Z]{0,2}\p{Sc}$/u.test(name) ? (SIGNS[name] ?? name) : undefined;
+}
 
 /** Thousands come in threes, or in twos before the last three as in India. */
 const numberPattern = (group: string, mark: string): RegExp =>
@@ -52,8 +50,8 @@ export function amountsIn(cell: Scalar): Reading<Amount>[] {
   // Most cells are settled by a glance, which matters when there are a million of them.
   if (/^-?\d+$/.test(cell)) return [{ under: ANY_MARK, value: { decimal: cell, unit: "" } }];
   if (/^-?\d+\.\d\d?$/.test(cell)) return [{ under: POINT, value: { decimal: cell, unit: "" } }];
-  // "TRY-1042" is an id, though TRY is a currency.
-  if (/\d[-/:]\d|^[a-z]+-\d+$/i.test(cell)) return [];
+  // "TRY-1042" is an id, though TRY is a currency. No currency but the euro is written as a long word.
+  if (/\d[-/:]\d|^[a-z]+-\d+$|^(?!euro)[a-z]{4}/i.test(cell)) return [];
   const [, before = "", digits, exponent = "", after = ""] = PARTS.exec(tidied(cell)) ?? [];
   if (!digits) return [];
   const signs = (before + after).replace(/[^-+()]/g, "");

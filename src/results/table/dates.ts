@@ -75,7 +75,9 @@ function daysIn(text: string): Reading<string | undefined>[] {
   }
 
   const [first = "", second, ...more] = text.match(/\d+/g) ?? [];
-  if (more.length > 0 || first.length > 4 || (!second && first.length < 4)) return [];
+  if (more.length > 0 || first.length > 4) return [];
+  // A name and a number, such as "Customer 5512", is no month. Ruling it out saves loading the months' names.
+  if (!second && !/^(?:19|20)\d\d$/.test(first)) return [];
   const words = text.match(/\p{L}+/gu)?.map(monthNamed) ?? [];
   const month = words.findLast(Boolean);
   if (!month || words.includes(undefined)) return [];

@@ -1,165 +1,231 @@
-// Sorts the lines of a grid into rows and everything else. The header may return on each page, and remarks or
-// another table may follow the rows.
+// Sorts the lines of an export into rows and everything else. Only what is known to be no row is left out for good.
+// For a line that could be either, a query is answered both ways.
 import { clip } from "../../core/text.ts";
-import { filledIn, type GridLine, isEmpty, isTyped, type Kind, kindOf, type Layout } from "./header.ts";
+import { filledIn, type GridLine, isEmpty, isTyped, kindOf, type Layout } from "./header.ts";
+import { Totals } from "./totals.ts";
 import { largeList, type Tree } from "./tree.ts";
 
-/** A table, and what else its document holds. */
-export interface Sheet {
-  rows: Tree;
-  outside: Tree;
-  /** Why no figure about the rows can be trusted. */
-  flaw?: string;
-  /** Why there may be more rows than these. */
-  doubt?: string;
-  /** What the reader of a figure must know about the columns. */
-  notes?: string[];
+/**
+ * A "doubtful" line is counted, though it may be a total or a remark. A "stray" line stands apart from the rows, and
+ * a "second" line goes on from the row above, so neither is counted, though each may be a row. An "aside" is none.
+ */
+export type Role = "row" | "doubtful" | "stray" | "second" | "aside";
+
+/** The roles that are taken for rows. */
+export const USUAL_ROWS: readonly Role[] = ["row", "doubtful"];
+
+/** A line, and the second lines under it. */
+export interface Entry {
+  role: Role;
+  line: GridLine;
+  seconds: GridLine[];
 }
 
-const MAX_NOTED_TITLES = 3;
+const SECOND_LINES = "continued";
+const QUOTED_LINES = 3;
+const QUOTED_CHARS = 90;
 
-const titleOf = (header: string[], at: number): string =>
-  header[at]?.replace(/\s+/g, " ") || `column${at + 1}`;
+export const textOf = ({ line, seconds }: Entry): string =>
+  [line, ...seconds].map(({ text }) => text).join("\n");
 
-/** A name for each column: one that is missing goes by its place, and one that repeats is numbered. */
-function namesOf({ header = [], kinds }: Layout): string[] {
-  const names = new Set<string>();
-  for (let at = 0; at < Math.max(header.length, kinds.length); at++) {
-    let name = titleOf(header, at);
-    while (names.has(name)) name += `_${at + 1}`;
-    names.add(name);
+const quoted = ({ number, text }: GridLine): string => `line ${number} (${clip(text, QUOTED_CHARS)})`;
+
+/** The role of a line that does not have the form of a row. */
+function roleByForm(line: GridLine, layout: Layout, above: Role | "gap"): Role | undefined {
+  const { kinds, usual, hasSecondLines, leadsWithDigits } = layout;
+  const { cells } = line;
+  const [lead = 0] = usual;
+  const hasDigits = (at: number): boolean => /\d/.test(cells[at] ?? "");
+  const hasAmount = (): boolean => kinds.some((kind, at) => kind === "amount" && kindOf(cells[at]) === kind);
+  const lacksItsStart = !cells[lead] || (leadsWithDigits && !hasDigits(lead));
+  if (cells.length < kinds.length && !hasAmount()) {
+    const isMisplaced = lacksItsStart || (isTyped(kinds[lead]) && kindOf(cells[lead]) === "text");
+    if (above === "gap" && (isMisplaced || cells.length === 1)) return "stray";
+    return (above === "row" || above === "second") && (isMisplaced || hasSecondLines) ? "second" : "doubtful";
   }
-  return [...names];
+  // A balance or a total seldom has the date that the rows have, and a remark has nothing but its first cell.
+  const date = usual.find((at) => kinds[at] === "date");
+  const isUndated = date !== undefined && !hasDigits(date) && hasAmount();
+  const isBare = usual.length > 1 && !cells.some((cell, at) => cell && at !== lead);
+  return lacksItsStart || isUndated || isBare ? "doubtful" : undefined;
 }
 
-/** A query for a title that repeats reads only its first column, so the reader is told the name of each. */
-function repeatsIn(columns: [at: number, name: string][], { header = [] }: Layout): string[] {
-  const quoted = (name: string): string => JSON.stringify(clip(name, 60));
-  const repeats = [...Map.groupBy(columns, ([at]) => titleOf(header, at))].filter(
-    ([, same]) => same.length > 1,
-  );
-  const notes = repeats.slice(0, MAX_NOTED_TITLES).map(([title, same]) => {
-    const fields = clip(same.map(([, name]) => quoted(name)).join(" and "), 200);
-    return `${same.length} columns are headed ${quoted(title)}. They are the fields ${fields}, and each reads only its own column.`;
-  });
-  return repeats.length > notes.length
-    ? [...notes, "More headers repeat, and are numbered in the same way."]
-    : notes;
-}
-
-/** A short line may only lack its last, empty cells. But an amount under a column of words shows that others are missing. */
-function isShifted(cells: string[], kinds: Kind[]): boolean {
+/** Words where the amounts and dates should be. After a gap, that is the header of another table. */
+function isAllWords({ cells }: GridLine, { kinds }: Layout): boolean {
+  const hasWordForValue = cells.some((cell, at) => isTyped(kinds[at]) && kindOf(cell) === "text");
   return (
-    cells.length < kinds.length &&
-    cells.some((cell, at) => /\d[.,]\d\d/.test(cell) && kindOf(cell) === "amount" && kinds[at] !== "amount")
+    !cells.some((cell) => /\d/.test(cell)) &&
+    cells.filter(Boolean).length > 1 &&
+    (hasWordForValue || cells.length !== kinds.length)
   );
 }
 
-/** Whether a line below the header speaks about the table, such as "Made on 3 May" or "Rows:,12". */
-function isRemark(line: GridLine, kinds: Kind[], isAfterGap: boolean): boolean {
-  const filled = filledIn(line);
-  const [first = ""] = filled;
-  const isShort = line.cells.length < kinds.length;
-  if (kinds.length === 1) return false;
-  // Such a line stands for rows that were left out.
-  if (filled.every((cell) => /^(?:\.{3}|…)$/.test(cell))) return true;
-  if ((filled.length <= 2 && first.endsWith(":")) || (isShort && /^#\D/.test(first))) return true;
-  // An id or a name on its own is a row whose other cells are empty.
-  const words = first.split(" ").length;
-  if (filled.length === 1 && kindOf(first) === "text")
-    return (
-      isAfterGap ||
-      isTyped(kinds[0]) ||
-      words > 2 ||
-      ((isShort || kinds.length > 2) && (words > 1 || !/\d/.test(first)))
-    );
-  if (line.cells.length === 2 && isShifted(line.cells, kinds)) return true;
-  const lacksItsStart = isTyped(kinds[0]) && kindOf(line.cells[0]) === "text";
-  return isAfterGap && filled.length * 2 <= kinds.length && (isShort || lacksItsStart);
+/** Why the cells of a row may not stand under their own columns. */
+function faultOf({ cells }: GridLine, { header, kinds }: Layout): string | undefined {
+  const width = Math.max(kinds.length, header?.cells.length ?? 0);
+  const isName = (cell: string): boolean => cell !== "" && Boolean(header?.cells.includes(cell));
+  const isNameForValue = (cell: string, at: number): boolean =>
+    isTyped(kinds[at]) && !/\d/.test(cell) && isName(cell);
+  if (cells.some(isNameForValue) && cells.filter(isName).length > 1)
+    return "a header that differs from the first";
+  if (cells.length === width) return undefined;
+  // An amount such as 1,200.00 may have been split, or a missing cell may have moved an amount under the words.
+  const isSplit = (cell: string, at: number): boolean =>
+    /^\d{3}(?:\.\d+)?$|^\d\d$/.test(cell) && /^\D{0,2}\d{1,3}$/.test(cells[at - 1] ?? "");
+  const isMoved = (cell: string, at: number): boolean =>
+    isTyped(kinds[at])
+      ? cell !== "" && kindOf(cell) !== kinds[at] && cells.length > width
+      : /\d[.,]\d\d/.test(cell) && kindOf(cell) === "amount";
+  const overflows =
+    cells.length > width &&
+    (cells.some(isSplit) || (isTyped(kinds[width - 1]) && cells.slice(width).some(Boolean)));
+  return overflows || cells.some(isMoved) ? `${cells.length} cells for ${width} columns` : undefined;
 }
 
-/** Whether a line gives the columns' units, as in ",,EUR,kg", or ends a header of two lines. An order that is "pending" has its id. */
-function givesUnits({ cells }: GridLine, kinds: Kind[], header: string[] = []): boolean {
-  const isUnit = (cell: string, at: number): boolean =>
-    cell === "" || cell === header[at] || isTyped(kinds[at]) || /^(?:[[(].*[\])]|-|units?)$/i.test(cell);
-  return kinds.some(isTyped) && cells.every((cell, at) => !/\d/.test(cell) && isUnit(cell, at));
-}
+export class Grid {
+  readonly header: GridLine | undefined;
+  /** Why no figure about the rows can be trusted. */
+  flaw: string | undefined;
+  /** What the reader of a figure must know about the columns. */
+  readonly notes: string[] = [];
+  readonly #lines: () => IteratorObject<GridLine>;
+  /** By line number, for the lines that are not plainly rows. */
+  readonly #roles = new Map<number, Role>();
+  readonly #examples = new Map<number, string>();
+  /** The name of each column that has a header or a value, by its place. */
+  readonly #names = new Map<number, string>();
+  /** A copy of this has every name as its own property, even "__proto__". */
+  readonly #blankRow: Record<string, string>;
 
-/** After a gap, words where the amounts and dates should be are the header of another table. */
-function opensAnotherTable(line: GridLine, kinds: Kind[]): boolean {
-  const filled = filledIn(line);
-  if (filled.length < 2 || filled.some((cell) => /\d/.test(cell))) return false;
-  return (
-    line.cells.length !== kinds.length ||
-    line.cells.some((cell, at) => isTyped(kinds[at]) && kindOf(cell) === "text")
-  );
-}
+  constructor(lines: () => IteratorObject<GridLine>, layout: Layout) {
+    this.#lines = lines;
+    this.header = layout.header;
+    this.#name(this.#sort(layout));
+    this.#blankRow = Object.fromEntries(this.names.map((name) => [name, ""]));
+  }
 
-/** Each line but the header and the empty ones, and whether it is a row. */
-function* sorted(
-  lines: Iterable<GridLine>,
-  { headerLine, header, kinds }: Layout,
-): Generator<[GridLine, boolean]> {
-  const headerText = header?.filter(Boolean).join();
-  let [hasRows, isAfterGap, isElsewhere] = [false, false, false];
-  for (const line of lines) {
-    if (isEmpty(line)) isAfterGap = hasRows;
-    else if (filledIn(line).join() === headerText) isElsewhere = false;
-    else {
-      isElsewhere ||= isAfterGap && opensAnotherTable(line, kinds);
-      const isAside: boolean =
-        isElsewhere || isRemark(line, kinds, isAfterGap) || (!hasRows && givesUnits(line, kinds, header));
-      const isRow: boolean = line.number > headerLine && !line.isApart && !isAside;
-      hasRows ||= isRow;
-      isAfterGap &&= !isRow;
-      yield [line, isRow];
+  /** Gives each line its role, and returns the places of the columns that rows fill. */
+  #sort(layout: Layout): Set<number> {
+    const { header, kinds, usual } = layout;
+    const totals = new Totals(layout);
+    const [used, counts] = [new Set<number>(), new Map<Role, number>()];
+    const title = header && filledIn(header);
+    let [above, firstRow, isElsewhere]: [Role | "gap", number, boolean] = ["aside", 0, false];
+    for (const line of this.#lines()) {
+      const { number, cells, text } = line;
+      if (isEmpty(line)) {
+        if (firstRow > 0) above = "gap";
+        continue;
+      }
+      const isHeader =
+        title !== undefined && cells.includes(title[0] ?? "") && filledIn(line).join() === title.join();
+      isElsewhere = !isHeader && (isElsewhere || (above === "gap" && isAllWords(line, layout)));
+      let role: Role;
+      if (isHeader || line.isApart) role = "aside";
+      else if (header ? number < header.number : firstRow === 0 && cells.length < kinds.length)
+        role =
+          usual.every((at) => kindOf(cells[at]) === kinds[at]) && !roleByForm(line, layout, above)
+            ? "stray"
+            : "aside";
+      else if (isElsewhere) role = "stray";
+      else {
+        firstRow ||= number;
+        const byForm = roleByForm(line, layout, above);
+        const verdict = byForm === "second" ? undefined : totals.judge(line);
+        role = verdict === "total" ? "aside" : (byForm ?? verdict ?? "row");
+        const fault =
+          (role === "row" || (role === "doubtful" && cells.length >= kinds.length)) && faultOf(line, layout);
+        if (fault) this.flaw ??= `Line ${number} has ${fault}: ${clip(text, QUOTED_CHARS)}`;
+        if (used.size < cells.length && role !== "second")
+          for (const [at, cell] of cells.entries()) if (cell) used.add(at);
+      }
+      if (line.isTorn)
+        this.flaw ??= `Line ${number} has a quote that is not closed: ${clip(text, QUOTED_CHARS)}`;
+      above = role;
+      if (role === "row" || number === header?.number) continue;
+      this.#roles.set(number, role);
+      const count = counts.get(role) ?? 0;
+      counts.set(role, count + 1);
+      if (count < QUOTED_LINES) this.#examples.set(number, quoted(line));
+    }
+    if (totals.opensWithTotal) this.#roles.set(firstRow, "aside");
+    return used;
+  }
+
+  /** A column with no header goes by its place, and one whose header repeats is numbered. */
+  #name(used: Set<number>): void {
+    const titles = this.header?.cells ?? [];
+    const taken = new Set<string>();
+    for (const at of [...new Set([...titles.keys(), ...used])].sort((a, b) => a - b)) {
+      if (!titles[at] && !used.has(at)) continue;
+      const title = titles[at]?.replace(/\s+/g, " ") || `column${at + 1}`;
+      let name = title;
+      while (taken.has(name)) name += `_${at + 1}`;
+      taken.add(name);
+      this.#names.set(at, name);
+      if (name !== title && this.notes.length < QUOTED_LINES)
+        this.notes.push(
+          `Several columns are headed "${clip(title, 60)}". Column ${at + 1} is the field "${clip(name, 70)}".`,
+        );
     }
   }
-}
 
-/** Spare cells do no harm when they are empty, unless an amount such as 1,200.00 was split and has pushed the rest along. */
-function overflows(cells: string[], columns: number): boolean {
-  const isSplit = (cell: string, at: number): boolean =>
-    /^\d{3}\.\d+$|^\d\d$/.test(cell) && /^\D{0,2}\d{1,3}$/.test(cells[at - 1] ?? "");
-  return cells.length > columns && (cells.slice(columns).some(Boolean) || cells.some(isSplit));
-}
-
-/** Whether a line is a header with other columns, or in another order, as when two exports were joined. */
-function isAnotherHeader(cells: string[], { header = [], kinds }: Layout): boolean {
-  const isName = (cell: string): boolean => cell !== "" && header.includes(cell);
-  return (
-    cells.some((cell, at) => isTyped(kinds[at]) && isName(cell) && kindOf(cell) === "text") &&
-    cells.filter(isName).length > 1
-  );
-}
-
-export function sheetOf(lines: () => Iterable<GridLine>, layout: Layout): Sheet {
-  const names = namesOf(layout);
-  const used = new Set(names.keys().filter((at) => !layout.header || layout.header[at]));
-  let flaw: string | undefined;
-  let hasOutside = false;
-  for (const [{ number, cells, isTorn }, isRow] of sorted(lines(), layout)) {
-    hasOutside ||= !isRow;
-    const isMisfit = isRow && (overflows(cells, names.length) || isShifted(cells, layout.kinds));
-    const fault = isTorn
-      ? "a quote that is not closed"
-      : isRow && isAnotherHeader(cells, layout)
-        ? "a header that differs from the first"
-        : isMisfit && `${cells.length} cells for ${names.length} columns`;
-    if (fault) flaw ??= `Line ${number} has ${fault}: ${JSON.stringify(clip(cells.join(" | "), 120))}.`;
-    if (isRow && used.size < names.length) for (const at of names.keys()) if (cells[at]) used.add(at);
+  /** The first few lines in these roles, and how many more there are. It is empty if there is none. */
+  quote(...roles: Role[]): string {
+    const numbers = [
+      ...this.#roles.keys().filter((number) => roles.includes(this.#roles.get(number) as Role)),
+    ];
+    const shown = numbers.flatMap((number) => this.#examples.get(number) ?? []).slice(0, QUOTED_LINES);
+    return (
+      shown.join(", ") + (numbers.length > shown.length ? ` and ${numbers.length - shown.length} more` : "")
+    );
   }
-  const columns = [...names.entries()].filter(([at]) => used.has(at));
-  const those = (areRows: boolean): IteratorObject<GridLine> =>
-    sorted(lines(), layout).flatMap(([line, isRow]) => (isRow === areRows ? [line] : []));
-  return {
-    rows: largeList(() =>
-      those(true).map(({ cells }) =>
-        Object.fromEntries(columns.map(([at, name]) => [name, cells[at] ?? ""])),
-      ),
-    ),
-    outside: hasOutside ? largeList(() => those(false).map((line) => filledIn(line).join(" | "))) : [],
-    flaw,
-    notes: repeatsIn(columns, layout),
-  };
+
+  /** Every line but the header and the empty ones. */
+  *entries(joinsSeconds = true): Generator<Entry> {
+    let open: Entry | undefined;
+    for (const line of this.#lines()) {
+      if (line.number === this.header?.number || isEmpty(line)) continue;
+      const role = this.#roles.get(line.number) ?? "row";
+      if (open && role === "second" && joinsSeconds) open.seconds.push(line);
+      else {
+        if (open) yield open;
+        open = { role, line, seconds: [] };
+      }
+    }
+    if (open) yield open;
+  }
+
+  get names(): string[] {
+    return [...this.#names.values()];
+  }
+
+  rowOf({ line, seconds }: Entry): Tree {
+    const row = { ...this.#blankRow };
+    for (const [at, name] of this.#names) row[name] = line.cells[at] ?? "";
+    if (seconds.length > 0)
+      row[Object.hasOwn(row, SECOND_LINES) ? `${SECOND_LINES}_below` : SECOND_LINES] = seconds
+        .flatMap(filledIn)
+        .join(" ");
+    return row;
+  }
+
+  /** The lines in these roles, as objects. */
+  rows(roles: readonly Role[]): Tree {
+    return largeList(() =>
+      this.entries(!roles.includes("second"))
+        .filter(({ role }) => roles.includes(role))
+        .map((entry) => this.rowOf(entry)),
+    );
+  }
+
+  /** The lines that are no rows, as they were written. */
+  get outside(): Tree {
+    if (!this.quote("aside", "stray")) return [];
+    return largeList(() =>
+      this.entries()
+        .filter(({ role }) => !USUAL_ROWS.includes(role))
+        .map(textOf),
+    );
+  }
 }

@@ -6,6 +6,8 @@ import { datesIn } from "./dates.ts";
 
 export interface GridLine {
   number: number;
+  /** The line as it was written. A quoted cell may make it span several. */
+  text: string;
   cells: string[];
   /** Whether the format itself sets it apart from the rows, as `<tfoot>` does. */
   isApart?: boolean;
@@ -16,22 +18,25 @@ export interface GridLine {
 export type Kind = "amount" | "date" | "text" | "blank";
 
 export interface Layout {
-  /** The number of the header's line, or of the line before the first row if there is no header. */
-  headerLine: number;
-  header: string[] | undefined;
+  header: GridLine | undefined;
+  /** What each column mostly holds. */
   kinds: Kind[];
-  /** The share of the lines that are the header or keep to it. */
+  /** The places of the columns that most rows fill. */
+  usual: number[];
+  /** Whether the first of those holds dates, ids or other numbers. */
+  leadsWithDigits: boolean;
+  /** Whether most rows have a shorter line under them. */
+  hasSecondLines: boolean;
+  /** The share of the lines that keep to the header. */
   coverage: number;
 }
 
 export const SAMPLED_LINES = 200;
 const MAX_PREAMBLE_LINES = 60;
 const MAX_NAME_CHARS = 200;
-const MIN_FIT = 0.6;
+const MIN_FIT = 0.25;
 const NEAR_PERFECT_FIT = 0.9;
 const MIN_UNNAMED_COLUMNS = 3;
-const COMMON_NAME =
-  /(?<!\p{L})(?:date|datum|fecha|data|дата|amount|betrag|montant|importe|сумма|price|order|id|sku|description|status|qty|quantity|debit|credit)(?!\p{L})/iu;
 
 export function kindOf(cell = ""): Kind {
   if (isBlank(cell)) return "blank";
@@ -43,54 +48,47 @@ export const filledIn = ({ cells }: GridLine): string[] => cells.filter((cell) =
 /** An empty line, or a rule such as the one under a Markdown table's header. */
 export const isEmpty = ({ cells }: GridLine): boolean => cells.every((cell) => /^:?[-=_]*:?$/.test(cell));
 
-function commonest<Item>(items: Item[]): Item | undefined {
-  return [...Map.groupBy(items.toReversed(), (item) => item)].sort(
-    (a, b) => b[1].length - a[1].length,
-  )[0]?.[0];
-}
-
 function kindOfColumn(cells: string[]): Kind {
   const kinds = cells.map(kindOf).filter((kind) => kind !== "blank");
-  const typed = kinds.filter(isTyped);
-  return (typed.length * 3 >= kinds.length && commonest(typed)) || "text";
+  const [amounts = 0, dates = 0] = ["amount", "date"].map(
+    (each) => kinds.filter((kind) => kind === each).length,
+  );
+  if (amounts + dates === 0 || (amounts + dates) * 3 < kinds.length) return "text";
+  return amounts > dates ? "amount" : "date";
 }
 
 /** The likeliest header among lines that hold no data. The more it names the better, and the first of equals wins. */
-function headerAmong(
-  lines: GridLine[],
-  kinds: Kind[],
-  isData: (line: GridLine) => boolean,
-): GridLine | undefined {
-  const hasData = kinds.some(isTyped);
+function headerAmong(lines: GridLine[], width: number, data: Set<GridLine>): GridLine | undefined {
   const scored = lines.slice(0, Math.min(MAX_PREAMBLE_LINES, lines.length - 1)).flatMap((line, at) => {
     const names = filledIn(line);
-    const isWideEnough = names.length * 2 >= kinds.length && line.cells.length >= Math.min(2, kinds.length);
-    if (isData(line) || !isWideEnough || names.some((name) => name.length > MAX_NAME_CHARS)) return [];
-    const [before, below] = [lines[at - 1], lines.slice(at + 1)];
-    const startsBlock = !before || before.number < line.number - 1 || filledIn(before).length < 2;
-    const isKnown = line.cells.some((name, column) => isTyped(kinds[column]) && COMMON_NAME.test(name));
+    const isWideEnough = names.length * 2 >= width && line.cells.length >= Math.min(2, width);
+    if (data.has(line) || !isWideEnough || names.some((name) => name.length > MAX_NAME_CHARS)) return [];
+    const [above, below] = [lines.slice(0, at), lines.slice(at + 1)];
+    const dataIn = (those: GridLine[]): number => those.filter((other) => data.has(other)).length;
     // Among rows of data, a row of words such as "pending" is no header.
-    if (!isKnown && !startsBlock && lines.slice(0, at).filter(isData).length > 2) return [];
-    const run = below.findIndex((other) => !isData(other));
-    const isCutOff = hasData && (below[0]?.number ?? 0) > line.number + 1 && run === 0;
-    const named = Math.min(
-      kinds.length,
-      names.filter((name) => !isBlank(name) && !name.endsWith(":")).length,
-    );
-    const dataShare = (run < 0 ? below.length : run) / lines.length;
-    return [{ line, score: named + Number(isKnown) + Number(startsBlock && !isCutOff) / 2 + dataShare / 4 }];
+    if (dataIn(above) > dataIn(below)) return [];
+    const named = names.filter(
+      (name) => /\p{L}|^\d{4}$/u.test(name) && !isBlank(name) && !name.endsWith(":"),
+    ).length;
+    const isOverData = below[0]?.number === line.number + 1 && dataIn(below.slice(0, 2)) > 0;
+    return [{ line, score: Math.min(width, named) + Number(isOverData) / 2 }];
   });
-  return scored.sort((a, b) => b.score - a.score)[0]?.line;
+  // Where no column holds amounts or dates, nothing tells a header from a row but that it comes first.
+  return (
+    data.size > 0
+      ? scored.sort((a, b) => b.score - a.score)
+      : scored.filter(({ line }) => line.cells.length === width)
+  )[0]?.line;
 }
 
 /** Where the table starts in the first lines of a grid, if they hold one. It `isCertain` when the format marks tables. */
 export function layoutOf(sample: GridLine[], isCertain = false): Layout | undefined {
   const lines = sample.filter((line) => !isEmpty(line));
   const split = lines.filter((line) => filledIn(line).length > 1);
-  // The lines of one width that have the most cells between them are the table, even under a longer preamble.
+  // The table is the lines of one width that hold the most, and a wide line counts for more than two narrow ones.
   const byWidth = [...Map.groupBy(split.length > 1 ? split : lines, ({ cells }) => cells.length)];
-  const [width = 0, full = []] =
-    byWidth.reverse().sort((a, b) => b[0] * b[1].length - a[0] * a[1].length)[0] ?? [];
+  const weight = ([cells, those]: [number, GridLine[]]): number => cells ** 2 * (those.length - 0.9);
+  const [width = 0, full = []] = byWidth.reverse().sort((a, b) => weight(b) - weight(a))[0] ?? [];
   const columns = Array.from({ length: width }, (_, at) => full.map(({ cells }) => cells[at] ?? ""));
   const kinds = columns.map(kindOfColumn);
   // A column may be named 2026, unless it is a column of such numbers.
@@ -102,24 +100,35 @@ export function layoutOf(sample: GridLine[], isCertain = false): Layout | undefi
     (!isYear(cell) || hasYears[at] === true || line !== full[0]);
   const data = new Set(lines.filter((line) => line.cells.some((cell, at) => isValue(cell, at, line))));
 
-  const header = headerAmong(lines, kinds, (line) => data.has(line));
-  const headerLine = header?.number ?? (full[0]?.number ?? 1) - 1;
-  const below = lines.filter(({ number }) => number > headerLine);
-  const fitting = below.filter(
-    (line) => line.cells.length === width || (header && line.cells.length > 1 && data.has(line)),
+  const header = headerAmong(lines, width, data);
+  const below = lines.filter(({ number }) => number > (header?.number ?? 0));
+  const rows = full.filter((line) => below.includes(line));
+  const fitting = below.filter((line) => line.cells.length === width || (header && data.has(line)));
+  const seconds = below.filter(
+    ({ cells }, at) => cells.length < width && below[at - 1]?.cells.length === width,
   );
-  // A few remarks below the rows do not count against them.
-  const fit =
-    fitting.length / Math.max(1, below.filter(({ cells }) => cells.length > 1).length, below.length - 3);
-  const coverage = (fitting.length + Number(Boolean(header))) / lines.length;
-  const layout = { headerLine, header: header?.cells, kinds, coverage };
+  const isUsual = (at: number, pattern: RegExp): boolean =>
+    rows.filter(({ cells }) => pattern.test(cells[at] ?? "")).length * 2 > rows.length;
+  const usual = [...kinds.keys()].filter((at) => isUsual(at, /./));
+  const layout = {
+    header,
+    kinds,
+    usual,
+    leadsWithDigits: isUsual(usual[0] ?? 0, /\d/),
+    hasSecondLines: seconds.length > 1 && seconds.length >= rows.length * NEAR_PERFECT_FIT,
+    coverage: (fitting.length + Number(Boolean(header))) / lines.length,
+  };
   if (isCertain) return width > 1 ? layout : undefined;
 
   // Prose and logs have commas too, so the less there is to go on, the better the lines must agree.
-  if (width === 1)
-    return header && header === lines[0] && data.size >= below.length * MIN_FIT ? layout : undefined;
+  // A few remarks around the rows do not count against them.
+  const fit =
+    fitting.length / Math.max(1, below.filter(({ cells }) => cells.length > 1).length, below.length - 3);
+  if (width === 1) return header && header === lines[0] && data.size * 2 > below.length ? layout : undefined;
   if (header && data.size > 0) return fit >= MIN_FIT ? layout : undefined;
-  const isSentence = /\s\S+\s\S+[.!?]$/.test(header?.cells.at(-1) ?? "");
-  if (header) return fit >= NEAR_PERFECT_FIT && coverage > 0.5 && !isSentence ? layout : undefined;
-  return width >= MIN_UNNAMED_COLUMNS && data.size > 1 && fit >= NEAR_PERFECT_FIT ? layout : undefined;
+  const isSentence = /\s\S+\s\S+[.!?]$|: \S/.test(header?.text ?? "");
+  const isLikely = header
+    ? layout.coverage > 0.5 && !isSentence
+    : width >= MIN_UNNAMED_COLUMNS && data.size > 1;
+  return isLikely && fit >= NEAR_PERFECT_FIT ? layout : undefined;
 }

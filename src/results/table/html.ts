@@ -3,7 +3,7 @@
 import { blocksOf as drawnBlocksOf } from "../../text/html/read.ts";
 import type { Cell, Table } from "../../text/html/rows.ts";
 import { amountsIn } from "./amounts.ts";
-import { type Sheet, sheetOf } from "./grid.ts";
+import { Grid } from "./grid.ts";
 import { type GridLine, layoutOf, SAMPLED_LINES } from "./header.ts";
 
 const MIN_TABLE_SHARE = 0.25;
@@ -37,7 +37,7 @@ function* blocksOf(html: string): Generator<Block> {
   }
 }
 
-export function readHtml(html: string): Sheet | string {
+export function readHtml(html: string): Grid | string {
   const chars = new Map<string | undefined, number>();
   for (const { table, cells } of blocksOf(html))
     chars.set(table, (chars.get(table) ?? 0) + cells.join("").length);
@@ -47,6 +47,7 @@ export function readHtml(html: string): Sheet | string {
   const lines = (): IteratorObject<GridLine> =>
     blocksOf(html).map(({ cells, table, isApart }, at) => ({
       number: at + 1,
+      text: cells.join(" | "),
       cells,
       isApart: isApart || table !== main,
     }));
@@ -54,6 +55,6 @@ export function readHtml(html: string): Sheet | string {
     most > 0 && most >= total * MIN_TABLE_SHARE ? lines().filter(({ isApart }) => !isApart) : undefined;
   const layout = sample && layoutOf([...sample.take(SAMPLED_LINES)], true);
   return layout
-    ? sheetOf(lines, layout)
+    ? new Grid(lines, layout)
     : Array.from(blocksOf(html), ({ cells }) => cells.join(" | ")).join("\n");
 }

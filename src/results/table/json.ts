@@ -44,15 +44,27 @@ export function exactNumber(source: string): number | string {
   return changed ? source : value;
 }
 
-function parse(source: string): Json {
-  if (!/\d{16}|\d[eE]\+?\d{3}/.test(source)) return JSON.parse(source);
-  return JSON.parse(source, (_, value, context?: { source: string }) =>
-    typeof value === "number" && context ? exactNumber(context.source) : value,
-  );
-}
+type Parse = (source: string) => Json;
+
+/** Parsing with a reviver is slow, so it is done only where `odd` finds a number that needs it. */
+const parser =
+  (odd: RegExp, numberOf: (source: string) => unknown): Parse =>
+  (source) =>
+    odd.test(source)
+      ? JSON.parse(source, (_, value, context?: { source: string }) =>
+          typeof value === "number" && context ? numberOf(context.source) : value,
+        )
+      : JSON.parse(source);
+
+const byValue = parser(/\d{16}|\d[eE]\+?\d{3}/, exactNumber);
+const { rawJSON } = JSON as unknown as { rawJSON(source: string): unknown };
+/** For a search, which quotes: 10.50 is written out again as 10.50. */
+export const asWritten = parser(/\d{16}|\d[eE]|\.\d*0\b|\.0{6}/, (source) =>
+  String(Number(source)) === source ? Number(source) : rawJSON(source),
+);
 
 /** The members between two offsets. Those of NDJSON have no commas between them. */
-function* members(text: string, from: number, to: number, opener: string): Generator<Entry> {
+function* members(text: string, from: number, to: number, opener: string, parse: Parse): Generator<Entry> {
   let at = skipSpace(text, from);
   const pass = (mark: string): void => {
     at = text[at] === mark ? skipSpace(text, at + 1) : malformed(at);
@@ -60,7 +72,7 @@ function* members(text: string, from: number, to: number, opener: string): Gener
   const next = (): Tree => {
     const [start, end] = [at, valueEnd(text, at)];
     at = skipSpace(text, end);
-    return valueAt(text, start, end);
+    return valueAt(text, start, end, parse);
   };
   for (let index = 0; at < to; index++) {
     if (index > 0 && opener) pass(",");
@@ -72,18 +84,18 @@ function* members(text: string, from: number, to: number, opener: string): Gener
   }
 }
 
-function valueAt(text: string, start: number, end: number): Tree {
+function valueAt(text: string, start: number, end: number, parse: Parse): Tree {
   const opener = text.charAt(start);
   if (end - start > PARSED_CHARS && "[{".includes(opener))
-    return new Large(opener === "[", () => members(text, start + 1, end - 1, opener));
+    return new Large(opener === "[", () => members(text, start + 1, end - 1, opener, parse));
   if (end - start > MAX_DECODED_CHARS && opener === '"') return text.slice(start + 1, end - 1);
   return parse(text.slice(start, end));
 }
 
 /** One value, or a sequence of objects or arrays, which reads as a list. */
-export function readJson(text: string): Tree {
+export function readJson(text: string, parse = byValue): Tree {
   const start = skipSpace(text, 0);
   const end = valueEnd(text, start);
-  if (skipSpace(text, end) >= text.length) return valueAt(text, start, end);
-  return new Large(true, () => members(text, start, text.length, ""));
+  if (skipSpace(text, end) >= text.length) return valueAt(text, start, end, parse);
+  return new Large(true, () => members(text, start, text.length, "", parse));
 }

@@ -61,7 +61,7 @@ export function isMap(tree: Tree): boolean {
 /** The plain values anywhere in a tree. */
 export function scalarsOf(tree: Tree, found: Scalar[] = []): Scalar[] {
   if (isScalar(tree)) found.push(tree);
-  else for (const item of itemsOf(tree)) scalarsOf(item, found);
+  else for (const item of tree instanceof Large ? itemsOf(tree) : Object.values(tree)) scalarsOf(item, found);
   return found;
 }
 

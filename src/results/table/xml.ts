@@ -3,7 +3,7 @@
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
 import { squeezed, tokensOf } from "../../text/html/tokens.ts";
-import type { Sheet } from "./grid.ts";
+import type { Sheet } from "./document.ts";
 import { MAX_DEPTH } from "./json.ts";
 import { largeList, MIN_TABLE_ROWS } from "./tree.ts";
 
@@ -111,7 +111,7 @@ function kindsBeside(kind: Kind, rowKind: Kind): Kind[] {
 const fieldsOf = ({ attributes, children }: Kind): string =>
   [...attributes, ...children.keys()].sort().join();
 
-/** With no element that repeats through most of it, `rows` is the whole document as one object. */
+/** With no element that repeats through most of it, `root` is the whole document as one object. */
 export function readXml(text: string): Sheet {
   const {
     kinds: [top = newKind(), ...kinds],
@@ -127,17 +127,16 @@ export function readXml(text: string): Sheet {
   while (!step.done) step = building.next();
   // Text that only starts like XML is better read as text.
   if (!rowKind && flaw) throw new SyntaxError(flaw);
-  if (!rowKind) return { rows: step.value, outside: [] };
+  if (!rowKind) return { root: step.value, outside: [], notes: [] };
   // As when closed orders are listed apart from open ones, or credits apart from debits.
   const twin = kindsBeside(top, rowKind).find(
-    (kind) => kind.hasFields && (kind.name === rowKind.name || fieldsOf(kind) === fieldsOf(rowKind)),
+    (kind) =>
+      kind.hasFields && (kind.repeats || kind.name === rowKind.name || fieldsOf(kind) === fieldsOf(rowKind)),
   );
-  return {
-    doubt:
-      twin &&
-      `The rows are one list of <${clip(rowKind.name, 60)}>. The query \`outside\` has <${clip(twin.name, 60)}> too, which is not counted.`,
-    rows: largeList(() => build(text, top, rowKind)),
-    outside: step.value === "" ? [] : step.value,
-    flaw,
-  };
+  const notes = twin
+    ? [
+        `The rows are one list of <${clip(rowKind.name, 60)}>. The query \`outside\` has <${clip(twin.name, 60)}> too, which is not counted.`,
+      ]
+    : [];
+  return { root: largeList(() => build(text, top, rowKind)), outside: step.value || [], notes, flaw };
 }

@@ -1,0 +1,204 @@
+// A sum comes with its parts. Nothing here knows what a cancelled order or a debit is: the rows that went into the
+// sum are split by each column that has few values among them, and the reader sees for itself.
+import Big from "big.js";
+import { clip } from "../../core/text.ts";
+import { type Amount, areMixed, currencyIn } from "../table/amounts.ts";
+import { isBlank } from "../table/cells.ts";
+import { isList, isScalar, type Scalar } from "../table/tree.ts";
+import { type Cell, isRecord, membersOf } from "./cell.ts";
+
+const MAX_VALUES = 8;
+const MAX_COLUMNS = 200;
+const MAX_NESTING = 3;
+const VALUE_CHARS = 40;
+/** For the subtotals of one sum. The columns that do not fit are named. */
+const SUBTOTAL_CHARS = 700;
+const SIGN = "sign";
+const UNIT = "unit";
+const CURRENCY = /currenc|ccy|währung|devise|moneda|divisa|valuta|валюта/i;
+/** A name that says that its column is no money, or is all in one currency, as "Amount (EUR)" does. */
+const OWN_UNIT = /qty|quantit|(?<![a-z])(?:count|units|weight|menge|anzahl|usd|eur|gbp)(?![a-z])/i;
+
+export type Fact = [name: string, value: Scalar];
+
+/** The plain values of a record, and of the records in it. */
+export function factsIn(cell: Cell, depth = 0): Fact[] {
+  const facts: Fact[] = [];
+  for (const [key, member] of membersOf(cell).take(MAX_COLUMNS)) {
+    const name = typeof key === "number" ? `[${key}]` : (member.column?.name ?? key);
+    if (isScalar(member.value)) facts.push([name, member.value]);
+    else if (isRecord(member) && !member.column?.seen.maps && depth < MAX_NESTING)
+      facts.push(...factsIn(member, depth + 1));
+  }
+  return facts;
+}
+
+export const hasOwnUnit = ({ column }: Cell): boolean => OWN_UNIT.test(column?.path.split(".").at(-1) ?? "");
+
+const wordsIn = (name: string): string[] => name.toLowerCase().match(/\p{L}+/gu) ?? [];
+export const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
+
+class Subtotal {
+  rows = 0;
+  sum = new Big(0);
+
+  add(amount: Big, rows = 1): this {
+    this.rows += rows;
+    this.sum = this.sum.plus(amount);
+    return this;
+  }
+}
+
+/** The subtotals by one column. Past a few values they are joined, which still tells filled cells from empty ones. */
+class Split {
+  readonly byValue = new Map<string, Subtotal>();
+  many: Subtotal | undefined;
+
+  add(value: string, amount: Big): void {
+    if (!this.many && !this.byValue.has(value) && this.byValue.size >= MAX_VALUES && !currencyIn(value)) {
+      this.many = this.filled;
+      this.byValue.clear();
+    }
+    const subtotal =
+      this.many ?? this.byValue.get(value) ?? this.byValue.set(value, new Subtotal()).get(value);
+    subtotal?.add(amount);
+  }
+
+  get filled(): Subtotal {
+    return (
+      this.many ?? this.byValue.values().reduce((all, { sum, rows }) => all.add(sum, rows), new Subtotal())
+    );
+  }
+}
+
+export class Parts {
+  readonly total = new Subtotal();
+  readonly #splits = new Map<string, Split>();
+  /** The facts of the records around the last row. The next row mostly has the same records around it. */
+  #around = new Map<Cell, Fact[]>();
+  #first: Cell | undefined;
+  #largest = new Big(0);
+  readonly #units = new Set<string>();
+
+  add(cell: Cell, { decimal, unit }: Amount): void {
+    const amount = new Big(decimal);
+    this.#first = this.#first?.column ? this.#first : cell;
+    this.total.add(amount);
+    this.#units.add(unit);
+    if (amount.abs().gt(this.#largest.abs())) this.#largest = amount;
+    const facts = new Map<string, Scalar>([
+      [SIGN, amount.lt(0) ? "negative" : "positive"],
+      [` ${UNIT}`, unit],
+    ]);
+    const around = new Map<Cell, Fact[]>();
+    for (let row = cell.parent; row; row = row.parent) {
+      // A row may be a list of cells, as in a spreadsheet's values.
+      const isRow = isList(row.value)
+        ? row === cell.parent && typeof row.key === "number"
+        : !row.column?.seen.maps;
+      if (isRow) around.set(row, this.#around.get(row) ?? factsIn(row));
+      for (const [name, value] of around.get(row) ?? []) facts.set(name, value);
+    }
+    this.#around = around;
+    facts.delete(typeof cell.key === "number" ? `[${cell.key}]` : (cell.column?.name ?? ""));
+    for (const [name, value] of facts) {
+      if (isBlank(value) || (this.#splits.size >= MAX_COLUMNS && !this.#splits.has(name))) continue;
+      const split = this.#splits.get(name) ?? this.#splits.set(name, new Split()).get(name);
+      split?.add(String(value).trim(), amount);
+    }
+  }
+
+  /** The column that gives the currency of the amounts. "Original Currency" speaks for "Original Amount". */
+  #currencies(): { name: string; codes: Set<string> } | undefined {
+    if (!this.#first || hasOwnUnit(this.#first)) return undefined;
+    const own = wordsIn(this.#first.column?.name ?? "");
+    const nearness = (name: string): number =>
+      wordsIn(name).reduce((sum, word) => sum + (own.includes(word) ? 10 : -1), 0);
+    return [...this.#splits]
+      .map(([name, { byValue }]) => ({ name, values: [...byValue.keys()] }))
+      .filter(({ name, values }) => name.trim() === name && values.length > 0)
+      .filter(
+        ({ name, values }) =>
+          values.filter(currencyIn).length * 2 > values.length ||
+          (CURRENCY.test(name) && !/\d/.test(values.join())),
+      )
+      .map(({ name, values }) => ({
+        name,
+        codes: new Set(values.map((value) => currencyIn(value) ?? value.toUpperCase())),
+      }))
+      .sort((a, b) => nearness(b.name) - nearness(a.name) || b.codes.size - a.codes.size)[0];
+  }
+
+  /** The subtotals by currency or measure, if the amounts are in several. */
+  get mixture(): string | undefined {
+    if (areMixed(this.#units)) return this.#told(` ${UNIT}`);
+    const currencies = this.#units.has("") ? this.#currencies() : undefined;
+    return currencies && currencies.codes.size > 1 ? this.#told(currencies.name) : undefined;
+  }
+
+  /** The one currency or measure of the amounts. Credits and debits that were added apart can be set off. */
+  get unit(): string | undefined {
+    const unit = this.#units
+      .values()
+      .find(Boolean)
+      ?.replace(/ ?\b(?:CR|DR|DB)$/, "");
+    return this.mixture ? undefined : unit || this.#currencies()?.codes.values().next().value;
+  }
+
+  #subtotals(name: string): [string, Subtotal][] {
+    const { byValue, many, filled } = this.#splits.get(name) as Split;
+    const empty = new Subtotal().add(this.total.sum.minus(filled.sum), this.total.rows - filled.rows);
+    const all: [string, Subtotal][] = many ? [["(filled)", many]] : [...byValue];
+    return empty.rows > 0 ? [...all, ["(empty)", empty]] : all;
+  }
+
+  #told(name: string): string {
+    const each = this.#subtotals(name).map(
+      ([value, { sum, rows }]) => `${clip(value, VALUE_CHARS)} = ${sum.toFixed()} (${counted(rows)})`,
+    );
+    return `By ${name.trim()}: ${each.join("; ")}.`;
+  }
+
+  /** The columns in which the rows differ, with the plainest first: words before numbers, and few values before many. */
+  get splitting(): string[] {
+    const ranked = [...this.#splits.keys()].flatMap((name) => {
+      const values = this.#subtotals(name).map(([value]) => value);
+      const areWords = values.some((value) => /^\D{1,24}$/.test(value));
+      const areAllDifferent = values.length === this.total.rows;
+      // A column with another number or sentence in each row is an id or a remark, and tells nothing.
+      if (values.length < 2 || (areAllDifferent && !areWords)) return [];
+      return { name, rank: values.length + MAX_VALUES * (Number(!areWords) + Number(areAllDifferent)) };
+    });
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ name }) => name);
+  }
+
+  /** How many rows the figure covers, and its subtotals. `figure` is its name, such as "The sum". */
+  describe(figure: string, chars = SUBTOTAL_CHARS): string {
+    const { rows, sum } = this.total;
+    if (rows === 0) return `${figure} covers no rows.`;
+    const { column, key } = this.#first ?? {};
+    const all = column?.parent?.seen.records ?? 0;
+    const told = [
+      `${figure}${column && key !== undefined ? ` of ${column.name}` : ""} covers ${all > rows ? `${rows} of the ${all} rows` : counted(rows)}.`,
+    ];
+    if (rows > 2 && !sum.eq(0) && this.#largest.times(2).eq(sum))
+      told.push(
+        `One row equals all the others together. If it is their total, the sum is ${this.#largest.toFixed()}.`,
+      );
+    const unsaid: string[] = [];
+    for (const name of this.splitting) {
+      if (told.length < 2 || told.join().length + this.#told(name).length <= chars)
+        told.push(this.#told(name));
+      else unsaid.push(name.trim());
+    }
+    if (unsaid.length > 0) told.push(`They also differ in ${clip(unsaid.join(", "), chars / 3)}.`);
+    const same = [...this.#splits].flatMap(([name, { byValue }]) => {
+      const [[value = "", subtotal] = []] = byValue;
+      return subtotal?.rows === rows && name !== SIGN && /^\D{1,20}$/.test(value)
+        ? `${name.trim()} = ${value}`
+        : [];
+    });
+    if (same.length > 0) told.push(`In all of them: ${clip(same.join("; "), chars / 4)}.`);
+    return told.join(" ");
+  }
+}
