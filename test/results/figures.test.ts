@@ -102,6 +102,11 @@ describe("amounts", () => {
       /several currencies/,
     ],
     [lines("Moeda,amount", "USD,10.00", "BRL,50.00"), "sum([].amount)", /By Moeda/],
+    [
+      { us: { currency: "USD", l: [{ n: 1 }] }, de: { currency: "EUR", l: [{ n: 2 }] } },
+      "sum(*.l[].n)",
+      /USD = 1/,
+    ],
     [["USD", "JPY"].map((code) => ({ amount: 5, currency: { code } })), "sum([].amount)", /currency.code/],
   ])("keeps currencies apart however they are named or worked on (%#)", async (table, query, why) => {
     await expect(ask(table, query)).rejects.toThrow(why);

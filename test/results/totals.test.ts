@@ -134,6 +134,21 @@ describe("a line that may be a total", () => {
   });
 });
 
+it.each([
+  lines("id,name", "1,Ada", "2,Bo", "3,Cy"),
+  lines("Order,Amount", "A-1,9.99", "A-2,19.98", "A-3,29.97"),
+  lines(
+    "Date,Debit,Credit",
+    "2026-01-02,,100",
+    "2026-01-03,1.50,",
+    "2026-01-04,2.50,",
+    "2026-01-05,7,",
+    "2026-01-06,,100",
+  ),
+])("raises no doubt about rows that add up by chance (%#)", async (table) => {
+  expect(await read(table, { query: "length(@)" })).not.toHaveProperty("note");
+});
+
 it("takes every row of JSON for a row, even one that equals the sum of the others", async () => {
   const items = times(300, (n) => ({ type: "item", sku: `S${n}`, cents: 100 + n }));
   const all = [
@@ -161,6 +176,8 @@ describe("a ragged table", () => {
   it.each([
     (n: number) => `;Ref R${n}x`,
     (n: number) => `Ref R${n}x`,
+    (n: number) => `;Ref R${n}x;;`,
+    (n: number) => `;Ref R${n}x;${9_000 + n}`,
     (n: number) => `${10 + n}.01.2026;Ref R${n}x`,
   ])("keeps a second, shorter line with the row above it (%#)", async (second) => {
     const table = statement(second);

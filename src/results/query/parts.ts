@@ -21,19 +21,21 @@ const OWN_UNIT = /qty|quantit|(?<![a-z])(?:count|units|weight|menge|anzahl|usd|e
 
 export type Fact = [name: string, value: Scalar];
 
-/** The plain values of a record, and of the records in it. */
-export function factsIn(cell: Cell, depth = 0): Fact[] {
+/** The plain values of a record, and of the records in it but `skipped`, each under its path from the record. */
+export function factsIn(record: Cell, skipped?: Cell, path = "", depth = 0): Fact[] {
   const facts: Fact[] = [];
-  for (const [key, member] of membersOf(cell).take(MAX_COLUMNS)) {
-    const name = typeof key === "number" ? `[${key}]` : (member.column?.name ?? key);
+  for (const [key, member] of membersOf(record).take(MAX_COLUMNS)) {
+    if (key === skipped?.key) continue;
+    const name = `${path}${key}`;
     if (isScalar(member.value)) facts.push([name, member.value]);
     else if (isRecord(member) && !member.column?.seen.maps && depth < MAX_NESTING)
-      facts.push(...factsIn(member, depth + 1));
+      facts.push(...factsIn(member, undefined, `${name}.`, depth + 1));
   }
   return facts;
 }
 
-export const hasOwnUnit = ({ column }: Cell): boolean => OWN_UNIT.test(column?.path.split(".").at(-1) ?? "");
+const lastName = ({ column }: Cell): string => column?.path.split(".").at(-1) ?? "";
+export const hasOwnUnit = (cell: Cell): boolean => OWN_UNIT.test(lastName(cell));
 
 const wordsIn = (name: string): string[] => name.toLowerCase().match(/\p{L}+/gu) ?? [];
 export const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
@@ -91,16 +93,17 @@ export class Parts {
       [` ${UNIT}`, unit],
     ]);
     const around = new Map<Cell, Fact[]>();
-    for (let row = cell.parent; row; row = row.parent) {
+    for (let [inner, row] = [cell, cell.parent]; row?.parent; [inner, row] = [row, row.parent]) {
       // A row may be a list of cells, as in a spreadsheet's values.
       const isRow = isList(row.value)
-        ? row === cell.parent && typeof row.key === "number"
+        ? inner === cell && typeof row.key === "number"
         : !row.column?.seen.maps;
-      if (isRow) around.set(row, this.#around.get(row) ?? factsIn(row));
-      for (const [name, value] of around.get(row) ?? []) facts.set(name, value);
+      if (isRow) around.set(row, this.#around.get(row) ?? factsIn(row, inner));
+      // An order and its line may each have a status.
+      for (const [name, value] of around.get(row) ?? [])
+        facts.set(facts.has(name) ? `${row.column?.name}.${name}` : name, value);
     }
     this.#around = around;
-    facts.delete(typeof cell.key === "number" ? `[${cell.key}]` : (cell.column?.name ?? ""));
     for (const [name, value] of facts) {
       if (isBlank(value) || (this.#splits.size >= MAX_COLUMNS && !this.#splits.has(name))) continue;
       const split = this.#splits.get(name) ?? this.#splits.set(name, new Split()).get(name);
@@ -111,7 +114,7 @@ export class Parts {
   /** The column that gives the currency of the amounts. "Original Currency" speaks for "Original Amount". */
   #currencies(): { name: string; codes: Set<string> } | undefined {
     if (!this.#first || hasOwnUnit(this.#first)) return undefined;
-    const own = wordsIn(this.#first.column?.name ?? "");
+    const own = wordsIn(lastName(this.#first));
     const nearness = (name: string): number =>
       wordsIn(name).reduce((sum, word) => sum + (own.includes(word) ? 10 : -1), 0);
     return [...this.#splits]

@@ -134,7 +134,13 @@ export class Run {
       ([root, { format }]) => (format === "xml" && this.outsideOf(root)) || [],
     );
     const holders = [...this.#holders.values(), ...around].filter(isRecord);
-    const facts = [...new Map(holders.flatMap((holder) => factsIn(holder)))]
+    const facts = [
+      ...new Map(
+        holders.flatMap((holder) =>
+          factsIn(holder, undefined, holder.column?.path ? `${holder.column.path}.` : ""),
+        ),
+      ),
+    ]
       .map(([name, value]) => ({ name, json: clip(JSON.stringify(value), 60) }))
       // A flag or a count says more about the list than a long string does.
       .sort((a, b) => a.json.length - b.json.length);

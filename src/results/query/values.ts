@@ -68,7 +68,6 @@ export class Values {
   }
 
   #chosen<Value>(cell: Cell, readings: Reading<Value>[], beside?: Column): Value | undefined {
-    // What the query says of the document's cells does not hold for its own values, such as '2026-01-02'.
     const said = readings.length > 1 && readings.find(({ under }) => under & this.assumed);
     if (said) return said.value;
     const left = narrowed(readings, cell.column ?? beside);

@@ -38,11 +38,13 @@ function roleByForm(line: GridLine, layout: Layout, above: Role | "gap"): Role |
   const hasDigits = (at: number): boolean => /\d/.test(cells[at] ?? "");
   const hasAmount = (): boolean => kinds.some((kind, at) => kind === "amount" && kindOf(cells[at]) === kind);
   const lacksItsStart = !cells[lead] || (leadsWithDigits && !hasDigits(lead));
-  if (cells.length < kinds.length && !hasAmount()) {
-    const isMisplaced = lacksItsStart || (isTyped(kinds[lead]) && kindOf(cells[lead]) === "text");
-    if (above === "gap" && (isMisplaced || cells.length === 1)) return "stray";
-    return (above === "row" || above === "second") && (isMisplaced || hasSecondLines) ? "second" : "doubtful";
-  }
+  const isShort = cells.length < kinds.length;
+  const isMisplaced = lacksItsStart || (isShort && isTyped(kinds[lead]) && kindOf(cells[lead]) === "text");
+  // Where most rows have a line under them, two of the three signs are enough.
+  const signs = isShort || isMisplaced ? Number(isShort) + Number(isMisplaced) + Number(!hasAmount()) : 0;
+  if (signs >= (hasSecondLines ? 2 : 3) && !["gap", "aside", "stray"].includes(above)) return "second";
+  if (isShort && !hasAmount())
+    return above === "gap" && (isMisplaced || cells.length === 1) ? "stray" : "doubtful";
   // A balance or a total seldom has the date that the rows have, and a remark has nothing but its first cell.
   const date = usual.find((at) => kinds[at] === "date");
   const isUndated = date !== undefined && !hasDigits(date) && hasAmount();
@@ -131,7 +133,7 @@ export class Grid {
       else {
         firstRow ||= number;
         const byForm = roleByForm(line, layout, above);
-        const verdict = byForm === "second" ? undefined : totals.judge(line);
+        const verdict = byForm === "second" ? undefined : totals.judge(line, number === firstRow);
         role = verdict === "total" ? "aside" : (byForm ?? verdict ?? "row");
         const fault =
           (role === "row" || (role === "doubtful" && cells.length >= kinds.length)) && faultOf(line, layout);

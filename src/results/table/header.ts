@@ -36,6 +36,7 @@ const MAX_PREAMBLE_LINES = 60;
 const MAX_NAME_CHARS = 200;
 const MIN_FIT = 0.25;
 const NEAR_PERFECT_FIT = 0.9;
+const SECONDED_SHARE = 0.75;
 const MIN_UNNAMED_COLUMNS = 3;
 
 export function kindOf(cell = ""): Kind {
@@ -102,20 +103,19 @@ export function layoutOf(sample: GridLine[], isCertain = false): Layout | undefi
 
   const header = headerAmong(lines, width, data);
   const below = lines.filter(({ number }) => number > (header?.number ?? 0));
-  const rows = full.filter((line) => below.includes(line));
+  const rows = full.filter((line) => below.includes(line) && (data.has(line) || data.size === 0));
   const fitting = below.filter((line) => line.cells.length === width || (header && data.has(line)));
-  const seconds = below.filter(
-    ({ cells }, at) => cells.length < width && below[at - 1]?.cells.length === width,
-  );
   const isUsual = (at: number, pattern: RegExp): boolean =>
     rows.filter(({ cells }) => pattern.test(cells[at] ?? "")).length * 2 > rows.length;
   const usual = [...kinds.keys()].filter((at) => isUsual(at, /./));
+  const isLesser = ({ cells }: GridLine): boolean => cells.length < width || !cells[usual[0] ?? 0];
+  const seconds = below.filter((line, at) => isLesser(line) && rows.includes(below[at - 1] as GridLine));
   const layout = {
     header,
     kinds,
     usual,
     leadsWithDigits: isUsual(usual[0] ?? 0, /\d/),
-    hasSecondLines: seconds.length > 1 && seconds.length >= rows.length * NEAR_PERFECT_FIT,
+    hasSecondLines: seconds.length > 1 && seconds.length >= rows.length * SECONDED_SHARE,
     coverage: (fitting.length + Number(Boolean(header))) / lines.length,
   };
   if (isCertain) return width > 1 ? layout : undefined;

@@ -15,21 +15,27 @@ const HALF_A_CENT = 0.005;
 /** A spreadsheet adds its rows before it rounds them, so its total may be a little off. */
 const ROUNDING = 0.025;
 
+const isId = (cell = ""): boolean => /\d/.test(cell) && kindOf(cell) !== "date";
+
 /** The sums of some rows. Each column has two, one for each decimal mark, since its own is not known yet. */
 class Sums {
-  rows = 0;
   readonly #sums: number[] = [];
+  readonly #counts: number[] = [];
 
   add(figures: number[]): void {
-    this.rows++;
-    for (let at = 0; at < figures.length; at++) this.#sums[at] = (this.#sums[at] ?? 0) + (figures[at] ?? 0);
+    for (let at = 0; at < figures.length; at++) {
+      this.#sums[at] = (this.#sums[at] ?? 0) + (figures[at] ?? 0);
+      this.#counts[at] = (this.#counts[at] ?? 0) + (figures[at] ? 1 : 0);
+    }
   }
 
-  /** How many of these figures are the sum of their column, which must have `leastRows`. */
-  matches(figures: number[], leastRows: number, slack = HALF_A_CENT): number {
+  /** How many of these figures are the sum of their column, with at least `least` amounts in it. */
+  matches(figures: number[], least: number, slack = HALF_A_CENT): number {
     let count = 0;
-    for (let at = 0; at < figures.length && this.rows >= leastRows; at++)
-      if (figures[at] && Math.abs((figures[at] ?? 0) - (this.#sums[at] ?? 0)) < slack) count++;
+    for (let at = 0; at < figures.length; at++) {
+      const isSum = Math.abs((figures[at] ?? 0) - (this.#sums[at] ?? 0)) < slack;
+      if (figures[at] && isSum && (this.#counts[at] ?? 0) >= least) count++;
+    }
     return count;
   }
 }
@@ -37,6 +43,7 @@ class Sums {
 /** Takes the rows of a table in order, and says which are its totals or may be. */
 export class Totals {
   readonly #amounts: number[];
+  /** The columns that describe most rows. A total has nothing to put in them. */
   readonly #usual: number[];
   readonly #all = new Sums();
   readonly #plain = new Sums();
@@ -48,7 +55,7 @@ export class Totals {
 
   constructor({ kinds, usual }: Layout) {
     this.#amounts = [...kinds.keys()].filter((at) => kinds[at] === "amount");
-    this.#usual = usual;
+    this.#usual = usual.filter((at) => kinds[at] !== "amount");
   }
 
   #figuresOf(cells: string[]): number[] {
@@ -64,15 +71,15 @@ export class Totals {
     return figures;
   }
 
-  #matches(figures: number[], leastRows: number, slack?: number): number {
+  #matches(figures: number[], least: number, slack?: number): number {
     return (
-      this.#sinceLast.matches(figures, leastRows, slack) ||
-      this.#plain.matches(figures, leastRows, slack) ||
-      this.#all.matches(figures, leastRows, slack)
+      this.#sinceLast.matches(figures, least, slack) ||
+      this.#plain.matches(figures, least, slack) ||
+      this.#all.matches(figures, least, slack)
     );
   }
 
-  judge({ cells, text }: GridLine): "total" | "doubtful" | undefined {
+  judge({ cells, text }: GridLine, isFirst: boolean): "total" | "doubtful" | undefined {
     const figures = this.#figuresOf(cells);
     const isSparse = this.#usual.some((at) => !cells[at]);
     const hasLabel = HAS_LABEL.test(text);
@@ -85,13 +92,15 @@ export class Totals {
       [this.#sinceLast, this.#above] = [new Sums(), cells];
       return "total";
     }
-    if (isLabelled && this.#all.rows === 0 && !this.#opening) {
+    if (isLabelled && isFirst) {
       this.#opening = figures;
       return "doubtful";
     }
-    // Small counts and serial numbers add up by chance, so a full row must do so in most of its amounts.
+    // Small counts add up by chance, so a full row must do so in most of its amounts, and have no id of its own.
     const adding = this.#matches(figures, 2, isSparse ? ROUNDING : HALF_A_CENT);
-    const addsUp = adding > 0 && (isSparse || hasLabel || adding * 2 > figures.filter(Boolean).length);
+    const addsUp =
+      adding > 0 &&
+      (isSparse || hasLabel || (adding * 2 > figures.filter(Boolean).length && !isId(cells.find(Boolean))));
     this.#all.add(figures);
     if (addsUp) this.#sinceLast = new Sums();
     else {
