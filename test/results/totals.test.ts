@@ -197,6 +197,10 @@ describe("a ragged table", () => {
     expect(await bothWays(lines(...ORDERS, ...below), query)).toEqual([figure, other]);
   });
 
+  it("does not count a line of units, and gives the other figure", async () => {
+    expect(await bothWays(lines("Order,Amount", ",EUR", ...ORDERS.slice(1)), "length(@)")).toEqual([2, 3]);
+  });
+
   it("counts a row that only lacks its last cells", async () => {
     expect(
       await ask(lines("Name,Amount,Note", "Ada,10,x", "Bo,5", "Cy", "Di,15,y", "Ed,0,z"), FIGURES),

@@ -22,16 +22,8 @@ import {
   Room,
 } from "./cell.ts";
 import type { Node } from "./dialect.ts";
-import { arithmetic, call, compare } from "./functions.ts";
-import type { Run } from "./run.ts";
-
-export interface Scope {
-  run: Run;
-  variables: ReadonlyMap<string, Cell>;
-  /** The name under which the answer gives what is being worked out. */
-  label?: string;
-  isInFilter?: boolean;
-}
+import { arithmetic, compare, FUNCTIONS, plainCall, READINGS } from "./functions.ts";
+import type { Scope } from "./run.ts";
 
 type Projection = Node & { type: "Projection" | "ValueProjection" | "FilterProjection" };
 
@@ -93,7 +85,7 @@ function field(name: string, from: Cell, scope: Scope): Cell {
 }
 
 /** In `state == "late"` the double quotes mean text, unless there is such a field. */
-export function operand(node: Node, at: Cell, scope: Scope): Cell {
+function operand(node: Node, at: Cell, scope: Scope): Cell {
   const isQuoted = node.type === "Field" && scope.run.query.includes(JSON.stringify(node.name));
   return isQuoted && !namesIn(at).includes(node.name) ? { value: node.name } : evaluate(node, at, scope);
 }
@@ -155,6 +147,30 @@ function slice(node: Node & { type: "Slice" }, at: Cell, { run }: Scope): Cell {
       .take(high)
       .filter((_, place) => place >= low && (place - start) % step === 0);
   return listOf(step > 0 ? chosen : () => new Room().keep(chosen()).reverse().values());
+}
+
+function call({ name, children }: Node & { type: "Function" }, at: Cell, scope: Scope): Cell {
+  const { run } = scope;
+  const [first, second] = name === "map" ? children.toReversed() : children;
+  if (first && (name === "one_unit" || Object.hasOwn(READINGS, name))) {
+    run.values.assumed |= READINGS[name] ?? 0;
+    run.isOneUnit ||= name === "one_unit";
+    return evaluate(first, at, scope);
+  }
+  const [usage, work] = FUNCTIONS.get(name) ?? [];
+  if (usage && work) {
+    const isKeyed = second?.type === "ExpressionReference";
+    if (!first || children.length !== usage.split(",").length || isKeyed !== usage.includes("&"))
+      throw new ToolError(`Write ${name}(${usage}).`);
+    const by = (item: Cell): Cell =>
+      isKeyed ? evaluate(second.child, item, scope) : second ? operand(second, at, scope) : item;
+    return work(evaluate(first, at, scope), by, scope, at);
+  }
+  return plainCall(
+    name,
+    children.map((child) => evaluate(child, at, scope)),
+    run,
+  );
 }
 
 export function evaluate(node: Node, at: Cell, scope: Scope): Cell {

@@ -19,10 +19,10 @@ import {
   Room,
   TooLarge,
 } from "./cell.ts";
-import { literal, type Node } from "./dialect.ts";
-import { evaluate, operand, type Scope } from "./evaluate.ts";
+import { literal } from "./dialect.ts";
+
 import { hasOwnUnit, Parts } from "./parts.ts";
-import type { Run } from "./run.ts";
+import type { Run, Scope } from "./run.ts";
 import { compareKeys, described, isEmpty, scalarIn, textKey } from "./values.ts";
 
 /** A query that is wrapped in one of these says how a cell with two readings is meant. */
@@ -256,7 +256,7 @@ const textTest =
 const includes = textTest((text, wanted) => text.includes(wanted));
 
 /** The functions by name, each with the way to write it. */
-const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
+export const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
   ["sum", ["list", adding("sum", (sum) => sum)]],
   [
     "avg",
@@ -309,24 +309,8 @@ const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
   ],
 ]);
 
-export function call({ name, children }: Node & { type: "Function" }, at: Cell, scope: Scope): Cell {
-  const { run } = scope;
-  const [first, second] = name === "map" ? children.toReversed() : children;
-  if (first && (name === "one_unit" || Object.hasOwn(READINGS, name))) {
-    run.values.assumed |= READINGS[name] ?? 0;
-    run.isOneUnit ||= name === "one_unit";
-    return evaluate(first, at, scope);
-  }
-  const [usage, work] = FUNCTIONS.get(name) ?? [];
-  if (usage && work) {
-    const isKeyed = second?.type === "ExpressionReference";
-    if (!first || children.length !== usage.split(",").length || isKeyed !== usage.includes("&"))
-      throw new ToolError(`Write ${name}(${usage}).`);
-    const by = (item: Cell): Cell =>
-      isKeyed ? evaluate(second.child, item, scope) : second ? operand(second, at, scope) : item;
-    return work(evaluate(first, at, scope), by, scope, at);
-  }
-  const cells = children.map((child) => evaluate(child, at, scope));
+/** A function that takes its arguments as they are. */
+export function plainCall(name: string, cells: Cell[], run: Run): Cell {
   const [cell = NOTHING] = cells;
   if (name === "not_null") return cells.find(({ value }) => !isEmpty(value)) ?? NOTHING;
   if (name === "to_array") return isList(cell.value) ? cell : listOf(() => [cell].values());

@@ -14,6 +14,14 @@ const MAX_STEPS = 20_000_000;
 const MAX_DESCRIBED_SUMS = 4;
 const BESIDE_CHARS = 400;
 
+export interface Scope {
+  run: Run;
+  variables: ReadonlyMap<string, Cell>;
+  /** The name under which the answer gives what is being worked out. */
+  label?: string;
+  isInFilter?: boolean;
+}
+
 export class Run {
   readonly query: string;
   readonly root: Cell;

@@ -4,18 +4,8 @@ import { readCsv } from "./csv.ts";
 import { type Grid, USUAL_ROWS } from "./grid.ts";
 import { readHtml } from "./html.ts";
 import { readJson } from "./json.ts";
-import { itemsOf, Large, type Tree } from "./tree.ts";
+import { itemsOf, Large, type Sheet, type Tree } from "./tree.ts";
 import { readXml } from "./xml.ts";
-
-export interface Sheet {
-  root: Tree;
-  /** What is no row: titles, account details, the export's own totals, the XML around the rows. */
-  outside: Tree;
-  /** What the reader of a figure must know. */
-  notes: string[];
-  /** Why no figure about the rows can be trusted. */
-  flaw?: string;
-}
 
 export interface Structured extends Sheet {
   format: "json" | "xml" | "grid";

@@ -45,6 +45,8 @@ function roleByForm(line: GridLine, layout: Layout, above: Role | "gap"): Role |
   if (signs >= (hasSecondLines ? 2 : 3) && !["gap", "aside", "stray"].includes(above)) return "second";
   if (isShort && !hasAmount())
     return above === "gap" && (isMisplaced || cells.length === 1) ? "stray" : "doubtful";
+  // Such is a line of units, or the second line of a header.
+  if (above === "aside" && lacksItsStart && !/\d/.test(line.text)) return "stray";
   // A balance or a total seldom has the date that the rows have, and a remark has nothing but its first cell.
   const date = usual.find((at) => kinds[at] === "date");
   const isUndated = date !== undefined && !hasDigits(date) && hasAmount();

@@ -14,6 +14,17 @@ export type Entry = [key: Key, value: Tree];
 export type Tree = Json | Large;
 export type Scalar = string | number | boolean | null;
 
+/** A table, and what else its document holds. */
+export interface Sheet {
+  root: Tree;
+  /** What is no row: titles, account details, the export's own totals, the XML around the rows. */
+  outside: Tree;
+  /** What the reader of a figure must know. */
+  notes: string[];
+  /** Why no figure about the rows can be trusted. */
+  flaw?: string;
+}
+
 export class Large {
   readonly isList: boolean;
   readonly entries: () => IteratorObject<Entry>;

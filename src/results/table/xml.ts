@@ -3,9 +3,9 @@
 import type { Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
 import { squeezed, tokensOf } from "../../text/html/tokens.ts";
-import type { Sheet } from "./document.ts";
+
 import { MAX_DEPTH } from "./json.ts";
-import { largeList, MIN_TABLE_ROWS } from "./tree.ts";
+import { largeList, MIN_TABLE_ROWS, type Sheet } from "./tree.ts";
 
 const MAX_PATHS = 4_000;
 /** Of the elements that are built at once: one row, or everything outside the rows. */
