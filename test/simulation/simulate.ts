@@ -1,7 +1,9 @@
+import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { failuresOf, firstSeeds, runCampaign, totalsOf } from "./campaign.ts";
-import { BUGS } from "./planted.ts";
+import { BUGS, type Bug } from "./planted.ts";
+import type { Outcome } from "./thread.ts";
 
 const PLOTS = [
   "faults",
@@ -28,7 +30,7 @@ const schema = z.strictObject({
   seeds: whole.default(10_000),
   from: whole.default(1),
   seed: whole.optional(),
-  threads: whole.optional(),
+  threads: whole.default(availableParallelism()),
   bug: z.string().default(""),
   planted: z.boolean().optional(),
 });
@@ -71,21 +73,29 @@ async function replay(seed: number): Promise<boolean> {
   return !violation;
 }
 
+async function isCaught(name: string, bug: Bug): Promise<boolean> {
+  const outcomes = await runCampaign({ plot: bug.plot, seeds: firstSeeds(seeds, from), bug, threads: 1 });
+  const { seed, violation } = outcomes.at(-1) as Outcome;
+  const caught = violation !== undefined && bug.breaks.includes(violation.check);
+  const how = violation
+    ? `${bug.plot} seed ${seed}, ${violation.check}: ${violation.detail.slice(0, 100)}`
+    : "";
+  console.log(`${caught ? "caught" : "MISSED"}  ${name.padEnd(58)} ${how}`);
+  return caught;
+}
+
+/** Each bug gets one thread, because a thread takes longer to warm up than most bugs take to show. */
 async function hunt(): Promise<boolean> {
-  let caught = 0;
-  const bugs = Object.entries(BUGS).filter(([name]) => name.includes(words));
-  for (const [name, bug] of bugs) {
-    const outcomes = await runCampaign({ plot: bug.plot, seeds: firstSeeds(seeds, from), bug, threads });
-    const first = outcomes.find(({ violation }) => violation);
-    const isCaught = first?.violation !== undefined && bug.breaks.includes(first.violation.check);
-    caught += Number(isCaught);
-    const how = first
-      ? `${bug.plot} seed ${first.seed}, ${first.violation?.check}: ${first.violation?.detail.slice(0, 100)}`
-      : "";
-    console.log(`${isCaught ? "caught" : "MISSED"}  ${name.padEnd(58)} ${how}`);
+  const waiting = Object.entries(BUGS).filter(([name]) => name.includes(words));
+  const verdicts: boolean[] = [];
+  async function work(): Promise<void> {
+    for (let next = waiting.shift(); next; next = waiting.shift()) verdicts.push(await isCaught(...next));
   }
-  console.log(`\n${caught} of ${bugs.length} planted bugs caught in ${seconds()}.`);
-  return caught > 0 && caught === bugs.length;
+  await Promise.all(Array.from({ length: threads }, work));
+  console.log(
+    `\n${verdicts.filter(Boolean).length} of ${verdicts.length} planted bugs caught in ${seconds()}.`,
+  );
+  return verdicts.length > 0 && verdicts.every(Boolean);
 }
 
 async function explore(): Promise<boolean> {
