@@ -58,7 +58,9 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
     ...agent,
     channels: undefined,
     delayMessage: false,
-    // A verdict has to be about the agent's own model.
+    model: env.CASEBOARD_REHEARSAL_MODEL ?? agent.model,
+    effort: (env.CASEBOARD_REHEARSAL_EFFORT as Agent["effort"]) ?? agent.effort,
+    // A verdict has to be about that one model.
     fallbackModel: undefined,
     // Many rehearsals share a customer and a day, and somebody is waiting for each at a terminal.
     limits: {

@@ -20,6 +20,9 @@ export interface Env {
   CASE_JURISDICTION?: string;
   /** Only `caseboard eval` and `caseboard replay` set it. It is where they direct a rehearsal's tools. */
   CASEBOARD_REHEARSAL_URL?: string;
+  /** Only `caseboard eval --model` and `--effort` set these. They take the place of the agent's own, in rehearsals alone. */
+  CASEBOARD_REHEARSAL_MODEL?: string;
+  CASEBOARD_REHEARSAL_EFFORT?: string;
   /** Only `startDesk` sets it. It lets a test move the clock. */
   CASEBOARD_TEST_KEY?: string;
 }

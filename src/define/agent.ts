@@ -6,7 +6,7 @@ import type { Channel, Outlet } from "./channel.ts";
 import type { ContextHook, HandoffMessage, ModeHook, PrefetchHook } from "./hooks.ts";
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
-import { type ModelClient, modelDescription } from "./model.ts";
+import { effort, type ModelClient, modelDescription } from "./model.ts";
 import type { Authenticate } from "./staff.ts";
 import { callable, hook, type Tool, type ToolEnv } from "./tool.ts";
 import { verify } from "./verify.ts";
@@ -156,7 +156,7 @@ const agent = z
     modelClient: fromEnv<ModelClient>().optional(),
     /** Headers to send with every model request, such as the token of a gateway. */
     modelHeaders: fromEnv<Record<string, string>>().optional(),
-    effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
+    effort: effort.optional(),
     context: hook<ContextHook>().optional(),
     prefetch: hook<PrefetchHook>().optional(),
     mode: z

@@ -2,6 +2,8 @@ import { z } from "zod";
 
 const dollars = z.number().nonnegative();
 
+export const effort = z.enum(["low", "medium", "high", "xhigh", "max"]);
+
 /** Describes a model that Caseboard does not list, or lists with other prices. */
 export const modelDescription = z.strictObject({
   /** A listed model, from which everything that is left out here is taken. */

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { holds, problemsIn } from "../../src/kit/eval/checks.ts";
 import { readScenarios } from "../../src/kit/eval/scenario.ts";
-import { passAll, scoresOf, worseThan } from "../../src/kit/eval/scores.ts";
+import { comparison, passAll, scoresOf, worseThan } from "../../src/kit/eval/scores.ts";
+import { readTrial, whyUntried } from "../../src/kit/eval/trial.ts";
 import { folderWith } from "../cli/folder.ts";
 
 const TOOLS = [
@@ -90,5 +91,30 @@ describe("the scores", () => {
     expect(worseThan({}, scores)).toEqual(["shaky"]);
     expect(worseThan({ shaky: { runs: 2, passed: 1 } }, scores)).toEqual([]);
     expect(worseThan({ shaky: { runs: 5, passed: 4 } }, scores)).toEqual(["shaky"]);
+  });
+});
+
+describe("a trial of another setting", () => {
+  const score = (passed, runs, dollars, seconds) => ({ passed, runs, dollars, seconds, calls: 3 });
+
+  it("is compared with the baseline on the scenarios that both have", () => {
+    const baseline = { lamp: score(3, 3, 0.06, 8), rug: score(3, 3, 0.02, 12), gone: score(0, 3, 9, 9) };
+    const scores = { lamp: score(5, 5, 0.005, 4), rug: score(4, 5, 0.003, 6), added: score(0, 5, 9, 9) };
+    expect(comparison({ model: "claude-haiku-5-5", effort: "low" }, scores, baseline)).toBe(
+      "With claude-haiku-5-5 at low effort, 90% of runs passed, against 100% in the baseline, for 0.10 of its cost and 0.50 of its time.",
+    );
+    expect(comparison({ effort: "low" }, scores, {})).toContain("first save a baseline");
+  });
+
+  it("refuses a blank model and an effort that does not exist", () => {
+    expect(readTrial({})).toBeUndefined();
+    expect(() => readTrial({ model: "" })).toThrow("--model takes");
+    expect(() => readTrial({ effort: "lo" })).toThrow("low, medium, high");
+  });
+
+  it("gives no verdict on an effort that the model was not sent", () => {
+    const ranWith = (setup) => whyUntried({ effort: "low" }, [{ type: "epoch.started", setup }]);
+    expect(ranWith({ model: "claude-haiku-4-5" })).toContain("claude-haiku-4-5 takes no effort");
+    expect(ranWith({ model: "claude-haiku-5-5", effort: "low" })).toBeUndefined();
   });
 });

@@ -141,7 +141,21 @@ try {
   run(project, "npx", "--no", "caseboard", "init");
   run(project, "npm", "install");
   writeFileSync(join(project, ".dev.vars"), `CASEBOARD_KEY=${KEY}\n`);
-  expectStatus(caseboard("eval"), 0);
+  expectStatus(caseboard("eval", "--save", "--baseline", "first.json"), 0);
+  const trial = caseboard(
+    "eval",
+    "--baseline",
+    "first.json",
+    "--model",
+    "claude-haiku-5-5",
+    "--effort",
+    "low",
+  );
+  expectStatus(trial, 0);
+  assert.match(
+    trial.stdout,
+    /With claude-haiku-5-5 at low effort, 100% of runs passed.* for 0\.[01]\d of its cost/,
+  );
   provesTheRetailAgent();
   const chosen = readRecordings(data).filter(({ policy }) => values.policy.includes(policy));
   assert.equal(chosen.length, values.policy.length, "A policy has no recordings.");

@@ -3,13 +3,17 @@ import { writeFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import type { AgentSettings } from "../../api/shapes.ts";
 import { checked } from "../../core/errors.ts";
+import { isListed } from "../../model/catalogue.ts";
 import { createModel } from "../../model/client.ts";
 import { jsonFilesIn, readJson } from "../eval/files.ts";
 import { play } from "../eval/play.ts";
 import { readScenarios } from "../eval/scenario.ts";
-import { baselineSchema, scoresOf, tableOf, worseThan } from "../eval/scores.ts";
-import { inLanes } from "../eval/stage.ts";
+import { baselineSchema, comparison, scoresOf, tableOf, worseThan } from "../eval/scores.ts";
+import { inLanes, type Stage } from "../eval/stage.ts";
+import type { KnownTool } from "../eval/tau.ts";
+import { readTrial } from "../eval/trial.ts";
 import { readProject } from "../testing/project.ts";
+import type { DevServer } from "./launch.ts";
 import { budgetFor, howToOpen, linkTo, positive, rehearse, SHARED_OPTIONS } from "./rehearse.ts";
 
 const STATE = ".wrangler/eval";
@@ -19,6 +23,8 @@ const OPTIONS = {
   runs: { type: "string", default: "3" },
   only: { type: "string" },
   baseline: { type: "string", default: "eval-baseline.json" },
+  model: { type: "string" },
+  effort: { type: "string" },
   save: { type: "boolean", default: false },
   "run-writes": { type: "boolean", default: false },
 } as const;
@@ -28,21 +34,27 @@ export async function evaluate(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const [k, lanes] = [positive("runs", values.runs), positive("parallel", values.parallel)];
   const dollars = positive("dollars", values.dollars, false);
+  const trial = readTrial(values);
+  if (trial && values.save)
+    throw new Error(
+      "The baseline is the agent as it is written. Put the setting in defineAgent, and then save.",
+    );
   const paths = jsonFilesIn(positionals.length > 0 ? positionals : [(await readProject()).scenarios]);
   const saved = existsSync(values.baseline)
     ? checked(baselineSchema, readJson(values.baseline), values.baseline)
     : undefined;
 
-  await rehearse(STATE, async (stage, tools) => {
+  async function playAll(stage: Stage<DevServer>, tools: KnownTool[]): Promise<void> {
     const { scripted, connection } = stage.workers;
     const scenarios = readScenarios(paths, tools).filter(({ name }) => name.includes(values.only ?? ""));
     if (scenarios.length === 0) throw new Error(`No scenario's name holds "${values.only}".`);
     const { model, helperModel } = await stage.api<AgentSettings>("GET", "/v1/agent");
+    // The customer and the judge keep the project's models, so that a trial changes only the agent.
     const players = scripted
       ? undefined
       : { model: createModel(connection), customerModel: helperModel, judgeModel: model };
     const budget = budgetFor(stage.workers, dollars);
-    const evaluation = { stage, tools, players, budget, runsWrites: values["run-writes"] };
+    const evaluation = { stage, tools, players, budget, trial, runsWrites: values["run-writes"] };
     console.log(
       evaluation.runsWrites
         ? "Writes RUN FOR REAL."
@@ -76,6 +88,10 @@ export async function evaluate(args: string[]): Promise<void> {
         (saved.scripted === scripted
           ? `Figures in brackets are from ${values.baseline}.`
           : `${values.baseline} was not compared, because only one of the two is scripted.`),
+      trial && comparison(trial, scores, baseline),
+      trial?.model &&
+        !isListed(trial.model) &&
+        `Unless the agent's "models" describes ${trial.model}, it was billed at the highest known prices.`,
       unjudged > 0 && `The "says" of ${unjudged} scenarios were not judged, because that takes a real model.`,
       scripted
         ? "The model was scripted."
@@ -94,5 +110,6 @@ export async function evaluate(args: string[]): Promise<void> {
       console.log(`Saved as ${values.baseline}.`);
     }
     if (unfinished.length > 0 || (worse.length > 0 && !values.save)) process.exitCode = 1;
-  });
+  }
+  await rehearse(STATE, playAll, trial);
 }

@@ -15,8 +15,10 @@ const USAGE = `Usage: caseboard <command>
                                  Load a folder of Markdown or HTML articles into a running
                                  desk. It sends only changes, and asks before it deletes.
   eval [PATH…] [--runs N] [--only NAME] [--save] [--baseline FILE] [--run-writes]
+       [--model NAME] [--effort LEVEL]
                                  Play each scenario N times (3), with its writes recorded and
                                  not run. It fails if one passes less often than in the baseline.
+                                 --model and --effort try another setting against the baseline.
   replay PATH…                   Ask the agent each turn of these exported cases again, with
                                  the recorded tool results. It fails if a turn differs.
                                  Both take --parallel N (4) and a cap, --dollars N (5).

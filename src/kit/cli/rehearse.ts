@@ -5,6 +5,7 @@ import type { Page } from "../../api/shapes.ts";
 import { Budget } from "../eval/budget.ts";
 import { type Stage, setStage } from "../eval/stage.ts";
 import type { KnownTool } from "../eval/tau.ts";
+import { type Trial, varsOf } from "../eval/trial.ts";
 import { type DevServer, launch } from "./launch.ts";
 
 export const SHARED_OPTIONS = {
@@ -22,6 +23,7 @@ export function positive(flag: string, given: string, isWhole = true): number {
 export async function rehearse(
   state: string,
   work: (stage: Stage<DevServer>, tools: KnownTool[]) => Promise<void>,
+  trial: Trial = {},
 ): Promise<void> {
   const interrupted = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupted.abort());
@@ -31,7 +33,7 @@ export async function rehearse(
     launch({
       state,
       signal: interrupted.signal,
-      vars: { CASEBOARD_REHEARSAL_URL: address },
+      vars: { CASEBOARD_REHEARSAL_URL: address, ...varsOf(trial) },
       // An article that did not load would change the verdicts, so it is reported.
       onOutput: (text) => text.startsWith("Warning: ") && console.log(text.trimEnd()),
     }),

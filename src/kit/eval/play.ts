@@ -14,6 +14,7 @@ import { judgeWords, nextMessage } from "./players.ts";
 import { CODE, type Scenario } from "./scenario.ts";
 import type { Director, Stage } from "./stage.ts";
 import type { KnownTool } from "./tau.ts";
+import { type Trial, whyUntried } from "./trial.ts";
 
 const MAX_MESSAGES = 30;
 const MAX_DECISIONS = 20;
@@ -24,6 +25,7 @@ export interface Evaluation {
   /** Absent with no key. The customer then keeps to the script, and nobody judges the words. */
   players: Omit<Players, "spent"> | undefined;
   runsWrites: boolean;
+  trial?: Trial;
   budget: Budget;
 }
 
@@ -145,7 +147,7 @@ export async function play(evaluation: Evaluation, scenario: Scenario): Promise<
     await converse();
     const events = await stage.eventsOf(caseId);
     run.calls = events.filter(({ type }) => type === "model.replied" || type === "model.spent").length;
-    const breakdown = breakdownIn(events);
+    const breakdown = breakdownIn(events) ?? whyUntried(evaluation.trial, events);
     if (breakdown) throw new Error(breakdown);
     const writers = tools.filter(({ effect }) => effect === "write").map(({ name }) => name);
     run.problems.push(...problemsIn(events, scenario, writers));

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Run } from "./play.ts";
+import type { Trial } from "./trial.ts";
 
 const score = z.object({
   runs: z.int(),
@@ -104,4 +105,22 @@ export function tableOf(scores: Scores, baseline: Scores, k: number): string {
         .trimEnd(),
     )
     .join("\n");
+}
+
+/** One sentence on a trial and the baseline, over the scenarios that both have. Each counts alike, however often it was run. */
+export function comparison(trial: Trial, scores: Scores, baseline: Scores): string {
+  const setting = [trial.model, trial.effort && `${trial.effort} effort`].filter(Boolean).join(" at ");
+  const shared = Object.keys(scores).filter((name) => Object.hasOwn(baseline, name));
+  if (shared.length === 0)
+    return `These figures are for ${setting}. To compare them, first save a baseline with \`caseboard eval --save\`.`;
+  const meanOf = (of: Scores, figure: (score: Score) => number): number =>
+    mean(shared.map((name) => figure(of[name] as Score)));
+  const passing = (of: Scores): string =>
+    `${Math.round(100 * meanOf(of, ({ passed, runs }) => passed / runs))}%`;
+  const share = (figure: "dollars" | "seconds"): string =>
+    (meanOf(scores, (score) => score[figure]) / meanOf(baseline, (score) => score[figure])).toFixed(2);
+  return (
+    `With ${setting}, ${passing(scores)} of runs passed, against ${passing(baseline)} in the baseline, ` +
+    `for ${share("dollars")} of its cost and ${share("seconds")} of its time.`
+  );
 }
