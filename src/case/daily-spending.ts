@@ -33,8 +33,8 @@ export class DailySpending {
   }
 
   get totals(): Totals {
-    const { payer = 0, everyone = 0 } = this.#current ?? {};
-    return { payer: payer + this.unreported, everyone: everyone + this.unreported };
+    const { payer = 0, everyone = 0, deskSpentAt } = this.#current ?? {};
+    return { payer: payer + this.unreported, everyone: everyone + this.unreported, deskSpentAt };
   }
 
   /** Reads the totals at the start of a turn. If D1 is down the turn goes ahead, under the case's own limit. */
@@ -52,12 +52,13 @@ export class DailySpending {
       const { lastDaySpent, answeredAt } = this.#journal.state;
       const totals = await addSpending(
         this.#platform.db,
-        { day, payer, dollars: this.unreported },
+        { day, payer, dollars: this.unreported, spentAt: this.#platform.clock.now() },
         answeredAt,
       );
       this.#reported = lastDaySpent;
       if (!this.#journal.tombstone) this.#journal.marks.set("spending", lastDaySpent);
-      return totals;
+      // How quiet the desk was is judged once a turn, before the turn's own requests.
+      return { ...totals, deskSpentAt: this.#current?.deskSpentAt };
     });
   }
 

@@ -30,3 +30,11 @@ export function wantsHourCache(state: CaseState, now: number, windowTokens: numb
   if (state.turnSteps > 0) return hourCache;
   return slowPauses(state, now) >= SLOW_PAUSES_FOR_AN_HOUR && turnWriteTokens < windowTokens;
 }
+
+/**
+ * Whether to cache the tools and instructions, which all cases share, for an hour. The desk's last pause stands for its
+ * next. Reading costs the same either way, so a busy desk pays nothing for this, and nor does one that sleeps for hours.
+ */
+export function wantsSharedHourCache(deskSpentAt: number | undefined, now: number): boolean {
+  return deskSpentAt !== undefined && now - deskSpentAt < HOUR_MS;
+}

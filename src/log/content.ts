@@ -74,6 +74,8 @@ export interface StepOptions {
   maxTokens: number;
   /** Caches for an hour and not five minutes. */
   hourCache?: true;
+  /** The same, for only the start of the request, which all cases share. */
+  sharedHourCache?: true;
   /** The system message that announces changes to the rules. */
   announcement?: string;
   edits?: NonNullable<Anthropic.Beta.BetaContextManagementConfig["edits"]>;

@@ -252,6 +252,8 @@ export const spending = sqliteTable(
     /** A hash of a customer's id, "anonymous" for all cases without one, or "everyone". */
     payer: text().notNull(),
     dollars: real().notNull(),
+    /** When a case last added to it. */
+    spentAt: integer("spent_at"),
   },
   (table) => [primaryKey({ columns: [table.day, table.payer] })],
 );

@@ -11,14 +11,18 @@ export const ANONYMOUS = "anonymous";
 export interface Totals {
   payer: number;
   everyone: number;
+  /** When any case last spent something that day. */
+  deskSpentAt?: number;
 }
 
 export type FailingRow = typeof failingModels.$inferSelect;
 
 function totalsIn(rows: (typeof spending.$inferSelect)[]): Totals {
+  const desk = rows.find(({ payer }) => payer === EVERYONE);
   return {
     payer: rows.find(({ payer }) => payer !== EVERYONE)?.dollars ?? 0,
-    everyone: rows.find(({ payer }) => payer === EVERYONE)?.dollars ?? 0,
+    everyone: desk?.dollars ?? 0,
+    deskSpentAt: desk?.spentAt ?? undefined,
   };
 }
 
@@ -42,7 +46,7 @@ export async function addSpending(
       .values([row, { ...row, payer: EVERYONE }])
       .onConflictDoUpdate({
         target: [spending.day, spending.payer],
-        set: { dollars: sql`${spending.dollars} + excluded.dollars` },
+        set: { dollars: sql`${spending.dollars} + excluded.dollars`, spentAt: row.spentAt },
       })
       .returning(),
     db.delete(failingModels).where(or(sql`false`, ...recovered)),

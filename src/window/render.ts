@@ -50,8 +50,9 @@ export function render(state: Started, options: StepOptions, media: Media): Mode
 function systemOf({ setup, pinned }: Started, options: StepOptions): Anthropic.Beta.BetaTextBlockParam[] {
   const { shop = [], own = [] } = Object.groupBy(pinned, ({ shopWide }) => (shopWide ? "shop" : "own"));
   const ownRules = own.length > 0 ? [text(standingRules(own))] : [];
-  if (shop.length === 0) return [cached(text(setup.system), options), ...ownRules];
-  return [text(setup.system), cached(text(standingRules(shop)), options), ...ownRules];
+  const shared = { hourCache: options.hourCache ?? options.sharedHourCache };
+  if (shop.length === 0) return [cached(text(setup.system), shared), ...ownRules];
+  return [text(setup.system), cached(text(standingRules(shop)), shared), ...ownRules];
 }
 
 export function isDeferred(state: CaseState, tool: ToolSchema): boolean {

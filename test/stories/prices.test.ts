@@ -4,6 +4,7 @@ import { callsOf, openShop, paper, sent, times } from "./shop.ts";
 
 const desk = useDesk();
 const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
 
 async function caseWith(window) {
   await desk.deploy({ tools: openShop().tools, window });
@@ -60,7 +61,11 @@ describe("the one-hour cache", () => {
       await ada.says("And?");
       firstCalls.push(callsOf(desk, "turn")[before]);
     }
-    return { ada, firstCalls, hours: firstCalls.map((made) => sent(made).includes('"ttl":"1h"')) };
+    return {
+      ada,
+      firstCalls,
+      hours: firstCalls.map((made) => JSON.stringify(made.request.messages).includes('"ttl":"1h"')),
+    };
   }
 
   it("starts at the second slow answer in a row, and ends at a quick or a very late one", async () => {
@@ -76,5 +81,41 @@ describe("the one-hour cache", () => {
       "Read.",
     ]);
     expect(hours).toEqual([false, false, false]);
+  });
+});
+
+describe("the instructions that all cases share", () => {
+  /** What each case's request wrote to the cache for an hour, and read from it. A pause comes before each case. */
+  async function casesAfter(...minutes) {
+    await desk.deploy({ instructions: "Be brief, warm and exact. ".repeat(200) });
+    // The desk's spending is kept by the day, so the cases begin early in one.
+    await desk.advance(DAY_MS - (desk.now() % DAY_MS));
+    const usages = [];
+    for (const [index, pause] of minutes.entries()) {
+      await desk.advance(pause * MINUTE_MS);
+      const visitor = await desk.openCase({ customerId: `visitor-${index}` });
+      desk.script("Hello.");
+      await visitor.says(`Good morning from visitor ${index}.`);
+      const reported = () => desk.db.prepare("SELECT count(*) AS payers FROM spending").first("payers");
+      await expect.poll(reported).toBe(index + 2);
+      usages.push(callsOf(desk, "turn").at(-1).usage);
+    }
+    return usages.map((usage) => ({
+      wroteHour: usage.cache_creation.ephemeral_1h_input_tokens > 0,
+      read: usage.cache_read_input_tokens > 0,
+    }));
+  }
+
+  it("stay cached from case to case on a quiet desk", async () => {
+    expect(await casesAfter(1, 20, 40, 40)).toEqual([
+      { wroteHour: false, read: false },
+      { wroteHour: true, read: false },
+      { wroteHour: false, read: true },
+      { wroteHour: false, read: true },
+    ]);
+  });
+
+  it("are not kept for an hour on a desk where nobody comes within one", async () => {
+    expect(await casesAfter(1, 90, 90)).toEqual(times(3, () => ({ wroteHour: false, read: false })));
   });
 });

@@ -1,6 +1,6 @@
 import { HOUR_MS } from "../../core/limits.ts";
 import { Timeout, within } from "../../core/within.ts";
-import { wantsHourCache } from "../../log/cache.ts";
+import { wantsHourCache, wantsSharedHourCache } from "../../log/cache.ts";
 import type { StepOptions } from "../../log/content.ts";
 import { worstRepeat } from "../../log/fold/repeats.ts";
 import { owes } from "../../log/owed.ts";
@@ -70,6 +70,8 @@ export async function takeStep(engine: Engine): Promise<void> {
     announcement: serverToolIsOpen(state) ? undefined : announce(state.announced, rules),
     edits: strategy.edits(state),
     hourCache: wantsHourCache(state, platform.clock.now(), windowTokens(state)) || undefined,
+    sharedHourCache:
+      wantsSharedHourCache(engine.spending.totals.deskSpentAt, platform.clock.now()) || undefined,
   };
   const sent = { state, options, rules, sentAt: platform.clock.now() };
   stream.begin(isForStaffOnly(engine));
