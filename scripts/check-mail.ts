@@ -43,7 +43,11 @@ async function get<Body>(path: string): Promise<Body> {
 }
 
 const SENT = "/cdn-cgi/local/explorer/api/local/email/sending";
-const allSent = async (): Promise<Sent[]> => (await get<{ result: Sent[] }>(`${SENT}?per_page=100`)).result;
+/** The replies. Northwind also mails codes, which answer nothing. */
+async function allSent(): Promise<Sent[]> {
+  const { result } = await get<{ result: Sent[] }>(`${SENT}?per_page=100`);
+  return result.filter(({ headers }) => headers?.["In-Reply-To"]);
+}
 
 /** Delivers a mail twice, and gives the reply to it and the message that its case stored. */
 async function deliver(raw: string): Promise<{ reply: Sent; stored: Stored }> {

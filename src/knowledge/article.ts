@@ -46,7 +46,9 @@ export const articleFields = z.object({
     .max(MAX_URL_CHARS)
     .nullish()
     .transform((file) => file || null)
-    .describe("The path that `caseboard knowledge sync` read it from. Sync deletes only such articles."),
+    .describe(
+      "The path or address that `caseboard knowledge sync` read it from. Sync deletes only such articles.",
+    ),
 });
 
 export type Draft = z.output<typeof articleFields>;

@@ -155,6 +155,58 @@ describe("a web page", () => {
   });
 });
 
+describe("what only a site's generator can know", () => {
+  const MISSING = "[A part of the published page is missing here.]";
+  const ADVICE = expect.stringContaining("sync the site's address");
+
+  it.each([
+    "{% include window.md %}",
+    "{{ site.days }}",
+    '{{< include "window" >}}',
+    "{% if internal %}Offer a fifth off.{% endif %}",
+    "{{% note %}}\nOffer a fifth off.\n{{% /note %}}",
+    "<Window days={30} />",
+    "<StaffOnly>\nOffer a fifth off.\n</StaffOnly>",
+    '<p style="display:none">Offer a fifth off.</p>',
+    '--8<-- "window.md"',
+  ])("is left out of the text, and the file is named: %j", async (tag) => {
+    const kept = "Type `{{ name }}` as <First name>. <say>Pack it well.</say>";
+    const { articles, doubts } = await read({ "a.md": `# Returns\n${kept}\n\n${tag}\n\nPost it.` });
+    expect(articles).toMatchObject([{ body: `${kept}\n\n${MISSING}\n\nPost it.` }]);
+    expect(doubts).toEqual([{ file: "a.md", why: ADVICE }]);
+  });
+
+  it.each([
+    [{ "billing/cards.md": "---\nslug: payment-cards\n---\nVisa." }],
+    [{ "02-billing/cards.md": "Visa." }],
+    [{ "cards.md": "---\npermalink: /:collection/:name\n---\nVisa." }],
+    [{ "a.md": "---\nurl: /help\n---\nOne.", "b.md": "---\nurl: /help\n---\nTwo." }],
+  ])("leaves an article without an address: %j", async (files) => {
+    const { articles, doubts } = await read(files, "https://shop.example/help");
+    expect(articles).toMatchObject(Object.keys(files).map(() => ({ url: null })));
+    expect(doubts).toEqual(Object.keys(files).map((file) => ({ file, why: ADVICE })));
+  });
+
+  it.each([
+    ["360077.html", "<p>Choose Invoices."],
+    ["a.md", '---\ntitle: "{{ product }} returns"\n---\nx'],
+    ["a.md", "---\nexpiryDate: 2024-01-31\n---\nx"],
+    ["a.md", "+++\npublishDate = 2999-01-01\n+++\nx"],
+    ["a.md", "---\nhidden: true\n---\nx"],
+  ])("keeps %s from being loaded when it holds %j", async (file, text) => {
+    expect(await read({ [file]: text })).toMatchObject({ articles: [], skipped: [{ file, why: ADVICE }] });
+  });
+
+  it("does not stand in the way of ordinary front matter", async () => {
+    const matter =
+      'date: 2020-01-01\nexpiryDate: 2999-01-01\nhide: [toc]\nhidden: false\naliases: [\n\t"/a",\n]';
+    expect(await read({ "a.md": `---\n${matter}\n---\nx` })).toMatchObject({
+      articles: [{ body: "x" }],
+      doubts: [],
+    });
+  });
+});
+
 it("names each bad file and why, and reads the rest", async () => {
   const { articles, bad, skipped, others } = await read({
     "good.md": "Fine.",

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.ts";
-import { syncFolder } from "../../src/kit/cli/knowledge.ts";
+import { syncArticles } from "../../src/kit/cli/knowledge.ts";
 import { readFolder } from "../../src/kit/sync/folder.ts";
 import { folderWith } from "../cli/folder.ts";
 import { useDesk } from "../support/desk.ts";
@@ -25,11 +25,15 @@ async function sync(root: string, { agrees = false, dryRun = false } = {}) {
       run.sent.push(`${init.method} ${decodeURIComponent(url.split("/articles/")[1])}`);
     return fetch(url, init);
   };
-  await syncFolder(createClient({ url: desk.url, token: desk.key, fetch: watched }), await readFolder(root), {
-    say: (line) => run.said.push(line),
-    confirm: async (question) => run.asked.push(question) > 0 && agrees,
-    dryRun,
-  });
+  await syncArticles(
+    createClient({ url: desk.url, token: desk.key, fetch: watched }),
+    await readFolder(root),
+    {
+      say: (line) => run.said.push(line),
+      confirm: async (question) => run.asked.push(question) > 0 && agrees,
+      dryRun,
+    },
+  );
   return run;
 }
 

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { CaseboardError, type Client, ConnectionError, createClient } from "../../client/index.ts";
-import { type Folder, readFolder } from "../sync/folder.ts";
+import type { Collection } from "../sync/collection.ts";
+import { readFolder } from "../sync/folder.ts";
+import { readSite } from "../sync/site.ts";
 import { deleteArticles, planSync, sendArticles } from "../sync/sync.ts";
 import { isOnThisMachine } from "./secrets.ts";
 import { readSettings } from "./settings.ts";
@@ -27,35 +29,43 @@ function named(articles: { id: string }[]): string {
   return [...articles.slice(0, MAX_NAMED).map(({ id }) => id), ...more].map((line) => `\n  ${line}`).join("");
 }
 
+function progress(say: Syncing["say"], verb: string, done: number, all: number): void {
+  const step = Math.max(50, Math.ceil(all / PROGRESS_STEPS));
+  if (done % step === 0 || done === all) say(`${verb} ${done} of ${all}.`);
+}
+
 /** Returns how many files could not be loaded. */
-export async function syncFolder(
+export async function syncArticles(
   client: Client,
-  folder: Folder,
+  collection: Collection,
   { say, confirm, dryRun }: Syncing,
 ): Promise<number> {
-  const { articles, bad, skipped, others } = folder;
+  const { site, articles, bad, skipped, doubts, others } = collection;
+  const source = site ? "site" : "folder";
   const staff = articles.filter(({ audience }) => audience === "staff").length;
   say(`Found ${counted(articles.length, "article")}, ${staff} of them for staff only.`);
   if (others > 0) say(`Passed over ${counted(others, "file")} in a format other than Markdown or HTML.`);
   for (const { file, why } of skipped) say(`Skipped ${file}: ${why}`);
   for (const { file, why } of bad) say(`Could not load ${file}: ${why}`);
+  for (const { file, why } of doubts) say(`Loaded a part of ${file}: ${why}`);
   // An empty folder is most likely the wrong one, and syncing it would offer to delete every article.
-  if (articles.length === 0) throw new Error("The folder holds no articles, so nothing was changed.");
+  if (articles.length === 0) throw new Error(`The ${source} holds no articles, so nothing was changed.`);
 
-  const { added, changed, unchanged, contested, gone, enabled } = await planSync(client, folder);
+  const { added, changed, unchanged, contested, gone, enabled } = await planSync(client, collection);
   const agrees = async (which: { id: string }[], what: string, question: string): Promise<boolean> => {
     if (which.length > 0) say(`${what}:${named(which)}`);
     return which.length > 0 && !dryRun && confirm(`${question} ${counted(which.length, "article")}?`);
   };
   if (dryRun && added.length + changed.length > 0) say(`Would send:${named([...added, ...changed])}`);
-  const replaces = await agrees(contested, "Last saved through the API, and different here", "Replace");
+  const replaces = await agrees(
+    contested,
+    "Last saved through the API or from elsewhere, and different here",
+    "Replace",
+  );
   const sending = dryRun ? [] : [...added, ...changed, ...(replaces ? contested : [])];
-  const step = Math.max(50, Math.ceil(sending.length / PROGRESS_STEPS));
-  const refused = await sendArticles(client, sending, (done) => {
-    if (done % step === 0 || done === sending.length) say(`Sent ${done} of ${sending.length}.`);
-  });
+  const refused = await sendArticles(client, sending, (done) => progress(say, "Sent", done, sending.length));
   for (const { file, why } of refused) say(`Could not load ${file}: ${why}`);
-  const deletes = await agrees(gone, "No longer in the folder", "Delete");
+  const deletes = await agrees(gone, `No longer in the ${source}`, "Delete");
   if (deletes) await deleteArticles(client, gone);
 
   const taken = (which: { file: string }[]): number =>
@@ -100,7 +110,7 @@ function checkAddress(name: string, url: string | undefined): void {
   throw new Error(`${name} takes an address such as https://example.com, not "${url}".`);
 }
 
-/** `caseboard knowledge sync DIR`. */
+/** `caseboard knowledge sync DIR` or `URL`. */
 export async function knowledge(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
     args,
@@ -114,16 +124,22 @@ export async function knowledge(args: string[]): Promise<void> {
   });
   const [action, path, ...extra] = positionals;
   if (action !== "sync" || !path || extra.length > 0)
-    throw new Error("Expected: caseboard knowledge sync DIR");
+    throw new Error("Expected: caseboard knowledge sync DIR, or the address of a site");
   const { url, "base-url": baseUrl, yes, "dry-run": dryRun } = values;
   checkAddress("--url", url);
   checkAddress("--base-url", baseUrl);
 
-  const folder = await readFolder(path, baseUrl);
+  const isSite = /^https?:\/\//i.test(path);
+  if (isSite) checkAddress("sync", path);
+  if (isSite && baseUrl) throw new Error("--base-url is for a folder. A site's pages have their addresses.");
+
   const client = createClient({ url, token: await keyFor(url) });
   console.log(`Syncing ${path} to ${url}`);
+  const collection = isSite
+    ? await readSite(path, (done, all) => progress(console.log, "Read", done, all))
+    : await readFolder(path, baseUrl);
   const syncing = { say: console.log, confirm: yes ? async () => true : ask, dryRun };
-  const failed = await syncFolder(client, folder, syncing).catch((error) => {
+  const failed = await syncArticles(client, collection, syncing).catch((error) => {
     if (error instanceof CaseboardError) throw new Error(`${url} answered ${error.status}: ${error.message}`);
     if (!(error instanceof ConnectionError)) throw error;
     throw new Error(`Nothing answers at ${url}. Run \`npm start\` first, or name your desk with --url.`);

@@ -11,9 +11,10 @@ const USAGE = `Usage: caseboard <command>
   deploy [--secrets-file FILE] [--dry-run]
                                  Deploy the Workers to Cloudflare and migrate D1. A dry run
                                  builds them and prints the steps, with no account.
-  knowledge sync DIR [--url URL] [--base-url URL] [--yes] [--dry-run]
-                                 Load a folder of Markdown or HTML articles into a running
-                                 desk. It sends only changes, and asks before it deletes.
+  knowledge sync DIR|SITE [--url URL] [--base-url URL] [--yes] [--dry-run]
+                                 Load a folder of Markdown or HTML articles, or the pages
+                                 under a site's address, into a running desk. It sends only
+                                 changes, and asks before it deletes.
   eval [PATH…] [--runs N] [--only NAME] [--save] [--baseline FILE] [--run-writes]
        [--model NAME] [--effort LEVEL]
                                  Play each scenario N times (3), with its writes recorded and

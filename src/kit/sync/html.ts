@@ -3,12 +3,16 @@
 import { type Document, Element } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Fields } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
 import { textOfHtml } from "../../text/html/read.ts";
 import { SHOWN } from "../../text/html/styles.ts";
+import { squeezed } from "../../text/html/tokens.ts";
 import type { Parsed } from "./markdown.ts";
 
 const { findAll, findOne, getOuterHTML, removeElement, textContent } = DomUtils;
 
+/** Less hidden text than this is a button's label, and not worth a word to the user. */
+const NOTE_CHARS = 30;
 const SURROUNDINGS = new Set(
   "head title script style noscript template nav footer iframe select textarea".split(" "),
 );
@@ -24,10 +28,18 @@ const HOLDERS: ((element: Element) => boolean)[] = [
 ];
 
 const oneLine = (element: Parameters<typeof textContent>[0] | null): string =>
-  element ? textContent(element).replace(/\s+/g, " ").trim() : "";
+  element ? squeezed(textContent(element).replace(/\p{Cf}/gu, "")) : "";
 
 function isSurrounding(element: Element, isInHolder: boolean): boolean {
   const { name, attribs } = element;
+  // Generators put a link to each heading inside it, with a sign such as # or ¶ for its text.
+  if (
+    name === "a" &&
+    attribs.href?.includes("#") &&
+    /^[#¶§🔗]?$/u.test(oneLine(element)) &&
+    !findOne(({ name }) => name === "img", [element])
+  )
+    return true;
   if (SURROUNDINGS.has(name) || SURROUNDING_ROLES.test(attribs.role ?? "")) return true;
   // Inside the text's holder, these are the article's own heading and its call-outs.
   if (!isInHolder && (name === "header" || name === "aside")) return true;
@@ -62,8 +74,24 @@ function withAncestors(element: Element | null | undefined, html: string): strin
   return withAncestors(element.parent as Element | null, shell.slice(0, end) + html + shell.slice(end));
 }
 
-/** `address` is where the page is published, if that is known. */
-export function parseHtml(html: string, address?: string): Parsed {
+/** The addresses of the style sheets that a page links to. */
+export function styleSheetsOf(html: string, address: string): string[] {
+  const links = findAll(
+    ({ name, attribs }) =>
+      name === "link" && /\bstylesheet\b/.test(attribs.rel ?? "") && attribs.media !== "print",
+    parseDocument(html).children,
+  );
+  return links.flatMap(({ attribs }) => URL.parse(attribs.href ?? "", address)?.href ?? []);
+}
+
+export interface Place {
+  /** Where the page is published, if that is known. */
+  address?: string;
+  /** If the page was fetched from that address, the style sheets that it links to. */
+  css?: string;
+}
+
+export function parseHtml(html: string, { address, css }: Place): Parsed & { doubts: string[] } {
   const page = parseDocument(html);
   const tagged = (tag: string): Element[] => findAll(({ name }) => name === tag, page.children);
   const metas = tagged("meta").map(({ attribs }) => [
@@ -85,14 +113,26 @@ export function parseHtml(html: string, address?: string): Parsed {
     return isMost && !another ? only : outer;
   }, undefined);
   const { children } = holder ?? page;
-  const styles = getOuterHTML(tagged("style"));
+  const styles = `<style>${css ?? ""}</style>${getOuterHTML(tagged("style"))}`;
   reveal(page);
   for (const element of findAll((each) => isSurrounding(each, holder !== undefined), children))
     removeElement(element);
   // The tab's title usually has the site's name too.
   const title = oneLine(findOne(({ name }) => name === "h1", children)) || about["og:title"] || tab;
-  const own = URL.parse(String(url ?? ""), address)?.href;
-  const base = URL.parse(tagged("base")[0]?.attribs.href ?? "", own ?? address)?.href;
-  const body = textOfHtml(styles + withAncestors(holder, getOuterHTML(children)), { source: "page", base });
-  return { about: { ...about, title, url, tab }, body };
+  // A saved page knows its own address better than its path does. A fetched one may name another page as canonical.
+  const own = css !== undefined || !URL.canParse(String(url)) ? address : String(url);
+  const base = URL.parse(tagged("base")[0]?.attribs.href ?? "", own)?.href;
+  let hidden = "";
+  const onHidden = (text: string): void => {
+    hidden += text;
+  };
+  const body = textOfHtml(styles + withAncestors(holder, getOuterHTML(children)), {
+    source: "page",
+    base,
+    onHidden,
+  });
+  const words = squeezed(hidden);
+  const doubts =
+    words.length >= NOTE_CHARS ? [`Text that the page hides is left out: "${clip(words, 60)}"`] : [];
+  return { about: { ...about, title, url, tab }, body, doubts };
 }

@@ -23,8 +23,10 @@ function frontMatterOf(fence: string, text: string): Fields {
   try {
     // Every value is read as text, or the id 007 would be 7 and the title 1.10 would be 1.1.
     // The line break stands for the fence, so that an error names the file's own line.
+    // Most generators accept a list in brackets whose lines begin with a tab or with the last bracket, though YAML does not.
+    const yaml = `\n${text.replace(/^\t+|^(?=[\]}])/gm, (tabs) => " ".repeat(tabs.length || 1))}`;
     const about: unknown =
-      fence === "+++" ? parseToml(text) : (parseYaml(`\n${text}`, { schema: "failsafe" }) ?? {});
+      fence === "+++" ? parseToml(text) : (parseYaml(yaml, { schema: "failsafe" }) ?? {});
     if (isFields(about)) return about;
     throw new Error("Expected lines such as title: Returns");
   } catch (error) {

@@ -1,10 +1,12 @@
-// Makes a desk's articles match a folder's.
+// Makes a desk's articles match a folder's or a site's.
 
 import { posix } from "node:path";
 import { CaseboardError, type Client, createClient, type ListedArticle } from "../../client/index.ts";
 import { clip } from "../../core/text.ts";
 import { versionOf } from "../../knowledge/article.ts";
-import { type Filed, type Folder, readFolder } from "./folder.ts";
+import type { Collection, Filed, Remark } from "./collection.ts";
+import { readFolder } from "./folder.ts";
+import { isUnder } from "./sitemap.ts";
 
 const AT_ONCE = 8;
 /** These are about one article. Any other refusal would meet the rest too, so it ends the sync. */
@@ -14,7 +16,7 @@ export interface Plan {
   added: Filed[];
   changed: Filed[];
   unchanged: number;
-  /** The stored article was last saved through the API, and sending this would lose that. */
+  /** The stored article was last saved through the API or from another source, and sending this would lose that. */
   contested: Filed[];
   /** These came from a file that is no longer there, or is no longer an article. */
   gone: ListedArticle[];
@@ -22,7 +24,7 @@ export interface Plan {
   enabled: boolean;
 }
 
-export async function planSync(client: Client, { articles, bad }: Folder): Promise<Plan> {
+export async function planSync(client: Client, { site, articles, bad, skipped }: Collection): Promise<Plan> {
   const stored = new Map<string, ListedArticle>();
   const plan: Plan = { added: [], changed: [], unchanged: 0, contested: [], gone: [], enabled: true };
   let cursor: string | undefined;
@@ -33,7 +35,10 @@ export async function planSync(client: Client, { articles, bad }: Folder): Promi
     cursor = nextCursor ?? undefined;
   } while (cursor);
 
-  const unreadable = new Set(bad.map(({ file }) => file));
+  const unreadable = new Set([...bad, ...skipped.filter(({ isKept }) => isKept)].map(({ file }) => file));
+  // A desk may hold a public site and a folder of procedures, and a sync of one must not delete the other.
+  const isOwn = (file: string | null): file is string =>
+    file !== null && (site ? isUnder(site, file) : !/^https?:\/\//.test(file));
   for (const article of articles) {
     const before = stored.get(article.id);
     stored.delete(article.id);
@@ -42,9 +47,9 @@ export async function planSync(client: Client, { articles, bad }: Folder): Promi
     const isSame = before?.version === (await versionOf(article));
     if (!before) plan.added.push(article);
     else if (isSame && before.file === article.file) plan.unchanged++;
-    else plan[isSame || before.file ? "changed" : "contested"].push(article);
+    else plan[isSame || isOwn(before.file) ? "changed" : "contested"].push(article);
   }
-  plan.gone = [...stored.values()].filter(({ file }) => file && !unreadable.has(file));
+  plan.gone = [...stored.values()].filter(({ file }) => isOwn(file) && !unreadable.has(file));
   // The old copy stays until someone agrees to delete it, and must not stay public meanwhile.
   for (const { id, file } of plan.gone.filter((old) => hasMovedToStaff(old, articles))) {
     const { title, body, url } = await client.article(id);
@@ -62,12 +67,16 @@ function hasMovedToStaff(old: ListedArticle, articles: Filed[]): boolean {
   );
 }
 
-async function severalAtOnce<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
+export async function severalAtOnce<Item>(
+  items: Item[],
+  atOnce: number,
+  work: (item: Item) => Promise<unknown>,
+): Promise<void> {
   const queue = [...items].reverse();
   const drain = async (): Promise<void> => {
     for (let item = queue.pop(); item; item = queue.pop()) await work(item);
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, drain)).finally(() => queue.splice(0));
+  await Promise.all(Array.from({ length: atOnce }, drain)).finally(() => queue.splice(0));
 }
 
 /** Returns the articles that the desk refused. */
@@ -75,10 +84,10 @@ export async function sendArticles(
   client: Client,
   articles: Filed[],
   onProgress?: (done: number) => void,
-): Promise<Folder["bad"]> {
-  const refused: Folder["bad"] = [];
+): Promise<Remark[]> {
+  const refused: Remark[] = [];
   let done = 0;
-  await severalAtOnce(articles, async ({ id, ...fields }) => {
+  await severalAtOnce(articles, AT_ONCE, async ({ id, ...fields }) => {
     await client.putArticle(id, fields).catch((error) => {
       if (!(error instanceof CaseboardError && REFUSALS_OF_ONE.includes(error.status))) throw error;
       refused.push({ file: fields.file, why: error.message });
@@ -89,7 +98,7 @@ export async function sendArticles(
 }
 
 export function deleteArticles(client: Client, articles: ListedArticle[]): Promise<void> {
-  return severalAtOnce(articles, ({ id }) =>
+  return severalAtOnce(articles, AT_ONCE, ({ id }) =>
     client.deleteArticle(id).catch((error) => {
       if (!(error instanceof CaseboardError && error.status === 404)) throw error;
     }),
@@ -105,6 +114,7 @@ export async function preload(desk: { url: string; key: string }, path: string):
   const left = [...contested, ...gone].map(({ id }) => id).join(", ");
   return [
     ...[...folder.bad, ...refused].map(({ file, why }) => `Could not load the article ${file}: ${why}`),
+    ...folder.doubts.map(({ file, why }) => `Loaded a part of the article ${file}: ${why}`),
     ...(left
       ? [
           `These stored articles differ from the folder, until you run caseboard knowledge sync: ${clip(left, 300)}`,
