@@ -237,6 +237,16 @@ it("opens a chat for nobody but staff, and serves its pages under a strict polic
 });
 
 // This comes last, because the customers who were on their way when it stopped go on writing.
+it("lets staff chat as a visitor who has not signed in, in one case", async () => {
+  const desk = await site.signIn();
+  const [chat] = await Promise.all([desk.waitForEvent("popup"), press(desk, "Chat as a visitor")]);
+  await say(chat, "What is your returns policy?");
+  await chat.locator("[role=log] .agent").waitFor();
+  await chat.reload();
+  await sees(chat, "What is your returns policy?");
+  expect((await site.api("GET", "/v1/cases")).items).toMatchObject([{ customerId: null }]);
+});
+
 it("fills the desk at one click", async () => {
   const desk = await site.signIn();
   await press(desk, "Fill the desk");
