@@ -312,15 +312,15 @@ const PEOPLE_ODDS: Odds = {
   kill: 0.5,
 };
 
-const INTERRUPTION_ODDS: Odds = {
-  reply: 1,
-  takeOver: 1,
-  actInHelpdesk: 2,
-  writeDoubtfully: 2,
-  breakHelpdesk: 1,
-  decide: 1,
-  cancelFollowUp: 2,
-};
+/** What may happen, a few seconds apart, just as a reply is about to leave. */
+const INTERRUPTIONS: (keyof Odds)[][] = [
+  ["reply"],
+  ["takeOver", "resume"],
+  ["actInHelpdesk", "resume"],
+  ["writeDoubtfully", "reply", "decide"],
+  ["breakHelpdesk", "write", "mendHelpdesk", "resume"],
+  ["cancelFollowUp", "decide"],
+];
 
 const STEADY_AGENT = {
   tools: [...STAPLE_TOOLS, ...REFUND_TOOLS.slice(0, 1)],
@@ -552,7 +552,7 @@ export const PLOTS = {
     scene.model.onCheck = (caseId) => {
       if (scene.model.isTame || dice.chance(0.4)) return;
       if (mode === "draft") scene.begin(stepIn(caseId, "decide", dice.pick(["update", "decide"])));
-      else scene.begin(stepIn(caseId, dice.weighted(INTERRUPTION_ODDS)));
+      else scene.begin(stepIn(caseId, ...dice.pick(INTERRUPTIONS)));
     };
     async function play(): Promise<void> {
       await makeTrouble(scene, cast, PEOPLE_ODDS, dice.between(5, 12), 0, [

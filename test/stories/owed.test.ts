@@ -299,3 +299,16 @@ it("queues a case whose follow-up comes due while a person has it", async () => 
   await expect.poll(() => lastWords(ada)).toBe("The bank has paid.");
   expect(lastSent(desk)).toContain("Ask the bank.");
 });
+
+it("queues a case whose write succeeds after a person has replied", async () => {
+  const paying = gate();
+  await shopWith({ run: () => paying.wait().then(() => "Refunded.") });
+  const ada = await desk.openCase({ customerId: "ada" });
+  ada.script(refund());
+  await ada.sends("Please refund order 4417.");
+  await paying.reached;
+  await ada.staffSays("I will look into it.");
+  paying.open();
+  await expect.poll(() => owed(ada)).toEqual(["write"]);
+  await expectQueued(ada);
+});

@@ -24,6 +24,8 @@ interface Debt {
   needsTurn: boolean;
   /** It is among the things that woke the agent, so `no_reply` may settle it. */
   isWaking: boolean;
+  /** The customer has been led to expect it, so silence never settles it. */
+  needsWords: boolean;
   /** The messages that answer it. It is paid while any of them is with the customer. */
   answers: Message[];
 }
@@ -86,12 +88,14 @@ export class Owed {
         if (event.approval.kind === "reply") this.#endTurn();
         break;
       case "reply.skipped":
-        this.#debts = this.#debts.filter(({ wasShown, isWaking }) => !(wasShown && isWaking));
+        this.#debts = this.#debts.filter(
+          ({ wasShown, isWaking, needsWords }) => needsWords || !wasShown || !isWaking,
+        );
         break;
       case "approval.decided":
         if (event.ref) this.#writes.set(event.ref, true);
         if (!event.draft && ENDS_A_WAIT.includes(event.decision))
-          this.#addNews(`word of card ${event.id} (${event.decision})`, event);
+          this.#addNews(`word of card ${event.id} (${event.decision})`, event, { needsWords: true });
         break;
       case "write.started":
         if (!this.#writes.has(event.ref)) this.#writes.set(event.ref, false);
@@ -133,7 +137,16 @@ export class Owed {
   };
 
   #add(what: string, isIn: Debt["isIn"], rest: Partial<Debt> = {}): void {
-    this.#debts.push({ what, isIn, wasShown: false, needsTurn: false, isWaking: true, answers: [], ...rest });
+    this.#debts.push({
+      what,
+      isIn,
+      wasShown: false,
+      needsTurn: false,
+      isWaking: true,
+      needsWords: false,
+      answers: [],
+      ...rest,
+    });
   }
 
   /** Whoever closed a case knew of the writes that were still open in it. */
@@ -167,7 +180,7 @@ export class Owed {
     if (wasApproved === undefined) return;
     // The model may ask for a write and for silence at once. It has then allowed for success, and for nothing else.
     const wasShown = outcome === "done" && !wasApproved;
-    this.#addNews(`word of write ${ref} (${outcome})`, event, { wasShown });
+    this.#addNews(`word of write ${ref} (${outcome})`, event, { wasShown, needsWords: wasApproved });
   }
 
   /** A draft ends the turn and pays nothing, since a person has yet to send it. */
@@ -181,7 +194,7 @@ export class Owed {
     if (answers[0]?.seq !== eventSeq) return;
     this.#add(`reply ${answers[0].ref}, which failed`, (_, askedAtSeq) => askedAtSeq >= seq, {
       answers,
-      isWaking: false,
+      needsWords: true,
     });
   }
 
