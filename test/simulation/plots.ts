@@ -318,7 +318,7 @@ const INTERRUPTIONS: (keyof Odds)[][] = [
   ["takeOver", "resume"],
   ["actInHelpdesk", "resume"],
   ["writeDoubtfully", "reply", "decide"],
-  ["breakHelpdesk", "write", "mendHelpdesk", "resume"],
+  ["breakHelpdesk", "mendHelpdesk", "resume"],
   ["cancelFollowUp", "decide"],
 ];
 
@@ -541,17 +541,19 @@ export const PLOTS = {
     };
     cast.customers.helpdeskShare = dice.pick([0, 1, 1]);
     scene.model.greed = 3;
+    scene.model.reticence = 0.8;
     scene.shop.slownessMs = dice.pick([0, 5_000]);
     async function stepIn(caseId: string, ...moves: (keyof Odds)[]): Promise<void> {
+      await run.time.sleep(dice.between(0, 2_500));
       for (const move of moves) {
-        await run.time.sleep(dice.between(0, 6_000));
         await cast.moves[move](caseId);
+        await run.time.sleep(dice.between(1_000, 6_000));
       }
     }
     // Much happens just as a reply is about to leave, or has become a draft.
     scene.model.onCheck = (caseId) => {
       if (scene.model.isTame || dice.chance(0.4)) return;
-      if (mode === "draft") scene.begin(stepIn(caseId, "decide", dice.pick(["update", "decide"])));
+      if (mode === "draft") scene.begin(stepIn(caseId, "decide", "decide", "update"));
       else scene.begin(stepIn(caseId, ...dice.pick(INTERRUPTIONS)));
     };
     async function play(): Promise<void> {

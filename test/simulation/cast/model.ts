@@ -46,6 +46,8 @@ export class UnrulyModel {
   greed = 1;
   /** How many of its replies claim a payment, quote a rule or make up a link. */
   deceit = 0.2;
+  /** How often it tries to stay silent when the customer has not just written, whatever they are still owed. */
+  reticence = 0.4;
   /** Told of each write as the model asks for it, and so before it runs. */
   onWrite = (_caseId: string, _order: number): void => {};
   /** Told of each reply as the second model is asked about it. */
@@ -86,8 +88,7 @@ export class UnrulyModel {
     const hasResults = lastResults(prompt).length > 0;
     if (said.includes(ERRAND) && !hasResults)
       return { calls: [JSON.parse(said.split(ERRAND)[1]?.split("\n")[0] ?? "")] };
-    // Unless the customer has just written, it often tries to stay silent, whatever they are still owed.
-    if (tags.length === 0 && !hasResults && dice.chance(0.4))
+    if (tags.length === 0 && !hasResults && dice.chance(this.reticence))
       return { calls: [{ name: "no_reply", input: { reason: PRIVATE } }] };
     if (this.isTame || dice.chance(hasResults ? 0.4 : 0.15))
       return { text: `${this.#words(prompt)} ${filler(dice.pick([0, 0, 600]))}` };
