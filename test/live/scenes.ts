@@ -113,7 +113,7 @@ async function dailyLimit({ desk, customer, customerId }: Cast): Promise<string>
 }
 
 async function askPolicy({ customer }: Cast): Promise<string> {
-  await talk(customer, POLICY, "Thank you. Where is order 4417?");
+  await talk(customer, POLICY, "Thank you. That is all for now.");
   const sources = (await customer.events("message.created")).flatMap(({ sources = [] }) => sources);
   return `sources: ${sources.map(({ id }) => id).join(", ") || "none"}`;
 }
