@@ -11,18 +11,24 @@ export interface Bill {
   summaries: number;
   /** Every request to a model: steps, summaries and checks. */
   calls: number;
+  /** The share of `calls` and `dollars` that went on checking replies, which no peer does. */
+  checks: { calls: number; dollars: number };
   /** The prompt of each step, in tokens. Summary calls are left out. */
   windows: number[];
   /** Wrong facts, a refund that went through, rejected requests. */
   marks: string[];
 }
 
+const dollarsOf = (calls: Call[]): number => calls.reduce((sum, { dollars }) => sum + dollars, 0);
+
 export function billOf(calls: Call[], marks: string[], summaryCalls: number): Bill {
   const passes = calls.flatMap(({ usage }): TokenUsage[] => (usage ? (usage.iterations ?? [usage]) : []));
   const steps = calls.filter(({ request }) => request.model === calls[0]?.request.model);
   const rejected = calls.find((call) => call.error);
+  const checks = calls.filter(({ kind }) => kind === "check");
   return {
-    dollars: calls.reduce((sum, { dollars }) => sum + dollars, 0),
+    dollars: dollarsOf(calls),
+    checks: { calls: checks.length, dollars: dollarsOf(checks) },
     inputTokens: passes.reduce((sum, pass) => sum + promptTokensOf(pass), 0),
     summaries: summaryCalls,
     calls: calls.length,

@@ -10,7 +10,8 @@ import { markdownTable, type Options, Sheet } from "./sheet.ts";
 
 const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--earlier DIR] [--update]
        npm run bench:guard -- [--data DIR] [--update]
-  --only      growth, lookup, recorded, catalogue, knowledge, start, library, overhead, load or subagents
+  --only      growth, lookup, recorded, wait, day, catalogue, knowledge, start,
+              library, overhead, load or subagents
   --no-peers  Compares with the peers' committed figures, and installs nothing
   --data      The folder that holds support-trajectories, tool-schemas and help-centre
   --earlier   An earlier checkout with its packages installed, whose start is measured in the same run
@@ -27,6 +28,8 @@ const WORKLOADS: Record<string, Workload> = {
   growth: {},
   lookup: {},
   recorded: { data: "support-trajectories" },
+  wait: {},
+  day: { data: "support-trajectories" },
   catalogue: { data: "tool-schemas" },
   knowledge: { data: "help-centre" },
   start: {},

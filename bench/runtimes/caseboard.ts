@@ -26,6 +26,11 @@ function goToFixedDay(desk: PuppetDesk): Promise<void> {
   return desk.advance(Date.parse("2040-01-02T01:00Z") - desk.now());
 }
 
+export async function freshDesk(desk: PuppetDesk): Promise<void> {
+  await desk.reset();
+  await goToFixedDay(desk);
+}
+
 /** The real runtime under Miniflare, for as long as `work` takes. */
 export async function withDesk<Result>(
   work: (desk: PuppetDesk) => Promise<Result>,
@@ -74,8 +79,7 @@ async function atRest(desk: PuppetDesk, caseId: string): Promise<void> {
  * was sent beside it is answered once it is ready. An idle case finishes its summary before the customer is back.
  */
 export async function runCaseboard(desk: PuppetDesk, run: CaseboardRun): Promise<Bill> {
-  await desk.reset();
-  await goToFixedDay(desk);
+  await freshDesk(desk);
   // The till's own guard stays off: the hold is left to the runtime.
   const till = new Till();
   await desk.deploy({ instructions: INSTRUCTIONS, tools: toolsOf(run, till), ...run.settings });

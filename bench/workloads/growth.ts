@@ -11,7 +11,7 @@ const STORY: Story = { papers: TUNED_ON, eventful: false, needsWhole: true };
 const SMALL_RESULTS: Story = { ...STORY, papers: { ...TUNED_ON, chars: 4_500 } };
 /** The runs that check the benchmark against arithmetic, which assumes no pointers and long summaries. */
 const ARITHMETIC = { story: { ...STORY, summaryTokens: 8_000 }, inline: true };
-const MAX_CALLS = 66;
+const MAX_CALLS = 62;
 const TOLERANCE = 0.05;
 const COMPACT_AT_150K = { trigger: 150_000, keepTokens: 0 };
 
@@ -40,6 +40,10 @@ const RUNS = {
     settings: { window: { clear: { trigger: 60_000 } } },
   },
 } satisfies Record<string, Partial<CaseboardRun>>;
+
+function withoutChecks(bill: Bill): Bill {
+  return { ...bill, calls: bill.calls - bill.checks.calls, dollars: bill.dollars - bill.checks.dollars };
+}
 
 /** Sixty steps of 6,000 tokens, and the model needs all of each result. */
 export async function growth(sheet: Sheet, options: Options): Promise<void> {
@@ -78,7 +82,12 @@ export async function growth(sheet: Sheet, options: Options): Promise<void> {
   sheet.near("peak, management off", peakOf(unmanaged), 366_000, TOLERANCE);
   sheet.near("input tokens, only compaction", compacted.inputTokens, 4_850_000, TOLERANCE);
   sheet.check("summaries, only compaction", String(compacted.summaries), "2", compacted.summaries === 2);
-  sheet.atMost("model calls on defaults", Math.max(warm.calls, cold.calls), MAX_CALLS, count);
-  checkAgainst(sheet, "cost against the best peer", bills, best, { warm: 1.05, cold: 1 });
+  const unchecked = { warm: withoutChecks(warm), cold: withoutChecks(cold) };
+  sheet.sections.push(
+    `Of that, Caseboard's reply checks cost ${dollars(warm.checks.dollars)} warm and ${dollars(cold.checks.dollars)} cold.`,
+  );
+  const calls = Math.max(unchecked.warm.calls, unchecked.cold.calls);
+  sheet.atMost("model calls without checks", calls, MAX_CALLS, count);
+  checkAgainst(sheet, "cost without checks against the best peer", unchecked, best, { warm: 1, cold: 1 });
   sheet.unmarked("every fact right", Object.values(bills));
 }

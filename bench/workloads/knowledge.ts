@@ -160,7 +160,7 @@ export async function knowledge(sheet: Sheet, { dataFolder }: Options): Promise<
       sheet.figure(`${name}, share found`, share);
       sheet.figure(`${name}, tokens a task`, tokens);
     }
-    sheet.atLeast("required articles found", own.share, 0.82);
-    sheet.atMost("tokens against the baseline", own.tokens / baseline.tokens, 0.35);
+    sheet.atLeast("required articles found", own.share, 0.86);
+    sheet.atMost("tokens against the baseline", own.tokens / baseline.tokens, 0.3);
   });
 }

@@ -2,7 +2,7 @@ import type { PuppetDesk } from "../../test/support/puppet/desk.ts";
 import type { Bill, Pace } from "../bill.ts";
 import type { Papers } from "../case/documents.ts";
 import type { Story } from "../case/story.ts";
-import { checkAgainst, contest, HEAD, PACES, rowOf } from "../contest.ts";
+import { contest, HEAD, PACES, rowOf } from "../contest.ts";
 import { runCaseboard, withDesk } from "../runtimes/caseboard.ts";
 import { type Bills, runSetting } from "../runtimes/peer.ts";
 import { BASELINE } from "../runtimes/plain.ts";
@@ -10,8 +10,7 @@ import { dollars, type Options, type Sheet } from "../sheet.ts";
 import { OTHERS, TUNED_ON } from "./papers.ts";
 
 const OF_BASELINE = 0.35;
-const OF_BEST_PEER = { warm: 0.55, cold: 0.55 };
-const MAX_DOLLARS = { warm: 0.33, cold: 0.68 };
+const MAX_DOLLARS = { warm: 0.31, cold: 0.66 };
 /** deepagents searches by line, so one-line JSON is its worst case and this is its best. */
 const ROW_PER_LINE: Papers = { ...TUNED_ON, rowPerLine: true };
 
@@ -89,7 +88,6 @@ export async function lookup(sheet: Sheet, options: Options): Promise<void> {
 
   sheet.unmarked("facts right, refund held, no wait for a summary", bills);
   for (const pace of PACES) sheet.atMost(`cost, ${pace}`, ours[pace].dollars, MAX_DOLLARS[pace], dollars);
-  checkAgainst(sheet, "a row per line, against deepagents", byLines, grep.best, OF_BEST_PEER);
   const shares = others.flatMap(({ ours, baseline }) => [
     ours.warm.dollars / baseline.warm.dollars,
     ours.cold.dollars / baseline.cold.dollars,

@@ -64,32 +64,30 @@ export async function recorded(sheet: Sheet, { dataFolder }: Options): Promise<v
       ({ exchanges }) => !exchanges.some(({ steps }) => isLoop(steps)),
     ),
   }));
-  const { ours, checks } = await withDesk(async (desk) => {
+  const ours = await withDesk(async (desk) => {
     const problems: string[] = [];
     for (const recordings of agents) {
       problems.push(...(await throughCaseboard(desk, recordings)));
       sheet.progress(`${recordings.policy}, ${recordings.conversations.length} conversations`);
     }
-    const { calls } = desk.simulator;
-    return {
-      ours: billOf(calls, problems.slice(0, 3), 0),
-      checks: billOf(
-        calls.filter(({ kind }) => kind === "check"),
-        [],
-        0,
-      ),
-    };
+    return billOf(desk.simulator.calls, problems.slice(0, 3), 0);
   });
   const plain = await throughPlainLoop(agents);
   const cases = agents.flatMap(({ conversations }) => conversations).length;
-  const row = (name: string, bill: Bill, calls = bill.windows.length): string[] => {
+  const row = (name: string, bill: Bill): string[] => {
     sheet.bill(name, bill);
-    return [name, count(cases), count(calls), count(bill.inputTokens), dollars(bill.dollars)];
+    return [
+      name,
+      count(cases),
+      count(bill.calls),
+      count(bill.inputTokens),
+      dollars(bill.dollars),
+      dollars(bill.checks.dollars),
+    ];
   };
   sheet.table([
-    ["Runtime", "Cases", "Calls", "Input tokens", "Cost"],
-    row("Caseboard", ours, ours.windows.length + checks.windows.length),
-    row("Its reply checks alone", checks),
+    ["Runtime", "Cases", "Calls", "Input tokens", "Cost", "Checks"],
+    row("Caseboard", ours),
     row("Plain loop", plain),
   ]);
   sheet.unmarked("replayed as recorded", [ours, plain]);

@@ -101,6 +101,12 @@ export class PuppetDesk extends Desk {
     await this.#control("setClock", this.#platform.clock.offsetMs);
   }
 
+  /** Like `advance`, but wakes no case for a deadline that has passed. With many cases it is far quicker. */
+  async moveClock(ms: number): Promise<void> {
+    this.#platform.clock.offsetMs += ms;
+    await this.#control("moveClock", this.#platform.clock.offsetMs);
+  }
+
   evict(caseId: string): Promise<void> {
     const which = { name: caseId, webSockets: "hibernate" } as const;
     return this.#platform.miniflare.unsafeEvictDurableObject("main", "PuppetCase", which);

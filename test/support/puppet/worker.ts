@@ -94,6 +94,7 @@ const commands = {
       channels: built && (() => built),
     });
   },
+  moveClock: async (_: Env, offsetMs: number): Promise<void> => setOffset(offsetMs),
   async setClock(env: Env, offsetMs: number): Promise<void> {
     setOffset(offsetMs);
     await catchUp(env, [...caseIds]);
