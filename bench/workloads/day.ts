@@ -15,8 +15,9 @@ const DESKS = [
   { casesPerDay: 1_500, limit: 1 },
 ];
 
-const PEERS: Record<string, RunnerSetting> = {
-  "Plain loop, five-minute cache": {},
+const USUAL: Record<string, RunnerSetting> = { "Plain loop, five-minute cache": {} };
+/** No target depends on these, so a run without the peers leaves them out. */
+const TUNED: Record<string, RunnerSetting> = {
   "Plain loop, instructions cached for an hour": { ttls: ["1h", "5m"] },
   "Plain loop, all cached for an hour": { ttls: ["1h", "1h"] },
   "Plain loop, instructions for an hour, reads by hand": { ttls: ["1h", "5m"], byHand: true },
@@ -54,7 +55,7 @@ async function playDay(host: Host, moments: Moment[]): Promise<Bill> {
 }
 
 /** What an ordinary day of short cases costs, when the cache expires between them as it really does. */
-export async function day(sheet: Sheet, { dataFolder }: Options): Promise<void> {
+export async function day(sheet: Sheet, { dataFolder, peers }: Options): Promise<void> {
   const shop = retailShop(dataFolder as string);
   const rows = [
     ["Cases a day", "Runtime", "Cases", "Model calls", "Cost", "Checks", "Against the plain loop"],
@@ -64,7 +65,7 @@ export async function day(sheet: Sheet, { dataFolder }: Options): Promise<void> 
       const moments = timetable(shop.visits, casesPerDay);
       const ours = await playDay(await caseboardHost(desk, shop), moments);
       const bills = new Map([["Caseboard", ours]]);
-      for (const [name, setting] of Object.entries(PEERS))
+      for (const [name, setting] of Object.entries({ ...USUAL, ...(peers && TUNED) }))
         bills.set(name, await playDay(runnerHost(shop, setting), moments));
 
       const [, plain] = [...bills.values()] as [Bill, Bill];
