@@ -217,6 +217,7 @@ export class Staff {
     const decisions = cards.map(async (card) => {
       await run.time.sleep(run.dice.between(500, 2_000));
       if (card.kind === "reply") return this.#decideDraft(caseId, card.id, card.text as string);
+      scene.money.histories.read(card);
       const happened = shop.ledger.some(({ key }) => key === `${caseId}.${card.ref}`);
       const verdict = run.dice.chance(approvalRate) ? "approve" : "deny";
       const decision = card.kind === "approval" ? verdict : happened ? "happened" : "did_not_happen";

@@ -58,6 +58,15 @@ export class Histories {
     return acts.some(({ caseId }) => this.#scene.audit(caseId).customerId === undefined);
   }
 
+  /** Staff read a card. The time of the lookup differs at every look, and its tool says so. */
+  read({ id, changes }: Card): void {
+    this.#scene.run.expect(
+      !changes?.some(({ field }) => field === "facts.lookedAt"),
+      "writes get through",
+      `${id} asks for approval again because of a volatile fact`,
+    );
+  }
+
   /** Staff have been told that their denial is stored. */
   denied(card: Card, caseId: string, customerId: string | undefined): void {
     this.#denials.push({ ...deedOf(card.tool, card.input), caseId, customerId });
@@ -119,11 +128,6 @@ export class Histories {
         !this.#wasWithdrawn(write.caseId, card),
         "3 at most once",
         `${write.key} ran after it was withdrawn`,
-      );
-      run.expect(
-        !card.changes?.some(({ field }) => field === "facts.lookedAt"),
-        "writes get through",
-        `${write.key} had to be approved again because of a volatile fact`,
       );
       run.expect(
         owed === card.facts.owed,
