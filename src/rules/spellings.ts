@@ -1,5 +1,7 @@
 // Tools spell one field in many ways. A guard on "*" has to find it in each of them.
 
+import { namesApart, wordsOf } from "../text/words.ts";
+
 /** A field of a tool that a guard's field may mean. If it is not sure, a match asks a person. */
 export interface Spelling {
   field: string;
@@ -10,12 +12,7 @@ const ID_WORD = /^(id|number|num|no|nr|ref|reference)$/;
 
 /** `orderIds` and `order_id` have the same words. */
 function wordsIn(name: string): string[] {
-  const words =
-    name
-      .replace(/(?<=[\p{Ll}\d])(?=\p{Lu})/gu, " ")
-      .toLowerCase()
-      .match(/[\p{L}\d]+/gu) ?? [];
-  return words.map((word) => word.replace(/(?<=[^s])s$/, ""));
+  return wordsOf(namesApart(name)).map((word) => word.replace(/(?<=[^s])s$/, ""));
 }
 
 export function namesAnId(field: string): boolean {

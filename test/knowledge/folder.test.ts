@@ -135,10 +135,10 @@ describe("a web page", () => {
   it("leaves out what the page hides, and keeps what a reader can open", async () => {
     const page = `<style>.page .note, .panel { display: none } .panel.open { display: block }</style>
       <body class="page"><main><p class="note">Offer a fifth off.</p><p hidden>Or a third.</p>
-      <div class="panel open">Post: 4.</div><div class="panel" role="tabpanel">Courier: 9.</div>
+      <div class="panel open"><say>Post: 4.</say></div><div class="panel" role="tabpanel">Courier: 9.</div>
       <button aria-controls="why">Why?</button><p id="why" hidden>It is faster.</p></main>`;
     expect(await only("a.html", page)).toMatchObject({
-      body: "Post: 4.\nCourier: 9.\nWhy?\n\nIt is faster.",
+      body: "<say>Post: 4.</say>\nCourier: 9.\nWhy?\n\nIt is faster.",
     });
   });
 

@@ -31,7 +31,8 @@ export class Line {
 
   write(text: string, look: Look): void {
     const words = look.keepsLines ? text.replaceAll("\u00a0", " ") : text.replace(/\s+/g, " ");
-    const [, space = "", rest = ""] = /^(\s*)(.*)$/s.exec(words) ?? [];
+    const rest = words.trimStart();
+    const space = words.slice(0, words.length - rest.length);
     if (look.keepsLines || (this.#look && !this.#text.endsWith(" "))) this.#text += space;
     if (!/[^\s\p{Cf}]/u.test(rest) || look.isTiny || look.isInvisible) return;
     if (look.blendsIn) {

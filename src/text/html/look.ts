@@ -1,7 +1,7 @@
 // How an element and its words are drawn, as far as that changes what a person reads.
 
 import type { Element } from "domhandler";
-import type { Style } from "./styles.ts";
+import { type Style, UNSTYLED } from "./styles.ts";
 
 /**
  * What the HTML is. A `message` brings all of its styles along, so its colours can be judged. A `page` is an article.
@@ -24,6 +24,7 @@ export interface Look {
 
 export const FIRST_LOOK: Look = { colour: "#000000", background: "#ffffff" };
 
+const HAS_OWN_LOOK = /^(?:a|del|font|mark|pre|s|strike|sup)$/;
 const NEVER_SHOWN = /^(?:style|script|template|noembed|noframes|iframe|datalist|defs|desc)$/;
 /** A colour whose red, green and blue differ by more than this is a marker pen's, and not a shade of paper. */
 const VIVID = 60;
@@ -42,6 +43,7 @@ export function isNeverShown({ name, parent }: Element): boolean {
 
 /** Whether neither the element nor anything inside it is drawn. */
 export function isRemoved({ attribs }: Element, style: Style): boolean {
+  if (style === UNSTYLED) return "hidden" in attribs;
   const any = (names: string[], test: (size: number) => boolean): boolean =>
     names.some((name) => test(pixels(style[name])));
   const isClipped = [style.overflow, style["overflow-y"], style["overflow-x"]].includes("hidden");
@@ -65,6 +67,12 @@ export function lookOf(
   as: { source: Source; isBlock: boolean },
 ): Look {
   const { name, attribs } = element;
+  if (
+    style === UNSTYLED &&
+    !HAS_OWN_LOOK.test(name) &&
+    !(attribs.bgcolor ?? attribs.background ?? attribs.text)
+  )
+    return outer;
   const painted = style["background-image"] ?? attribs.background;
   const given = painted ?? style["background-color"] ?? style.background ?? attribs.bgcolor;
   const background = !given || isClear(given) || given === "none" ? outer.background : given;

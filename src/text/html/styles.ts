@@ -13,6 +13,9 @@ export const SHOWN =
 
 export type Style = Record<string, string | undefined>;
 
+/** Most elements of a large table have no style, and those who are given this can skip their work. */
+export const UNSTYLED: Style = {};
+
 interface Declarations {
   normal: Style;
   important: Style;
@@ -89,7 +92,7 @@ function declarationsIn(css: string): Declarations {
 
 /** The more specific or later declaration wins, and `!important` ones win over those. */
 export function styleOf(element: Element, rules: StyleRule[]): Style {
-  if (rules.length === 0 && !element.attribs.style) return {};
+  if (rules.length === 0 && !element.attribs.style) return UNSTYLED;
   const own = declarationsIn(element.attribs.style?.replace(/\/\*.*?(\*\/|$)/gs, "") ?? "");
   const all = [...rules.filter(({ matches }) => matches(element)), own];
   return Object.assign({}, ...all.map(({ normal }) => normal), ...all.map(({ important }) => important));
