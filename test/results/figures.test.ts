@@ -102,6 +102,7 @@ describe("amounts", () => {
       /several currencies/,
     ],
     [lines("Moeda,amount", "USD,10.00", "BRL,50.00"), "sum([].amount)", /By Moeda/],
+    [lines("amount,currency", "$10.00,USD", "$5.00,CAD"), "sum([].amount)", /USD = 10.*CAD = 5/],
     [
       { us: { currency: "USD", l: [{ n: 1 }] }, de: { currency: "EUR", l: [{ n: 2 }] } },
       "sum(*.l[].n)",

@@ -17,7 +17,7 @@ describe("a sum", () => {
     );
     expect(await read(ledger, { query: "sum([].Amount)" })).toMatchObject({
       content: "21.75",
-      note: "The sum of Amount covers 3 of the 4 rows. By Laji: Otto = 17.25 (2 rows); Pano = 4.5 (1 row). In all of them: Tila = ok.",
+      note: "The sum of Amount covers 3 of the 4 rows. It leaves out 1 row with no amount. By Laji: Otto = 17.25 (2 rows); Pano = 4.5 (1 row). In all of them: Tila = ok.",
     });
   });
 

@@ -158,7 +158,7 @@ it("takes every row of JSON for a row, even one that equals the sum of the other
   expect(await ask(all, "[length([?type=='refund']), length(@)]")).toEqual([1, 301]);
   expect(previewOf(all).rows).toBe(301);
   expect((await read(all, { query: "sum([].cents)" })).note).toMatch(
-    /equals all the others.*item = 74850.*refund = 74850/,
+    /\[300\].cents equals all the others.*item = 74850.*refund = 74850/,
   );
 });
 

@@ -7,7 +7,7 @@ const LEAST = {
   rareRows: 0,
   /** Rows that the conversation names. */
   namedRows: 0,
-  /** Of each such row. The model will want all of it, so these come before other rows. */
+  /** Of each such row, and of the plain values of a record. The model will want these more than other rows. */
   namedFields: 4,
   /** Columns whose values are counted. */
   counted: 0,

@@ -7,7 +7,6 @@ import {
   entriesOf,
   isList,
   isMap,
-  isScalar,
   itemsOf,
   MIN_TABLE_ROWS,
   pathTo,
@@ -28,17 +27,14 @@ const NOTE_CHARS = 240;
 /** A record shows its plain values, then its largest parts, and names the fields that it has no room for. */
 function outlineRecord(tree: Tree, about: string, room: { outlines: number }): Outline {
   const fields = [...entriesOf(tree)];
-  const ranked = fields
-    .map((field) => ({ field, rank: rankOf(field), chars: isScalar(field[1]) ? 0 : charsOf(field[1]) }))
-    .sort((a, b) => a.rank - b.rank || b.chars - a.chars)
-    .map(({ field }) => field);
+  const ranked = fields.toSorted((a, b) => rankOf(a) - rankOf(b));
   const isLarge = ([, value]: Entry): boolean => charsOf(value) > SMALL_CHARS;
   const large = fields.filter(isLarge).sort((a, b) => charsOf(b[1]) - charsOf(a[1]));
   const outlines = new Map(large.map((field) => [field, outlineTree(field[1], about, room)]));
 
   return (detail) => {
     const chosen = new Set([
-      ...ranked.slice(0, detail.fields * 2).filter((field, at) => at < detail.fields || rankOf(field) === 0),
+      ...ranked.filter((field, at) => at < detail.fields || (rankOf(field) === 0 && at < detail.namedFields)),
       ...large.slice(0, detail.fields / 2),
     ]);
     const shown = fields
@@ -87,7 +83,7 @@ function outlineGrid(grid: Grid, about: string): Outline {
   return (detail) => ({
     ...(table(detail) as object),
     ...(doubtful && { may_not_be_rows: clip(doubtful, detail.nameChars) }),
-    ...(outside && { outside: clip(outside, detail.nameChars) }),
+    ...(outside && { outside: `Not rows: ${clip(outside, detail.nameChars)}` }),
   });
 }
 
@@ -96,20 +92,19 @@ export function outlineOf(text: string, about: string, room = { outlines: MAX_OU
   const document = readDocument(text);
   if (document.format === "text") return outlineText(document.text, about);
   const { root, grid, outside, flaw } = document;
+  const around = isFields(outside) && !grid ? outlineTree(outside, about, room) : undefined;
   // The rows of a torn table cannot be counted, but its lines can still be shown.
-  const outline =
-    flaw && grid
-      ? outlineText(text, about)
-      : grid
-        ? outlineGrid(grid, about)
-        : outlineTree(root, about, room);
-  const around = !grid && isFields(outside) ? outlineTree(outside, about, room) : undefined;
+  const outline = flaw
+    ? outlineText(text, about)
+    : grid
+      ? outlineGrid(grid, about)
+      : outlineTree(root, about, room);
   if (!flaw && !around) return outline;
   return (detail) => {
     const told = outline(detail);
-    const { rows: _, ...uncounted } = isFields(told) ? told : { result: told };
     return {
-      ...(flaw ? { problem: clip(flaw, NOTE_CHARS), ...uncounted } : isFields(told) ? told : uncounted),
+      ...(flaw && { problem: clip(flaw, NOTE_CHARS) }),
+      ...(isFields(told) ? told : { result: told }),
       ...(around && { outside: around(detail) }),
     };
   };

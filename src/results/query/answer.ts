@@ -5,8 +5,8 @@ import { fits, MAX_CHARS_PER_TOKEN } from "../fit.ts";
 import { fullest } from "../preview/detail.ts";
 import { outlineTree } from "../preview/outline.ts";
 import { YEAR_FIRST } from "../table/cells.ts";
-import type { Document, Structured } from "../table/document.ts";
-import { type Role, USUAL_ROWS } from "../table/grid.ts";
+import type { Document } from "../table/document.ts";
+import { USUAL_ROWS } from "../table/grid.ts";
 import { entriesOf, isList, isScalar, type Tree } from "../table/tree.ts";
 import { parseQuery } from "./dialect.ts";
 import { evaluate } from "./evaluate.ts";
@@ -76,27 +76,16 @@ function explained([kind, { cell, conventions }]: [string, Doubt]): string {
 
 /** Throws if the answer depends on how an amount or a date is read. */
 function askWhichReading(
-  document: Structured,
   { query, values }: Run,
   first: Answer,
-  roles: readonly Role[],
-  maxTokens: number,
+  ask: (query: string) => Answer | ToolError,
 ): void {
   const namesOf = (conventions: number[]): string[] =>
     Object.keys(READINGS).filter((name) => conventions.includes(READINGS[name] as number));
   let wrappings = values.doubts.size > 0 ? ["…"] : [];
   for (const { conventions } of values.doubts.values())
     wrappings = wrappings.flatMap((inner) => namesOf(conventions).map((name) => `${name}(${inner})`));
-  const outcomes = wrappings.map((wrapping) =>
-    attempt(
-      new Run(
-        document,
-        wrapping.replace("…", () => query),
-        roles,
-      ),
-      maxTokens,
-    ),
-  );
+  const outcomes = wrappings.map((wrapping) => ask(wrapping.replace("…", () => query)));
   if (outcomes.every((outcome) => agree(first, outcome))) return;
   throw new ToolError(
     [
@@ -116,40 +105,26 @@ export function answer(document: Document, query: string, maxTokens: number): An
   }
   const run = new Run(document, query, USUAL_ROWS);
   const first = attempt(run, maxTokens);
-  const quote = (...roles: Role[]): string =>
-    run.grids
-      .map((grid) => grid.quote(...roles))
-      .filter(Boolean)
-      .join(", ");
-  const taking = (...roles: Role[]): Answer | ToolError =>
-    attempt(new Run(document, query, roles), maxTokens);
-  const [doubtful, strays, seconds, asides] = [
-    quote("doubtful"),
-    quote("stray"),
-    quote("second"),
-    quote("aside"),
-  ];
+  const ask = (asked: string, roles = USUAL_ROWS): Answer | ToolError =>
+    attempt(new Run(document, asked, roles), maxTokens);
+  const [doubtful, strays, seconds, asides] = (["doubtful", "stray", "second", "aside"] as const).map(
+    (role) => run.grids.flatMap((grid) => grid.quote(role) || []).join(", "),
+  );
 
-  const without = doubtful ? taking("row") : first;
-  const doubt = `Counted, though each may be a total or a remark and not a row: ${doubtful}.`;
+  const without = doubtful ? ask(query, ["row"]) : first;
+  const doubt = `Counted, though each may be a total or a remark and not a row: ${doubtful}. Without those, the answer is ${gist(without)}.`;
   if (first instanceof ToolError)
-    throw without instanceof ToolError
-      ? first
-      : new ToolError(`${first.message} ${doubt} Without those, the answer is ${gist(without)}.`);
-  askWhichReading(document, run, first, USUAL_ROWS, maxTokens);
+    throw without instanceof ToolError ? first : new ToolError(`${first.message} ${doubt}`);
+  askWhichReading(run, first, ask);
 
-  const withAll = strays || seconds ? taking(...USUAL_ROWS, "stray", "second") : first;
+  const withAll = strays || seconds ? ask(query, [...USUAL_ROWS, "stray", "second"]) : first;
+  const isOther = !(withAll instanceof ToolError) && !agree(first, withAll);
   const notes = [
-    !agree(first, without) && `${doubt} Without those, the answer is ${gist(without)}.`,
+    agree(first, without) ? "" : doubt,
     asides && `Not rows, and not counted: ${asides}.`,
     strays && `Not counted, since they stand apart from the rows: ${strays}.`,
     seconds && `A short line under a row is that row's field "continued": ${seconds}.`,
-    !(withAll instanceof ToolError) &&
-      !agree(first, withAll) &&
-      `If those lines are rows of their own, the answer is ${gist(withAll)}.`,
+    isOther ? `If those lines are rows of their own, the answer is ${gist(withAll)}.` : "",
   ];
-  return {
-    content: first.content,
-    notes: [...(notes.filter((note) => typeof note === "string" && note !== "") as string[]), ...first.notes],
-  };
+  return { content: first.content, notes: [...notes.flatMap((note) => note || []), ...first.notes] };
 }

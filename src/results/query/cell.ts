@@ -93,7 +93,7 @@ export class Room {
   }
 
   /** Cells keep their rows alive, so the rows are counted. */
-  keep(cells: IteratorObject<Cell>): Cell[] {
+  keep<Kept extends Cell>(cells: IteratorObject<Kept>): Kept[] {
     let last: Tree = null;
     return Array.from(cells, (cell) => {
       const row = cell.parent && !(cell.parent.value instanceof Large) ? cell.parent.value : cell.value;

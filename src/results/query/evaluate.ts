@@ -22,7 +22,8 @@ import {
   Room,
 } from "./cell.ts";
 import type { Node } from "./dialect.ts";
-import { arithmetic, compare, FUNCTIONS, plainCall, READINGS } from "./functions.ts";
+import { FUNCTIONS, plainCall, READINGS } from "./functions.ts";
+import { arithmetic, compare } from "./operators.ts";
 import type { Scope } from "./run.ts";
 
 type Projection = Node & { type: "Projection" | "ValueProjection" | "FilterProjection" };

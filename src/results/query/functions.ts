@@ -1,4 +1,4 @@
-// The operators and functions of JMESPath that look at what a cell means or where it stood. The library runs the others.
+// The functions of JMESPath that look at what a cell means or where it stood. The library runs the others.
 import { TreeInterpreter } from "@jmespath-community/jmespath";
 import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
@@ -6,7 +6,7 @@ import { unescaped } from "../../text/escapes.ts";
 import { plainly } from "../../text/words.ts";
 import { COMMA, DAY_FIRST, MONTH_FIRST, POINT, YEAR_FIRST } from "../table/cells.ts";
 import { exactNumber } from "../table/json.ts";
-import { isList, isScalar, type Tree } from "../table/tree.ts";
+import { isList, type Tree } from "../table/tree.ts";
 import {
   type Cell,
   isRecord,
@@ -21,9 +21,10 @@ import {
 } from "./cell.ts";
 import { literal } from "./dialect.ts";
 
-import { hasOwnUnit, Parts } from "./parts.ts";
+import { equals, numberOf } from "./operators.ts";
+import { Parts } from "./parts.ts";
 import type { Run, Scope } from "./run.ts";
-import { compareKeys, described, isEmpty, scalarIn, textKey } from "./values.ts";
+import { compareKeys, isEmpty, scalarIn, textKey } from "./values.ts";
 
 /** A query that is wrapped in one of these says how a cell with two readings is meant. */
 export const READINGS: Record<string, number> = {
@@ -36,71 +37,6 @@ export const READINGS: Record<string, number> = {
 
 const AVERAGE_DIGITS = 12;
 const MAX_GROUPS = 10_000;
-
-const numberOf = (big: Big): Tree => exactNumber(big.toFixed());
-
-const ORDERS: Record<string, (order: number) => boolean> = {
-  GT: (order) => order > 0,
-  GTE: (order) => order >= 0,
-  LT: (order) => order < 0,
-  LTE: (order) => order <= 0,
-};
-
-function equals(left: Cell, right: Cell, run: Run): boolean {
-  if (!isScalar(left.value) && !isScalar(right.value)) {
-    const [a, b] = [left, right].map(({ value }) => JSON.stringify(new Room().hold(value)));
-    return a === b;
-  }
-  if (!isScalar(left.value) && isEmpty(right.value)) return false;
-  // In [?lines.sku == 'x'], any of the lines will do.
-  if (isList(left.value)) return run.itemsOf(left).some((item) => equals(item, right, run));
-  if (isRecord(left) && left.column?.values.size) return false;
-  const isEqual = run.values.equals(left, right);
-  if (left.column && !right.column && !right.parent && !isEmpty(right.value)) {
-    const sought = run.sought.get(left.column) ?? new Map<Tree, boolean>();
-    run.sought.set(left.column, sought.set(right.value, isEqual || sought.get(right.value) === true));
-  }
-  return isEqual;
-}
-
-export function compare(name: string, left: Cell, right: Cell, run: Run): boolean | null {
-  const holds = ORDERS[name];
-  if (!holds) return equals(left, right, run) === (name === "EQ");
-  if (isList(left.value)) return run.itemsOf(left).some((item) => compare(name, item, right, run));
-  const order = run.values.order(left, right);
-  return order === undefined ? null : holds(order);
-}
-
-const OPERATORS: Record<string, (a: Big, b: Big) => Big> = {
-  Plus: (a, b) => a.plus(b),
-  Minus: (a, b) => a.minus(b),
-  Star: (a, b) => a.times(b),
-  Multiply: (a, b) => a.times(b),
-  Divide: (a, b) => a.div(b).prec(15),
-  Div: (a, b) => a.div(b).round(0, Big.roundDown),
-  Modulo: (a, b) => a.mod(b),
-};
-
-/** The result stays with its row and its currency, so that a sum of such results is checked as their cells would be. */
-export function arithmetic(operator: string, left: Cell, right: Cell, run: Run): Cell {
-  const [a, b] = [run.values.amount(left), run.values.amount(right)];
-  if (!a || !b) {
-    run.values.note(
-      "blank",
-      () => "Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.",
-    );
-    return NOTHING;
-  }
-  if (/Plus|Minus/.test(operator) && a.unit && b.unit && a.unit !== b.unit && !run.isOneUnit)
-    throw new ToolError(
-      `${described(left)} and ${described(right)} are in different units, ${a.unit} and ${b.unit}.`,
-    );
-  const isRightMoney = right.column && (!left.column || (hasOwnUnit(left) && !hasOwnUnit(right)));
-  const { column, parent } = isRightMoney ? right : left;
-  const unit = operator === "Divide" && b.unit ? "" : isRightMoney ? b.unit || a.unit : a.unit || b.unit;
-  const work = OPERATORS[operator] as (a: Big, b: Big) => Big;
-  return { value: numberOf(work(new Big(a.decimal), new Big(b.decimal))), column, parent, unit };
-}
 
 /** A function's first argument, and its second, which is worked out for each item if it is written as &key. */
 type Work = (first: Cell, second: (item: Cell) => Cell, scope: Scope, at: Cell) => Cell;
@@ -117,6 +53,7 @@ const adding =
     for (const cell of leavesOf(list, run)) {
       const amount = run.values.amount(cell);
       if (amount) parts.add(cell, amount);
+      else parts.blanks++;
     }
     if (parts.mixture && !run.isOneUnit)
       throw new ToolError(
@@ -129,12 +66,10 @@ const adding =
     return figure ? { value: numberOf(figure), unit: parts.unit } : NOTHING;
   };
 
+type Ranked = Cell & { order: number | string };
+
 /** Items with what they are sorted by. One with no value is left out, or it would be taken for the first or the last. */
-function* keyed(
-  items: IteratorObject<Cell>,
-  by: (item: Cell) => Cell,
-  run: Run,
-): Generator<Cell & { order: number | string }> {
+function* keyed(items: IteratorObject<Cell>, by: (item: Cell) => Cell, run: Run): Generator<Ranked> {
   const parts = new Parts();
   let blanks = 0;
   for (const item of items) {
@@ -144,33 +79,30 @@ function* keyed(
     if (key === undefined) blanks++;
     else yield { ...item, order: key };
   }
-  if (blanks > 0) run.values.note("unsorted", () => `The ranking left out ${blanks} with no value.`);
+  if (blanks > 0) run.values.note(`The ranking left out ${blanks} with no value.`);
   if (parts.mixture)
     run.values.note(
-      "ranked",
-      () => `Only the numbers were ranked, though they are in several currencies or units. ${parts.mixture}`,
+      `Only the numbers were ranked, though they are in several currencies or units. ${parts.mixture}`,
     );
 }
 
 const extreme =
   (sign: number, isKeyed: boolean): Work =>
   (list, by, { run }) => {
-    let [best, ties]: [(Cell & { order: number | string }) | undefined, number] = [undefined, 0];
-    for (const item of isKeyed
-      ? keyed(run.itemsOf(list), by, run)
-      : keyed(leavesOf(list, run), (cell) => cell, run)) {
+    let best: Ranked | undefined;
+    let ties = 0;
+    for (const item of keyed(isKeyed ? run.itemsOf(list) : leavesOf(list, run), by, run)) {
       const order = best ? sign * compareKeys(item.order, best.order) : 1;
       if (order > 0) [best, ties] = [item, 1];
       else if (order === 0) ties++;
     }
-    if (isKeyed && ties > 1)
-      run.values.note("ties", () => `${ties} rows share that value. This is the first.`);
+    if (isKeyed && ties > 1) run.values.note(`${ties} rows share that value. This is the first.`);
     const amount = best && !isKeyed ? run.values.sortKey(best)?.amount : undefined;
     return amount ? { ...best, value: exactNumber(amount.decimal), unit: amount.unit } : (best ?? NOTHING);
   };
 
 const sorting: Work = (list, by, { run }) => {
-  const cells = new Room().keep(keyed(run.itemsOf(list), by, run)) as (Cell & { order: number | string })[];
+  const cells = new Room().keep(keyed(run.itemsOf(list), by, run));
   cells.sort((a, b) => compareKeys(a.order, b.order));
   return listOf(() => cells.values());
 };
@@ -212,9 +144,7 @@ const counting: Work = (cell, _, { run }) => {
   if (isRecord(cell) && cell.column && !cell.column.seen.maps) {
     const isLone = run.isLoneElement(cell);
     run.values.note(
-      "fields",
-      () =>
-        `${cell.column?.name} is one object and not a list${isLone ? "" : ", so that counts its fields"}.`,
+      `${cell.column?.name} is one object and not a list${isLone ? "" : ", so that counts its fields"}.`,
     );
     return { value: isLone ? 1 : run.membersOf(cell).reduce((count) => count + 1, 0) };
   }
@@ -223,15 +153,9 @@ const counting: Work = (cell, _, { run }) => {
     count++;
     if (!(cell.value instanceof Made) || !column || column.parent?.item) continue;
     if (isList(value))
-      run.values.note(
-        "nested",
-        () => "That counts one inner list for each row. To count their items, end the path with [].",
-      );
+      run.values.note("That counts one inner list for each row. To count their items, end the path with [].");
     if (isEmpty(value))
-      run.values.note(
-        "blanks",
-        () => `That counts empty cells of ${column.name}. Filter them out with != null.`,
-      );
+      run.values.note(`That counts empty cells of ${column.name}. Filter them out with != null.`);
   }
   return { value: count };
 };
@@ -254,14 +178,21 @@ const textTest =
   };
 
 const includes = textTest((text, wanted) => text.includes(wanted));
+const containing: Work = (cell, second, scope, at) =>
+  isList(cell.value)
+    ? { value: equals(cell, second(NOTHING), scope.run) }
+    : includes(cell, second, scope, at);
+const averaging = adding("average", (sum, rows) =>
+  rows > 0 ? sum.div(rows).prec(AVERAGE_DIGITS) : undefined,
+);
+const mapping: Work = (list, by, { run }) =>
+  listOf(() => run.itemsOf(list).map((item) => ({ parent: item, ...by(item) })));
+const pairOf = ([key, cell]: Member): Cell => listOf(() => [{ value: key }, cell].values());
 
 /** The functions by name, each with the way to write it. */
 export const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
   ["sum", ["list", adding("sum", (sum) => sum)]],
-  [
-    "avg",
-    ["list", adding("average", (sum, rows) => (rows > 0 ? sum.div(rows).prec(AVERAGE_DIGITS) : undefined))],
-  ],
+  ["avg", ["list", averaging]],
   ["length", ["list", counting]],
   ["count", ["list", counting]],
   ["max", ["list", extreme(1, false)]],
@@ -273,23 +204,10 @@ export const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
   ["group_by", ["list, &field", grouping]],
   ["distinct", ["list", distinct]],
   ["unique", ["list", distinct]],
-  [
-    "map",
-    [
-      "&expression, list",
-      (list, by, { run }) => listOf(() => run.itemsOf(list).map((item) => ({ parent: item, ...by(item) }))),
-    ],
-  ],
+  ["map", ["&expression, list", mapping]],
   ["keys", ["object", (cell) => listOf(() => membersOf(cell).map(([value]) => ({ value })))]],
   ["values", ["object", (cell, _, { run }) => listOf(() => run.membersOf(cell))]],
-  [
-    "items",
-    [
-      "object",
-      (cell) =>
-        listOf(() => membersOf(cell).map(([value, member]) => listOf(() => [{ value }, member].values()))),
-    ],
-  ],
+  ["items", ["object", (cell) => listOf(() => membersOf(cell).map(pairOf))]],
   ["to_number", ["value", numeric((value) => value)]],
   ["abs", ["value", numeric((value) => value.abs())]],
   ["floor", ["value", numeric((value) => value.round(0, value.lt(0) ? Big.roundUp : Big.roundDown))]],
@@ -297,16 +215,7 @@ export const FUNCTIONS = new Map<string, [usage: string, work: Work]>([
   ["round", ["value, digits", numeric((value, digits) => value.round(digits))]],
   ["starts_with", ["field, 'text'", textTest((text, wanted) => text.startsWith(wanted))]],
   ["ends_with", ["field, 'text'", textTest((text, wanted) => text.endsWith(wanted))]],
-  [
-    "contains",
-    [
-      "field, 'text'",
-      (cell, second, scope, at) =>
-        isList(cell.value)
-          ? { value: equals(cell, second(NOTHING), scope.run) }
-          : includes(cell, second, scope, at),
-    ],
-  ],
+  ["contains", ["field, 'text'", containing]],
 ]);
 
 /** A function that takes its arguments as they are. */

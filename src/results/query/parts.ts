@@ -5,16 +5,17 @@ import { clip } from "../../core/text.ts";
 import { type Amount, areMixed, currencyIn } from "../table/amounts.ts";
 import { isBlank } from "../table/cells.ts";
 import { isList, isScalar, type Scalar } from "../table/tree.ts";
-import { type Cell, isRecord, membersOf } from "./cell.ts";
+import { type Cell, isRecord, membersOf, pathOf } from "./cell.ts";
 
 const MAX_VALUES = 8;
 const MAX_COLUMNS = 200;
 const MAX_NESTING = 3;
 const VALUE_CHARS = 40;
-/** For the subtotals of one sum. The columns that do not fit are named. */
-const SUBTOTAL_CHARS = 700;
+/** Among fewer rows, one is often the sum of the others by chance. */
+const MIN_TOTALLED_ROWS = 4;
+const NAME_CHARS = 200;
 const SIGN = "sign";
-const UNIT = "unit";
+const UNIT = "written unit";
 const CURRENCY = /currenc|ccy|währung|devise|moneda|divisa|valuta|валюта/i;
 /** A name that says that its column is no money, or is all in one currency, as "Amount (EUR)" does. */
 const OWN_UNIT = /qty|quantit|(?<![a-z])(?:count|units|weight|menge|anzahl|usd|eur|gbp)(?![a-z])/i;
@@ -26,10 +27,10 @@ export function factsIn(record: Cell, skipped?: Cell, path = "", depth = 0): Fac
   const facts: Fact[] = [];
   for (const [key, member] of membersOf(record).take(MAX_COLUMNS)) {
     if (key === skipped?.key) continue;
-    const name = `${path}${key}`;
+    const name = path ? `${path}.${key}` : String(key);
     if (isScalar(member.value)) facts.push([name, member.value]);
     else if (isRecord(member) && !member.column?.seen.maps && depth < MAX_NESTING)
-      facts.push(...factsIn(member, undefined, `${name}.`, depth + 1));
+      facts.push(...factsIn(member, undefined, name, depth + 1));
   }
   return facts;
 }
@@ -37,8 +38,9 @@ export function factsIn(record: Cell, skipped?: Cell, path = "", depth = 0): Fac
 const lastName = ({ column }: Cell): string => column?.path.split(".").at(-1) ?? "";
 export const hasOwnUnit = (cell: Cell): boolean => OWN_UNIT.test(lastName(cell));
 
+const areCurrencies = (values: string[]): boolean => values.filter(currencyIn).length * 2 > values.length;
 const wordsIn = (name: string): string[] => name.toLowerCase().match(/\p{L}+/gu) ?? [];
-export const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
+const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
 
 class Subtotal {
   rows = 0;
@@ -57,7 +59,8 @@ class Split {
   many: Subtotal | undefined;
 
   add(value: string, amount: Big): void {
-    if (!this.many && !this.byValue.has(value) && this.byValue.size >= MAX_VALUES && !currencyIn(value)) {
+    const isOneTooMany = !this.many && !this.byValue.has(value) && this.byValue.size >= MAX_VALUES;
+    if (isOneTooMany && !areCurrencies([...this.byValue.keys()])) {
       this.many = this.filled;
       this.byValue.clear();
     }
@@ -75,11 +78,14 @@ class Split {
 
 export class Parts {
   readonly total = new Subtotal();
+  /** How many cells had no amount. */
+  blanks = 0;
   readonly #splits = new Map<string, Split>();
   /** The facts of the records around the last row. The next row mostly has the same records around it. */
   #around = new Map<Cell, Fact[]>();
   #first: Cell | undefined;
-  #largest = new Big(0);
+  /** The first amount and the last. A program seldom puts a total in its list, but then it stands there. */
+  readonly #ends: [Cell, Big][] = [];
   readonly #units = new Set<string>();
 
   add(cell: Cell, { decimal, unit }: Amount): void {
@@ -87,10 +93,10 @@ export class Parts {
     this.#first = this.#first?.column ? this.#first : cell;
     this.total.add(amount);
     this.#units.add(unit);
-    if (amount.abs().gt(this.#largest.abs())) this.#largest = amount;
+    this.#ends[Math.min(1, this.#ends.length)] = [cell, amount];
     const facts = new Map<string, Scalar>([
       [SIGN, amount.lt(0) ? "negative" : "positive"],
-      [` ${UNIT}`, unit],
+      [UNIT, unit],
     ]);
     const around = new Map<Cell, Fact[]>();
     for (let [inner, row] = [cell, cell.parent]; row?.parent; [inner, row] = [row, row.parent]) {
@@ -119,11 +125,9 @@ export class Parts {
       wordsIn(name).reduce((sum, word) => sum + (own.includes(word) ? 10 : -1), 0);
     return [...this.#splits]
       .map(([name, { byValue }]) => ({ name, values: [...byValue.keys()] }))
-      .filter(({ name, values }) => name.trim() === name && values.length > 0)
+      .filter(({ name, values }) => name !== UNIT && values.length > 0)
       .filter(
-        ({ name, values }) =>
-          values.filter(currencyIn).length * 2 > values.length ||
-          (CURRENCY.test(name) && !/\d/.test(values.join())),
+        ({ name, values }) => areCurrencies(values) || (CURRENCY.test(name) && !/\d/.test(values.join())),
       )
       .map(({ name, values }) => ({
         name,
@@ -134,8 +138,8 @@ export class Parts {
 
   /** The subtotals by currency or measure, if the amounts are in several. */
   get mixture(): string | undefined {
-    if (areMixed(this.#units)) return this.#told(` ${UNIT}`);
-    const currencies = this.#units.has("") ? this.#currencies() : undefined;
+    if (areMixed(this.#units)) return this.#told(UNIT);
+    const currencies = this.#currencies();
     return currencies && currencies.codes.size > 1 ? this.#told(currencies.name) : undefined;
   }
 
@@ -159,7 +163,7 @@ export class Parts {
     const each = this.#subtotals(name).map(
       ([value, { sum, rows }]) => `${clip(value, VALUE_CHARS)} = ${sum.toFixed()} (${counted(rows)})`,
     );
-    return `By ${name.trim()}: ${each.join("; ")}.`;
+    return `By ${name}: ${each.join("; ")}.`;
   }
 
   /** The columns in which the rows differ, with the plainest first: words before numbers, and few values before many. */
@@ -175,8 +179,8 @@ export class Parts {
     return ranked.sort((a, b) => a.rank - b.rank).map(({ name }) => name);
   }
 
-  /** How many rows the figure covers, and its subtotals. `figure` is its name, such as "The sum". */
-  describe(figure: string, chars = SUBTOTAL_CHARS): string {
+  /** How many rows the figure covers, and its subtotals. `figure` is its name, such as "The sum". The columns that do not fit are named. */
+  describe(figure: string, maxChars: number): string {
     const { rows, sum } = this.total;
     if (rows === 0) return `${figure} covers no rows.`;
     const { column, key } = this.#first ?? {};
@@ -184,24 +188,27 @@ export class Parts {
     const told = [
       `${figure}${column && key !== undefined ? ` of ${column.name}` : ""} covers ${all > rows ? `${rows} of the ${all} rows` : counted(rows)}.`,
     ];
-    if (rows > 2 && !sum.eq(0) && this.#largest.times(2).eq(sum))
+    if (this.blanks > 0) told.push(`It leaves out ${counted(this.blanks)} with no amount.`);
+    const whole =
+      rows >= MIN_TOTALLED_ROWS && this.#ends.find(([, amount]) => !sum.eq(0) && amount.times(2).eq(sum));
+    if (whole)
       told.push(
-        `One row equals all the others together. If it is their total, the sum is ${this.#largest.toFixed()}.`,
+        `${pathOf(whole[0]) || "One row"} equals all the others together. If it is their total, the sum is ${whole[1].toFixed()}.`,
       );
     const unsaid: string[] = [];
-    for (const name of this.splitting) {
-      if (told.length < 2 || told.join().length + this.#told(name).length <= chars)
+    const { splitting } = this;
+    const [first] = splitting;
+    for (const name of splitting) {
+      if (name === first || told.join().length + this.#told(name).length <= maxChars)
         told.push(this.#told(name));
-      else unsaid.push(name.trim());
+      else unsaid.push(name);
     }
-    if (unsaid.length > 0) told.push(`They also differ in ${clip(unsaid.join(", "), chars / 3)}.`);
+    if (unsaid.length > 0) told.push(`They also differ in ${clip(unsaid.join(", "), NAME_CHARS)}.`);
     const same = [...this.#splits].flatMap(([name, { byValue }]) => {
       const [[value = "", subtotal] = []] = byValue;
-      return subtotal?.rows === rows && name !== SIGN && /^\D{1,20}$/.test(value)
-        ? `${name.trim()} = ${value}`
-        : [];
+      return subtotal?.rows === rows && name !== SIGN && /^\D{1,20}$/.test(value) ? `${name} = ${value}` : [];
     });
-    if (same.length > 0) told.push(`In all of them: ${clip(same.join("; "), chars / 4)}.`);
+    if (same.length > 0) told.push(`In all of them: ${clip(same.join("; "), NAME_CHARS)}.`);
     return told.join(" ");
   }
 }

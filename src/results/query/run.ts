@@ -12,6 +12,8 @@ import { Values } from "./values.ts";
 /** It bounds the time of a query whose projections multiply. */
 const MAX_STEPS = 20_000_000;
 const MAX_DESCRIBED_SUMS = 4;
+/** For the first sum. Each later one gets half. */
+const SUBTOTAL_CHARS = 600;
 const BESIDE_CHARS = 400;
 
 export interface Scope {
@@ -130,11 +132,11 @@ export class Run {
 
   /** The first few sums are described in full. Of the rest, only the columns that split them are named. */
   reportSum(figure: string, parts: Parts): void {
-    const told =
-      this.#sums.size < MAX_DESCRIBED_SUMS && parts.total.rows > 0 ? parts.describe(figure) : undefined;
-    if (told) this.#sums.add(told);
-    else if (parts.total.rows === 0) this.#empty.add(figure);
-    else for (const name of parts.splitting) this.#splitting.add(name.trim());
+    const isEmpty = parts.total.rows === 0;
+    const told = isEmpty ? this.#empty : this.#sums;
+    if (told.size < MAX_DESCRIBED_SUMS)
+      told.add(parts.describe(figure, SUBTOTAL_CHARS / (told.size > 0 ? 2 : 1)));
+    else if (!isEmpty) for (const name of parts.splitting) this.#splitting.add(name);
   }
 
   #beside(): string[] {
@@ -142,17 +144,12 @@ export class Run {
       ([root, { format }]) => (format === "xml" && this.outsideOf(root)) || [],
     );
     const holders = [...this.#holders.values(), ...around].filter(isRecord);
-    const facts = [
-      ...new Map(
-        holders.flatMap((holder) =>
-          factsIn(holder, undefined, holder.column?.path ? `${holder.column.path}.` : ""),
-        ),
-      ),
-    ]
-      .map(([name, value]) => ({ name, json: clip(JSON.stringify(value), 60) }))
-      // A flag or a count says more about the list than a long string does.
-      .sort((a, b) => a.json.length - b.json.length);
-    const told = facts.map(({ name, json }) => `${name} = ${json}`).join("; ");
+    const facts = new Map(holders.flatMap((holder) => factsIn(holder, undefined, holder.column?.path)));
+    // A flag or a count says more about the list than a long string does.
+    const told = [...facts]
+      .sort((a, b) => String(a[1]).length - String(b[1]).length)
+      .map(([name, value]) => `${name} = ${clip(JSON.stringify(value), 60)}`)
+      .join("; ");
     return told ? [`Beside the list: ${clip(told, BESIDE_CHARS)}.`] : [];
   }
 
@@ -177,7 +174,6 @@ export class Run {
         ? `${name}, which the query filters on, is empty in ${rows - filled} of the ${rows} rows.`
         : [];
     });
-    const empty = [...this.#empty].slice(0, MAX_DESCRIBED_SUMS).map((figure) => `${figure} covers no rows.`);
     const others = clip([...this.#splitting].join(", "), BESIDE_CHARS);
     return [
       ...this.values.notes.values(),
@@ -186,7 +182,7 @@ export class Run {
       ...new Set(this.#documents.values().flatMap(({ notes }) => notes)),
       ...this.#beside(),
       ...this.#sums,
-      ...empty,
+      ...this.#empty,
       ...(others ? [`In the other sums, the rows differ in ${others}.`] : []),
     ];
   }

@@ -63,8 +63,9 @@ export class Values {
   readonly doubts = new Map<"amount" | "date", Doubt>();
   readonly notes = new Map<unknown, string>();
 
-  note(subject: unknown, text: () => string): void {
-    if (!this.notes.has(subject) && this.notes.size < MAX_NOTES) this.notes.set(subject, text());
+  /** Each subject is remarked on once. */
+  note(text: string, subject: unknown = text): void {
+    if (!this.notes.has(subject) && this.notes.size < MAX_NOTES) this.notes.set(subject, text);
   }
 
   #chosen<Value>(cell: Cell, readings: Reading<Value>[], beside?: Column): Value | undefined {
@@ -96,7 +97,7 @@ export class Values {
     const isWord = /^[^\d#]*$/.test(String(value)) && column && column.seen.amounts + column.seen.dates > 0;
     if (!isWord && !isEmpty(value))
       throw new ToolError(`${described(cell)} is not ${kind}, so the query has no sure answer.`);
-    this.note(column, () => `Cells with no value, such as ${described(cell)}, were passed over.`);
+    this.note(`Cells with no value, such as ${described(cell)}, were passed over.`, column);
     return undefined;
   }
 
@@ -107,7 +108,7 @@ export class Values {
 
   #noteText(cell: Cell): void {
     if (cell.column)
-      this.note(cell.column, () => `${described(cell)} is no amount or date, and was ordered as text.`);
+      this.note(`${described(cell)} is no amount or date, and was ordered as text.`, cell.column);
   }
 
   /** Negative if `left` comes first, and undefined if either has no value. */
@@ -165,8 +166,8 @@ export class Values {
     // A column of words that is never empty would be true in every row.
     if (column.seen.texts > 0 && column.values.size <= 3 && column.filled === column.parent?.seen.records)
       this.note(
+        `${described(cell)} is not known to mean yes or no. Compare it with the word itself.`,
         column,
-        () => `${described(cell)} is not known to mean yes or no. Compare it with the word itself.`,
       );
     const isZero = amountsIn(value).some((amount) => Number(amount.value.decimal) === 0);
     return !isZero && !(column.seen.texts === 0 && flagOf(value) === false);
