@@ -16,6 +16,8 @@ const LEAST = {
   constants: 0,
   /** For the names of the fields that are not shown. */
   nameChars: 60,
+  /** Whether a rare row is a list of values under the columns of the first rows, and does not repeat its keys. */
+  isTerse: false,
   stringChars: 24,
   depth: 0,
 };
@@ -38,10 +40,11 @@ const MORE: readonly Partial<Detail>[] = [
   { namedRows: 3 },
   { namedFields: 48 },
   { counted: 1 },
-  { fields: 24 },
-  { rareRows: 2 },
+  { fields: 24, isTerse: true },
   { firstRows: 2 },
   { firstRows: 3 },
+  { rareRows: 2 },
+  { isTerse: false },
   { constants: 6 },
   { constants: 12 },
   { stringChars: 80 },

@@ -137,13 +137,18 @@ export function outlineRows(rows: () => IteratorObject<Row>, about: string, colu
     const isTold = ([label, row]: [string, Json]): boolean =>
       odd.some(([other]) => other === label) ||
       first.some(([, other]) => JSON.stringify(other) === JSON.stringify(row));
+    const opening = first.map(([, row]) => row);
+    const listed =
+      columns && columns.join().length <= detail.nameChars ? { columns, first: opening } : firstRows(opening);
+    const terse = ([label, row]: [string, Json]): [string, Json] =>
+      detail.isTerse && isFields(row) && String(Object.keys(row)) === String(listed.columns)
+        ? [label, Object.values(row) as Json]
+        : [label, row];
+    const isMap = kept.get(0)?.key !== undefined;
     const shown = {
-      [kept.get(0)?.key === undefined ? "rows" : "keys"]: count,
-      ...(kept.get(0)?.key !== undefined &&
-        first.length > 0 && { first_keys: first.map(([label]) => label) }),
-      ...(columns && columns.join().length <= detail.nameChars
-        ? { columns, first: first.map(([, row]) => row) }
-        : firstRows(first.map(([, row]) => row))),
+      [isMap ? "keys" : "rows"]: count,
+      ...(isMap && first.length > 0 && { first_keys: first.map(([label]) => label) }),
+      ...listed,
       ...section(
         "in_every_row",
         same.slice(0, detail.constants).map(([key, value]) => [keyText(key), sketch(value, detail)]),
@@ -152,7 +157,7 @@ export function outlineRows(rows: () => IteratorObject<Row>, about: string, colu
         "counts",
         counts.slice(0, detail.counted).map(({ name, told }) => [name, told]),
       ),
-      ...section("rare", odd),
+      ...section("rare", odd.map(terse)),
       ...section(
         "mentioned",
         wanted.map(({ row, focus }) => told(row, fuller, focus)).filter((row) => !isTold(row)),

@@ -75,8 +75,8 @@ class Reader {
     element.parent = outer.element;
     const style = this.#removed > 0 ? undefined : styleOf(element, this.#rules);
     const isHidden = !style || isNeverShown(element) || isRemoved(element, style);
-    // A sum must be able to say that it leaves out a hidden row, so a result's is still read.
-    if (!style || (isHidden && !(source === "result" && name === "tr"))) {
+    // A sum must be able to say that it leaves out a hidden row, so a result's is still read. So is its title.
+    if (!style || (isHidden && !(source === "result" && /^(?:tr|title)$/.test(name)))) {
       if (this.#removed++ === 0) this.#isCode = isNeverShown(element);
       return;
     }
