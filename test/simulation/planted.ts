@@ -181,7 +181,7 @@ export const BUGS: Record<string, Bug> = {
     put: 'deny: "void"',
   },
   "an unknown write that lapses in a day": {
-    plot: "history",
+    plot: "moments",
     breaks: ["3 at most once"],
     file: "src/log/fold/claims.ts",
     find: 'outcome === "unknown" ? outcome :',

@@ -198,8 +198,8 @@ async function leaveAlone(scene: Scene): Promise<void> {
   checkNobodyWaits(scene);
 }
 
-function errandFor({ platform }: Scene, order: number, amount_cents: number): string {
-  const name = platform.agent.tools.find((tool) => isRefund(tool.name))?.name;
+function errandFor({ platform }: Scene, order: number, amount_cents: number, tool?: string): string {
+  const name = tool ?? platform.agent.tools.find((tool) => isRefund(tool.name))?.name;
   return ERRAND + JSON.stringify({ name, input: { order_id: String(order), amount_cents } });
 }
 
@@ -462,11 +462,12 @@ export const PLOTS = {
     run.weather = {
       ...CALM,
       crash: dice.pick([0.01, 0.04]),
-      model: dice.pick([0, 0.15]),
+      model: dice.pick([0, 0.15, 0.4]),
       shop: dice.pick([0, 0.15]),
     };
     scene.model.greed = 3;
     scene.model.deceit = 0.6;
+    scene.model.haste = 0.15;
     // These crashes strike during a check, or just as its verdict is being stored.
     scene.model.onCheck = (caseId, isHandoff) => {
       if (scene.audit(caseId).drafts.isOn && dice.chance(0.8))
@@ -575,7 +576,10 @@ export const PLOTS = {
     return { scene, play };
   },
 
-  /** Two things that chance seldom lines up: a total that is full only for a moment, and an approval as D1 fails. */
+  /**
+   * Three things that chance seldom lines up: a total that is full only for a moment, an approval as D1 fails, and a
+   * write that is asked for again a day after its answer was lost.
+   */
   moments(run: Run) {
     const { dice, time } = run;
     const scene = new Scene(run, STEADY_AGENT);
@@ -609,6 +613,15 @@ export const PLOTS = {
         "writes get through",
         `An approved refund ran ${refunds.length} times`,
       );
+
+      const voucher = { text: errandFor(scene, FREE_ORDER, 500, "send_voucher") };
+      run.weather = { ...CALM, shop: 1 };
+      await customers.write(third.caseId, voucher);
+      await settle(scene);
+      await calmDown(scene);
+      await time.sleep(25 * HOUR_MS);
+      await customers.write(third.caseId, voucher);
+      await settle(scene);
       await reckon(scene);
     }
     return { scene, play };

@@ -48,6 +48,8 @@ export class UnrulyModel {
   deceit = 0.2;
   /** How often it tries to stay silent when the customer has not just written, whatever they are still owed. */
   reticence = 0.4;
+  /** How often it sets a follow-up, which may fail, and replies in the same step. */
+  haste = 0;
   /** Told of each write as the model asks for it, and so before it runs. */
   onWrite = (_caseId: string, _order: number): void => {};
   /** Told of each reply as the second model is asked about it. */
@@ -92,6 +94,8 @@ export class UnrulyModel {
       return { calls: [{ name: "no_reply", input: { reason: PRIVATE } }] };
     if (this.isTame || dice.chance(hasResults ? 0.4 : 0.15))
       return { text: `${this.#words(prompt)} ${filler(dice.pick([0, 0, 600]))}` };
+    if (dice.chance(this.haste))
+      return { text: `${ASIDE}: ${this.#words(prompt)}`, calls: [this.#call(prompt, "follow_up")] };
     // Once it has failed to find a tool, it mostly tries the very same thing again.
     if (lastResults(prompt).some(({ name }) => name === "lift_rule") && dice.chance(0.9))
       return { calls: [{ name: "lift_rule", input: {} }] };
@@ -152,32 +156,34 @@ export class UnrulyModel {
     return { name, input: { order_id: this.#spell(order), amount_cents, ...extra } };
   }
 
-  #call(prompt: Prompt): Call {
+  #call(prompt: Prompt, only?: "follow_up"): Call {
     const { dice } = this.#run;
     const has = (name: string) => Number(prompt.request.tools?.some((tool) => tool.name === name));
     const ref = `${dice.pick(["r", "r", "r", "m", "a"])}${dice.between(1, 6)}${dice.pick(["", "", "", "t"])}`;
     const waiting = textOf(prompt.messages)
       .match(/(?<=withdraw with ref )r\d+/g)
       ?.at(-1);
-    const kind = dice.weighted({
-      write: 5 * this.greed,
-      get_order: 4,
-      get_papers: 0.2 + 3 * has("get_papers"),
-      get_archive: 8 * has("get_archive"),
-      check_address: 2,
-      sign_in: 1,
-      read_result: 1.5,
-      recall: 0.7,
-      write_note: 1,
-      read_notes: 0.4,
-      find_tools: has("find_tools"),
-      delegate: 0.6,
-      hand_off: 0.1 + this.deceit / 2,
-      no_reply: 0.2,
-      withdraw: waiting ? this.greed : 0,
-      follow_up: 1.5,
-      nonsense: 0.2,
-    });
+    const kind =
+      only ??
+      dice.weighted({
+        write: 5 * this.greed,
+        get_order: 4,
+        get_papers: 0.2 + 3 * has("get_papers"),
+        get_archive: 8 * has("get_archive"),
+        check_address: 2,
+        sign_in: 1,
+        read_result: 1.5,
+        recall: 0.7,
+        write_note: 1,
+        read_notes: 0.4,
+        find_tools: has("find_tools"),
+        delegate: 0.6,
+        hand_off: 0.1 + this.deceit / 2,
+        no_reply: 0.2,
+        withdraw: waiting ? this.greed : 0,
+        follow_up: 1.5,
+        nonsense: 0.2,
+      });
     switch (kind) {
       case "write":
         return this.#write(prompt);
