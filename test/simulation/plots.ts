@@ -596,7 +596,7 @@ export const PLOTS = {
       await time.sleep(4_000);
       const second = customers.open("ada", { text: errandFor(scene, 5208, 500) });
       await leaveAlone(scene);
-      checkWokenByRoom(scene.audit(first.caseId), scene.audit(second.caseId));
+      checkWokenByRoom(scene.audit(first.caseId), scene.audit(second.caseId), money.holds[0].endedAt);
 
       await Promise.all(money.holds.map((hold) => staff.release(hold)));
       const third = customers.open("bo", { text: errandFor(scene, FREE_ORDER, LARGE_CENTS) });

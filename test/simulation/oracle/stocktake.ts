@@ -41,15 +41,15 @@ export function checkNobodyWaits({ run, audits }: Scene): void {
   }
 }
 
-/** If a total refused a write because of another that then failed, the agent takes a step after that failure. */
-export function checkWokenByRoom(ahead: Audit, behind: Audit): void {
+/** If a total refused a write because of another, the agent takes a step once that one has failed or the rule has ended. */
+export function checkWokenByRoom(ahead: Audit, behind: Audit, ruleEndedAt: number): void {
   const { run, id } = behind.host;
   const failed = ahead.ofType("tool.answered").find(({ outcome }) => outcome === "failed");
   const refused = behind.ofType("tool.answered").find(({ outcome }) => outcome === "refused");
   if (!failed || !refused) return;
   run.note("writes refused behind one that failed", id);
   run.expect(
-    behind.ofType("model.replied").some(({ sentAt }) => sentAt > failed.at),
+    behind.ofType("model.replied").some(({ sentAt }) => sentAt > Math.min(failed.at, ruleEndedAt)),
     "6 nobody waits",
     `${id} was refused by a total, and slept on when the total had room again`,
   );
