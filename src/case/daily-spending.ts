@@ -49,10 +49,10 @@ export class DailySpending {
   /** A crash between D1's answer and the mark counts this amount twice, which errs towards stopping. */
   report(): Promise<void> {
     return this.#inTurn(async (day, payer) => {
-      const { lastDaySpent, answeredAt } = this.#journal.state;
+      const { lastDaySpent, answeredAt, lastCall } = this.#journal.state;
       const totals = await addSpending(
         this.#platform.db,
-        { day, payer, dollars: this.unreported, spentAt: this.#platform.clock.now() },
+        { day, payer, dollars: this.unreported, spentAt: lastCall?.sentAt ?? 0 },
         answeredAt,
       );
       this.#reported = lastDaySpent;

@@ -252,7 +252,7 @@ export const spending = sqliteTable(
     /** A hash of a customer's id, "anonymous" for all cases without one, or "everyone". */
     payer: text().notNull(),
     dollars: real().notNull(),
-    /** When a case last added to it. */
+    /** When the newest step that it counts was sent. */
     spentAt: integer("spent_at"),
   },
   (table) => [primaryKey({ columns: [table.day, table.payer] })],

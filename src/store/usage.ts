@@ -11,7 +11,7 @@ export const ANONYMOUS = "anonymous";
 export interface Totals {
   payer: number;
   everyone: number;
-  /** When any case last spent something that day. */
+  /** When any case last sent a step, as far as that day's spending shows. */
   deskSpentAt?: number;
 }
 
@@ -46,7 +46,10 @@ export async function addSpending(
       .values([row, { ...row, payer: EVERYONE }])
       .onConflictDoUpdate({
         target: [spending.day, spending.payer],
-        set: { dollars: sql`${spending.dollars} + excluded.dollars`, spentAt: row.spentAt },
+        set: {
+          dollars: sql`${spending.dollars} + excluded.dollars`,
+          spentAt: sql`max(coalesce(${spending.spentAt}, 0), excluded.spent_at)`,
+        },
       })
       .returning(),
     db.delete(failingModels).where(or(sql`false`, ...recovered)),
