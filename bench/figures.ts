@@ -17,7 +17,8 @@ export function readCommitted(): Committed {
 }
 
 /** Figures of workloads and peers that did not run stay as they were. */
-export function commit({ figures, missed }: Committed, sheets: Sheet[]): void {
+export function commit(sheets: Sheet[]): void {
+  const { figures, missed } = readCommitted();
   const targets = sheets.flatMap((sheet) => sheet.targets);
   const updated: Committed = {
     figures: Object.assign({}, figures, ...sheets.map((sheet) => sheet.figures)),

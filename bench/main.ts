@@ -132,7 +132,7 @@ async function main({
 
   const repeatable = sheets.filter(({ workload }) => !WORKLOADS[workload]?.timed);
   if (update) {
-    commit(committed, repeatable);
+    commit(repeatable);
     const charted = sheets.filter(({ series }) => series.size > 0);
     if (peers && charted.length === 2)
       writeFileSync(join(import.meta.dirname, "../docs/window-by-step.svg"), svgChart(charted));

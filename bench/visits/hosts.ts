@@ -40,8 +40,8 @@ export async function caseboardHost(desk: PuppetDesk, shop: Shop): Promise<Host>
       ? { knowledge: true }
       : {
           tools,
-          prefetch: ({ text, read }) =>
-            shop.readAhead(visit.script.customerId, text, (reads) => {
+          prefetch: ({ text, isFirst, read }) =>
+            shop.readAhead({ customerId: visit.script.customerId, text, isFirst }, (reads) => {
               visit.toolRounds++;
               return Promise.all(reads.map(([name, input]) => read<string>(name, { ...input })));
             }),
@@ -72,7 +72,7 @@ export async function caseboardHost(desk: PuppetDesk, shop: Shop): Promise<Host>
 export interface RunnerSetting {
   /** How long the tools and instructions are cached, and how long the conversation is. */
   ttls?: [shared: "5m" | "1h", own: "5m" | "1h"];
-  /** The shop's reads are made before the model is asked, and what is new in them is added to the message. */
+  /** The shop's reads are made before the model is asked, and added to the message. */
   byHand?: boolean;
 }
 
@@ -113,7 +113,6 @@ export function runnerHost(shop: Shop, { ttls = ["5m", "5m"], byHand }: RunnerSe
     async open(script, replyTokens) {
       const played = new Visit(script, { replyTokens, writesInSeries: false });
       let messages: Message[] = [];
-      const shown = new Set<string>();
       return async (turn) => {
         visit = played;
         const from = simulator.calls.length;
@@ -122,11 +121,11 @@ export function runnerHost(shop: Shop, { ttls = ["5m", "5m"], byHand }: RunnerSe
         const round: Round = async (reads) => {
           played.toolRounds++;
           const results = reads.map((read) => played.run(...read));
-          lines.push(...results.filter((result) => !shown.has(result)));
-          for (const result of results) shown.add(result);
+          lines.push(...results);
           return results;
         };
-        if (byHand) await shop.readAhead(script.customerId, message, round);
+        if (byHand)
+          await shop.readAhead({ customerId: script.customerId, text: message, isFirst: turn === 0 }, round);
         messages.push({ role: "user", content: [...lines, message].join("\n") });
         const runner = client.beta.messages.toolRunner({ ...request, messages });
         await runner.runUntilDone();

@@ -47,10 +47,10 @@ export function orderShop({ oneAtATime }: { oneAtATime: boolean }): Shop {
     visits: [
       { id: "order", customerId: "ada", records, exchanges: [{ message: "Where is order 4417?", steps }] },
     ],
-    async readAhead(customer_id, message, round) {
-      const named = (message.match(/\b\d{4}\b/g) ?? []).map((order_id): Read => ["get_order", { order_id }]);
+    async readAhead({ customerId: customer_id, text }, round) {
+      const named = (text.match(/\b\d{4}\b/g) ?? []).map((order_id): Read => ["get_order", { order_id }]);
       const [, ...orders] = await round([["get_customer", { customer_id }], ...named]);
-      await round(orders.map((text) => ["get_parcel", { parcel_id: JSON.parse(text).parcel_id }]));
+      await round(orders.map((found) => ["get_parcel", { parcel_id: JSON.parse(found).parcel_id }]));
     },
   };
 }
@@ -90,7 +90,7 @@ export function policyShop(): Shop {
     tools: [readTool("search_articles", "Search the help centre.", "search")],
     articles,
     visits,
-    readAhead: (_, search, round) => round([["search_articles", { search }]]),
+    readAhead: ({ text: search }, round) => round([["search_articles", { search }]]),
   };
 }
 
@@ -128,7 +128,8 @@ export function retailShop(dataFolder: string): Shop {
     instructions: (agents.find(({ policy }) => policy === "retail-tau2") as Recordings).instructions,
     tools: [...tools.values()],
     visits,
-    async readAhead(customerId, _, round) {
+    async readAhead({ customerId, isFirst }, round) {
+      if (!isFirst) return;
       const [user = ""] = await round([userRead(customerId)]);
       await round(JSON.parse(user).orders.map(orderRead));
     },

@@ -23,7 +23,7 @@ export interface Shop extends Pick<Recordings, "instructions" | "tools"> {
   /** Caseboard keeps these in its help centre, in place of `tools`. */
   articles?: Article[];
   /** The reads that the shop knows a message will need. It is Caseboard's `prefetch`, and what a peer does by hand. */
-  readAhead(customerId: string, message: string, round: Round): Promise<unknown>;
+  readAhead(message: { customerId: string; text: string; isFirst: boolean }, round: Round): Promise<unknown>;
 }
 
 /** A signed-in customer's conversation. */

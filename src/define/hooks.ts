@@ -22,6 +22,8 @@ export type PrefetchHook = (
   facts: CaseFacts & {
     /** The customer's message. Messages that came in a burst are joined. */
     text: string;
+    /** The agent has yet to take a step in this case. */
+    isFirst: boolean;
     env: ToolEnv;
     signal: AbortSignal;
     /** Runs one of the agent's read tools, and gives what it returned. It throws if the call is refused or fails. */

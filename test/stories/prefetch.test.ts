@@ -205,3 +205,11 @@ it("waits for a stalled D1 once in a turn, and not at each step", async () => {
   await desk.mend();
   expect(desk.logs.filter(({ event }) => event === "rules.unreadable")).toHaveLength(1);
 });
+
+it("tells a prefetch which message is the first, so that later ones need not wait for the same reads", async () => {
+  const { ada } = await adaWith(({ isFirst, read }) => isFirst && read("get_order", { order_id: "4417" }));
+  desk.script("It has shipped.", "You are welcome.");
+  await ada.says("Where is my order?");
+  await ada.says("Thank you.");
+  expect(await ada.events("tool.answered")).toMatchObject([{ ref: "m1p1", outcome: "done" }]);
+});

@@ -121,7 +121,8 @@ async function projectsReads(
   }
 
   try {
-    await hook({ ...factsOf(state), text, env: engine.platform.env as ToolEnv, signal, read });
+    const isFirst = state.counts.steps === 0;
+    await hook({ ...factsOf(state), text, isFirst, env: engine.platform.env as ToolEnv, signal, read });
   } finally {
     await Promise.allSettled(reads.map(({ value }) => value));
   }
