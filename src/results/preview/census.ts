@@ -132,12 +132,13 @@ class Numbers {
       this.#sample = this.#sample.filter((_, index) => index % 2 === 0);
       this.#stride *= 2;
     }
-    this.#extremes.forEach((kept, side) => {
+    for (let side = 0; side < 2; side++) {
+      const kept = this.#extremes[side] ?? [];
       const size = side === 0 ? value : -value;
-      if (size <= (kept[EXAMPLES - 1]?.[0] ?? -Infinity)) return;
+      if (kept.length === EXAMPLES && size <= (kept[EXAMPLES - 1]?.[0] ?? 0)) continue;
       kept.push([size, placeOf(cursor)]);
       kept.sort((a, b) => b[0] - a[0]).splice(EXAMPLES);
-    });
+    }
   }
 
   *oddities(): Generator<Oddity> {
@@ -172,8 +173,11 @@ const numberIn = (cell: Scalar): number => Number(amountsIn(cell)[0]?.value.deci
 const formatOf = (text: string): string =>
   /[ \u3000-\u9fff]/.test(text) ? "phrase" : text.replace(/[^ -/:-@[-`{-~]+/g, "a");
 /** Without the pieces of ids, and the short words that may be hexadecimal. */
+const WORDS = /\p{sc=Han}|(?<![\p{L}\d])(?![a-f]+\b)\p{L}{2,}(?![\p{L}\d])/gu;
+/** The same for ASCII, which is several times faster. */
+const ASCII_WORDS = /\b(?![a-f]+\b)[A-Za-z]{2,}\b/g;
 const wordsIn = (text: string): string[] =>
-  text.slice(0, MAX_WORDS_CHARS).match(/\p{sc=Han}|(?<![\p{L}\d])(?![a-f]+\b)\p{L}{2,}(?![\p{L}\d])/gu) ?? [];
+  text.slice(0, MAX_WORDS_CHARS).match(/[^ -^`-~]/.test(text) ? WORDS : ASCII_WORDS) ?? [];
 
 /** What the census has seen of one column. */
 export class Profile {

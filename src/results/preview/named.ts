@@ -11,6 +11,7 @@ const MAX_TERMS = 1_000;
 const MAX_GROUPS = 500;
 const MAX_CELL_CHARS = 400;
 const MAX_REMEMBERED = 5_000;
+const NO_TERMS: readonly string[] = [];
 /** An id, an address or an amount is one word, with its inner marks. */
 const WORD = /[\p{L}\p{N}]+(?:[-_.,@/][\p{L}\p{N}]+)*/gu;
 const FILLER = new Set(
@@ -59,11 +60,12 @@ export class NamedRows {
     this.#mayHold = new RegExp([...new Set(anchors), "[^ -~]|[&\\\\]"].join("|"), "i");
   }
 
-  #termsOf(cell: Scalar): string[] {
+  #termsOf(cell: Scalar): readonly string[] {
     const text = String(cell ?? "").slice(0, MAX_CELL_CHARS);
-    if (!this.#mayHold.test(text)) return [];
-    const terms =
-      this.#remembered.get(text) ?? termsIn(unescaped(text)).filter((term) => this.#wanted.has(term));
+    if (!this.#mayHold.test(text)) return NO_TERMS;
+    const known = this.#remembered.get(text);
+    if (known) return known;
+    const terms = termsIn(unescaped(text)).filter((term) => this.#wanted.has(term));
     if (this.#remembered.size < MAX_REMEMBERED) this.#remembered.set(text, terms);
     return terms;
   }
@@ -75,7 +77,7 @@ export class NamedRows {
     for (const cell of this.#wanted.size > 0 ? cells() : [])
       for (const term of this.#termsOf(cell)) found.push(term);
     if (found.length === 0) return false;
-    const terms = [...new Set(found)].sort();
+    const terms = found.length > 1 ? [...new Set(found)].sort() : found;
     const group = this.#groups.get(terms.join()) ?? { terms, count: 0, rows: [] };
     if (this.#groups.size < MAX_GROUPS) this.#groups.set(terms.join(), group);
     return group.count++ < MAX_ROWS && group.rows.push(row) > 0;

@@ -32,6 +32,7 @@ function* linesIn(text: string, delimiter: string): Generator<GridLine> {
       .replace(spacedQuote, '$1"$2')
       .replaceAll("\\|", delimiter === "|" ? ESCAPED_BAR : "\\|");
     const { data, errors } = Papa.parse<string[]>(piece, { delimiter, newline: "\n" });
+    const hasLongRows = piece.split("\n").length > data.length;
     const isCut = start + chars < text.length;
     if (isCut && data.length < 2 && chars < MAX_ROW_CHARS) {
       chars *= 4;
@@ -43,7 +44,8 @@ function* linesIn(text: string, delimiter: string): Generator<GridLine> {
     let from = 0;
     for (const [at, cells] of data.entries()) {
       let [breaks, to] = [0, from];
-      for (const cell of cells) if (cell.includes("\n")) breaks += cell.split("\n").length - 1;
+      if (hasLongRows)
+        for (const cell of cells) if (cell.includes("\n")) breaks += cell.split("\n").length - 1;
       for (let line = 0; line <= breaks; line++) to = piece.indexOf("\n", to) + 1 || piece.length;
       const isTorn =
         isEndless || errors.some(({ row, code }) => row === at && (breaks > 0 || code === "MissingQuotes"));
