@@ -11,7 +11,7 @@ import {
   ToolError,
   useDesk,
 } from "../support/desk.ts";
-import { callsOf, lastSent, openShop, times, together } from "./shop.ts";
+import { callsOf, HOLD, lastSent, openShop, times, together } from "./shop.ts";
 
 const desk = useDesk();
 
@@ -89,6 +89,15 @@ describe("prefetch", () => {
     ada.script((prompt) => outputs(prompt)[0].match(/shipped/)[0]);
     expect([(await ada.says("Hello.")).reply, refunds]).toEqual(["shipped", []]);
     expect(desk.logs).toContainEqual(expect.objectContaining({ event: "prefetch.failed" }));
+  });
+
+  it("releases a hold that waited for one of its reads before the model is asked", async () => {
+    const { ada } = await adaWith(({ read }) => read("check_address", { order_id: "4417" }));
+    await ada.rule({ ...HOLD, until: { tool: "check_address", result: { verified: true } } });
+    ada.script("Shall I refund the lamp?");
+    await ada.says("What now?");
+    expect(lastSent(desk)).toContain("verified");
+    expect(lastSent(desk)).not.toContain(HOLD.text);
   });
 
   it("makes twelve reads at most, and one for a repeated input", async () => {

@@ -46,6 +46,8 @@ export async function takeStep(engine: Engine): Promise<void> {
   heedHolds(engine);
 
   takeInbox(engine, fetched);
+  // A prefetched read has met a rule's `until`. The rule is released first, or the model would obey it.
+  if (journal.state.releases.length > 0) return;
   const fit = await fitWindow(engine, setup, rules);
   if (signal.aborted || fit === "awaits_summary") return;
   if (fit === "too_large")
