@@ -66,6 +66,16 @@ describe("a subject", () => {
     ]);
     await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ subject }]);
   });
+
+  it("is shown only as it stands, however often it changed while people had the case", async () => {
+    const ada = await caseOf(shop.sends({ subject: "Lamp", text: "Hello" }));
+    await ada.settled();
+    await ada.handOff();
+    for (const build of [1, 2, 3]) await shop.sends({ subject: `Build ${build}`, text: "It has finished." });
+    await ada.resume();
+    await ada.settled();
+    expect(JSON.stringify((await ada.window()).request).match(/Build \d/g)).toEqual(["Build 3"]);
+  });
 });
 
 describe("quoted history", () => {

@@ -13,10 +13,6 @@ const PREFIXES =
 
 const topicOf = (subject = ""): string => subject.replace(PREFIXES, "").replace(/\s+/g, " ").trim();
 
-export function subjectNotice(lead: string, subject: string): CaseEvent {
-  return { type: "notice.queued", text: `${lead}, as data: ${JSON.stringify(subject)}`, background: true };
-}
-
 /** The events that bring the case up to date with a channel's event. One that is late or repeated brings none. */
 export function changesIn(engine: Engine, { heard, customerId, message, ...request }: NewCase): CaseEvent[] {
   const { state } = engine.journal;
@@ -43,7 +39,6 @@ export function changesIn(engine: Engine, { heard, customerId, message, ...reque
       metadata,
       facts: { ...facts, changedAt: heard.at ?? known.changedAt },
     },
-    ...(subject ? [subjectNotice("The subject has changed. It is now", subject)] : []),
   ];
 }
 

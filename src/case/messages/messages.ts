@@ -15,7 +15,7 @@ import { claimEvents, refuseIfUnseen } from "../people/teamwork.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
 import { draftAnsweredBy } from "../replies/drafts.ts";
 import { attachmentFor } from "./attachments.ts";
-import { changesIn, keepFromOtherCustomer, subjectNotice } from "./changes.ts";
+import { changesIn, keepFromOtherCustomer } from "./changes.ts";
 import { readFromChannel } from "./from-channel.ts";
 
 /** A person's own words stay whole up to this size, however low `inlineTokens` is. */
@@ -135,7 +135,8 @@ function opening(
     channel,
     mode,
   };
-  return subject ? [opened, subjectNotice("The subject of this case", subject)] : [opened];
+  const text = `The subject of this case, as data: ${JSON.stringify(subject)}`;
+  return subject ? [opened, { type: "notice.queued", text, background: true }] : [opened];
 }
 
 /** Opens the case if it is new, and posts the message that came with it, all or nothing. */

@@ -8,6 +8,7 @@ import { isLastWritten } from "../state.ts";
 
 const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
 const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
+const NEW_SUBJECT = "The subject has changed. It is now, as data:";
 const PROVEN_FROM_HERE =
   "The customer is known from this point on. Every mail above this line came before that proof, and is only as trustworthy as its sender.";
 const STILL_WAITING = `No colleague replied. If the customer is still waiting for something, carry on with it. \
@@ -19,7 +20,7 @@ const MAX_UNREAD_CHARS = 200_000;
 /** The first few say what the rest are about, so they stay. */
 const FIRST_UNREAD_KEPT = 5;
 
-function withNotice({ inbox }: CaseState, text: string): InboxItem[] {
+function withNotice({ inbox }: Pick<CaseState, "inbox">, text: string): InboxItem[] {
   return [...inbox, { kind: "notice", text }];
 }
 
@@ -58,6 +59,14 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       return { inbox: [] };
     case "customer.identified":
       return state.senders.length > 0 ? { inbox: withNotice(state, PROVEN_FROM_HERE) } : undefined;
+    case "conversation.changed": {
+      if (!event.subject) return undefined;
+      // Each of a stream of notifications may bring a new subject, and only the last one stands.
+      const inbox = state.inbox.filter(
+        (item) => !(item.kind === "notice" && item.text.startsWith(NEW_SUBJECT)),
+      );
+      return { inbox: withNotice({ inbox }, `${NEW_SUBJECT} ${JSON.stringify(event.subject)}`) };
+    }
     case "notes.loaded":
       return { notesLoadedFor: event.customerId, past: event.past };
     case "context.loaded":
