@@ -150,6 +150,72 @@ it("still owes a question whose draft was discarded, though the agent says nothi
   await expectQueued(ada);
 });
 
+describe("a draft", () => {
+  const cardsOf = async (handle) => (await handle.approvals()).map(({ kind }) => kind);
+
+  it("stays as it is when it was written for a case that staff gave back", async () => {
+    await shopWith({}, { mode: "draft" });
+    const ada = await adaAsks("Which item?", "Is it the lamp?");
+    await ada.handOff();
+    await ada.sends("Hello?");
+    await ada.resume();
+    await ada.settled();
+    await desk.advance(6_000);
+    await ada.decide("d2", "approve");
+    expect([await lastWords(ada), await owed(ada)]).toEqual(["Is it the lamp?", []]);
+  });
+
+  it("does not tell the customer of a card that expired after it was written", async () => {
+    await shopWith({}, { mode: "draft", limits: { approvalMs: HOUR_MS } });
+    const ada = await adaAsks(refund(), "A colleague is checking it.");
+    await desk.advance(HOUR_MS);
+    await expect.poll(() => cardsOf(ada)).toEqual(["reply"]);
+    await ada.decide("d2", "approve");
+    expect(await owed(ada)).toEqual(["undone", "colleague"]);
+    await expectQueued(ada);
+  });
+
+  it("leaves its question with the person who discarded it, though an outage comes and goes", async () => {
+    await shopWith({}, { mode: "draft", limits: { outageMs: 1_000 } });
+    const ada = await adaAsks("No.", silence, silence);
+    await ada.decide("d1", "deny");
+    let isDown = true;
+    desk.simulator.inject({ status: 529 }, { while: () => isDown });
+    await ada.update({ text: "A label was printed." });
+    isDown = false;
+    await asTimePasses(ada, () => ada.events("reply.skipped")).toHaveLength(2);
+    expect(await owed(ada)).toEqual(["message"]);
+  });
+});
+
+describe("a write that is still running", () => {
+  it("is told of by the agent, if staff have replied and given the case back by its end", async () => {
+    const paying = gate();
+    await shopWith({ run: () => paying.wait().then(() => "Refunded.") });
+    const ada = await desk.openCase({ customerId: "ada" });
+    ada.script(refund(), "It is refunded.");
+    await ada.sends("Please refund order 4417.");
+    await paying.reached;
+    await ada.staffSays("I will look into it.");
+    await ada.resume();
+    paying.open();
+    expect((await ada.settled()).reply).toBe("It is refunded.");
+  });
+
+  it("goes to a person if it fails after its approver has closed the case", async () => {
+    const paying = gate();
+    const run = () => paying.wait().then(() => Promise.reject(new ToolError("The card has expired.")));
+    await shopWith({ ...NEEDS_APPROVAL, run });
+    const ada = await adaAsks(refund(), "A colleague is checking it.");
+    await ada.decide("p1", "approve");
+    await paying.reached;
+    await ada.close();
+    paying.open();
+    await expect.poll(() => owed(ada)).toContain("undone");
+    await expectQueued(ada);
+  });
+});
+
 describe("when a hold ends that the agent obeyed without trying the write", () => {
   async function obeyed(rule) {
     const shop = await shopWith();

@@ -94,6 +94,13 @@ function reopen({ journal }: Engine): void {
   if (journal.state.closedAt !== undefined) journal.commit([{ type: "case.reopened" }]);
 }
 
+/** Puts a closed case before people again. The agent does not get it, since whoever closed it may want no more done. */
+export function reopenForStaff(engine: Engine, detail: string): void {
+  if (engine.journal.state.closedAt === undefined) return;
+  reopen(engine);
+  handOff(engine, "fault", detail);
+}
+
 export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took the case over.`): void {
   reopen(engine);
   handOff(engine, "staff", detail, by);

@@ -27,6 +27,7 @@ import { releasesOf, toolGuardAsks } from "../calls/reads.ts";
 import { present } from "../calls/results.ts";
 import { checkReturned } from "../calls/returned.ts";
 import type { Engine } from "../engine.ts";
+import { reopenForStaff } from "../people/handoff.ts";
 import type { Question } from "./approvals.ts";
 import { askForApproval, cardFor, declareUnknown } from "./approvals.ts";
 import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
@@ -271,8 +272,11 @@ async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: numb
     checkReturned(value);
   } catch (error) {
     // On a later send, "nothing happened" says nothing about the earlier one.
-    if (isToolError(error) && sends === 1)
+    if (isToolError(error) && sends === 1) {
+      if (call.approved)
+        reopenForStaff(engine, "A write that was approved failed after the case was closed.");
       return finish(engine, call, { ...failure(engine, call, error), isWrite: true });
+    }
     if (tool.idempotent && !isToolError(error) && sends < MAX_SENDS) throw new TryLater(messageOf(error));
     return declareUnknown(engine, started, messageOf(error));
   }

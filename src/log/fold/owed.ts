@@ -1,6 +1,6 @@
 import type { EventOf, Logged } from "../events.ts";
 import { HANDOFFS } from "../handoffs.ts";
-import type { Debt } from "../owed.ts";
+import { type Debt, hasDebtAt } from "../owed.ts";
 import { type CaseState, isWriteCall } from "../state.ts";
 
 type Stage = Debt["stage"];
@@ -18,8 +18,8 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
     ...list,
     { kind, stage, since: event.at },
   ];
-  const move = (from: Stage, to: Stage): Debt[] =>
-    owed.map((debt) => (debt.stage === from ? { ...debt, stage: to } : debt));
+  const move = (from: Stage[], to: Stage): Debt[] =>
+    owed.map((debt) => (from.includes(debt.stage) ? { ...debt, stage: to } : debt));
 
   switch (event.type) {
     // These add to the list.
@@ -39,33 +39,36 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
       const { outcome } = event;
       if (state.calls.some(({ ref, approved }) => ref === event.ref && approved))
         return add(["failed", "refused", "cancelled"].includes(outcome) ? "undone" : "write");
-      // A write that was already sent runs on after a takeover, and no reply has told of it by then.
-      const needsWord = outcome !== "done" || state.handoff !== undefined;
+      // A write that was already sent runs on after a person has ended its turn, so no reply is coming that tells of it.
+      const hasTurnEnded = state.handoff !== undefined || !hasDebtAt(state, "read");
+      const needsWord = outcome !== "done" || hasTurnEnded;
       return needsWord && isWriteCall(state, event) ? add("write", "read") : undefined;
     }
     case "approval.decided": {
       const { decision, draft } = event;
-      if (draft) return draft === "replaced" ? add("unsent", "read", move("drafted", "read")) : undefined;
+      if (draft) return draft === "replaced" ? add("unsent", "read", move(["drafted"], "read")) : undefined;
       if (decision === "happened") return add("write");
       if (decision === "deny" || decision === "did_not_happen") return add("undone");
       // A handoff or a close follows these two, so no reply is being written that could miss them.
       return decision === "expired" || decision === "cancelled" ? add("undone", "read") : undefined;
     }
     case "case.handed_off": {
-      const left = HANDOFFS[event.reason].resumes === "after_pause" ? move("read", "set_aside") : owed;
+      const left = HANDOFFS[event.reason].resumes === "after_pause" ? move(["read"], "set_aside") : owed;
       // Someone who takes a conversation in the helpdesk has promised the customer nothing by that.
       return event.by?.via === "channel" ? left : add("colleague", "set_aside", left);
     }
 
     // These change whose a debt is.
     case "inbox.read":
-      return move("unread", "read");
+      return move(["unread"], "read");
     case "approval.requested":
-      return event.approval.kind === "reply" ? move("read", "drafted") : undefined;
+      // A draft answers all that the same words would answer if they were sent.
+      return event.approval.kind === "reply" ? move(["read", "set_aside"], "drafted") : undefined;
     case "case.resumed":
-      return move("drafted", "set_aside");
+      // Only a person can give the agent what was theirs. The end of an outage does not.
+      return event.by.via === "runtime" ? undefined : move(["drafted"], "set_aside");
     case "turn.resumed":
-      return move("set_aside", "unread");
+      return move(["set_aside"], "unread");
 
     // Nothing but these clears one.
     case "message.created":
@@ -81,6 +84,8 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
 function leftAfterReply({ owed, mode }: CaseState, { author, purpose }: EventOf<"message.created">): Debt[] {
   // What the runtime says by itself, such as that a colleague will answer, is not an answer.
   if (purpose) return owed;
+  // A draft may be sent long after it was written, and says nothing of what has come up since.
+  if (author === "agent" && mode === "draft") return owed.filter(({ stage }) => stage !== "drafted");
   const unread = owed.filter(({ stage }) => stage === "unread");
   if (author === "agent") return unread;
   // A person has read the whole case. In a draft case the agent still gets its turn on any news.
