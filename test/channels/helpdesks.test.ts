@@ -26,7 +26,7 @@ const deploy = (options?: object, agent?: object) =>
   });
 beforeEach(() => deploy());
 
-const QUESTION = "Shall I cancel order 4417, and refund it to your card?";
+const QUESTION = "Shall I cancel your order, and refund it to your card?";
 const mail = (email: object) => ({ content_attributes: { email } });
 
 async function underWay(...steps) {
