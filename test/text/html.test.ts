@@ -9,6 +9,12 @@ describe.for(["message", "page"] as const)("in a %s", (source) => {
   it.for([
     ["$19<sup>99</sup> on the 1<sup>st</sup>", "$19^99 on the 1st"],
     ['$19<span style="vertical-align:super">99</span>', "$19^99"],
+    ['$19<span style="vertical-align:top">99</span> or $9<small>50</small>', "$19 99 or $9 50"],
+    ['$19<span style="font-size:.6em">99</span>, <sup>1</sup>30 days', "$19 99, ^1 30 days"],
+    ["10<sup>-3</sup> g of H<sub>2</sub>O", "10^-3 g of H2O"],
+    ['<p style="display:flex"><b>10</b><b>25</b></p><button>1</button>5', "10 25\n\n1 5"],
+    ['Order <b>44</b><span style="font-size:11pt">17</span>', "Order 4417"],
+    [table("<td rowspan=2>Post<td>6", "", "<td>Air<td>9"), "| Post | 6 |\n| Air | 9 |"],
     ["<del>60 <b>days</b> </del>30 days", "[struck through: 60 days] 30 days"],
     [
       'Use <a href="../new?a=1&amp;b=2">this form</a>.',
@@ -66,6 +72,39 @@ describe.for(["message", "page"] as const)("in a %s", (source) => {
   it("huge spans do not make a huge text", () => {
     const cell = `<td colspan=999 rowspan=999>${"x".repeat(1_000)}`;
     expect(read(table(cell.repeat(20), ...Array(2_000).fill("<td>y"))).length).toBeLessThan(500_000);
+  });
+});
+
+describe("a page", () => {
+  const read = (css: string) =>
+    textOfHtml(
+      `<style>${css}</style><body><div class="faq"><div class="item"><p class="note" data-for="staff">Note</div></div>Hello`,
+      { source: "page" },
+    );
+
+  it.for([
+    '[data-for="staff"] { display: none }',
+    ".faq .item > .note { display: none }",
+    "body:not(.agent) .note { display: none }",
+    "@media screen { .note { display: none } }",
+    ".note { display: none } .agent .note { display: block }",
+    ".note { display: none } html[data-role=agent] .note { display: block }",
+    ".note { display: none } @media print { .note { display: block } }",
+  ])("leaves out what its style sheet hides: %s", (css) => {
+    expect(read(css)).toBe("Hello");
+  });
+
+  it("reads a long style sheet to its end", () => {
+    expect(read(`${"p { color: red }".repeat(400)} .note { display: none }`)).toBe("Hello");
+  });
+
+  it.for([
+    ".note { display: none } .item.open .note { display: block }",
+    ".note { display: none } input:checked ~ .note { display: block }",
+    ".note { display: none } @media (min-width: 600px) { .note { display: block } }",
+    ".menu :is(.a, .note, .b) { display: none }",
+  ])("keeps what a reader can see or open: %s", (css) => {
+    expect(read(css)).toBe("Note\n\nHello");
   });
 });
 

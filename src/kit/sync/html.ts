@@ -14,7 +14,7 @@ const { findAll, findOne, getOuterHTML, removeElement, textContent } = DomUtils;
 /** Less hidden text than this is a button's label, and not worth a word to the user. */
 const NOTE_CHARS = 30;
 const SURROUNDINGS = new Set(
-  "head title script style noscript template nav footer iframe select textarea".split(" "),
+  "head title script style noscript template nav footer dialog iframe select textarea".split(" "),
 );
 const SURROUNDING_ROLES = /^(navigation|banner|contentinfo|search|complementary|dialog)$/;
 /** Whole class names and ids only: a page's wrapper is often called "has-sidebar". */
@@ -117,8 +117,6 @@ export function parseHtml(html: string, { address, css }: Place): Parsed & { dou
   reveal(page);
   for (const element of findAll((each) => isSurrounding(each, holder !== undefined), children))
     removeElement(element);
-  // The tab's title usually has the site's name too.
-  const title = oneLine(findOne(({ name }) => name === "h1", children)) || about["og:title"] || tab;
   // A saved page knows its own address better than its path does. A fetched one may name another page as canonical.
   const own = css !== undefined || !URL.canParse(String(url)) ? address : String(url);
   const base = URL.parse(tagged("base")[0]?.attribs.href ?? "", own)?.href;
@@ -131,6 +129,10 @@ export function parseHtml(html: string, { address, css }: Place): Parsed & { dou
     base,
     onHidden,
   });
+  // A heading may hide words or raise a figure too. The tab's title comes last, as it usually has the site's name.
+  const written = oneLine(findOne(({ name }) => name === "h1", children));
+  const heading = squeezed(body).includes(written) ? written : /^# (.*)/m.exec(body)?.[1];
+  const title = heading || about["og:title"] || tab;
   const words = squeezed(hidden);
   const doubts =
     words.length >= NOTE_CHARS ? [`Text that the page hides is left out: "${clip(words, 60)}"`] : [];

@@ -20,6 +20,8 @@ export class Line {
   /** The look of the last words. */
   #look: Look | undefined;
   #hasToldOfBlended = false;
+  /** A box has begun or ended since the last words. */
+  #isAtEdge = false;
 
   constructor(source: Source) {
     this.#source = source;
@@ -46,10 +48,18 @@ export class Line {
       if (look.mark) this.#text += `[${look.mark}: `;
     }
     // Without a sign, $19 with raised cents would read $1999.
-    if (look.isRaised && !this.#look?.isRaised && /^[.,]?\d/.test(rest)) this.#text += "^";
+    if (look.isRaised && !this.#look?.isRaised && /^[-−.,]?\d/.test(rest)) this.#text += "^";
+    const standsApart = this.#isAtEdge || Boolean(look.isOffset) !== Boolean(this.#look?.isOffset);
+    if (standsApart && /^\d/.test(rest) && /\d/.test(this.#text.slice(-1))) this.#text += " ";
+    this.#isAtEdge = false;
     this.#text += rest;
     this.#look = look;
     this.writes++;
+  }
+
+  /** Figures on the two sides of a box's edge are two numbers, though no space stands between them. */
+  edge(): void {
+    this.#isAtEdge = true;
   }
 
   /** Words for something that has none of its own. A picture is drawn whatever the size and colour of the letters. */

@@ -16,6 +16,8 @@ export interface Look {
   /** The letters have the colour of their background. */
   blendsIn?: boolean;
   isRaised?: boolean;
+  /** The letters are set smaller, higher or lower than those around them, as a price's cents often are. */
+  isOffset?: boolean;
   keepsLines?: boolean;
   mark?: "struck through" | "highlighted";
   colour: string;
@@ -24,7 +26,7 @@ export interface Look {
 
 export const FIRST_LOOK: Look = { colour: "#000000", background: "#ffffff" };
 
-const HAS_OWN_LOOK = /^(?:a|del|font|mark|pre|s|strike|sup)$/;
+const HAS_OWN_LOOK = /^(?:a|del|font|mark|pre|s|small|strike|sub|sup)$/;
 const NEVER_SHOWN = /^(?:style|script|template|noembed|noframes|iframe|datalist|defs|desc)$/;
 /** A colour whose red, green and blue differ by more than this is a marker pen's, and not a shade of paper. */
 const VIVID = 60;
@@ -86,6 +88,7 @@ export function lookOf(
     isInvisible: style.visibility ? style.visibility !== "visible" : outer.isInvisible,
     blendsIn: as.source === "message" && blendsIn(colour, background),
     isRaised: outer.isRaised || name === "sup" || style["vertical-align"] === "super",
+    isOffset: !as.isBlock && (outer.isOffset || isOffset(element, style)),
     keepsLines: spacing ? spacing.startsWith("pre") : outer.keepsLines,
     mark: isStruck(element, style)
       ? "struck through"
@@ -93,6 +96,17 @@ export function lookOf(
     colour,
     background,
   };
+}
+
+function isOffset({ name }: Element, style: Style): boolean {
+  const size = style["font-size"] ?? "";
+  return (
+    ["small", "sub", "sup"].includes(name) ||
+    /top|bottom|su[bp]|[1-9]/.test(style["vertical-align"] ?? "") ||
+    pixels(style.top) < 0 ||
+    size === "smaller" ||
+    (/\d(?:em|%)$/.test(size) && pixels(size) < pixels("1em"))
+  );
 }
 
 function isTiny(outer: Look, { name, attribs }: Element, style: Style): boolean | undefined {

@@ -16,6 +16,7 @@ const MAX_REPEATED_CHARS = 200_000;
 const PARAGRAPH = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
 const BLOCK =
   /^(?:address|article|aside|body|caption|center|d[dt]|details|div|fieldset|figcaption|figure|footer|form|header|legend|li|main|nav|option|section|summary|t[dhr]|tbody|tfoot|thead)$/;
+const BOX = /^(?:button|label|m[no]|text)$/;
 
 export interface Reading {
   source: Source;
@@ -32,6 +33,10 @@ interface Open {
   /** What each of its lines begins with. */
   indent: string;
   isBlock: boolean;
+  /** Its `display`, if a style sets one. */
+  display?: string;
+  /** It is drawn as a box of its own within the line. */
+  isBox?: boolean;
   /** How often words had been written when it opened. */
   writes: number;
   /** The number of its last item, if it is a list. */
@@ -95,7 +100,11 @@ class Reader {
     const look = lookOf(outer.look, element, style, { source, isBlock });
     const indent = (outer.indent + (isQuote ? "> " : " ".repeat(bullet.length))).slice(0, MAX_INDENT_CHARS);
     const item = (Number.parseInt(attributes.start ?? "", 10) || 1) - 1;
-    this.#open.push({ element, look, indent, isBlock, writes: this.#line.writes, item });
+    const { display } = style;
+    const isBox =
+      BOX.test(name) || /^inline-|cell/.test(display ?? "") || /flex|grid/.test(outer.display ?? "");
+    if (isBox) this.#line.edge();
+    this.#open.push({ element, look, indent, isBlock, display, isBox, writes: this.#line.writes, item });
 
     if (name === "table") this.#tables.push(new Table(this.#room));
     else this.#keep(this.#tables.at(-1)?.open(element, isHidden));
@@ -122,11 +131,12 @@ class Reader {
       this.#removed--;
       return;
     }
-    const { element, look, isBlock, writes } = this.#inner;
+    const { element, look, isBlock, isBox, writes } = this.#inner;
     const { name } = element;
     if (this.#line.writes === writes) this.#line.remark(labelOf(element), look);
     else if (name === "a") this.#line.link(addressOf(element.attribs.href, this.#reading.base), look);
     if (name === "say" && this.#reading.source === "page") this.#line.write("</say>", look);
+    if (isBox) this.#line.edge();
     if (isBlock) this.#endLine();
     if (name === "li" || /^h[1-6]$/.test(name)) this.#lead = undefined;
     this.#open.pop();

@@ -68,6 +68,8 @@ export class Table {
   close(name: string): Block[] {
     if (name === "td" || name === "th") this.#isInCell = false;
     if (name !== "tr" && !ROW_GROUP.test(name)) return [];
+    // A row with no cells of its own still counts for those that reach into it.
+    if (name === "tr" && this.#cells.length === 0) this.#layOut([]);
     const finished = this.#endRow();
     if (name !== "tr") this.#hanging = [];
     if (name === "tfoot") this.#isFoot = false;

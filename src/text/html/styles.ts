@@ -3,6 +3,7 @@
 import { compile } from "css-select";
 import type { AnyNode, Element } from "domhandler";
 
+/** For a message or a result, which anyone may have written. A page is the user's own, and is read on their machine. */
 const MAX_STYLE_RULES = 300;
 const PROPERTIES =
   /^(display|visibility|opacity|color|background(-color|-image)?|font(-size)?|overflow(-[xy])?|(max-)?(width|height)|(margin-)?(left|top)|text-(indent|decoration(-line)?)|border(-left)?|vertical-align|white-space)$/;
@@ -27,10 +28,10 @@ export interface StyleRule extends Declarations {
 }
 
 /**
- * Rules inside `@media` are left out, because they hide one layout of a page in order to show another. With `opens`, a
- * class counts as shown if any rule shows it on some screen or in some state, as when a question has been clicked.
+ * Rules for some screens only are left out, because they hide one layout of a page in order to show another. On a page, a
+ * class counts as shown if a rule shows it on some screen or in some state, as when a question has been clicked.
  */
-export function styleRulesIn(html: string, opens: boolean): StyleRule[] {
+export function styleRulesIn(html: string, isPage: boolean): StyleRule[] {
   const sheets = Array.from(html.matchAll(/<style\b[^<>]*>(.*?)(?:<\/style|$)/gis), ([, sheet]) => sheet);
   if (sheets.length === 0) return [];
   const css = sheets.join("\n").replace(/\/\*.*?(\*\/|$)|<!--|-->/gs, "");
@@ -39,7 +40,7 @@ export function styleRulesIn(html: string, opens: boolean): StyleRule[] {
     for (const name of values.join("").split(/\s+/)) names.add(name);
   // A site's style sheet has thousands of rules, and few are for this page.
   const isUsed = (selector: string): boolean =>
-    (selector.match(/(?<=[.#])[\w-]+/g) ?? []).every((name) => names.has(name));
+    namesIn(selector.replace(/:not\(.*?\)/g, "")).every((name) => names.has(name));
   const rules: StyleRule[] = [];
   const opened = new Set<string>();
   const open: string[] = [];
@@ -49,13 +50,16 @@ export function styleRulesIn(html: string, opens: boolean): StyleRule[] {
     if (selectors === undefined) continue;
     const declared = declarationsIn(text);
     if (Object.keys(declared.normal).length === 0) continue;
-    for (const selector of selectors.split(",").map((each) => each.trim())) {
-      // Longer and stranger selectors are rare in mail, and can take very long to match.
-      if (rules.length >= MAX_STYLE_RULES || selector.length >= 200) continue;
+    if (open.some((rule) => /^\s*@media\s+(?:only\s+)?print\s*$/.test(rule))) continue;
+    const holdsAlways = open.every((rule) =>
+      /^\s*@(?:layer|media\s+(?:only\s+)?(?:screen|all)\s*$)/.test(rule),
+    );
+    for (const selector of selectors.match(/(?:\([^()]*\)|[^,])+/g)?.map((each) => each.trim()) ?? []) {
+      if (selector.length >= 200 || (!isPage && rules.length >= MAX_STYLE_RULES)) continue;
       const last = /\.((?:[\w-]|\\.)+)[^ >+~]*$/.exec(selector)?.[1]?.replaceAll("\\", "");
-      if (open.every((rule) => /^\s*@layer/.test(rule)) && SIMPLE_SELECTOR.test(selector) && isUsed(selector))
+      if (holdsAlways && (isPage ? PAGE_SELECTOR : SHORT_SELECTOR).test(selector) && isUsed(selector))
         rules.push({ matches: compile<AnyNode, Element>(selector), weight: weightOf(selector), ...declared });
-      else if (opens && last && names.has(last) && shows(declared.normal)) opened.add(last);
+      else if (isPage && last && shows(declared.normal) && isStateOfParts(selector, names)) opened.add(last);
     }
   }
   const isOpened = ({ attribs }: Element): boolean =>
@@ -66,6 +70,23 @@ export function styleRulesIn(html: string, opens: boolean): StyleRule[] {
   return rules.sort((one, other) => one.weight - other.weight);
 }
 
+function namesIn(selector: string): string[] {
+  return selector.match(/(?<=[.#])(?:[\w-]|\\.)+/g)?.map((name) => name.replaceAll("\\", "")) ?? [];
+}
+
+/**
+ * Whether a selector is about a state of things that are on the page, as `.question.open .answer` is. A state of the whole
+ * page, or of something that is not there, may be for other readers, as in `.agent .note`.
+ */
+function isStateOfParts(selector: string, names: Set<string>): boolean {
+  return selector.split(/[\s>+~]+/).every((part) => {
+    const own = namesIn(part);
+    return (
+      !/^(?:html|body|:root)[.#[:]/.test(part) && (own.length === 0 || own.some((name) => names.has(name)))
+    );
+  });
+}
+
 function shows({ display = "none", visibility, opacity, "max-height": height = "0" }: Style): boolean {
   return display !== "none" || visibility === "visible" || opacity === "1" || !height.startsWith("0");
 }
@@ -73,11 +94,16 @@ function shows({ display = "none", visibility, opacity, "max-height": height = "
 /** How specific a selector is: an id counts for more than any classes, and a class for more than any tags. */
 function weightOf(selector: string): number {
   const count = (pattern: RegExp): number => selector.match(pattern)?.length ?? 0;
-  return 10_000 * count(/#/g) + 100 * count(/\./g) + count(/(?:^|[ >])[a-z]/gi);
+  return 10_000 * count(/#/g) + 100 * count(/[.[]/g) + count(/(?:^|[ >])[a-z]/gi);
 }
 
 const COMPOUND = String.raw`(?:\*|[.#]?[a-z_][\w-]*)(?:[.#][a-z_][\w-]*)*`;
-const SIMPLE_SELECTOR = new RegExp(`^${COMPOUND}(?:(?: | ?> ?)${COMPOUND})?$`, "i");
+/** Longer and stranger selectors are rare in mail, and can take very long to match. */
+const SHORT_SELECTOR = new RegExp(`^${COMPOUND}(?:(?: | ?> ?)${COMPOUND})?$`, "i");
+const ATTRIBUTE = String.raw`\[[\w-]+(?:[~|^$*]?=(?:[\w-]+|"[^"\\]*"|'[^'\\]*'))?\]`;
+const PART = `(?:(?:html|body):not\\((?:${COMPOUND}|${ATTRIBUTE})\\)|(?:${COMPOUND}|${ATTRIBUTE})(?:${ATTRIBUTE})*)`;
+/** The reader knows an element's attributes and its ancestors, and not its siblings. */
+const PAGE_SELECTOR = new RegExp(`^${PART}(?:(?: | ?> ?)${PART})*$`, "i");
 
 function declarationsIn(css: string): Declarations {
   const found: Declarations = { normal: {}, important: {} };
