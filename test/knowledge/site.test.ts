@@ -59,13 +59,13 @@ it("reads the pages under an address, with their titles, addresses and links", a
         "/blog/a",
       ),
     ),
-    "/site.css": ".note, .answer { display: none } .open .answer { display: block }",
+    "/site.css": ".note, .answer { display: none } .answer.open { display: block }",
     "/help/r%C3%BCckgabe/": Buffer.from(
       page("Rückgabe", 'See <a href="../cards.html">cards</a>.', '<meta charset="latin1">'),
       "latin1",
     ),
     "/help/cards.html": page(
-      "Cards",
+      "Cards<span hidden> (old)</span>",
       '<p class="answer">Visa.<p class="note">Offer a fifth off if they insist on it.',
       '<link rel="stylesheet" href="/site.css">',
     ),
@@ -140,6 +140,12 @@ it("asks again when the site is busy, and asks nothing of another site", async (
   expect(other.asked).toEqual([]);
 });
 
+it("changes nothing when one of the sitemaps that robots.txt names is withheld", async () => {
+  const { origin, answers } = await siteWith({ "/1.xml": sitemap("/a"), "/2.xml": answering(403) });
+  answers["/robots.txt"] = `Sitemap: ${origin}/1.xml\nSitemap: ${origin}/2.xml`;
+  await expect(readSite(origin)).rejects.toThrow(/2\.xml.*answered 403/);
+});
+
 it.for([
   [{}, /Found no sitemap/],
   [
@@ -150,6 +156,14 @@ it.for([
   [
     { "/sitemap.xml": "<sitemapindex><sitemap><loc>/1.xml</loc></sitemap></sitemapindex>" },
     /1\.xml.*answered 404/,
+  ],
+  [
+    {
+      "/sitemap.xml": "<sitemapindex><loc>/1.xml</loc><loc>/2.xml</loc></sitemapindex>",
+      "/1.xml": sitemap("/a"),
+      "/2.xml": page("Back soon", "We are at work on the site."),
+    },
+    /2\.xml.*something else/,
   ],
 ] as const)("says why when it cannot know the site's pages (%#)", async ([answers, why]) => {
   await expect(readSite((await siteWith(answers)).origin)).rejects.toThrow(why);

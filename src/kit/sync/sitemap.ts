@@ -2,7 +2,7 @@
 
 import { DomUtils, parseDocument } from "htmlparser2";
 import { messageOf } from "../../core/text.ts";
-import { unlessMissing, type Visitor } from "./visitor.ts";
+import { Refused, unlessMissing, type Visitor } from "./visitor.ts";
 
 const USUAL_NAMES = ["sitemap.xml", "sitemap-index.xml", "sitemap_index.xml"];
 const MAX_SITEMAPS = 1_000;
@@ -23,9 +23,16 @@ export async function pagesUnder(visitor: Visitor, root: string): Promise<string
   const seen = new Set<string>();
   let other: string | undefined;
   for (const sitemaps of [named, ...usual]) {
-    const listed: string[] = [];
-    for (const sitemap of sitemaps)
-      listed.push(...((await listedIn(visitor, sitemap, seen).catch(unlessMissing)) ?? []));
+    let listed: string[] = [];
+    for (const sitemap of sitemaps) {
+      const found = await listedIn(visitor, sitemap, seen).catch((error: unknown) => {
+        // Where the list is in several files, the pages of one that is withheld would count as gone.
+        const isWithheld = error instanceof Refused && ![404, 410].includes(error.status);
+        if (isWithheld && sitemaps.length > 1) throw unread(sitemap, error);
+        return unlessMissing(error);
+      });
+      listed = listed.concat(found ?? []);
+    }
     const pages = listed.filter((address) => isUnder(root, address));
     if (pages.length > 0) return [...new Set(pages)];
     other ??= listed[0];
@@ -37,12 +44,16 @@ export async function pagesUnder(visitor: Visitor, root: string): Promise<string
   );
 }
 
-async function listedIn(visitor: Visitor, sitemap: string, seen: Set<string>): Promise<string[]> {
+const unread = (sitemap: string, why: unknown): Error =>
+  new Error(`Could not read the sitemap ${sitemap}. ${messageOf(why)}`);
+
+/** Undefined if what the site answers with is no sitemap. */
+async function listedIn(visitor: Visitor, sitemap: string, seen: Set<string>): Promise<string[] | undefined> {
   if (seen.has(sitemap)) return [];
   if (seen.add(sitemap).size > MAX_SITEMAPS) throw new Error(`The site has over ${MAX_SITEMAPS} sitemaps.`);
   const { text } = await visitor.get(sitemap);
   // A site that has no such file may answer with one of its pages.
-  if (!/<(?:urlset|sitemapindex)\b/.test(text)) return [];
+  if (!/<(?:urlset|sitemapindex)\b/.test(text)) return undefined;
   // Pages that a sitemap leaves out count as gone, so one that was cut short is not read.
   if (!/<\/(?:urlset|sitemapindex)>|<(?:urlset|sitemapindex)[^<>]*\/>/.test(text))
     throw new Error(`${sitemap} is cut short.`);
@@ -54,8 +65,9 @@ async function listedIn(visitor: Visitor, sitemap: string, seen: Set<string>): P
   const parts: string[][] = [];
   for (const part of addresses) {
     const listed = await listedIn(visitor, part, seen).catch((error: unknown) => {
-      throw new Error(`Could not read the sitemap ${part}. ${messageOf(error)}`);
+      throw unread(part, error);
     });
+    if (!listed) throw unread(part, "The site answered with something else.");
     parts.push(listed);
   }
   return parts.flat();
