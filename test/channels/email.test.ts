@@ -425,6 +425,16 @@ describe("automatic mail", () => {
     expect(post.sent).toHaveLength(4);
   });
 
+  it("is no longer answered when it asks for each reply at a new address of another domain", async () => {
+    await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
+    for (let ticket = 1; ticket <= 11; ticket++)
+      await post.delivers("Thank you for your mail.", {
+        headers: { From: "desk@relay.example", "Reply-To": `t${ticket}@desk.example` },
+      });
+    await expect.poll(() => desk.list("/v1/cases?status=handed_off")).toHaveLength(1);
+    await replies(10);
+  });
+
   it("does not count a contact form's customers together", async () => {
     await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
     for (const name of ["ada", "bo"])

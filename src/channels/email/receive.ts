@@ -43,7 +43,7 @@ export async function receiveMail(
     // Mail that our own group or mailbox has passed on has an envelope at our domain, which tells no senders apart.
     const isPassedOn = domainOf(message.from) === domainOf(channel.mailbox.address);
     const envelope = isPassedOn ? (mail.from?.address ?? "") : message.from;
-    const intake: Intake = { runtime, env, channel, waitUntil: (work) => context.waitUntil(work) };
+    const intake = { runtime, env, channel, waitUntil: (work: Promise<unknown>) => context.waitUntil(work) };
     await store(intake, mail, untagged(envelope, mail.from?.address), addressed ? undefined : message.to);
   } catch (error) {
     if (!isRejection(error)) throw withoutText(error, "mail.failed");
@@ -91,7 +91,7 @@ async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
 }
 
 async function store(
-  intake: Intake,
+  intake: Intake & { channel: EmailChannel },
   mail: Mail,
   envelope: string,
   strayTo: string | undefined,
@@ -102,7 +102,7 @@ async function store(
   const thread = await threadOf(db, intake.channel.name, mail, addresses);
   const { isNew, answersOurs } = thread;
   const { clock, agent } = intake.runtime;
-  const tallies = talliesOf(mail, isNew, agent().limits.repliesPerHour);
+  const tallies = talliesOf(mail, isNew, agent().limits.repliesPerHour, intake.channel.mailbox.address);
   const isAutomatic =
     mail.automatic !== undefined || (await isPastLimit(db, dayOf(clock.now()), mail.fingerprint, tallies));
   const conversationId = isNew && isAutomatic ? thread.sendersPile : thread.conversationId;
