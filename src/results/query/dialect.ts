@@ -23,6 +23,8 @@ function respelled(query: string): string {
     if (number && previous === ".") tokens.push(`"${token}"`);
     else if (number && (!isIndex || token !== number))
       tokens.push(`\`${JSON.stringify(exactNumber(number))}\``);
+    // JMESPath takes a call after a dot, but no bare brackets as in items[].(qty * price).
+    else if (token === "(" && previous === ".") tokens.push("not_null(");
     else if (token === "=" && !previous.startsWith("$")) tokens.push("==");
     else if (/^(?:true|false|null)$/.test(token) && (COMPARES.test(previous) || previous === ","))
       tokens.push(`\`${token}\``);

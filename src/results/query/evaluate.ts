@@ -153,9 +153,9 @@ function slice(node: Node & { type: "Slice" }, at: Cell, { run }: Scope): Cell {
 function call({ name, children }: Node & { type: "Function" }, at: Cell, scope: Scope): Cell {
   const { run } = scope;
   const [first, second] = name === "map" ? children.toReversed() : children;
-  if (first && (name === "one_unit" || Object.hasOwn(READINGS, name))) {
-    run.values.assumed |= READINGS[name] ?? 0;
-    run.isOneUnit ||= name === "one_unit";
+  if (first && name === "one_unit") return evaluate(first, at, { ...scope, isOneUnit: true });
+  if (first && Object.hasOwn(READINGS, name)) {
+    run.values.assume(READINGS[name] as number);
     return evaluate(first, at, scope);
   }
   const [usage, work] = FUNCTIONS.get(name) ?? [];
@@ -228,9 +228,9 @@ export function evaluate(node: Node, at: Cell, scope: Scope): Cell {
     case "Comparator":
       return { value: compare(node.name, of(node.left), operand(node.right, at, scope), run) };
     case "Arithmetic":
-      return arithmetic(node.operator, of(node.left), of(node.right), run);
+      return arithmetic(node.operator, of(node.left), of(node.right), scope);
     case "Unary":
-      return arithmetic(node.operator, { value: 0 }, of(node.operand), run);
+      return arithmetic(node.operator, { value: 0 }, of(node.operand), scope);
     case "NotExpression":
       return { value: !run.values.isTrue(of(node.child)) };
     case "AndExpression":

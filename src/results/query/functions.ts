@@ -48,14 +48,14 @@ function leavesOf(list: Cell, run: Run): IteratorObject<Cell> {
 
 const adding =
   (name: string, finish: (sum: Big, rows: number) => Big | undefined): Work =>
-  (list, _, { run, label }, at) => {
+  (list, _, { run, label, isOneUnit }, at) => {
     const parts = new Parts();
     for (const cell of leavesOf(list, run)) {
       const amount = run.values.amount(cell);
       if (amount) parts.add(cell, amount);
       else parts.blanks++;
     }
-    if (parts.mixture && !run.isOneUnit)
+    if (parts.mixture && !isOneUnit)
       throw new ToolError(
         `Amounts in several currencies or units have no one ${name}. ${parts.mixture} Give these sums apart, or filter first. ` +
           "If the values are no money, or are all in one currency after all, wrap the query in one_unit(…).",

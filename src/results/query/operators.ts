@@ -1,11 +1,12 @@
 // Comparisons and exact arithmetic.
 import Big from "big.js";
 import { ToolError } from "../../core/errors.ts";
+import type { Amount } from "../table/amounts.ts";
 import { exactNumber } from "../table/json.ts";
 import { isList, isScalar, type Tree } from "../table/tree.ts";
 import { type Cell, isRecord, NOTHING, Room } from "./cell.ts";
-import { hasOwnUnit } from "./parts.ts";
-import type { Run } from "./run.ts";
+import { hasOwnUnit, Parts } from "./parts.ts";
+import type { Run, Scope } from "./run.ts";
 import { described, isEmpty } from "./values.ts";
 
 export const numberOf = (big: Big): Tree => exactNumber(big.toFixed());
@@ -52,16 +53,22 @@ const OPERATORS: Record<string, (a: Big, b: Big) => Big> = {
   Modulo: (a, b) => a.mod(b),
 };
 
+/** The unit that is written in the cell, or else the currency of its row. */
+function unitOf(cell: Cell, amount: Amount): string | undefined {
+  return amount.unit || new Parts().add(cell, amount).unit;
+}
+
 /** The result stays with its row and its currency, so that a sum of such results is checked as their cells would be. */
-export function arithmetic(operator: string, left: Cell, right: Cell, run: Run): Cell {
+export function arithmetic(operator: string, left: Cell, right: Cell, { run, isOneUnit }: Scope): Cell {
   const [a, b] = [run.values.amount(left), run.values.amount(right)];
   if (!a || !b) {
     run.values.note("Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.");
     return NOTHING;
   }
-  if (/Plus|Minus/.test(operator) && a.unit && b.unit && a.unit !== b.unit && !run.isOneUnit)
+  const [x, y] = /Plus|Minus/.test(operator) && !isOneUnit ? [unitOf(left, a), unitOf(right, b)] : [];
+  if (x && y && x !== y)
     throw new ToolError(
-      `${described(left)} and ${described(right)} are in different units, ${a.unit} and ${b.unit}.`,
+      `${described(left)} and ${described(right)} are in different units, ${x} and ${y}. If they can be added after all, wrap the query in one_unit(…).`,
     );
   const isRightMoney = right.column && (!left.column || (hasOwnUnit(left) && !hasOwnUnit(right)));
   const { column, parent } = isRightMoney ? right : left;

@@ -4,6 +4,7 @@ import Big from "big.js";
 import { clip } from "../../core/text.ts";
 import { type Amount, areMixed, currencyIn } from "../table/amounts.ts";
 import { isBlank } from "../table/cells.ts";
+import type { Column } from "../table/columns.ts";
 import { isList, isScalar, type Scalar } from "../table/tree.ts";
 import { type Cell, isRecord, membersOf, pathOf } from "./cell.ts";
 
@@ -39,8 +40,20 @@ const lastName = ({ column }: Cell): string => column?.path.split(".").at(-1) ??
 export const hasOwnUnit = (cell: Cell): boolean => OWN_UNIT.test(lastName(cell));
 
 const areCurrencies = (values: string[]): boolean => values.filter(currencyIn).length * 2 > values.length;
-const wordsIn = (name: string): string[] => name.toLowerCase().match(/\p{L}+/gu) ?? [];
+const wordsIn = (name: string): string[] =>
+  name
+    .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")
+    .toLowerCase()
+    .match(/\p{L}+/gu) ?? [];
 const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
+
+/** The currency that an amount is filed under, as in {"usd": 10, "jpy": 1000}. One field that is named "all" is none. */
+function filedUnder({ key, parent }: Cell): string {
+  if (!parent) return "";
+  const currency = typeof key === "string" && currencyIn(key);
+  const keys = currency ? Array.from(membersOf(parent).take(MAX_VALUES), ([each]) => String(each)) : [];
+  return currency && keys.length > 1 && areCurrencies(keys) ? currency : filedUnder(parent);
+}
 
 class Subtotal {
   rows = 0;
@@ -87,9 +100,12 @@ export class Parts {
   /** The first amount and the last. A program seldom puts a total in its list, but then it stands there. */
   readonly #ends: [Cell, Big][] = [];
   readonly #units = new Set<string>();
+  readonly #columns = new Set<Column>();
 
-  add(cell: Cell, { decimal, unit }: Amount): void {
+  add(cell: Cell, { decimal, unit: written }: Amount): this {
     const amount = new Big(decimal);
+    const unit = written || filedUnder(cell);
+    if (cell.column) this.#columns.add(cell.column);
     this.#first = this.#first?.column ? this.#first : cell;
     this.total.add(amount);
     this.#units.add(unit);
@@ -115,14 +131,20 @@ export class Parts {
       const split = this.#splits.get(name) ?? this.#splits.set(name, new Split()).get(name);
       split?.add(String(value).trim(), amount);
     }
+    return this;
   }
 
-  /** The column that gives the currency of the amounts. "Original Currency" speaks for "Original Amount". */
+  /**
+   * The column that gives the currency of the amounts. "Original Currency" speaks for "Original Amount", and a word
+   * that the amounts' name lacks counts against a column: "Billed Amount Currency" does not speak for "Amount".
+   */
   #currencies(): { name: string; codes: Set<string> } | undefined {
     if (!this.#first || hasOwnUnit(this.#first)) return undefined;
     const own = wordsIn(lastName(this.#first));
     const nearness = (name: string): number =>
-      wordsIn(name).reduce((sum, word) => sum + (own.includes(word) ? 10 : -1), 0);
+      wordsIn(name)
+        .filter((word) => !CURRENCY.test(word) && word !== "code")
+        .reduce((sum, word) => sum + (own.includes(word) ? 1 : -2), 0);
     return [...this.#splits]
       .map(([name, { byValue }]) => ({ name, values: [...byValue.keys()] }))
       .filter(({ name, values }) => name !== UNIT && values.length > 0)
@@ -183,7 +205,7 @@ export class Parts {
   describe(figure: string, maxChars: number): string {
     const { rows, sum } = this.total;
     if (rows === 0) return `${figure} covers no rows.`;
-    const { column, key } = this.#first ?? {};
+    const { column, key } = (this.#columns.size === 1 && this.#first) || {};
     const all = column?.parent?.seen.records ?? 0;
     const told = [
       `${figure}${column && key !== undefined ? ` of ${column.name}` : ""} covers ${all > rows ? `${rows} of the ${all} rows` : counted(rows)}.`,

@@ -22,14 +22,14 @@ export interface Scope {
   /** The name under which the answer gives what is being worked out. */
   label?: string;
   isInFilter?: boolean;
+  /** Whether this part of the query says that its amounts can be added, whatever currency stands beside them. */
+  isOneUnit?: boolean;
 }
 
 export class Run {
   readonly query: string;
   readonly root: Cell;
   readonly values = new Values();
-  /** Whether the query says that its amounts can be added, whatever currency stands beside them. */
-  isOneUnit = false;
   readonly filtered = new Set<Column>();
   /** For each column that was compared with a value of the query's, whether any cell had that value. */
   readonly sought = new Map<Column, Map<Tree, boolean>>();

@@ -5,7 +5,7 @@ import { clip } from "../../core/text.ts";
 import { unescaped } from "../../text/escapes.ts";
 import { plainly } from "../../text/words.ts";
 import { type Amount, amountsIn } from "../table/amounts.ts";
-import { ANY_MARK, flagOf, isBlank, type Reading } from "../table/cells.ts";
+import { ANY_MARK, ANY_ORDER, flagOf, isBlank, type Reading } from "../table/cells.ts";
 import { type Column, narrowed } from "../table/columns.ts";
 import { compareMoments, dateOfNumber, datesIn, instantOf, type Moment } from "../table/dates.ts";
 import { entriesOf, isList, isScalar, type Scalar, type Tree } from "../table/tree.ts";
@@ -59,9 +59,17 @@ export function scalarIn(cell: Cell): Scalar {
 /** The reading of cells in one run of a query. */
 export class Values {
   /** The conventions by which a cell with two readings is read. */
-  assumed = 0;
+  #assumed = 0;
   readonly doubts = new Map<"amount" | "date", Doubt>();
   readonly notes = new Map<unknown, string>();
+
+  /** A convention holds for the whole query, so a second of the same kind cannot be followed. */
+  assume(convention: number): void {
+    const rivals = (convention & ANY_MARK ? ANY_MARK : ANY_ORDER) & ~convention;
+    if (this.#assumed & rivals)
+      throw new ToolError("A query has one decimal mark and one order of dates. Ask once for each reading.");
+    this.#assumed |= convention;
+  }
 
   /** Each subject is remarked on once. */
   note(text: string, subject: unknown = text): void {
@@ -69,7 +77,7 @@ export class Values {
   }
 
   #chosen<Value>(cell: Cell, readings: Reading<Value>[], beside?: Column): Value | undefined {
-    const said = readings.length > 1 && readings.find(({ under }) => under & this.assumed);
+    const said = readings.length > 1 && readings.find(({ under }) => under & this.#assumed);
     if (said) return said.value;
     const left = narrowed(readings, cell.column ?? beside);
     const kind = (left[0]?.under ?? 0) & ANY_MARK ? "amount" : "date";
