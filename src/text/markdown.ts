@@ -30,7 +30,7 @@ const MAX_DEPTH = 20;
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:|tel:)/i;
 const BARE_ADDRESS = /(https?:\/\/[^\s<>]*[^\s<>.,;:!?)\]'"*_~])/i;
 /** Before a number, one sign may be a plus, a minus, "times", "more than" or "number". */
-const SIGNED_NUMBER = /^\s*[-+*>#]\s*(?:[A-Z]{0,3} ?\p{Sc}|[A-Z]{3} )?\s*[.,]?\p{N}/u;
+const SIGNED_NUMBER = /^\s*(?:[-+*>#]|>=)\s*(?:[A-Z]{0,3} ?\p{Sc}|[A-Z]{3} )?\s*[.,]?\p{N}/u;
 /** A space or a long dash ends a word. So does each character of a script that puts no space around a word. */
 const WORD_BREAK = /[\s—\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}，：；！？（）]/u;
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;

@@ -25,6 +25,7 @@ describe("an identifier", () => {
     "Track 1Z999AA10123456784 for booking 4NQLHD.",
     "Pay into DE89 3704 0044 0532 0130 00.",
     "Ring (555) 123-2002, +1 555 123 2002, 555-123-2002 24 hours a day, +49 (0)30 1234567 or 01 23 45 67 89.",
+    "Ring 1-555-123-2002, 1.555.123.2002 or 030/1234567.",
     "I wrote to ada.byron@mail.example, that is a***n@mail.example.",
     "Ihr LOYAL15-Gutschein zur Bestellung W2378156—danke.",
     "Your parcel is 90317.",
@@ -57,6 +58,10 @@ describe("an identifier", () => {
   it.each([
     "order 4471",
     "#4471",
+    "order number 4471",
+    "order **4471**",
+    "**Order number:** `4471`",
+    "the number is: 4471",
     "order 44710 that",
     "parcel 44712 that",
     "ending in 4471",
@@ -65,7 +70,13 @@ describe("an identifier", () => {
     expect(unseenIdentifiers(`It is ${words}.`, SEEN)).toEqual([expect.stringContaining("4471")]);
   });
 
+  it.each(["20OFF", "save20", "FREESHIP"])("is new when it is called a code: %s", (code) => {
+    expect(unseenIdentifiers(`Use code **${code}**. The code is valid today.`, SEEN)).toEqual([code]);
+  });
+
   it.each([
+    "We are open 10AM-6PM from 12.03.27-15.03.27, and the flight on 02-JAN-2027 or 15JAN27 takes 2h15min.",
+    "That is Rs. 12499, 12499 zł, 12499 kr or Rp 1.250.000.000, for 120*60*75 cm.",
     "That is $12345.67, 12345 EUR, USD 23456, EUR49000, ¥15000, 15000円, 1 234 567 890 € or 12500 points.",
     "Between 2027-03-02 10:00 and 15.05.2027-20.05.2027, or at 2027-03-02T10:00:00Z.",
     "It takes 5-7 days, or 1000-2000 hours in 2026-2027, for 100.00-200.00.",

@@ -105,6 +105,7 @@ describe.each(Object.entries(READERS))("in %s", (_, read) => {
     "120*60*75 cm, or (2+3)*(4+5)*(6)",
     "The password is Xy*7k*Qp, on card **12**34",
     "Lamp 40.00\n+ 5.00\n- $3.50\n* 2\n> 30 kg\n# 4417",
+    ">= 5 kg",
     String.raw`Open C:\Users\_ada\*.txt or \\nas\share\ and __init__.py`,
     "[1]: 4417\n\nSee [2](3), <b>4</b> and R&amp;D",
     "007. Bond\n1) One",

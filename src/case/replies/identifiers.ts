@@ -8,9 +8,9 @@ import { unescaped } from "../../text/escapes.ts";
 const ADDRESS =
   /(?<![\w.+%-]|[\w.][*•…]{1,20})[a-z\d][\w.+%-]{0,63}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
 
-const LABEL = String.raw`[#№] ?|\b(?:[Oo]rder|[Ii]nvoice|[Tt]icket|[Rr]eference|[Cc]ode|[Nn]umber|[Nn][or]\.|I[Dd]|id|ending in)(?::| is)? `;
+const LABEL = String.raw`[#№] ?|\b(?:[Oo]rder|[Ii]nvoice|[Tt]icket|[Rr]eference|[Cc]ode|[Nn]umber|[Nn][or]\.|I[Dd]|id|ending in)(?: is)?:? `;
 const NUMBER = String.raw`(?<![\d.,])\d{1,20}(?:[.,]\d{1,20}|[ '’]\d{3}(?!\d)){0,6}`;
-const CURRENCY = String.raw`\p{Sc}|[円元원]|(?<![A-Za-z])(?:${Intl.supportedValuesOf("currency").join("|")})(?![A-Za-z])`;
+const CURRENCY = String.raw`\p{Sc}|[円元원]|(?<![A-Za-z])(?:${Intl.supportedValuesOf("currency").join("|")}|Rs\.?|Rp|kr|zł|Kč|Ft|руб)(?![A-Za-z])`;
 /**
  * A number that has a currency, a per cent sign or a fraction, or a round one before a word, as in "12500 points".
  * A code such as "1Z9USD12" or "1.2.3" is none.
@@ -25,21 +25,32 @@ const AMOUNT = new RegExp(
   "gu",
 );
 /** The same day or hour can be written in many ways. */
-const DATE_OR_TIME =
-  /(?<![\w.-])(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4})(?!\d|[-.]\d{1,3}(?![\d/.-]))(?:T[\d:.]{2,12}Z?)?|\d\d?(?::\d\d){1,2}/g;
+const DATE_OR_TIME = new RegExp(
+  [
+    String.raw`(?<![\w.-])(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4})(?!\d|[-.]\d{1,3}(?![\d/.-]))(?:T[\d:.]{2,12}Z?)?`,
+    String.raw`(?<![\w.-])(?:\d\d?\.){2}\d\d-(?:\d\d?\.){2}\d\d\b`,
+    String.raw`(?<![\w-])\d\d?-?(?:JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)-?(?:20)?\d\d(?![\w-])`,
+    String.raw`\d\d?(?::\d\d){1,2}|\b\d\d?(?:[AP]M|h\d\d?m(?:in)?)\b`,
+  ].join("|"),
+  "g",
+);
+/** Bold or code may stand between a label and its number, as in "order **4417**". */
+const MARKS = /(?<![\w*`])[*`]{1,3}|[*`]{1,3}(?![\w*`])/g;
 
-/** Digits in groups, as in a phone number. The first part is a country's code. */
+/** Digits in groups, as in a phone number. The first part is a country's code, which North America writes with no plus. */
 const GROUPS =
-  /(?<![\w+-])(\+\d{1,3}[ .-]?)?((?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?: \d{1,8}){0,8}(?:[.-]\d{1,8}){0,8})(?![\w/-])/g;
+  /(?<![\w+-])(\+\d{1,3}[ .-]?|1[ .-](?=\d{3}[ .-]\d{3}[ .-]\d{4}))?((?:\(\d{1,5}\)[ .-]?|0\d{2,4} ?\/ ?)?\d{1,12}(?: \d{1,8}){0,8}(?:[.-]\d{1,8}){0,8})(?![\w/-])/g;
 /** Fewer digits may be a range, unless a country's code comes first. */
 const GROUPED_DIGITS = 9;
 const NATIONAL_DIGITS = 6;
 
 /** A hyphen may join a code to an ordinary word, as in "LOYAL15-Gutschein". */
 const JOINED_WORD = /\b[A-Z]?[a-z]{2,}-|-[A-Z]?[a-z]{2,}\b/g;
-const WORD = new RegExp(String.raw`(?<label>${LABEL})?(?<word>[a-z\d]+(?:[-_][a-z\d]+)*)`, "gi");
+const WORD = new RegExp(String.raw`(?<label>${LABEL}){0,3}(?<word>[a-z\d]+(?:[-_][a-z\d]+)*)`, "gi");
 /** These find "HAT136", "4NQLHD", "9f3k2b", "ada_496" and a long number, but not "512GB", "30-day" or "120x60x75". */
 const CODE = /[A-Z]-?\d|\d[A-Z]{4}|\d[a-wyz]+\d+[a-wyz]|_\d{3}|\d{5}/;
+/** After the word "code", so are "20OFF", "save20" and "FREESHIP". */
+const VOUCHER = /\d|^[A-Z]+$/;
 const CODE_CHARS = 5;
 /** A shorter number is an identifier only if the word before it says so. */
 const LABELLED = /^\d{4,}$/;
@@ -66,6 +77,7 @@ function identifiersIn(reply: string): Identifier[] {
   const found: Identifier[] = [];
   const rest = reply
     .replace(ADDRESS, ";")
+    .replace(MARKS, "")
     .replace(DATE_OR_TIME, ";")
     .replace(AMOUNT, ";")
     .replace(GROUPS, (written, country: string | undefined, national: string) => {
@@ -79,7 +91,8 @@ function identifiersIn(reply: string): Identifier[] {
     });
   for (const { groups: { label = "", word = "" } = {} } of rest.replace(JOINED_WORD, ";").matchAll(WORD)) {
     const key = piecesOf(word).join("");
-    const isCode = key.length >= CODE_CHARS && CODE.test(word);
+    const isCode =
+      key.length >= CODE_CHARS && (CODE.test(word) || (/^code/i.test(label) && VOUCHER.test(word)));
     if (isCode || (label && LABELLED.test(word)))
       found.push({ written: word, key, mayEndAnother: /^ending/i.test(label) });
   }
