@@ -50,12 +50,6 @@ export function entriesOf(tree: Tree): IteratorObject<Entry> {
 export const itemsOf = (tree: Tree): IteratorObject<Tree> => entriesOf(tree).map(([, item]) => item);
 export const sizeOf = (tree: Tree): number => entriesOf(tree).reduce((count) => count + 1, 0);
 
-/** A list or an object with these entries. It is plain JSON unless one of them is large. */
-export function treeOf(asList: boolean, entries: Entry[]): Tree {
-  if (entries.some(([, value]) => value instanceof Large)) return new Large(asList, () => entries.values());
-  return (asList ? entries.map(([, value]) => value) : Object.fromEntries(entries)) as Json;
-}
-
 /** Whether an object files rows of one kind under their ids, rather than being one record. */
 export function isMap(tree: Tree): boolean {
   if (isScalar(tree) || isList(tree)) return false;
