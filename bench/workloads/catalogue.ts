@@ -21,7 +21,7 @@ async function firstRequestTokens(desk: PuppetDesk, tools: Tool[]): Promise<numb
   await desk.deploy({ tools });
   desk.script("Hello.");
   await (await desk.openCase()).says("Hello.");
-  return desk.simulator.calls.at(-1)?.promptTokens as number;
+  return desk.simulator.calls.findLast(({ kind }) => kind === "turn")?.promptTokens as number;
 }
 
 /** A large catalogue, deferred: what the first request saves, and whether the model can still find its tool. */

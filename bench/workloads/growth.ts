@@ -1,4 +1,4 @@
-import type { Bill } from "../bill.ts";
+import { type Bill, withoutChecks } from "../bill.ts";
 import type { Story } from "../case/story.ts";
 import { checkAgainst, contest, HEAD, peakOf, rowOf } from "../contest.ts";
 import { type CaseboardRun, runCaseboard, withDesk } from "../runtimes/caseboard.ts";
@@ -9,7 +9,7 @@ import { TUNED_ON } from "./papers.ts";
 
 const STORY: Story = { papers: TUNED_ON, eventful: false, needsWhole: true };
 const SMALL_RESULTS: Story = { ...STORY, papers: { ...TUNED_ON, chars: 4_500 } };
-/** The runs that check the benchmark against arithmetic, which assumes no pointers and long summaries. */
+/** The runs that check the benchmark against arithmetic, which assumes no pointers or checks, and long summaries. */
 const ARITHMETIC = { story: { ...STORY, summaryTokens: 8_000 }, inline: true };
 const MAX_CALLS = 62;
 const TOLERANCE = 0.05;
@@ -41,10 +41,6 @@ const RUNS = {
   },
 } satisfies Record<string, Partial<CaseboardRun>>;
 
-function withoutChecks(bill: Bill): Bill {
-  return { ...bill, calls: bill.calls - bill.checks.calls, dollars: bill.dollars - bill.checks.dollars };
-}
-
 /** Sixty steps of 6,000 tokens, and the model needs all of each result. */
 export async function growth(sheet: Sheet, options: Options): Promise<void> {
   const bills = {} as Record<keyof typeof RUNS, Bill>;
@@ -55,8 +51,8 @@ export async function growth(sheet: Sheet, options: Options): Promise<void> {
     }
   });
   const { warm, cold, ...others } = bills;
-  const unmanaged = bills["inline, management off"];
-  const compacted = bills["inline, only compaction at 150k, by the API"];
+  const unmanaged = withoutChecks(bills["inline, management off"]);
+  const compacted = withoutChecks(bills["inline, only compaction at 150k, by the API"]);
   const baseline = await runSetting(BASELINE, STORY);
   sheet.bill("baseline, warm", baseline.warm);
   sheet.bill("baseline, cold", baseline.cold);
