@@ -33,8 +33,8 @@ export function wantsHourCache(state: CaseState, now: number, windowTokens: numb
 
 /**
  * Whether to cache the tools and instructions, which all cases share, for an hour. The desk's last pause stands for its
- * next. Reading costs the same either way, so a busy desk pays nothing for this, and nor does one that sleeps for hours.
+ * next, so a busy desk, whose five-minute cache never lapses, pays nothing for this. Nor does one that sleeps for hours.
  */
 export function wantsSharedHourCache(deskSpentAt: number | undefined, now: number): boolean {
-  return deskSpentAt !== undefined && now - deskSpentAt < HOUR_MS;
+  return deskSpentAt !== undefined && now - deskSpentAt >= CACHE_TTL_MS && now - deskSpentAt < HOUR_MS;
 }

@@ -206,6 +206,8 @@ export interface MessageCreated {
   sources?: Source[];
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
+  /** A person wrote it before the customer's last message and it arrived after, so it does not answer that. */
+  isLate?: true;
   /** Why the runtime sent it, if the model did not. It goes out although the agent no longer has the case. */
   purpose?: "handoff" | "cancellation" | "delay";
 }

@@ -298,8 +298,10 @@ describe("a customer who answers our reply to a first mail", () => {
       { reason: expect.stringContaining("mallory@evil.example") },
     ]);
     expect(redirected).toEqual([]);
+    desk.script("It is changed.");
     await ada.decide("p1", "approve");
-    await expect.poll(() => redirected).toHaveLength(1);
+    await ada.settled();
+    expect(redirected).toHaveLength(1);
   });
 
   it("needs nobody's approval if that mail was her own", async () => {
@@ -415,6 +417,9 @@ describe("automatic mail", () => {
     await post.delivers("Thank you for your mail.");
     for (const sent of [1, 2, 3, 4]) {
       await replies(sent);
+      // A send that the clock overtook would count as lost.
+      const { id } = await onlyCase();
+      await expect.poll(() => desk.sql(id, "SELECT name FROM jobs WHERE name LIKE 'outbox%'")).toEqual([]);
       await desk.advance(3_700_000);
       await post.delivers("Thank you for your mail.", { headers: post.answering() });
     }

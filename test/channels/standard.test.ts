@@ -108,7 +108,7 @@ describe("a signed message", () => {
     [
       "a list that counts past Roman numerals",
       event('"conversationId":1,"html":"<ol type=I start=10000><li>Lamp"'),
-      "* Lamp",
+      "10000. Lamp",
     ],
     ["text that looks like HTML", event('"conversationId":1,"text":"a <b> c &amp; d"'), "a <b> c &amp; d"],
     [
@@ -116,7 +116,7 @@ describe("a signed message", () => {
       event(
         '"conversationId":1,"text":null,"html":"<style>p{}</style><p>Tom &amp; Ada</p><table><tr><td>4417</td><td>2</td></table>"',
       ),
-      "Tom & Ada\n\n4417\n\n2",
+      "Tom & Ada\n\n| 4417 | 2 |",
     ],
     [
       "only an attachment",

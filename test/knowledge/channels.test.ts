@@ -19,7 +19,8 @@ beforeEach(async () => {
     { email: post.options() },
   ];
   await desk.deploy({ knowledge: true, channels });
-  await desk.ok("PUT", "/v1/articles/returns", { ...SOURCE, body: "You have 30 days." });
+  const { id, ...article } = SOURCE;
+  await desk.ok("PUT", `/v1/articles/${id}`, { ...article, body: "You have 30 days." });
   desk.script(call("read_articles", { ids: ["returns"] }), { text: "Yes, for 30 days.", cites: ["returns"] });
 });
 

@@ -47,9 +47,9 @@ describe("no row passes 2 MB", () => {
     expect(await largestRowBytes(ada.id)).toBeLessThan(ROW_BYTES);
   });
 
-  it("with a reply of 3 MB", async () => {
+  it("with a reply of 2.5 MB", async () => {
     // No model's max_tokens allows one, so it is put into the stream behind the simulator's back.
-    const text = megabytes(3);
+    const text = megabytes(2.5);
     const simulate = desk.simulator.fetch.bind(desk.simulator);
     const spy = vi.spyOn(desk.simulator, "fetch").mockImplementation(async (request) => {
       const response = await simulate(request);

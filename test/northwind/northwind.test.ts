@@ -120,7 +120,7 @@ describe("a customer", () => {
       { name: "issue_refund", input: { order_id, amount_cents: 100 } },
     ];
     mallory.script({ calls }, "That is not your order.");
-    await mallory.says(`Refund ${order_id}.`);
+    await mallory.says(`It is about ${order_id}.`);
     const answers = await mallory.events("tool.answered");
     expect(answers.map(({ outcome }) => outcome)).toEqual(calls.map(() => "refused"));
     expect([...(await ledgerOf("grace")), ...(await ledgerOf("mallory"))]).toEqual([]);
@@ -224,7 +224,7 @@ describe("a customer", () => {
       ["Where is order 99?", "cannot find order 99"],
       [`Check the address on order ${older}`, "does not match"],
       [`Something in ${older} is broken`, "no line"],
-      ["What is your refund policy?", "We refund damaged goods"],
+      ["What is your refund policy?", "We refund the card that paid"],
       ["I don't want a refund for 4417", "will not start a refund"],
       ["Have you refunded order 4417?", "nothing has been refunded"],
       ["Refund the oak shelf in order 4417", "Which amount"],

@@ -140,6 +140,18 @@ describe("a reply that did not reach the helpdesk", () => {
   });
 });
 
+it("still owes a question when a person's reply, written before it, arrives after it", async () => {
+  await shopWith();
+  desk.script(call("hand_off", { reason: "Unsure." }));
+  const ada = await caseOf(chatwoot.customerWrites("Hello"));
+  await ada.settled();
+  await chatwoot.customerWrites("And where is my parcel?");
+  await chatwoot.personWrites("Hello, I am Sam.", {
+    created_at: new Date(Date.now() - 60_000).toISOString(),
+  });
+  expect(await owed(ada)).toEqual(["message"]);
+});
+
 it("still owes a question whose draft was discarded, though the agent says nothing about an update", async () => {
   await shopWith({}, { mode: "draft" });
   const ada = await adaAsks("No.", silence);

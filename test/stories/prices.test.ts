@@ -115,6 +115,10 @@ describe("the instructions that all cases share", () => {
     ]);
   });
 
+  it("are not kept for an hour on a busy desk", async () => {
+    expect((await casesAfter(1, 2, 2)).map(({ wroteHour }) => wroteHour)).toEqual([false, false, false]);
+  });
+
   it("are not kept for an hour on a desk where nobody comes within one", async () => {
     expect(await casesAfter(1, 90, 90)).toEqual(times(3, () => ({ wroteHour: false, read: false })));
   });

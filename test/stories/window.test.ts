@@ -147,10 +147,13 @@ describe("large results", () => {
       call("get_order"),
       "Read.",
       together(call("read_result", { ref: "r9" }), call("read_result", { ref: `../${ada.id}/r1` })),
-      echo,
+      (prompt) =>
+        echo(prompt)
+          .match(/has no ref/g)
+          .join(),
     );
     await ada.says("Go.");
-    expect((await (await desk.openCase()).says("Go.")).reply).toMatch(/has no ref.*\n.*has no ref/);
+    expect((await (await desk.openCase()).says("Go.")).reply).toBe("has no ref,has no ref");
   });
 
   it("shows a pasted log as its ends and a ref, and keeps all of it", async () => {

@@ -420,10 +420,10 @@ describe("takeover", () => {
     sending.open();
     await expect.poll(ada.writes.bind(ada)).toMatchObject([{ input: { order_id: "2" }, outcome: "done" }]);
     expect(await ada.approvals()).toEqual([]);
-    await ada.resume();
-    expect((await ada.view()).status).toBe("waiting");
+    // The refund went through after Sam wrote, so the customer is still owed word of it.
     desk.script(echo);
-    expect((await ada.says("So?")).reply).toMatch(/^Not done yet.*\nRefunded\.\nCancelled/);
+    await ada.resume();
+    expect((await ada.settled()).reply).toMatch(/^Not done yet.*\nRefunded\.\nCancelled/);
   });
 
   it("closes an idle case, and reopens it when the customer writes", async () => {

@@ -120,6 +120,7 @@ describe("a security code", () => {
     ["4111111111111111, the 3 digits on the back are 123.", `${VISA}, the 3 digits on the back are ${CODE}.`],
     ["4111111111111111 and 123 is the cvc", `${VISA} and ${CODE} is the cvc`],
     ["Karte 4111111111111111, Prüfnummer 123", `Karte ${VISA}, Prüfnummer ${CODE}`],
+    ["London SW19 4111 1111 1111 1111", `London SW19 ${VISA}`],
     ["oh and the cvv2 is 123", `oh and the cvv2 is ${CODE}`],
   ])("is masked in %j", (text, masked) => {
     expect(maskCards(text)).toBe(masked);
@@ -139,9 +140,9 @@ describe("any other number", () => {
     "9400 4111 1111 1111 1111 00",
     inFours(`${checked("420123459400111")}89922319742849`),
     "My card was charged, but 9400 4111 1111 1111 1111 00 has not moved",
-    "Not to my card but to DE89 4111 1111 1111 1111 00",
-    "ES91 2100 4111 1111 1111 1111",
-    "DE89 4111 1111 1111 1111 00",
+    "Not to my card but to DE95 4111 1111 1111 1111 00",
+    "ES14 2100 4111 1111 1111 1111",
+    "DE95 4111 1111 1111 1111 00",
     "0.4111111111111111",
     "4111.111111111111",
     "41111111-1111-1111-8111-111111111111",

@@ -188,7 +188,7 @@ export const ruleRoutes = [
     access: "supervisor",
     summary: "Confirm a rule's proposed guard, or edit the rule",
     description:
-      "New `text` puts the rule in plain words again, unless `guard` comes with it. Null removes `tellCustomer`, `guard`, `until` or `expiresAt`. With `version`, a rule that has changed since is a 409.",
+      "New `text` puts a rule that has a guard in plain words again, unless `guard` comes with it. Null removes `tellCustomer`, `guard`, `until` or `expiresAt`. With `version`, a rule that has changed since is a 409.",
     body: z.strictObject({
       confirm: optional(z.boolean()),
       text: optional(text),

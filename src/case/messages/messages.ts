@@ -62,6 +62,7 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
 
   const ref = nextMessageRef(state);
   const created: MessageCreated = { type: "message.created", ref, author, name, text, fromChannel };
+  if (author === "staff" && (message.writtenAt ?? Infinity) < state.helpdesk.writtenAt) created.isLate = true;
   if (quote) created.quote = quote;
   if (message.sender) created.sender = message.sender;
   if (message.idempotencyKey) created.idempotencyKey = message.idempotencyKey;

@@ -81,13 +81,17 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
   }
 }
 
-function leftAfterReply({ owed, mode }: CaseState, { author, purpose }: EventOf<"message.created">): Debt[] {
+function leftAfterReply(
+  { owed, mode }: CaseState,
+  { author, purpose, isLate }: EventOf<"message.created">,
+): Debt[] {
   // What the runtime says by itself, such as that a colleague will answer, is not an answer.
   if (purpose) return owed;
   // A draft may be sent long after it was written, and says nothing of what has come up since.
   if (author === "agent" && mode === "draft") return owed.filter(({ stage }) => stage !== "drafted");
   const unread = owed.filter(({ stage }) => stage === "unread");
   if (author === "agent") return unread;
+  if (isLate) return owed.filter(({ kind }) => kind === "message");
   // A person has read the whole case. In a draft case the agent still gets its turn on any news.
   return mode === "draft" ? unread.filter(({ kind }) => kind !== "message") : [];
 }

@@ -45,8 +45,10 @@ const NEXT_GROUP = new RegExp(`(${GAP}?)(\\d+)`, "y");
 const GROUP_BEFORE = new RegExp(`(?<=(\\d{1,5})(${GAP}))`, "y");
 /** So far into a long number that it is a list or a code, unless a card has just ended there. */
 const DEEP_IN_RUN = /(?<=(?:\d{4,6}[ .-]){4})\d{4,6}[ .-]/y;
-/** The digits that follow are those of a bank account or of a phone number. */
-const OTHER_NUMBER_BEGUN = /(?<=\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){0,3} )|(?<=\+)(?=(?: ?\d){13,15}(?! ?\d))/y;
+/** The digits that follow are those of a phone number. */
+const PHONE_BEGUN = /(?<=\+)(?=(?: ?\d){13,15}(?! ?\d))/y;
+/** The start of what may be an IBAN, and the rest of it. A postcode can look the same, so its check digits decide. */
+const IBAN_BEGUN = /(?<=\b([A-Z]{2}\d\d(?: [A-Z\d]{4}){0,3}) )\d{4}(?: [A-Z\d]{1,4}){1,7}/y;
 const EXPIRY_OR_CODE = /[\s,;|(]{0,5}(exp|valid|cvv|cvc|(0[1-9]|1[0-2]) ?\/ ?(20)?[2-4]\d(?![\d/]))/iy;
 /** The spacing that is printed on cards. */
 const PRINTED = /^(4,4,4,[1-4]|4,4,4,4,[1-3]|4,6,[45]|4,4,5)$/;
@@ -65,6 +67,16 @@ function passesLuhn(digits: string): boolean {
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
   return pattern.exec(text);
+}
+
+function isInIban(text: string, index: number): boolean {
+  const [rest = "", start = ""] = matchAt(IBAN_BEGUN, text, index) ?? [];
+  const [head = "", ...groups] = `${start} ${rest}`.split(" ");
+  // Other words or numbers may follow it, so it may end after any group.
+  return groups.some((_, last) => {
+    const characters = [...groups.slice(0, last + 1).join(""), ...head];
+    return last >= 3 && BigInt(characters.map((each) => Number.parseInt(each, 36)).join("")) % 97n === 1n;
+  });
 }
 
 export function cardsIn(text: string): Card[] {
@@ -112,7 +124,11 @@ function cardAt(text: string, start: number, previous: Neighbour): Card | undefi
     const rest = groupsFrom(text, end, 15);
     // Digits that end in a card's own spacing may be an order's number and then a card.
     const startsNumber = isBreak(previous, groups) || (PRINTED.test(shapeOf(groups)) && rest.length === 0);
-    const standsAlone = startsNumber && endsNumber(rest, groups) && !matchAt(OTHER_NUMBER_BEGUN, text, start);
+    const standsAlone =
+      startsNumber &&
+      endsNumber(rest, groups) &&
+      !matchAt(PHONE_BEGUN, text, start) &&
+      !isInIban(text, start);
     if (standsAlone || matchAt(EXPIRY_OR_CODE, text, end)) return { start, end, digits };
   }
 }

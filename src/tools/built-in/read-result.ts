@@ -10,7 +10,7 @@ const MAX_SAME_READS = 3;
 export const readResultTool = defineBuiltIn({
   name: "read_result",
   description:
-    "Read what a ref holds: the lines or rows that match a search, a cursor's page, the whole, or a JMESPath query. A query filters, counts and adds exactly, whatever the spelling of amounts and dates: sum([?day >= '2026-05-01'].\"Net Amount\"), group_by(@, &type).*.length(@)",
+    "Read what a ref holds: the lines or rows that match a search, a cursor's page, the whole, or a JMESPath query, which can count, group_by and add amounts in any spelling: sum([?day >= '2026-05-01'].\"Net Amount\")",
   input: z.object({
     ref: z.string(),
     cursor: z.string().optional(),
