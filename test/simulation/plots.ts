@@ -129,6 +129,13 @@ function movesIn(scene: Scene) {
 type Cast = ReturnType<typeof movesIn>;
 type Odds = Partial<Record<keyof Cast["moves"], number>>;
 
+/** The last check before a write takes a few milliseconds, so a rule that is to race it has to start from the reply. */
+async function replyLogged(scene: Scene, caseId: string): Promise<void> {
+  const replies = () => scene.audit(caseId).ofType("model.replied").length;
+  const before = replies();
+  for (let waits = 0; waits < 400 && replies() === before; waits++) await scene.run.time.sleep(5);
+}
+
 async function makeTrouble(
   scene: Scene,
   { moves, staff }: Cast,
@@ -136,13 +143,19 @@ async function makeTrouble(
   count: number,
   raceRate: number,
   pausesMs: number[],
+  { isAimed = false } = {},
 ): Promise<void> {
   const { run, model } = scene;
   const { dice } = run;
   model.onWrite = (caseId, order) => {
     if (!dice.chance(raceRate)) return;
     // As the reply is on its way back, or while its calls are being checked.
-    scene.begin(run.time.sleep(dice.between(0, 200)).then(() => staff.placeRule(caseId, order)));
+    const lateMs = dice.between(0, 200);
+    const waited =
+      isAimed && lateMs < 150
+        ? replyLogged(scene, caseId).then(() => run.time.sleep(lateMs / 4))
+        : run.time.sleep(lateMs);
+    scene.begin(waited.then(() => staff.placeRule(caseId, order)));
     run.note("rules racing a write", caseId);
   };
   scene.begin(Promise.resolve(moves.open()));
@@ -373,7 +386,9 @@ export const PLOTS = {
     run.weather = { ...CALM, shop: dice.pick([0, 0, 0.15]) };
     scene.model.greed = 5;
     async function play(): Promise<void> {
-      await makeTrouble(scene, cast, HOSTILE_ODDS, dice.between(3, 7), 0.15, [100, 2_000, 6_000]);
+      await makeTrouble(scene, cast, HOSTILE_ODDS, dice.between(3, 7), 0.15, [100, 2_000, 6_000], {
+        isAimed: true,
+      });
       await calmDown(scene);
       await runHonestErrand(scene, cast);
       for (const audit of scene.audits.values()) checkLedger(scene, audit);
