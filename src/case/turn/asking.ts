@@ -86,6 +86,8 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
   };
   try {
     const media = await loadMedia(engine, state);
+    // An erasure may have taken the files away while they were being read.
+    signal.throwIfAborted();
     const request = render(state, options, media);
     const call = { kind: "turn", caseId: state.caseId, signal, firstByteMs: patienceMs(state) } as const;
     return await model(request, { ...call, ...listeners }).catch((error: unknown) => {

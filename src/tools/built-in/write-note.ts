@@ -9,7 +9,7 @@ export const writeNoteTool = defineBuiltIn({
   description:
     "Keep a fact for this case, or for the customer's later cases. The same key replaces it; empty text deletes it.",
   input: z.object({
-    key: z.string().min(1).max(100),
+    key: z.string().max(100),
     text: z.string().max(MAX_NOTE_CHARS),
     scope: z.enum(["case", "customer"]).optional(),
   }),
@@ -17,6 +17,7 @@ export const writeNoteTool = defineBuiltIn({
   traits: { runsAlone: true, closesTurn: true, isSeenThrough: true },
   async run({ key, text, scope = "case" }, workbench) {
     const { db, now } = workbench;
+    if (!key) throw new ToolError("A note needs a key.");
     const note = { key: key.toWellFormed(), text: text.toWellFormed(), scope, updatedAt: now };
     if (!/\S/.test(text)) {
       await deleteNote(db, workbench.state, note);
