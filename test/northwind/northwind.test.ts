@@ -40,6 +40,7 @@ describe("the driving case", () => {
     expect(eventsOf(events, "reply.proposed").at(-3).text).toContain("I have refunded $89.00");
     expect(replies.at(-2)).toContain("no money has moved");
     expect(replies.at(-1)).toContain("refunded $89.00");
+    expect(replies.filter((reply) => /[{}]|":|","/.test(reply))).toEqual([]);
   });
 
   it("goes the same way with an explicit guard, and asks no model for one", async () => {
