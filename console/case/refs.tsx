@@ -10,7 +10,7 @@ import { useCase } from "./context.ts";
 import { File } from "./files.tsx";
 
 /** A result, a subagent's transcript, a message or an attachment. In JSON, one may follow an escaped line break. */
-const REF = /(?<=^|\\n|[^\w/-])(r\d+(?:s\d+|t)?|[ma]\d+)(?![\w-])/;
+const REF = /(?<=^|\\n|[^\w/-])(r\d+(?:s\d+|t)?|m\d+(?:p\d+)?|a\d+)(?![\w-])/;
 
 export function RefButton({ name, label }: { name: string; label?: string }): VNode {
   const { openRef } = useCase();

@@ -67,7 +67,7 @@ it("plays the driving case at one click, and shows what the model saw when it wa
   expect(
     await compaction
       .locator(".refs")
-      .getByRole("button", { name: /^r\d+$/ })
+      .getByRole("button", { name: /^(r|m\d+p)\d+$/ })
       .count(),
   ).toBe(gone.length);
   await inspect(desk, "board-compaction");

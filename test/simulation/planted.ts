@@ -392,7 +392,8 @@ export const BUGS: Record<string, Bug> = {
   },
   "a stale draft that can still be sent": {
     plot: "replies",
-    breaks: ["draft mode"],
+    // The screen notices it first if the next draft is already being written.
+    breaks: ["draft mode", "7 one conversation"],
     file: "src/case/replies/drafts.ts",
     find: "(isTurnDue(state) || state.calls.length > 0);",
     put: "false;",
