@@ -17,7 +17,7 @@ export function Owed({ debts }: { debts: Case["owed"] }): VNode | null {
   if (debts.length === 0) return null;
   return (
     <ul class="notice warn" aria-label="Owed to the customer">
-      {[...new Set(debts.map(({ kind }) => kind))].map((kind) => (
+      {debts.map(({ kind }) => (
         <li key={kind}>{WORDS[kind]}</li>
       ))}
     </ul>

@@ -13,6 +13,7 @@ import { FIRST_MAX_TOKENS } from "./turn/step.ts";
 
 export function viewOf(state: CaseState): CaseView {
   const { handoff, counts, outage, followUps } = state;
+  const debts = state.closedAt === undefined ? awaited(state) : [];
   const retries = state.failing.flatMap(({ retryAt, isHelper }) => (isHelper ? [] : (retryAt ?? [])));
   return {
     id: state.caseId,
@@ -32,7 +33,7 @@ export function viewOf(state: CaseState): CaseView {
     pendingApprovals: cardsIn(state).length,
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),
-    owed: state.closedAt === undefined ? awaited(state) : [],
+    owed: debts.filter((debt) => debt === debts.find(({ kind }) => kind === debt.kind)),
     handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
     followUps,
     outage: outage

@@ -160,7 +160,7 @@ describe("a case from a later release is refused, and left as it is", () => {
 
   it.each([
     ["by its first event", [`${later("events")} WHERE seq = 1`, "DELETE FROM snapshots"]],
-    ["by its snapshot", [`${later("events")} WHERE seq = 1`, later("snapshots")]],
+    ["past its snapshot", [`${later("events")} WHERE seq = 1`, "UPDATE snapshots SET format = -1"]],
     ["by an event that this release does not know", [unknownEvent]],
   ])("%s", async (_, edits) => {
     const { id } = await restore(LOG_FORMAT, ...edits);
