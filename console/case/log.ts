@@ -21,6 +21,9 @@ import type {
 import { remarkOn } from "./remarks.ts";
 import { decisionWords, type EventOf } from "./words.ts";
 
+/** Where a prefetched read enters the window if it failed, or repeats one that is there already. */
+const NEVER_SHOWN = 0;
+
 /**
  * A case's history as the screens draw it. It changes in place, since a case can be long. What is true of the case
  * now is the runtime's to work out, and comes on the stream as `case`.
@@ -98,7 +101,7 @@ export class CaseLog {
           this.#call({
             kind: "call",
             seq,
-            enteredSeq: toolUseId ? seq : undefined,
+            enteredSeq: toolUseId ? seq : NEVER_SHOWN,
             ref,
             tool,
             input,
@@ -213,7 +216,7 @@ export class CaseLog {
     this.refs.add(answer.ref);
     if (answer.transcript) this.refs.add(`${answer.ref}t`);
     // An approved call has no place of its own in the window: its result comes as a notice.
-    if (call.enteredSeq !== call.seq) {
+    if (call.enteredSeq !== call.seq && call.enteredSeq !== NEVER_SHOWN) {
       call.enteredSeq = undefined;
       this.#unread.push(call);
     }
