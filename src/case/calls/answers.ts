@@ -49,13 +49,13 @@ export function isOpen(state: CaseState, call: Call): boolean {
 /** A takeover may have answered the call while it ran, and a second result would break the history. */
 export function finish({ journal }: Engine, call: Call, answered: Answer, also: CaseEvent[] = []): void {
   if (!isOpen(journal.state, call)) return;
-  const isUndone = call.approved && (answered.outcome === "failed" || answered.outcome === "refused");
-  const alert = `An approved call was not carried out: ${inWords(labelOf(call))}. ${clip(textOf(answered.content), 500)}`;
-  journal.commit([
-    ...answerWith(call, answered),
-    ...also,
-    ...(isUndone ? alertStaff(journal.state, alert) : []),
-  ]);
+  journal.commit([...answerWith(call, answered), ...also, ...alertIfUndone(journal.state, call, answered)]);
+}
+
+function alertIfUndone(state: CaseState, call: Call, { outcome, content }: Answer): CaseEvent[] {
+  if (!call.approved || (outcome !== "failed" && outcome !== "refused")) return [];
+  const why = clip(textOf(content), 500);
+  return alertStaff(state, `An approved call was not carried out: ${inWords(labelOf(call))}. ${why}`);
 }
 
 /** Ends those of the calls that have not started. A write that was sent runs to its end. */

@@ -153,10 +153,8 @@ function isInWindow({ platform, journal }: Engine, call: Call, { content, blob }
     .filter((entry) => entry.kind === "result")
     .findLast((entry) => entry.label === label);
   if (!shown || canonical(shown.parts).replaceAll(shown.ref, call.ref) !== canonical(content)) return false;
+  if (!blob) return true;
   // Two pointers can look alike, and differ in a row that neither shows.
   const earlier = journal.log.find(shown.ref);
-  return (
-    !blob ||
-    (earlier?.type === "tool.answered" && blob.etag !== undefined && earlier.blob?.etag === blob.etag)
-  );
+  return earlier?.type === "tool.answered" && blob.etag !== undefined && earlier.blob?.etag === blob.etag;
 }
