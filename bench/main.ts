@@ -11,7 +11,7 @@ import { markdownTable, type Options, Sheet } from "./sheet.ts";
 const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--earlier DIR] [--update]
        npm run bench:guard -- [--data DIR] [--update]
   --only      growth, lookup, recorded, wait, day, catalogue, knowledge, start,
-              library, overhead, load or subagents
+              library, features, overhead, load or subagents
   --no-peers  Compares with the peers' committed figures, and installs nothing
   --data      The folder that holds support-trajectories, tool-schemas and help-centre
   --earlier   An earlier checkout with its packages installed, whose start is measured in the same run
@@ -34,6 +34,7 @@ const WORKLOADS: Record<string, Workload> = {
   knowledge: { data: "help-centre" },
   start: {},
   library: { timed: true, data: "help-centre" },
+  features: { timed: true },
   overhead: { timed: true },
   load: { timed: true },
   subagents: { timed: true },

@@ -13,10 +13,11 @@ const KEY = "a-service-key-for-the-benchmark-and-nothing-else";
 export async function withDeployment<Result>(
   fetchModel: Fetch,
   work: (desk: Desk, miniflare: Miniflare) => Promise<Result>,
+  { entry = "runtimes/caseboard-worker.ts", vars = {} } = {},
 ): Promise<Result> {
   const served = await serveFetch(fetchModel);
-  const { miniflare, url } = await startWorker("runtimes/caseboard-worker.ts", {
-    bindings: { CASEBOARD_KEY: KEY, ANTHROPIC_API_KEY: "simulated", ANTHROPIC_BASE_URL: served.url },
+  const { miniflare, url } = await startWorker(entry, {
+    bindings: { CASEBOARD_KEY: KEY, ANTHROPIC_API_KEY: "simulated", ANTHROPIC_BASE_URL: served.url, ...vars },
     durableObjects: { CASES: { className: "SupportCase", useSQLite: true } },
     d1Databases: ["DB"],
     r2Buckets: ["BLOBS"],

@@ -25,6 +25,8 @@ export async function startWorker(entry: string, options: object): Promise<Runni
     convertV4MiniflareOptions({
       cf: false,
       logRequests: false,
+      // Opens the path at which a mail can be posted.
+      unsafeTriggerHandlers: true,
       handleStructuredLogs({ level, message }) {
         if (level === "error") console.error(message);
       },
