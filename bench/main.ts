@@ -8,13 +8,13 @@ import { svgChart, textChart } from "./chart.ts";
 import { commit, readCommitted, regressions } from "./figures.ts";
 import { markdownTable, type Options, Sheet } from "./sheet.ts";
 
-const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--earlier DIR] [--update]
-       npm run bench:guard -- [--data DIR] [--update]
+const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data DIR] [--earlier DIR] [--guard] [--update]
   --only      growth, lookup, recorded, wait, day, catalogue, knowledge, start,
               library, features, overhead, load or subagents
   --no-peers  Compares with the peers' committed figures, and installs nothing
   --data      The folder that holds support-trajectories, tool-schemas and help-centre
   --earlier   An earlier checkout with its packages installed, whose start is measured in the same run
+  --guard     Runs no peer and times nothing, and fails if a figure has moved
   --update    Writes bench/figures.json and, after a run with the peers, docs/window-by-step.svg`;
 
 interface Workload {
@@ -145,7 +145,7 @@ async function main({
     const problems = repeatable.flatMap((sheet) => regressions(committed, sheet));
     if (problems.length === 0) return;
     console.error(
-      `\n${problems.join("\n")}\nIf that is intended, run npm run bench:guard -- --update, and correct docs/benchmarks.md.`,
+      `\n${problems.join("\n")}\nIf that is intended, run npm run check -- costs --update, and correct docs/benchmarks.md.`,
     );
     process.exitCode = 1;
   }

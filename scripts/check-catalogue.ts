@@ -25,9 +25,7 @@ const source = [folder ?? "", join(folder ?? "", "tool-schemas")].find((each) =>
   ["catalogue.json", "queries.jsonl"].every((file) => existsSync(join(each, file))),
 );
 if (!folder || !source) {
-  console.error(
-    "Usage: npm run test:catalogue -- DIR [--misses]\nDIR holds catalogue.json and queries.jsonl.",
-  );
+  console.error("Usage: check-catalogue.ts DIR [--misses]\nDIR holds catalogue.json and queries.jsonl.");
   process.exit(2);
 }
 

@@ -93,9 +93,7 @@ const file = ["support-trajectories/conversations.jsonl", "conversations.jsonl"]
   .map((name) => join(folder ?? "", name))
   .find(existsSync);
 if (!folder || !file) {
-  console.error(
-    "Usage: npm run test:counting -- DIR, where DIR holds support-trajectories/conversations.jsonl",
-  );
+  console.error("Usage: check-counting.ts DIR, where DIR holds support-trajectories/conversations.jsonl");
   process.exit(2);
 }
 

@@ -62,7 +62,7 @@ const EXPORTS: Record<string, Figures> = {
 
 const [folder] = process.argv.slice(2);
 if (!folder) {
-  console.error("Usage: npm run test:exports -- DIR");
+  console.error("Usage: check-exports.ts DIR");
   process.exit(2);
 }
 

@@ -1,5 +1,5 @@
 // Measures the check of identifiers on recorded support conversations: how many real replies it stops, and whether it
-// stops each one once a digit of an identifier is changed. Usage: npm run test:identifiers -- DIR
+// stops each one once a digit of an identifier is changed.
 
 import { unseenIdentifiers } from "../src/case/replies/identifiers.ts";
 import { readRecordings } from "./replay/recordings.ts";
@@ -23,7 +23,7 @@ function withOneDigitChanged(id: string): string[] {
 
 const [folder] = process.argv.slice(2);
 if (!folder) {
-  console.error("Usage: npm run test:identifiers -- DIR, where DIR is the support-trajectories folder.");
+  console.error("Usage: check-identifiers.ts DIR, where DIR is the support-trajectories folder.");
   process.exit(1);
 }
 

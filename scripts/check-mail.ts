@@ -1,5 +1,4 @@
 // Sends real mail clients' replies through `wrangler dev`, to the Northwind example with its scripted model.
-// Usage: npm run test:mail -- DIR
 // In each .eml file the new words are "Hello", and most quote "Hi". In each .html file they are
 // "Hi. I am fine. Thanks, Alex", above a quoted "Hello! How are you? Thanks, Sasha."
 import assert from "node:assert/strict";
@@ -29,7 +28,7 @@ interface Stored {
 }
 
 const [folder] = process.argv.slice(2);
-if (!folder) throw new Error("Usage: npm run test:mail -- DIR");
+if (!folder) throw new Error("Usage: check-mail.ts DIR");
 const names = (await readdir(folder)).filter((name) => /\.(eml|html)$/.test(name)).sort();
 assert(names.length > 0, `There is no mail in ${folder}.`);
 

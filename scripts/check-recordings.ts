@@ -1,5 +1,5 @@
 // Holds the simulator, and the runtime's client, against recorded exchanges with the real Messages API.
-// Usage: npm run test:recordings -- DIR   (DIR holds exchanges/*.json and token-counts.jsonl)
+// It is given a folder that holds exchanges/*.json and token-counts.jsonl.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { printNotes, printTallies } from "./recordings/verdicts.ts";
 
 const folder = process.argv[2];
 if (!folder) {
-  console.error("Usage: npm run test:recordings -- DIR");
+  console.error("Usage: check-recordings.ts DIR");
   process.exit(2);
 }
 const exchanges: Exchange[] = readdirSync(join(folder, "exchanges"))

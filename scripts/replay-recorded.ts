@@ -1,5 +1,5 @@
 // Replays recorded support conversations through the running Worker: once at the default window settings,
-// and once at thresholds low enough to clear and compact. Usage: npm run test:recorded -- DIR
+// and once at thresholds low enough to clear and compact.
 
 import { messageOf } from "../src/core/text.ts";
 import type { AgentDefinition } from "../src/define/agent.ts";
@@ -124,7 +124,7 @@ async function replayAll(agents: Recordings[]): Promise<void> {
 try {
   const [folder] = process.argv.slice(2);
   if (!folder)
-    throw new Error("Usage: npm run test:recorded -- DIR, where DIR is the support-trajectories folder.");
+    throw new Error("Usage: replay-recorded.ts DIR, where DIR is the support-trajectories folder.");
   const agents = readRecordings(folder);
   const repeatable = new Set(agents.flatMap((recordings) => [...repeatedWrites(recordings)]));
   console.log(`Repeatable, because a recording repeats them: ${[...repeatable].join(", ") || "no tools"}`);

@@ -11,7 +11,7 @@ import {
 import { type AgentStep, type Conversation, callsOf, isLoop, type RecordedCall } from "./recordings.ts";
 import { isWrite } from "./tools.ts";
 
-/** A few recorded replies give an identifier that their case never saw. `npm run test:identifiers` bounds how many. */
+/** A few recorded replies give an identifier that their case never saw. `npm run check -- identifiers` bounds how many. */
 const REWRITTEN = "I could not confirm that number.";
 
 /** One recording as it is played: the customer, the model and the backend, each checking what it is sent. */

@@ -9,7 +9,7 @@ export const TOOL_RESULT_TOKENS = 36;
 export const TOOLS_PREAMBLE_TOKENS = 600;
 
 // Weights are in the older tokenizer's tokens, the only one for which long conversations with real usage are
-// public. Those for ASCII are checked by `npm run test:counting`; the others are unmeasured and meant to err high.
+// public. Those for ASCII are checked by scripts/check-counting.ts; the others are unmeasured and meant to err high.
 const WORD = 1.05;
 const FREE_LETTERS = 9;
 const LATE_LETTER = 0.25;

@@ -1,5 +1,5 @@
 // Proves `caseboard eval` and `caseboard replay` on public data, in a new project outside the checkout.
-// Usage: npm run test:eval -- DIR [--policy NAME]… [--keep]
+// Usage: npm run check -- evals [--policy NAME]… [--keep]
 import assert from "node:assert/strict";
 import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -17,18 +17,26 @@ import { run, whileServing } from "./shell.ts";
 
 const CHECKOUT = resolve(import.meta.dirname, "../..");
 const flag = { type: "boolean" } as const;
-const { git, npx, keep } = parseArgs({ options: { git: flag, npx: flag, keep: flag } }).values;
+const { npx, keep } = parseArgs({ options: { npx: flag, keep: flag } }).values;
 const work = mkdtempSync(join(tmpdir(), "caseboard-package-"));
 
-function packageSpec(): string {
+function pack(): string {
   const clone = join(work, "clone");
   run(work, "git", "clone", "--quiet", CHECKOUT, clone);
-  if (git) return `git+${pathToFileURL(clone)}#${run(clone, "git", "rev-parse", "HEAD").trim()}`;
   run(clone, "npm", "ci");
   const tarball = run(clone, "npm", "pack", "--pack-destination", work).trim().split("\n").at(-1);
   // Nothing may lean on the clone.
   rmSync(clone, { recursive: true });
   return join(work, String(tarball));
+}
+
+/** npm builds the package itself when it is given a git URL. If that gives the same files, all else holds for it too. */
+function installsTheSameFromGit(installed: string): void {
+  const other = join(work, "from-git");
+  mkdirSync(other);
+  const head = run(CHECKOUT, "git", "rev-parse", "HEAD").trim();
+  run(other, "npm", "install", `git+${pathToFileURL(CHECKOUT)}#${head}`);
+  run(work, "diff", "--recursive", "--brief", installed, join(other, "node_modules/caseboard"));
 }
 
 async function answersACustomer(project: string, welcome: string): Promise<void> {
@@ -69,7 +77,7 @@ function checksInABrowserProject(project: string): void {
 
 try {
   console.log(`The host's Node is ${run(work, "node", "--version").trim()}.`);
-  const spec = packageSpec();
+  const spec = pack();
   const project = join(work, "My Shop's Agent");
   mkdirSync(project);
   if (npx) run(project, "npx", "--yes", "--package", spec, "caseboard", "init");
@@ -90,6 +98,7 @@ try {
   ]);
   assert.ok(existsSync(join(installed, "CHANGELOG.md")), "The steps to upgrade are not in the package");
   assert.ok(!existsSync(join(installed, "node_modules/zod")), "Caseboard has a zod of its own");
+  installsTheSameFromGit(installed);
 
   copyFileSync(join(import.meta.dirname, "consumer.ts"), join(project, "src/consumer.ts"));
   run(project, "npm", "run", "typecheck");

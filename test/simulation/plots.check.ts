@@ -1,4 +1,4 @@
-// These campaigns take minutes, so `npm run test:plots` runs them, and `npm test` does not.
+// These campaigns take minutes, so `npm run check` runs them, and `npm test` does not.
 import { describe, expect, it } from "vitest";
 import { failuresOf, firstSeeds, runCampaign, unexercised } from "./campaign.ts";
 
