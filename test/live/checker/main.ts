@@ -1,5 +1,5 @@
 // Lets any reader stand in for the checker. With no argument it prints the requests, shuffled and without their
-// labels. Given a file of answers, it scores them. Usage: npx node test/live/checker/main.ts [ANSWERS]
+// labels. Given a file of answers, it scores them. Usage: npx node --conditions=caseboard-source test/live/checker/main.ts [ANSWERS]
 
 import { readFileSync } from "node:fs";
 import { readVerdict } from "../../../src/case/replies/model-check.ts";
