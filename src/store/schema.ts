@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { Claim, ClaimState } from "../core/claim.ts";
+import type { Hours } from "../core/hours.ts";
 import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import type { Person } from "../define/staff.ts";
 import type { Status } from "../log/events.ts";
@@ -80,6 +81,18 @@ export const people = sqliteTable("people", {
   revocations: integer().notNull().default(0),
   revokedAt: integer("revoked_at"),
   revokedBy: text("revoked_by"),
+  /** The row outlasts its person's removal, since its count is what keeps their tokens from working. */
+  isRemoved: integer("is_removed", { mode: "boolean" }).notNull().default(false),
+});
+
+/** What staff have set for the whole desk. It has one row at most. */
+export const desk = sqliteTable("desk", {
+  id: integer().primaryKey(),
+  /** The switch that makes every case a draft, and who last moved it. */
+  mode: text().$type<"draft">(),
+  modeBy: text("mode_by"),
+  modeAt: integer("mode_at"),
+  hours: text({ mode: "json" }).$type<Hours>(),
 });
 
 export const notes = sqliteTable(
