@@ -63,6 +63,10 @@ const caseBasics = {
   id: z.string(),
   status,
   customerId: z.string().nullable(),
+  customerName: z
+    .string()
+    .nullable()
+    .openapi({ description: "As their channel gives it. It proves nothing." }),
   subject: z.string().nullable(),
   pendingApprovals: z.int(),
   assignee: z.string().nullable(),
@@ -72,7 +76,14 @@ const caseBasics = {
 };
 
 export const listedCase = z
-  .object({ ...caseBasics, handoffReason: z.string().nullable(), dollars: z.number() })
+  .object({
+    ...caseBasics,
+    channel: z.string().nullable(),
+    handoffReason: z.string().nullable(),
+    dollars: z.number(),
+    matched: z.array(z.string()).optional().openapi({ description: "The words of `search` that it holds." }),
+    missing: z.array(z.string()).optional().openapi({ description: "The words of `search` that it lacks." }),
+  })
   .openapi("ListedCase");
 
 export const staffCase = z

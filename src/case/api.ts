@@ -90,6 +90,7 @@ export interface CaseView {
   id: string;
   status: Status;
   customerId: string | null;
+  customerName: string | null;
   subject: string | null;
   metadata: Fields;
   channel: ChannelLink | null;

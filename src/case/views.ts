@@ -19,6 +19,7 @@ export function viewOf(state: CaseState): CaseView {
     id: state.caseId,
     status: state.status,
     customerId: state.customerId ?? null,
+    customerName: state.customerName ?? null,
     subject: subjectOf(state),
     metadata: state.metadata ?? {},
     channel: state.channel ?? null,

@@ -105,6 +105,8 @@ export interface ConversationState {
 /** What the team's lists show: what the case is about, and who has it. */
 export interface QueueState {
   assignee?: string;
+  /** The name, or else the address, on the first of the customer's messages that had one. */
+  customerName?: string;
   /** The start of the customer's first words, and the names of their first files. */
   firstWords?: string;
   firstFiles?: string;

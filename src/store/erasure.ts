@@ -73,7 +73,10 @@ export async function deleteRule(db: Database, id: string): Promise<void> {
 /** Takes the customer's words out of the lists, and has the sweep wake the case until its row is gone. */
 export async function blankIndexRow(db: Database, caseId: string): Promise<void> {
   await db.batch([
-    db.update(cases).set({ subject: null, waitingSince: null, wakeAt: 0 }).where(eq(cases.id, caseId)),
+    db
+      .update(cases)
+      .set({ subject: null, customerName: null, waitingSince: null, wakeAt: 0 })
+      .where(eq(cases.id, caseId)),
     db.delete(caseWords).where(eq(caseWords.searchKey, await searchKeyOf(caseId))),
   ]);
 }

@@ -17,6 +17,10 @@ export const cases = sqliteTable(
     status: text().$type<Status>().notNull(),
     /** The subject, or else the start of the opening message. */
     subject: text(),
+    /** What the customer's channel calls them. */
+    customerName: text("customer_name"),
+    /** The name of the channel. It is null for a case that came through the API. */
+    channel: text(),
     handoffReason: text("handoff_reason").$type<HandoffReason>(),
     pendingApprovals: integer("pending_approvals").notNull(),
     dollars: real().notNull(),

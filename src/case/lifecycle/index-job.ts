@@ -28,12 +28,13 @@ interface Indexed {
 
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
 function signatureOf(state: CaseState): string {
-  const { status, customerId, counts, assignee, subject } = state;
+  const { status, customerId, counts, assignee, subject, customerName } = state;
   const atRest = status === "working" ? 0 : [counts.messages, figuresOf(state)];
   return JSON.stringify([
     status,
     customerId,
     subject,
+    customerName,
     cardsIn(state).length,
     atRest,
     assignee,
@@ -54,7 +55,12 @@ function searchableIn(event: Logged): unknown[] {
     return [event.subject, event.customerId, event.channel?.conversationId, ...valuesIn(event.metadata)];
   if (event.type === "conversation.changed") return [event.subject, ...valuesIn(event.metadata)];
   if (event.type === "message.created")
-    return [event.text, ...(event.attachments ?? []).map(({ name }) => name)];
+    return [
+      event.name,
+      event.sender?.address,
+      event.text,
+      ...(event.attachments ?? []).map(({ name }) => name),
+    ];
   return event.type === "customer.identified" ? [event.customerId] : [];
 }
 
@@ -113,6 +119,8 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         customerId: customerId ?? null,
         status,
         subject: subjectOf(state),
+        customerName: state.customerName ?? null,
+        channel: state.channel?.name ?? null,
         handoffReason: state.handoff?.reason ?? null,
         pendingApprovals: cardsIn(state).length,
         dollars: state.usage.dollars,

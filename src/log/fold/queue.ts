@@ -20,10 +20,11 @@ export function foldQueue(state: CaseState, event: Logged): Partial<QueueState> 
 
 function customerWrote(
   state: CaseState,
-  { text, attachments = [] }: EventOf<"message.created">,
+  { text, name, sender, attachments = [] }: EventOf<"message.created">,
 ): Partial<QueueState> {
   const files = attachments.map(({ name }) => name).join(", ");
   return {
+    customerName: state.customerName || name || sender?.address,
     firstWords: state.firstWords || clip(text.trim(), TOPIC_CHARS),
     firstFiles: state.firstFiles || clip(files, TOPIC_CHARS),
   };
