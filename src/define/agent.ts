@@ -7,29 +7,12 @@ import type { ContextHook, HandoffMessage, ModeHook, PrefetchHook } from "./hook
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { effort, type ModelClient, modelDescription } from "./model.ts";
+import { type AgentDefinition, ESSENTIAL_TOOLS, type Native, OPTIONAL_TOOLS } from "./settings.ts";
 import type { Authenticate } from "./staff.ts";
 import { callable, hook, type Tool, type ToolEnv } from "./tool.ts";
 import { verify } from "./verify.ts";
 
-// Each built-in tool has its file in src/tools/built-in.
-
-/** The model needs these to read a large result or load a deferred tool, so they cannot be switched off or replaced. */
-const ESSENTIAL_TOOLS = ["read_result", "find_tools"] as const;
-/** `builtIns` can switch these off, and a project's own tool of the same name replaces one. */
-const OPTIONAL_TOOLS = [
-  "recall",
-  "write_note",
-  "read_notes",
-  "delegate",
-  "hand_off",
-  "withdraw",
-  "no_reply",
-  "search_articles",
-  "read_articles",
-  "follow_up",
-  "send_code",
-  "check_code",
-] as const;
+/** Each has its file in src/tools/built-in. */
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
 export const DEFAULT_HANDOFF_MESSAGE = "I am passing this to a colleague, who will reply to you here.";
@@ -53,10 +36,8 @@ function triggeredBy(defaultTokens: number) {
 const clear = z
   .strictObject({
     trigger: whole.optional(),
-    /** Clears below the trigger when that costs less than carrying the old results. */
     early: z.boolean().optional(),
     keep: z.int().nonnegative().default(3),
-    /** Clearing waits until it would remove this many tokens. By default, a sixth of the trigger. */
     clearAtLeast: z.int().nonnegative().optional(),
     excludeTools: z.array(z.string()).default([]),
   })
@@ -65,9 +46,7 @@ const clear = z
 const compact = z
   .strictObject({
     trigger: whole.optional(),
-    /** Compacts below the trigger once clearing no longer keeps up. */
     early: z.boolean().optional(),
-    /** This much of the newest history stays word for word. By default, a fifth of the trigger. */
     keepTokens: z.int().nonnegative().optional(),
     instructions: text.max(8_000).optional(),
   })
@@ -103,19 +82,15 @@ const DOLLARS_PER_CASE = 10;
 const limits = z.strictObject({
   stepsPerTurn: whole.default(100),
   dollarsPerCase: positive.default(DOLLARS_PER_CASE),
-  /** For all of one customer's cases in a UTC day. */
   dollarsPerCustomerDay: positive.optional(),
-  /** For all anonymous cases together in a UTC day. */
   dollarsPerAnonymousDay: positive.optional(),
   dollarsPerDay: positive.optional(),
-  /** How long a case waits for a failing model before people get it. */
   outageMs: positive.default(15 * MINUTE_MS),
   windowTokens: whole.default(200_000),
   subagentsAtOnce: whole.max(12).default(6),
   subagentMs: positive.max(10 * MINUTE_MS).default(3 * MINUTE_MS),
   approvalMs: positive.default(DAY_MS),
   idleCloseMs: positive.default(7 * DAY_MS),
-  /** Applies only to cases that came through a channel, where an autoresponder could answer every reply. */
   repliesPerHour: whole.max(1_000).default(30),
 });
 
@@ -148,13 +123,9 @@ const agent = z
     verify: verify.optional(),
     model: text.default("claude-sonnet-5-5"),
     helperModel: text.default("claude-haiku-5-5"),
-    /** Takes over a turn while `model` is failing. */
     fallbackModel: text.optional(),
-    /** Describes models by name, where Caseboard's own list lacks one or has other prices. */
     models: z.record(z.string(), modelDescription).default({}),
-    /** A client to use in place of ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL, such as one for Bedrock or Vertex. */
     modelClient: fromEnv<ModelClient>().optional(),
-    /** Headers to send with every model request, such as the token of a gateway. */
     modelHeaders: fromEnv<Record<string, string>>().optional(),
     effort: effort.optional(),
     context: hook<ContextHook>().optional(),
@@ -169,7 +140,6 @@ const agent = z
     cancelledMessage: text.default(
       "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
     ),
-    /** What a chat customer is told, once, when the model keeps them waiting. */
     delayMessage: z
       .union([text, z.literal(false)])
       .default("Sorry, this is taking longer than usual. I have your message, and will reply here."),
@@ -187,18 +157,16 @@ const agent = z
       )
       .default([]),
     authenticate: hook<Authenticate>().optional(),
-    /** The shop's own long numbers, which are not masked although they look like cards. It is tested on the digits alone. */
     notCards: z
       .instanceof(RegExp, { error: "Expected a regular expression, such as /^77\\d{14}$/" })
       .optional(),
-    /** Changes what people write before it is stored. Card numbers are already masked. */
     redact: hook<Redact>().optional(),
     retentionDays: positive.optional(),
     mcp: fromEnv<McpServer[]>().optional(),
     channels: (
       callable as z.ZodType<(env: ToolEnv) => Outlet[], (env: ToolEnv) => (Channel | Outlet)[]>
     ).optional(),
-  })
+  } satisfies Record<keyof AgentDefinition, z.ZodType>)
   .superRefine(({ tools, window, mcp }, context) => {
     const reject = (path: PropertyKey[], message: string): void =>
       context.addIssue({ code: "custom", path, message });
@@ -217,12 +185,11 @@ const agent = z
     }
   });
 
-export type AgentDefinition = z.input<typeof agent>;
+export type { AgentDefinition, Native };
 export type Agent = z.output<typeof agent>;
 export type WindowSettings = Agent["window"];
-export type Native = z.output<typeof native>;
 
 /** Fills in the defaults. A bad definition throws here, so the Worker fails at start and not in a case. */
 export function defineAgent(definition: AgentDefinition): Agent {
-  return checked(agent, definition, "Agent definition");
+  return checked(agent, definition satisfies z.input<typeof agent>, "Agent definition");
 }

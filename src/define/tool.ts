@@ -20,6 +20,7 @@ export interface ToolContext {
   metadata: Fields;
   /** The same on every attempt at one call. Pass it to the backend. */
   idempotencyKey: string;
+  /** Pass it to `fetch`, so that a call which times out is stopped. */
   signal: AbortSignal;
   /** Ties an anonymous case to a customer, once. Their rules and notes apply from then on. */
   identify(customerId: string): Promise<void>;
@@ -40,12 +41,14 @@ export type Awaitable<T> = T | Promise<T>;
 export type Whose = Awaitable<string | number | null | undefined>;
 
 interface Behaviour<Input, Result, Facts> {
+  /** Up to 64 letters, digits, `_` or `-`. */
   name: string;
   description: string;
   /** Keep the definition out of the window until `find_tools` returns it. */
   deferred?: boolean;
   /** Show the model a large result whole, as long as it takes at most half the window. */
   inline?: boolean;
+  /** For each of the tool's functions. By default 30 s, and at most ten minutes. */
   timeoutMs?: number;
   /** The fields that `facts` returns. With them, a rule that misspells one is rejected when it is placed. */
   factNames?: readonly FactName<NoInfer<Facts>>[];
@@ -53,11 +56,13 @@ interface Behaviour<Input, Result, Facts> {
   volatileFacts?: readonly FactName<NoInfer<Facts>>[];
   /** Whose thing the input names. Anyone else is refused before the guard, the facts, any card and the run. */
   owner?(input: Input, context: ToolContext & { customerId: string }): Whose;
+  /** Gives `allow()`, `deny(reason)` or `ask(reason)` before each call. If it throws, the tool does not run. */
   guard?(input: Input, context: ToolContext): Awaitable<GuardVerdict>;
   /** Values that rules can compare and that the approval card shows, such as an order's total. */
   facts?(input: Input, context: ToolContext): Awaitable<Facts>;
+  /** Returns JSON, text or bytes, up to 24 MB. Throw a `ToolError` only when you are sure that nothing happened. */
   run(input: Input, context: ToolContext): Result;
-  /** What the model sees of a result that became a pointer, in place of the built-in preview. */
+  /** What the model sees of a result that became a pointer, in place of the built-in preview. It has 5 s. */
   preview?(result: Awaited<Result>): Awaitable<unknown>;
 }
 

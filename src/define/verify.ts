@@ -5,13 +5,14 @@ import { hook, type ToolContext, type Whose } from "./tool.ts";
 export type VerifyContext = Omit<ToolContext, "identify">;
 
 /** Lets an anonymous visitor prove who they are, with a code that is sent to the address on their account. */
-export const verify = z.strictObject({
+export interface Verify {
   /** Whose email address or phone number this is. */
-  find: hook<(address: string, context: VerifyContext) => Whose>(),
+  find: (address: string, context: VerifyContext) => Whose;
   /** Called only for a customer's address. The context's `customerId` is the one that `find` gave. */
-  send: hook<
-    (message: { address: string; code: string }, context: VerifyContext & { customerId: string }) => unknown
-  >(),
-});
+  send: (
+    message: { address: string; code: string },
+    context: VerifyContext & { customerId: string },
+  ) => unknown;
+}
 
-export type Verify = z.output<typeof verify>;
+export const verify = z.strictObject({ find: hook<Verify["find"]>(), send: hook<Verify["send"]>() });
