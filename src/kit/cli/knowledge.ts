@@ -1,16 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
-import { CaseboardError, type Client, ConnectionError, createClient } from "../../client/index.ts";
+import type { Client } from "../../client/index.ts";
 import type { Collection } from "../sync/collection.ts";
 import { readFolder } from "../sync/folder.ts";
 import { readSite } from "../sync/site.ts";
 import { deleteArticles, planSync, sendArticles } from "../sync/sync.ts";
-import { isOnThisMachine } from "./secrets.ts";
-import { readSettings } from "./settings.ts";
+import { checkAddress, URL_OPTION, withDesk } from "./running-desk.ts";
 
-const LOCAL_URL = "http://127.0.0.1:8787";
 const MAX_NAMED = 20;
 const PROGRESS_STEPS = 10;
 
@@ -95,28 +91,13 @@ async function ask(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-/** The key in .dev.vars, or the one that `caseboard dev` made, is sent only to this machine. */
-async function keyFor(url: string): Promise<string> {
-  const kept = join(".wrangler", "state", "service-key");
-  const key = isOnThisMachine(url)
-    ? (await readSettings(".", process.env)).CASEBOARD_KEY || (existsSync(kept) && readFileSync(kept, "utf8"))
-    : process.env.CASEBOARD_KEY;
-  if (!key) throw new Error(`Set CASEBOARD_KEY to the service key of ${url}.`);
-  return key.trim();
-}
-
-function checkAddress(name: string, url: string | undefined): void {
-  if (url === undefined || (/^https?:\/\//i.test(url) && URL.canParse(url))) return;
-  throw new Error(`${name} takes an address such as https://example.com, not "${url}".`);
-}
-
 /** `caseboard knowledge sync DIR` or `URL`. */
 export async function knowledge(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
     options: {
-      url: { type: "string", default: process.env.CASEBOARD_URL || LOCAL_URL },
+      ...URL_OPTION,
       "base-url": { type: "string" },
       yes: { type: "boolean", short: "y" },
       "dry-run": { type: "boolean" },
@@ -126,23 +107,22 @@ export async function knowledge(args: string[]): Promise<void> {
   if (action !== "sync" || !path || extra.length > 0)
     throw new Error("Expected: caseboard knowledge sync DIR, or the address of a site");
   const { url, "base-url": baseUrl, yes, "dry-run": dryRun } = values;
-  checkAddress("--url", url);
   checkAddress("--base-url", baseUrl);
 
   const isSite = /^https?:\/\//i.test(path);
   if (isSite) checkAddress("sync", path);
   if (isSite && baseUrl) throw new Error("--base-url is for a folder. A site's pages have their addresses.");
 
-  const client = createClient({ url, token: await keyFor(url) });
-  console.log(`Syncing ${path} to ${url}`);
-  const collection = isSite
-    ? await readSite(path, (done, all) => progress(console.log, "Read", done, all))
-    : await readFolder(path, baseUrl);
-  const syncing = { say: console.log, confirm: yes ? async () => true : ask, dryRun };
-  const failed = await syncArticles(client, collection, syncing).catch((error) => {
-    if (error instanceof CaseboardError) throw new Error(`${url} answered ${error.status}: ${error.message}`);
-    if (!(error instanceof ConnectionError)) throw error;
-    throw new Error(`Nothing answers at ${url}. Run \`npm start\` first, or name your desk with --url.`);
+  const failed = await withDesk(url, async (client) => {
+    console.log(`Syncing ${path} to ${url}`);
+    const collection = isSite
+      ? await readSite(path, (done, all) => progress(console.log, "Read", done, all))
+      : await readFolder(path, baseUrl);
+    return syncArticles(client, collection, {
+      say: console.log,
+      confirm: yes ? async () => true : ask,
+      dryRun,
+    });
   });
   if (failed > 0) process.exitCode = 1;
 }
