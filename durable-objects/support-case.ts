@@ -36,7 +36,7 @@ function platformOf(runtime: Surroundings, ctx: DurableObjectState): Platform {
   const model = observed(modelOf(runtime.agent, env), runtime);
   return {
     ...runtime,
-    db: database(env.DB),
+    db: database(env),
     model,
     sql: {
       all: <Row>(query: string, ...values: unknown[]) =>

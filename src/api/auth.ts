@@ -79,7 +79,7 @@ export async function mint(
   now: number,
   lifeMs: number,
 ): Promise<{ token: string; expiresAt: string }> {
-  const revocations = "name" in holder ? await recordSignIn(database(env.DB), holder, now) : undefined;
+  const revocations = "name" in holder ? await recordSignIn(database(env), holder, now) : undefined;
   const seconds = Math.ceil((now + lifeMs) / 1_000);
   const token = await new SignJWT({ holder, revocations } satisfies Claims)
     .setProtectedHeader({ alg: "HS256" })
@@ -93,7 +93,7 @@ const lastRead = new Map<string, number>();
 /** While D1 is down, this isolate goes by what it last read, so that people can still take cases over. */
 async function revocationsNow(env: Env, name: string): Promise<number> {
   try {
-    lastRead.set(name, await revocationsOf(database(env.DB), name));
+    lastRead.set(name, await revocationsOf(database(env), name));
   } catch (error) {
     report("warn", "revocations.unread", traceOf(error));
   }

@@ -40,6 +40,6 @@ export async function ruleIdFor(env: Env, once: Once | undefined): Promise<strin
   const start = `rule_${once.key.slice(0, 20)}`;
   const id = `${start}${once.fingerprint?.slice(0, 12)}`;
   const sameKey = between(rules.id, start, `${start}~`);
-  if (await database(env.DB).$count(rules, and(sameKey, ne(rules.id, id)))) throw keyReused();
+  if (await database(env).$count(rules, and(sameKey, ne(rules.id, id)))) throw keyReused();
   return id;
 }

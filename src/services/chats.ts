@@ -45,7 +45,7 @@ async function countCases(env: Env, chatId: string): Promise<number> {
 /** While D1 is down, the customer can still chat in their newest case. */
 async function recentCases(env: Env, customerId: string): Promise<{ id: string; updatedAt: number }[]> {
   try {
-    return await listCases(database(env.DB), { customerId, byActivity: true, limit: RECENT_CASES });
+    return await listCases(database(env), { customerId, byActivity: true, limit: RECENT_CASES });
   } catch (error) {
     report("warn", "chat.cases_unread", traceOf(error));
     return [];

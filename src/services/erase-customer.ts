@@ -12,7 +12,7 @@ export async function eraseCustomer(
   env: Env,
   customerId: string,
 ): Promise<Erased & { cases: number }> {
-  const db = database(env.DB);
+  const db = database(env);
   await beginCustomerErasure(db, customerId, clock.now());
   let erased = NOTHING_ERASED;
   const done = new Set<string>();

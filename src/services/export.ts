@@ -70,7 +70,7 @@ async function* rulesDuring(
 ): AsyncGenerator<Rule> {
   const party = { caseId: id, customerId: customerId ?? undefined };
   for (let before: Before | undefined, more = true; more; ) {
-    const page = await listRules(database(env.DB), { party, before, limit: RULES_PER_READ }, now);
+    const page = await listRules(database(env), { party, before, limit: RULES_PER_READ }, now);
     yield* page.filter((rule) => endOf(rule) > createdAt);
     before = page.at(-1);
     more = page.length === RULES_PER_READ;
@@ -107,7 +107,7 @@ export async function startRehearsal(
   env: Env,
   { caseId, notes, rules, events, files }: CaseRecord,
 ): Promise<void> {
-  const db = database(env.DB);
+  const db = database(env);
   await Promise.all([
     ...files.map((file) =>
       env.BLOBS.put(file.key, "text" in file ? file.text : Uint8Array.fromBase64(file.base64)),

@@ -46,7 +46,7 @@ export async function healthOf({ agent: current, clock }: Runtime, env: Env): Pr
   const [problems, failing] = await Promise.all([
     problemsOf(agent, env),
     // If D1 cannot be read, that is among the problems.
-    Promise.try(() => modelsFailingAt(database(env.DB), clock.now())).catch(() => []),
+    Promise.try(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
   ]);
   const answering = [...new Set([agent.model, agent.fallbackModel ?? agent.model])];
   const failures = failing
@@ -111,7 +111,7 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
   // Naming every column finds a migration that was missed. It takes a WHERE, in which they are qualified:
   // SQLite reads a bare "column" that does not exist as a string.
   const reads = Object.values(schema).map((table) =>
-    database(env.DB)
+    database(env)
       .select()
       .from(table)
       .where(and(...Object.values(getTableColumns(table)).map(isNull)))
@@ -119,6 +119,6 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
   );
   const readable = await Promise.all(reads).then(Boolean, () => false);
   return readable
-    ? [...problems, ...(await roomProblems(database(env.DB), agent, Date.now()))]
+    ? [...problems, ...(await roomProblems(database(env), agent, Date.now()))]
     : [...problems, "D1 is down or lacks a migration: run wrangler d1 migrations apply DB."];
 }

@@ -244,7 +244,7 @@ export class Rulebook {
   }
 
   get #db(): ReturnType<typeof database> {
-    return database(this.#env.DB);
+    return database(this.#env);
   }
 
   get #now(): number {

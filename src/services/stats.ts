@@ -51,7 +51,7 @@ export async function figuresByDay(
 export async function countOldCases(env: Env, period: Period, limit: number): Promise<void> {
   const failed = (error: unknown, caseId?: string): void =>
     report("warn", "case.uncounted", { caseId, ...traceOf(error) });
-  const old = (await uncountedCases(database(env.DB), period, limit).catch(failed)) ?? [];
+  const old = (await uncountedCases(database(env), period, limit).catch(failed)) ?? [];
   await Promise.all(
     old.map(({ id }) =>
       caseById(env, id)

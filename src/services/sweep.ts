@@ -28,7 +28,7 @@ const MAX_SPENT_CLAIMS = 5_000;
 
 /** The cron's work. The platform gives up on an alarm after six retries, and on `waitUntil` after thirty seconds. */
 export async function sweep(runtime: Runtime, env: Env): Promise<void> {
-  const db = database(env.DB);
+  const db = database(env);
   const before = runtime.clock.now() - OVERDUE_MS;
   const { retentionDays } = runtime.agent();
   const [overdue, pastRetention, misspelled, rules, erasures, unheld] = await Promise.all([

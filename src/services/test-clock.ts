@@ -28,7 +28,7 @@ export function setsTestClock(request: Request, { CASEBOARD_TEST_KEY: key }: Env
 export async function setTestClock(request: Request, env: Env): Promise<Response> {
   current = movableClock;
   setOffset(await request.json<number>());
-  const listed = await database(env.DB).select({ id: cases.id }).from(cases);
+  const listed = await database(env).select({ id: cases.id }).from(cases);
   await catchUp(
     env,
     listed.map(({ id }) => id),

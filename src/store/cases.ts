@@ -27,7 +27,10 @@ import { casesWithGap } from "./gaps.ts";
 import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
 /** A case as the lists show it. */
-export type CaseRow = Omit<typeof cases.$inferSelect, "assigneeKey" | "searchKey" | "spelling" | "figures">;
+export type CaseRow = Omit<
+  typeof cases.$inferSelect,
+  "assigneeKey" | "searchKey" | "spelling" | "figures" | "seq"
+>;
 
 export interface CaseFilter {
   customerId?: string;
@@ -62,7 +65,14 @@ const unindexed = (column: Column): SQL => sql`+${column}`;
 
 export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
   const { customerId, status, withApprovals, needsPerson, assignee, gap, since, until, limit } = filter;
-  const { assigneeKey: _, searchKey: __, spelling: ___, figures: ____, ...columns } = getTableColumns(cases);
+  const {
+    assigneeKey: _,
+    searchKey: __,
+    spelling: ___,
+    figures: ____,
+    seq: _seq,
+    ...columns
+  } = getTableColumns(cases);
   const order = sortedBy(filter);
   // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
   const isPastUntil = order === "createdAt" && (filter.before?.createdAt ?? 0) >= (until ?? Infinity);
@@ -125,7 +135,7 @@ export async function countQueue(
  */
 export async function indexCase(
   db: Database,
-  listed: CaseRow,
+  listed: CaseRow & { seq?: number },
   words: string[],
   figures: Figures,
 ): Promise<{ customerErasedAt: number | null }> {

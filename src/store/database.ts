@@ -1,10 +1,11 @@
 import { type Column, type SQL, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
+import type { Env } from "../core/env.ts";
 
 export type Database = DrizzleD1Database;
 
-export function database(binding: D1Database): Database {
-  return drizzle(binding);
+export function database(env: Env): Database {
+  return drizzle(env.DB);
 }
 
 /** The last row of the page before. */

@@ -39,6 +39,8 @@ export const cases = sqliteTable(
     spelling: integer().notNull().default(1),
     /** What the case adds to the statistics, as JSON. It is null until a case from an earlier release is woken. */
     figures: text(),
+    /** How far the case's log had come when the row was written. */
+    seq: integer().notNull().default(0),
   },
   (table) => [
     index("cases_by_time").on(table.createdAt, table.id),
@@ -281,4 +283,18 @@ export const failingModels = sqliteTable("failing_models", {
   why: text().notNull(),
   at: integer().notNull(),
   expiresAt: integer("expires_at").notNull(),
+});
+
+/** One row, which only the keeper writes. If it is older than the keeper remembers, D1 has gone back. */
+export const stamp = sqliteTable("stamp", { id: integer().primaryKey(), at: integer().notNull() });
+
+/** Changed rows on their way to the keeper. They wait here, so that an answer which is lost loses none. */
+export const uncopied = sqliteTable("uncopied", {
+  id: integer().primaryKey(),
+  stamp: integer().notNull(),
+  /** The table's. */
+  name: text().notNull(),
+  /** The row's primary key and the row, both as JSON. A row that was deleted has no body. */
+  key: text().notNull(),
+  body: text(),
 });

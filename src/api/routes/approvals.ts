@@ -42,7 +42,7 @@ export const approvalRoutes = [
     async handle({ env, query: { caseId, ...paging } }) {
       if (caseId) return { items: await pendingIn(env, caseId), nextCursor: null };
       const page = await tablePage(paging, (range) =>
-        listCases(database(env.DB), { withApprovals: true, ...range }),
+        listCases(database(env), { withApprovals: true, ...range }),
       );
       const pending = await Promise.all(page.items.map(({ id }) => pendingIn(env, id).catch(noneIfGone)));
       return { ...page, items: pending.flat() };

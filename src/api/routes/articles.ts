@@ -117,7 +117,7 @@ export const articleRoutes = [
     returns: pageOf(shapes.articleGap),
     async handle({ env, runtime, query }) {
       const { since = (query.until ?? runtime.clock.now()) - GAPS_MS, until = ALL_TIME.until, limit } = query;
-      const gaps = await listGaps(database(env.DB), { since, until }, limit);
+      const gaps = await listGaps(database(env), { since, until }, limit);
       return { items: gaps.map((gap) => ({ ...gap, lastAt: iso(gap.lastAt) })), nextCursor: null };
     },
   }),

@@ -80,7 +80,7 @@ export const queueRoutes = [
         byActivity: order === "activity",
       };
       const page = await tablePage({ cursor, limit }, async (range) => {
-        const rows = await listCases(database(env.DB), { ...filter, ...range });
+        const rows = await listCases(database(env), { ...filter, ...range });
         // The cursor holds whichever time the list is sorted by.
         return rows.map((row) => ({ id: row.id, createdAt: row[sortedBy(filter)] ?? 0, row }));
       });
@@ -100,7 +100,7 @@ export const queueRoutes = [
     summary: "Count what needs a person, and say whether the stop switch is on",
     returns: shapes.overview,
     async handle({ env, runtime, caller }) {
-      const db = database(env.DB);
+      const db = database(env);
       const [counts, rules] = await Promise.all([
         countQueue(db, nameOf(caller)),
         listRules(db, { scope: "all", inForce: true, limit: MAX_SHOP_RULES_READ }, runtime.clock.now()),

@@ -54,7 +54,7 @@ export const statsRoutes = [
       };
       if (period.until <= period.since)
         throw new Rejection(422, "`until` must be later than `since`. It is itself left out.", "until");
-      const db = database(env.DB);
+      const db = database(env);
       // Read the uncounted cases first. Otherwise a case that is counted between the two reads would be in neither.
       const uncounted = await countUncounted(db, period);
       const days = await figuresByDay(db, period, calendar);

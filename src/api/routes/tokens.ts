@@ -82,7 +82,7 @@ export const tokenRoutes = [
     summary: "List the people who have been given a token, the latest first",
     returns: pageOf(shapes.person),
     async handle({ env }) {
-      const people = await listPeople(database(env.DB), MAX_PEOPLE_LISTED);
+      const people = await listPeople(database(env), MAX_PEOPLE_LISTED);
       return { items: people.map(presentPerson), nextCursor: null };
     },
   }),
@@ -94,7 +94,7 @@ export const tokenRoutes = [
     description: "A token that is minted for them afterwards works.",
     returns: shapes.person,
     async handle({ env, runtime, caller, params }) {
-      const revoked = await revoke(database(env.DB), params.name, nameOf(caller), runtime.clock.now());
+      const revoked = await revoke(database(env), params.name, nameOf(caller), runtime.clock.now());
       if (!revoked) throw new Rejection(404, "Nobody of that name has been given a token.");
       return presentPerson(revoked);
     },

@@ -131,7 +131,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         assignee: state.assignee ?? null,
       };
       if (isFirstInSpelling && state.counts.steps > 0) await regroupGaps(db, caseId, topicOf);
-      const { customerErasedAt } = await indexCase(db, row, words, figuresOf(state));
+      const { customerErasedAt } = await indexCase(db, { ...row, seq }, words, figuresOf(state));
       if (throughSeq !== undefined && !engine.journal.tombstone)
         engine.journal.marks.set(SEARCHABLE, throughSeq);
       // The customer's erasure went by while this row was late, and so missed the case.

@@ -74,7 +74,7 @@ export async function noticeEndedHolds(engine: Engine): Promise<void> {
 /** Tells the cases that wait on these rules that they have changed. It never throws, since the sweep does the same. */
 export async function tellWaitingCases(env: Env, ruleIds: string[], except?: string): Promise<void> {
   try {
-    const waiting = await casesHeldBy(database(env.DB), ruleIds, CASES_TOLD_AT_ONCE);
+    const waiting = await casesHeldBy(database(env), ruleIds, CASES_TOLD_AT_ONCE);
     const caseIds = [...new Set([...waiting.values()].flat())].filter((caseId) => caseId !== except);
     await Promise.allSettled(caseIds.map((caseId) => caseById(env, caseId).rulesChanged()));
   } catch (error) {

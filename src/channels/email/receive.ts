@@ -74,7 +74,7 @@ function mailboxFor(
 async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
   if (mail.automatic !== "answer" && !mail.report) return false;
   const ids = [...(mail.report?.ids ?? []), ...mail.references.slice(-1)];
-  const ours = (await mailsWithIds(database(env.DB), ids)).find(({ isOurs }) => isOurs);
+  const ours = (await mailsWithIds(database(env), ids)).find(({ isOurs }) => isOurs);
   if (!ours) return false;
   const supportCase = caseById(env, ours.caseId);
   if (mail.report?.failure) await supportCase.undelivered(ours.id, mail.report.failure);
@@ -96,7 +96,7 @@ async function store(
   envelope: string,
   strayTo: string | undefined,
 ): Promise<void> {
-  const db = database(intake.env.DB);
+  const db = database(intake.env);
   const { name = "", address = "" } = mail.replyTo ?? {};
   const addresses = { replyTo: address, from: mail.from?.address ?? "", envelope };
   const thread = await threadOf(db, intake.channel.name, mail, addresses);

@@ -145,7 +145,7 @@ export class Platform {
       ...life.ports(),
       agent: () => this.agent,
       env,
-      db: database(env.DB),
+      db: database(env),
       model: this.#modelFor(life),
       runTool: runDirectly,
       investigate: (assignment, line) => {
