@@ -11,7 +11,9 @@ const PARTS: [path: RegExp, words: string][] = [
   [/^until/, "What releases the rule"],
   [/^expiresAt/, "The expiry"],
   [/^customerId/, "The customer id"],
-  [/^(text|reason|name|search)$/, "The text"],
+  [/^(article\.)?title$/, "The title"],
+  [/^(article\.)?url$/, "The address"],
+  [/^(text|reason|name|search|(article\.)?body)$/, "The text"],
 ];
 
 /** A validator's message, or one that tells a programmer what JSON to send. */

@@ -2,7 +2,7 @@ import type { Overview } from "caseboard/client";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { Addons } from "./addons.tsx";
-import { ArticlePage, ArticlesPage } from "./articles/page.tsx";
+import { ArticlesScreen } from "./articles/article.tsx";
 import { ApprovalsPage } from "./cards/page.tsx";
 import { CasePage } from "./case/page.tsx";
 import { HealthBanner } from "./health.tsx";
@@ -96,8 +96,7 @@ function Screen({ route, overview }: { route: Route; overview: Overview | undefi
   }
   if (screen === "approvals") return <ApprovalsPage caseId={query.case} />;
   if (screen === "rules") return <RulesPage search={query.search} />;
-  if (screen === "articles")
-    return query.id ? <ArticlePage id={query.id} /> : <ArticlesPage search={query.search} />;
+  if (screen === "articles") return <ArticlesScreen query={query} />;
   if (screen === "insights") return <InsightsPage query={query} />;
   if (screen === "team") return <TeamPage />;
   return query.id ? <CasePage id={query.id} route={route} /> : <Inbox query={query} overview={overview} />;

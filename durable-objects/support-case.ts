@@ -3,10 +3,10 @@ import type { CaseStub, Method } from "../src/case/api.ts";
 import { type Signal, throwIfRefusal } from "../src/case/api.ts";
 import { loadCase } from "../src/case/case.ts";
 import type { Platform } from "../src/case/platform.ts";
-import type { Surroundings } from "../src/case/rehearsal.ts";
 import { surroundingsOf } from "../src/case/rehearsal.ts";
 import type { Env } from "../src/core/env.ts";
 import { isRejection, isTryLater } from "../src/core/errors.ts";
+import type { Sql } from "../src/core/ports.ts";
 import { withoutText } from "../src/core/report.ts";
 import type { Runtime } from "../src/define/runtime.ts";
 import { Library } from "../src/knowledge/library.ts";
@@ -28,8 +28,13 @@ function send(socket: WebSocket, signal: Signal): void {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(signal));
 }
 
-function platformOf(runtime: Surroundings, ctx: DurableObjectState): Platform {
+function platformOf(deployed: Runtime, bindings: Env, ctx: DurableObjectState): Platform {
   const { storage } = ctx;
+  const sql: Sql = {
+    all: <Row>(query: string, ...values: unknown[]) => storage.sql.exec(query, ...values).toArray() as Row[],
+    transaction: (work) => storage.transactionSync(work),
+  };
+  const runtime = surroundingsOf(deployed, bindings, ctx.id.name ?? "", sql);
   const { env } = runtime;
   // The platform's alarms keep real time, and the runtime's clock may be ahead of it in a test.
   const aheadMs = (): number => runtime.clock.now() - Date.now();
@@ -38,11 +43,7 @@ function platformOf(runtime: Surroundings, ctx: DurableObjectState): Platform {
     ...runtime,
     db: database(env),
     model,
-    sql: {
-      all: <Row>(query: string, ...values: unknown[]) =>
-        storage.sql.exec(query, ...values).toArray() as Row[],
-      transaction: (work) => storage.transactionSync(work),
-    },
+    sql,
     sync: () => storage.sync(),
     alarm: {
       async get() {
@@ -71,7 +72,7 @@ function platformOf(runtime: Surroundings, ctx: DurableObjectState): Platform {
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
   return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost {
-    readonly #platform = platformOf(surroundingsOf(runtime, this.env, this.ctx.id.name), this.ctx);
+    readonly #platform = platformOf(runtime, this.env, this.ctx);
     readonly #case = loadCase(this.#platform);
     #library: Library | undefined;
 

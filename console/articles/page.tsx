@@ -1,17 +1,21 @@
-import type { ListedArticle } from "caseboard/client";
+import type { ArticleVersion, ListedArticle } from "caseboard/client";
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { Link, Markdown } from "../../widget/markdown.tsx";
 import { count } from "../format.ts";
 import { useLoad, usePages } from "../hooks/load.ts";
-import { articleLink, caseLink, linkTo } from "../route.ts";
+import { articleLink, caseLink, linkTo, writeLink } from "../route.ts";
+import { useDesk } from "../session.ts";
 import { Form } from "../ui/controls.tsx";
 import { Await, More } from "../ui/loading.tsx";
 import { Badge, Empty, Fold, Time, Title } from "../ui/parts.tsx";
+import { useArticleDraft } from "./editor.tsx";
+import { Signature } from "./history.tsx";
 
 export function ArticlesPage({ search = "" }: { search: string | undefined }): VNode {
   const [typed, setTyped] = useState(search);
   useLayoutEffect(() => setTyped(search), [search]);
+  const { isSupervisor } = useDesk();
+  const hasDraft = useArticleDraft(undefined).value !== undefined;
   const find = (text: string): void => location.assign(linkTo("articles", { search: text.trim() }));
   const list = usePages(`articles ${search}`, (client, cursor) => client.articles({ search, cursor }), {
     live: undefined,
@@ -37,9 +41,17 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
           />
           <button type="submit">Find</button>
         </Form>
+        {isSupervisor && (
+          <button type="button" class="primary" onClick={() => location.assign(writeLink({}))}>
+            {hasDraft ? "Continue your new article" : "New article"}
+          </button>
+        )}
       </div>
       <Fold summary="What the agent looked for and did not find">
         <Gaps />
+      </Fold>
+      <Fold summary="Recent changes and deletions">
+        <RecentChanges />
       </Fold>
       <Await loaded={list}>
         {({ items }) =>
@@ -88,7 +100,8 @@ function Gaps(): VNode {
               <span class="hint">
                 {count(gap.count, "time")}, last <Time at={gap.lastAt} /> in{" "}
                 <a href={caseLink(gap.caseId)}>this case</a>
-              </span>
+              </span>{" "}
+              <a href={writeLink({ question: gap.search, caseId: gap.caseId })}>Write an article</a>
             </li>
           ))}
         </ul>
@@ -97,27 +110,33 @@ function Gaps(): VNode {
   );
 }
 
-export function ArticlePage({ id }: { id: string }): VNode {
-  const article = useLoad(id, (client) => client.article(id));
+/** This is also where a deleted article is found again. */
+function RecentChanges(): VNode {
+  const list = usePages<ArticleVersion>(
+    "article changes",
+    (client, cursor) => client.request("GET", "/v1/article-versions", { query: { cursor } }),
+    { live: undefined },
+  );
   return (
-    <div class="stack loose narrow">
-      <Title>{article.data?.title ?? "Article"}</Title>
-      <Await loaded={article}>
-        {({ body, url, audience, updatedAt, updatedBy }) => (
-          <>
-            <p class="row muted">
-              {audience === "staff" && <Badge tone="warn">Staff only</Badge>}
-              <span>
-                Updated by {updatedBy}, <Time at={updatedAt} />
-              </span>
-              {url && <Link href={url}>Open in the help centre</Link>}
-            </p>
-            <article class="card prose markdown">
-              <Markdown text={body} />
-            </article>
-          </>
-        )}
-      </Await>
-    </div>
+    <Await loaded={list}>
+      {({ items }) => (
+        <>
+          <ul class="stack">
+            {items.length === 0 && <li class="muted">Nothing has been written yet.</li>}
+            {items.map((version) => (
+              <li key={version.seq}>
+                <a href={articleLink(version.id)} dir="auto">
+                  {version.title}
+                </a>{" "}
+                <span class="hint">
+                  <Signature of={version} />
+                </span>
+              </li>
+            ))}
+          </ul>
+          <More list={list} />
+        </>
+      )}
+    </Await>
   );
 }

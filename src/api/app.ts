@@ -19,6 +19,7 @@ import { ratingRoutes } from "./routes/rating.ts";
 import { ruleRoutes } from "./routes/rules.ts";
 import { statsRoutes } from "./routes/stats.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
+import { trialRoutes } from "./routes/trials.ts";
 import { updateRoutes } from "./routes/updates.ts";
 import { windowRoutes } from "./routes/window.ts";
 
@@ -28,7 +29,7 @@ const ROUTES = {
   Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes, ...updateRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
-  Articles: articleRoutes,
+  Articles: [...articleRoutes, ...trialRoutes],
   Window: windowRoutes,
   Insights: statsRoutes,
 };

@@ -8,7 +8,7 @@ interface Row {
 
 const NOT_A_CURSOR = "Expected the nextCursor of an earlier page";
 
-function limit(usual: number, most: number): z.ZodType<number> {
+export function limit(usual: number, most: number): z.ZodType<number> {
   return z.coerce
     .number()
     .int()

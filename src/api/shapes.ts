@@ -379,6 +379,41 @@ export const listedArticle = z
   .object({ ...articleBasics, snippet: z.string().optional() })
   .openapi("ListedArticle");
 
+export const articleVersion = z
+  .object({
+    ...articleBasics,
+    seq: z.int(),
+    action: z.enum(["created", "changed", "deleted", "purged"]),
+    body: z.string().nullable().openapi({ description: "Null if this change left no article." }),
+  })
+  .openapi("ArticleVersion");
+
+export const articleVersions = z.object({
+  items: z.array(articleVersion),
+  nextCursor: z.string().nullable(),
+  syncedFrom: z.string().nullable().openapi({
+    description: "The file or page, or `knowledge.search`, that last supplied it, and may replace an edit.",
+  }),
+});
+
+export const trialAnswer = z
+  .object({
+    text: z.string().nullable().openapi({ description: "What the customer would be sent." }),
+    sources: z.array(source),
+    read: z.array(z.string()).openapi({ description: "The ids of the articles that the agent read." }),
+    write: z.object({ tool: z.string(), input: fields }).nullable().openapi({
+      description: "The write that the agent asked for. The trial ended there, before any check.",
+    }),
+    handoff: z.string().nullable().openapi({ description: "Why the case would go to a person." }),
+    isFinished: z
+      .boolean()
+      .openapi({ description: "False if the agent was still working when time ran out." }),
+    dollars: z.number(),
+  })
+  .openapi("TrialAnswer");
+
+export const trial = z.object({ today: trialAnswer, changed: trialAnswer });
+
 export const articles = z.object({
   items: z.array(listedArticle),
   nextCursor: z.string().nullable(),
@@ -404,6 +439,10 @@ export type ListedCase = z.infer<typeof listedCase>;
 export type Attachment = z.infer<typeof attachment>;
 export type Message = z.infer<typeof message>;
 export type Source = z.infer<typeof source>;
+export type ArticleVersion = z.infer<typeof articleVersion>;
+export type ArticleVersions = z.infer<typeof articleVersions>;
+export type TrialAnswer = z.infer<typeof trialAnswer>;
+export type Trial = z.infer<typeof trial>;
 export type Article = z.infer<typeof article>;
 export type ListedArticle = z.infer<typeof listedArticle>;
 export type Articles = z.infer<typeof articles>;

@@ -3,9 +3,11 @@ import { isRejection, isTryLater, Rejection } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
 import { type PlacementEnv, placementOf } from "../core/placement.ts";
-import type { SeenRule, Total } from "../core/rule.ts";
+import type { Rule, SeenRule, Total } from "../core/rule.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
+import type { Article } from "../knowledge/article.ts";
 import { LIBRARY_NAME } from "../knowledge/remote.ts";
+import type { Source } from "../log/articles.ts";
 import type { Attachment, CallKind, ModelRequest, TokensByKind, Usage } from "../log/content.ts";
 import type {
   Approval,
@@ -133,6 +135,27 @@ export interface Card
   seq: number;
 }
 
+/** What one trial has that the desk does not. */
+export interface Unsaved {
+  article?: Article;
+  rules: Rule[];
+}
+
+export interface Trial extends Pick<NewCase, "caseId" | "customerId" | "metadata"> {
+  question: string;
+  unsaved: Unsaved;
+}
+
+export interface TrialAnswer {
+  text: string | null;
+  sources: Source[];
+  read: string[];
+  write: { tool: string; input: Fields } | null;
+  handoff: string | null;
+  isFinished: boolean;
+  dollars: number;
+}
+
 /** A person's decision on a card. */
 export interface Ruling {
   decision: Decision;
@@ -218,6 +241,8 @@ export interface CaseApi {
   rulesChanged(): Promise<void>;
   /** Starts a rehearsal from these events. */
   restore(caseId: string, events: Logged[]): Promise<void>;
+  /** Opens a trial, waits for the agent to answer, and erases it. */
+  tryOut(trial: Trial): Promise<TrialAnswer>;
   /** Re-arms the alarm. */
   wake(): Promise<void>;
   /** For a test that has moved the clock: wakes the case, and waits until it has met the deadlines that are past. */

@@ -1,4 +1,5 @@
 import { Rejection, TryLater } from "../core/errors.ts";
+import { isTrial } from "../core/rehearsal.ts";
 import { isToolError } from "../define/tool.ts";
 import type { Actor } from "../log/events.ts";
 import { readResult } from "../results/read/read.ts";
@@ -27,6 +28,7 @@ import type { Platform } from "./platform.ts";
 import { keepReceipt, receiptFor } from "./receipts.ts";
 import { restore } from "./rehearsal.ts";
 import { type Job, Scheduler } from "./scheduler.ts";
+import { endJob, runTrial } from "./trial.ts";
 import { turnJob } from "./turn/turn.ts";
 import { viewOf, windowAt } from "./views.ts";
 import { compactionJob } from "./window/compaction.ts";
@@ -64,9 +66,13 @@ export function loadCase(platform: Platform): LiveCase {
     indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),
   ];
   const dying: Job[] = [erasureJob(() => scheduler.othersFinished("erasure"))];
-  const scheduler: Scheduler = new Scheduler(engine, () =>
-    engine.journal.tombstone ? dying : engine.journal.state.seq > 0 ? living : [],
-  );
+  // No other job runs in a trial, so it reaches no list, figure, claim or webhook.
+  const onTrial: Job[] = [turnJob, compactionJob, deadlinesJob, endJob];
+  const scheduler: Scheduler = new Scheduler(engine, () => {
+    if (engine.journal.tombstone) return dying;
+    const { seq, caseId } = engine.journal.state;
+    return seq === 0 ? [] : isTrial(caseId) ? onTrial : living;
+  });
 
   function refuseIfErased(): void {
     if (engine.journal.tombstone) throw new Rejection(410, "This case was erased.");
@@ -281,6 +287,11 @@ export function loadCase(platform: Platform): LiveCase {
     async restore(caseId, events) {
       await scheduler.ensureArmed();
       await restore(engine, caseId, events);
+    },
+
+    async tryOut(trial) {
+      await scheduler.ensureArmed();
+      return runTrial(engine, trial);
     },
 
     async wake() {

@@ -1,5 +1,6 @@
 import { sha256 } from "../core/json.ts";
 import { dayOf } from "../core/limits.ts";
+import { isTrial } from "../core/rehearsal.ts";
 import { report, traceOf } from "../core/report.ts";
 import { ANONYMOUS, addSpending, spentOn, type Totals } from "../store/usage.ts";
 import type { Journal } from "./journal.ts";
@@ -75,8 +76,10 @@ export class DailySpending {
 
   #inTurn(ask: (day: number, payer: string) => Promise<Totals>): Promise<void> {
     const asked = this.#queue.then(async () => {
-      const { customerId } = this.#journal.state;
-      const payer = customerId === undefined ? ANONYMOUS : await sha256(customerId);
+      const { caseId, customerId } = this.#journal.state;
+      const customer = customerId === undefined ? ANONYMOUS : await sha256(customerId);
+      // A trial must not use up the allowance of the customer whose question it asks.
+      const payer = isTrial(caseId) ? "trials" : customer;
       const day = this.#today;
       this.#known = { ...(await ask(day, payer)), day, customerId };
     });

@@ -3,34 +3,42 @@
 import type { Env } from "../core/env.ts";
 import { Rejection, ToolError } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
+import type { Sql } from "../core/ports.ts";
 import type { Cue, Direction } from "../core/rehearsal.ts";
-import { behindMsOf, isPrefetched, isRehearsal } from "../core/rehearsal.ts";
+import { behindMsOf, isPrefetched, isRehearsal, isTrial } from "../core/rehearsal.ts";
 import type { Agent } from "../define/agent.ts";
 import type { ArticleHit } from "../define/knowledge.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolContext, Whose } from "../define/tool.ts";
+import type { LibraryEnv } from "../knowledge/remote.ts";
 import type { Logged } from "../log/events.ts";
 import { apply } from "../log/fold.ts";
 import type { ClaimChange } from "../log/state.ts";
 import { BLANK } from "../log/state.ts";
 import { changeClaims } from "../store/claims.ts";
+import { Marks } from "../store/marks.ts";
+import type { Unsaved } from "./api.ts";
 import type { Engine } from "./engine.ts";
 import type { ToolRunner } from "./platform.ts";
 import { runDirectly } from "./platform.ts";
 
 export interface Surroundings extends Runtime {
-  env: Env;
+  env: Env & LibraryEnv;
   runTool: ToolRunner;
 }
 
-export function surroundingsOf(runtime: Runtime, env: Env, caseId = ""): Surroundings {
+export function surroundingsOf(runtime: Runtime, env: Env, caseId: string, sql: Sql): Surroundings {
   if (!isRehearsal(caseId)) return { ...runtime, env, runTool: runDirectly };
   const { clock } = runtime;
   const agent = rehearsed(runtime.agent(), env, caseId);
   return {
     agent: () => agent,
     clock: { ...clock, now: () => clock.now() - behindMsOf(caseId) },
-    env: { ...env, WEBHOOK_URL: undefined },
+    env: {
+      ...env,
+      WEBHOOK_URL: undefined,
+      unsavedArticle: () => new Marks(sql).get<Unsaved>("unsaved")?.article,
+    },
     runTool: (tool, hook, parsed, context, input) =>
       direct(
         env,
@@ -67,7 +75,7 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
       ...agent.limits,
       dollarsPerCustomerDay: Number.POSITIVE_INFINITY,
       dollarsPerAnonymousDay: Number.POSITIVE_INFINITY,
-      dollarsPerDay: undefined,
+      dollarsPerDay: isTrial(caseId) ? agent.limits.dollarsPerDay : undefined,
       outageMs: MINUTE_MS,
     },
     context: context && ((given) => direct(env, { ...cue, input: given.customerId }, () => context(given))),
@@ -89,7 +97,8 @@ function rehearsed(agent: Agent, env: Env, caseId: string): Agent {
 }
 
 async function direct(env: Env, cue: Cue, run: () => unknown, context?: ToolContext): Promise<unknown> {
-  if (!env.CASEBOARD_REHEARSAL_URL)
+  if (isTrial(cue.caseId) && cue.effect === "read") return run();
+  if (!env.CASEBOARD_REHEARSAL_URL || isTrial(cue.caseId))
     throw new ToolError("This case is a rehearsal that has ended, so no tool runs in it.");
   const response = await fetch(env.CASEBOARD_REHEARSAL_URL, { method: "POST", body: JSON.stringify(cue) });
   if (!response.ok) throw new Error(`The rehearsal's command answered ${response.status}.`);

@@ -1,7 +1,9 @@
+import { isTrial } from "../core/rehearsal.ts";
 import { report, traceOf } from "../core/report.ts";
 import { isMereNote, type Rule, type SeenRule, seen } from "../core/rule.ts";
 import { within } from "../core/within.ts";
 import { rulesInForce } from "../store/rules.ts";
+import type { Unsaved } from "./api.ts";
 import type { Journal } from "./journal.ts";
 import type { Platform } from "./platform.ts";
 
@@ -49,9 +51,15 @@ export class RuleCache {
       const changes = this.#changes;
       const rules = await rulesInForce(this.#platform.db, this.#journal.state, now);
       if (changes !== this.#changes) continue;
-      this.#last = { rules, readAt: now };
-      return rules;
+      this.#last = { rules: isTrial(this.#journal.state.caseId) ? this.#onTrial(rules) : rules, readAt: now };
+      return this.#last.rules;
     }
+  }
+
+  /** A trial has rules of its own too. None has an `until` there, or a read in a trial would release a real hold. */
+  #onTrial(rules: Rule[]): Rule[] {
+    const own = this.#journal.marks.get<Unsaved>("unsaved")?.rules ?? [];
+    return [...rules, ...own].map((rule) => ({ ...rule, until: null }));
   }
 
   /** The rules to show the model and to check for `until`. It is undefined if D1 is down, which stops only writes. */

@@ -43,7 +43,16 @@ export interface RuleDraft {
 export type RuleChange = Partial<Omit<RuleDraft, "scope">> & { confirm?: true; version?: number };
 
 export type ArticleDraft = Pick<api.Article, "title" | "body"> &
-  Partial<Pick<api.Article, "url" | "audience" | "file">>;
+  Partial<Pick<api.Article, "url" | "audience" | "file">> & {
+    /** The `version` that you read, or "none" for a new article. If another is stored, the answer is a 409. */
+    ifVersion?: string;
+  };
+
+/** What to try before it is saved. */
+export interface Unsaved {
+  article?: Omit<ArticleDraft, "ifVersion" | "file"> & { id: string };
+  guidance?: Pick<RuleDraft, "text" | "tellCustomer" | "scope">;
+}
 
 export function createClient(options: ClientOptions): Client {
   return new Client(options);
@@ -130,8 +139,17 @@ export class Client {
     return this.request("PUT", `/v1/articles/${encodeURIComponent(id)}`, { body });
   }
 
-  deleteArticle(id: string): Promise<api.ListedArticle> {
-    return this.request("DELETE", `/v1/articles/${encodeURIComponent(id)}`);
+  deleteArticle(id: string, ifVersion?: string): Promise<api.ListedArticle> {
+    return this.request("DELETE", `/v1/articles/${encodeURIComponent(id)}`, { query: { ifVersion } });
+  }
+
+  articleVersions(id: string, query?: Paging): Promise<api.ArticleVersions> {
+    return this.request("GET", `/v1/articles/${encodeURIComponent(id)}/versions`, { query });
+  }
+
+  /** Today's answer to a question, and the answer with what is unsaved. `caseId` asks it as that case's customer. */
+  trial(body: Unsaved & { question: string; caseId?: string }): Promise<api.Trial> {
+    return this.request("POST", "/v1/trials", { body });
   }
 
   articleGaps(query?: { since?: string; until?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {

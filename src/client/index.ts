@@ -5,6 +5,8 @@ export type {
   Approval,
   Article,
   ArticleGap,
+  ArticleVersion,
+  ArticleVersions,
   Attachment,
   AuditedRule,
   Case,
@@ -27,6 +29,8 @@ export type {
   Source,
   Status,
   ToolField,
+  Trial,
+  TrialAnswer,
   WriteTool,
 } from "../api/shapes.ts";
 export type { Stats, Totals } from "../api/stats.ts";

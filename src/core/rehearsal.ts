@@ -2,6 +2,7 @@
 // Its id says so, and it stays one wherever its stored state is opened later.
 
 const PREFIX = "rehearsal_";
+const TRIAL_PREFIX = `${PREFIX}trial_`;
 
 /** The id also carries how far the case's clock is behind, so that a replay runs at the recorded time. */
 export function rehearsalId(behindMs = 0): string {
@@ -11,6 +12,15 @@ export function rehearsalId(behindMs = 0): string {
 /** Rehearsals of one customer run side by side, so each keeps its notes and its writes' history to itself. */
 export function isRehearsal(caseId: string): boolean {
   return caseId.startsWith(PREFIX);
+}
+
+/** A trial is a rehearsal on a live desk. It answers one question, with real reads and no write, and is then erased. */
+export function trialId(): string {
+  return rehearsalId().replace(PREFIX, TRIAL_PREFIX);
+}
+
+export function isTrial(caseId: string): boolean {
+  return caseId.startsWith(TRIAL_PREFIX);
 }
 
 export function behindMsOf(caseId: string): number {

@@ -8,6 +8,11 @@ const MAX_TITLE_CHARS = 300;
 const MAX_URL_CHARS = 2_000;
 const VERSION_CHARS = 16;
 
+/** The `version` of an article that is not there, because it was deleted or never written. */
+export const NO_VERSION = "none";
+/** The author of an article that a project's own search returned whole. */
+export const OWN_SEARCH = "knowledge.search";
+
 export const audience = z.enum(["customer", "staff"]);
 
 /** A `#` would read as the number of a section, and a URL cannot carry an id that is only dots. */
@@ -65,6 +70,8 @@ export interface Card extends Omit<ArticleFields, "body"> {
   updatedAt: number;
   updatedBy: string;
 }
+
+export type Signature = Pick<Card, "updatedAt" | "updatedBy">;
 
 export interface Article extends Card {
   body: string;

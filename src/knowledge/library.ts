@@ -4,12 +4,13 @@ import type { Sql } from "../core/ports.ts";
 import type { Audience } from "../log/articles.ts";
 import { type Language, stemsOf } from "../text/stems.ts";
 import { SPELLING, wordsOf } from "../text/words.ts";
-import type { Article, Card } from "./article.ts";
+import { type Article, type Card, NO_VERSION, type Signature } from "./article.ts";
 import { isClose } from "./closeness.ts";
 import { languageOf } from "./languages.ts";
 import { passageOf, sentencesOf } from "./passage.ts";
 import { keyOf, parseKey, sectionsOf } from "./sections.ts";
 import { partsOf, type Query, queryOf, respellingsIn, STEMMED } from "./terms.ts";
+import { type Version, Versions, type VersionsQuery } from "./versions.ts";
 
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS articles (id TEXT PRIMARY KEY, title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT,
@@ -78,25 +79,77 @@ type Scored = { row: number; score: number };
 
 export class Library {
   readonly #sql: Sql;
+  readonly #versions: Versions;
 
   constructor(sql: Sql) {
     this.#sql = sql;
     for (const table of TABLES) sql.all(table);
+    this.#versions = new Versions(sql);
     this.#respell();
   }
 
-  /** Saving an article as it already is changes nothing. */
-  put({ body, ...card }: Article): Card {
-    const [stored] = this.cards([card.id]);
-    if (stored?.version === card.version && stored.file === card.file) return stored;
-    this.#sql.transaction(() => this.#store({ ...card, body }));
-    return card;
+  /**
+   * It returns what is stored afterwards. Nothing changes if the article is already so, or if the stored one is not at
+   * `ifVersion`.
+   */
+  put(article: Article, ifVersion?: string): Card | undefined {
+    const [stored] = this.cards([article.id]);
+    const isSame = stored?.version === article.version && stored.file === article.file;
+    if (isSame || (ifVersion && ifVersion !== (stored?.version ?? NO_VERSION))) return stored;
+    this.#change({ ...article, action: stored ? "changed" : "created" });
+    return this.cards([article.id])[0];
   }
 
-  delete(id: string): Card | undefined {
-    this.#sql.all("DELETE FROM terms WHERE rowid IN (SELECT row FROM sections WHERE id = ?)", id);
-    this.#sql.all("DELETE FROM sections WHERE id = ?", id);
-    return this.#sql.all<Card>(`DELETE FROM articles WHERE id = ? RETURNING ${CARD}`, id)[0];
+  /** It returns the article as it was. One that is not at `ifVersion` stays. */
+  delete(id: string, by: Signature, ifVersion?: string): Card | undefined {
+    const [stored] = this.cards([id]);
+    if (stored && (ifVersion ?? stored.version) === stored.version)
+      this.#change({ ...stored, ...by, action: "deleted", file: null, version: NO_VERSION, body: null });
+    return stored;
+  }
+
+  /** Forgets all but the article's present text, and returns the one version that is left. */
+  purge(id: string, by: Signature): Version | undefined {
+    const newest = this.#newest(id);
+    if (newest) this.#change({ ...newest, ...by, seq: undefined, action: "purged" });
+    return this.#newest(id);
+  }
+
+  versions(query: VersionsQuery): Version[] {
+    return this.#versions.list(query);
+  }
+
+  syncedFrom(id: string): string | null {
+    return this.#versions.syncedFrom(id);
+  }
+
+  /** The next page for a backup, the oldest first. */
+  versionsAfter(seq: number): Version[] {
+    return this.#versions.after(seq);
+  }
+
+  /** Takes a page of a backup. It is safe to repeat. */
+  refill(versions: Version[]): void {
+    for (const version of versions) this.#change(version);
+  }
+
+  /**
+   * What a method would answer if this article were saved. The article is indexed, so that it ranks as it really would,
+   * and then rolled back. All of that is synchronous, so no other request sees it.
+   */
+  supposing(article: Article, method: keyof Library, args: unknown[]): unknown {
+    const rollback = new Error("The article is not to be saved.");
+    let answer: unknown;
+    try {
+      this.#sql.transaction(() => {
+        this.#store(article);
+        answer = Reflect.apply(this[method], this, args);
+        throw rollback;
+      });
+    } catch (error) {
+      if (error !== rollback) throw error;
+    }
+    return answer;
   }
 
   get(id: string): Article | undefined {
@@ -173,12 +226,32 @@ export class Library {
       .map(({ title, url, text }) => [title, url, text].join("\n"));
   }
 
+  #change(next: Omit<Version, "seq"> & { seq?: number }): void {
+    this.#sql.transaction(() => {
+      this.#versions.add(next);
+      // A page of a backup that is sent again is older than what is stored.
+      const { body, ...card } = this.#newest(next.id) as Version;
+      if (body === null) this.#remove(card.id);
+      else this.#store({ ...card, body });
+    });
+  }
+
+  #newest(id: string): Version | undefined {
+    return this.#versions.list({ id, limit: 1 })[0];
+  }
+
+  #remove(id: string): void {
+    this.#sql.all("DELETE FROM terms WHERE rowid IN (SELECT row FROM sections WHERE id = ?)", id);
+    this.#sql.all("DELETE FROM sections WHERE id = ?", id);
+    this.#sql.all("DELETE FROM articles WHERE id = ?", id);
+  }
+
   /** Stores an article's sections, with their words. It returns how many there are. */
   #store({ body, ...card }: Article): number {
     const { id, title, url, audience, file, version, updatedAt, updatedBy } = card;
     const sections = sectionsOf(body).map((section) => ({ ...section, words: wordsOf(section.text) }));
     const { language, isSure } = languageOf([...wordsOf(title), ...sections.flatMap(({ words }) => words)]);
-    this.delete(id);
+    this.#remove(id);
     const values = [id, title, url, audience, file, version, updatedAt, updatedBy, language, sections.length];
     this.#sql.all("INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
     for (const [index, { heading, text, words }] of sections.entries()) {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { describeIssues, ToolError } from "../core/errors.ts";
 import { clip } from "../core/text.ts";
-import { articleFields, articleId } from "./article.ts";
+import { articleFields, articleId, OWN_SEARCH } from "./article.ts";
 import { type Found, type Known, MAX_RANK } from "./library.ts";
 import { type RemoteLibrary, saveArticle } from "./remote.ts";
 import { parseKey } from "./sections.ts";
@@ -28,7 +28,7 @@ export async function takeHits(
     const { file } = stored.find(({ id }) => id === parseKey(hit.id).id) ?? {};
     const { data } = wholeArticle.safeParse({ ...hit, file });
     // An empty or oversized article is skipped, so that the other hits still reach the model.
-    if (data) await saveArticle(library, data.id, data, { updatedAt: now, updatedBy: "knowledge.search" });
+    if (data) await saveArticle(library, data.id, data, { updatedAt: now, updatedBy: OWN_SEARCH });
   };
   await Promise.all(whole.map(save));
 

@@ -71,7 +71,7 @@ it("a rehearsal has no fallback model, and does not run the project's own search
     fallbackModel: "claude-haiku-4-5",
     knowledge: { search: () => [] },
   });
-  const rehearsed = surroundingsOf({ agent: () => agent }, {}, rehearsalId()).agent();
+  const rehearsed = surroundingsOf({ agent: () => agent }, {}, rehearsalId(), undefined).agent();
 
   expect(rehearsed.fallbackModel).toBeUndefined();
   await expect(async () => rehearsed.knowledge.search("returns", {})).rejects.toThrow("no tool runs");

@@ -192,7 +192,7 @@ describe("a search", () => {
   it("forgets the old words of an edited article, and all of a deleted one", () => {
     const { library, put, ids } = libraryOf({ a: ["Bulbs", "Halogen only."], b: ["Shades", "Linen."] });
     put("b", "Shades", "Paper.");
-    library.delete("a");
+    library.delete("a", { updatedAt: 0, updatedBy: "" });
     expect([ids("linen"), ids("paper"), ids("halogen")]).toEqual([[], ["b"], []]);
   });
 

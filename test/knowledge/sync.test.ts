@@ -22,7 +22,7 @@ async function sync(root: string, { agrees = false, dryRun = false } = {}) {
   const run = { said: [], asked: [], sent: [] };
   const watched = (url, init) => {
     if (init.method !== "GET")
-      run.sent.push(`${init.method} ${decodeURIComponent(url.split("/articles/")[1])}`);
+      run.sent.push(`${init.method} ${decodeURIComponent(url.split(/\/articles\/|\?/)[1])}`);
     return fetch(url, init);
   };
   await syncArticles(

@@ -55,6 +55,7 @@ const ON_A_CASE: Record<Method, Use> = {
   rate: "by others",
   restore: "by others",
   rulesChanged: "by others",
+  tryOut: "by others",
   undelivered: "by others",
   update: "by others",
   wake: "by others",

@@ -2,25 +2,45 @@ import { z } from "@hono/zod-openapi";
 import type { Env } from "../../core/env.ts";
 import { Rejection } from "../../core/errors.ts";
 import { DAY_MS } from "../../core/limits.ts";
-import { articleFields, articleId, audience, type Card } from "../../knowledge/article.ts";
+import {
+  articleFields,
+  articleId,
+  audience,
+  type Card,
+  NO_VERSION,
+  type Signature,
+} from "../../knowledge/article.ts";
 import { MAX_HITS } from "../../knowledge/library.ts";
-import { libraryOf, saveArticle } from "../../knowledge/remote.ts";
+import { changedMeanwhile, libraryOf, saveArticle } from "../../knowledge/remote.ts";
+import { KEPT_VERSIONS, VERSIONS_PER_PAGE } from "../../knowledge/versions.ts";
 import type { Audience } from "../../log/articles.ts";
 import { database } from "../../store/database.ts";
 import { ALL_TIME } from "../../store/figures.ts";
 import { listGaps } from "../../store/gaps.ts";
 import { nameOf } from "../auth.ts";
-import { timeOrDate } from "../fields.ts";
+import { name, optional, timeOrDate } from "../fields.ts";
 import { check } from "../input.ts";
-import { logPaging, pageOf, tablePaging } from "../paging.ts";
+import { limit, logPaging, pageOf, seq, tablePaging } from "../paging.ts";
 import { iso } from "../present.ts";
-import { route } from "../route.ts";
+import { type Call, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 
 const GAPS_MS = 30 * DAY_MS;
 const MAX_SEARCH_CHARS = 500;
 
 const idIn = (params: { id: string }): string => check(z.object({ id: articleId }), params).id;
+
+const ifVersion = optional(name).openapi({
+  description: `The \`version\` that you read, or \`${NO_VERSION}\` for a new article. If another is stored, the answer is a 409.`,
+});
+const versionPaging = z.object({
+  cursor: seq.optional(),
+  limit: limit(VERSIONS_PER_PAGE, VERSIONS_PER_PAGE),
+});
+
+export function signatureOf({ runtime, caller }: Call): Signature {
+  return { updatedAt: runtime.clock.now(), updatedBy: nameOf(caller) };
+}
 
 function present<Found extends Card>(card: Found): Omit<Found, "updatedAt"> & { updatedAt: string } {
   return { ...card, updatedAt: iso(card.updatedAt) };
@@ -44,6 +64,16 @@ async function matching(
     .filter((card) => card.audience === (only ?? card.audience))
     .sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id))
     .map((card) => ({ ...present(card), snippet: hits.find(({ id }) => id === card.id)?.passage }));
+}
+
+async function versionPage(
+  env: Env,
+  { cursor, limit }: z.output<typeof versionPaging>,
+  id?: string,
+): Promise<shapes.Page<shapes.ArticleVersion>> {
+  const versions = await libraryOf(env).versions({ id, before: cursor, limit: limit + 1 });
+  const items = versions.slice(0, limit).map(present);
+  return { items, nextCursor: versions.length > limit ? String(items.at(-1)?.seq) : null };
 }
 
 export const articleRoutes = [
@@ -77,16 +107,17 @@ export const articleRoutes = [
     summary: "Write an article, or replace it",
     description:
       "`body` is Markdown or plain text. The agent follows a `staff` article, and may repeat only what it has inside `<say>…</say>`.",
-    body: articleFields.strict(),
+    body: articleFields.extend({ ifVersion }).strict(),
     example: {
       title: "Returns",
       body: "You can return anything within 30 days.",
       url: "https://shop.example/returns",
     },
     returns: shapes.article,
-    async handle({ env, runtime, caller, params, body }) {
-      const change = { updatedAt: runtime.clock.now(), updatedBy: nameOf(caller) };
-      return { ...present(await saveArticle(libraryOf(env), idIn(params), body, change)), body: body.body };
+    async handle(call) {
+      const { env, params, body } = call;
+      const saved = await saveArticle(libraryOf(env), idIn(params), body, signatureOf(call));
+      return { ...present(saved), body: body.body };
     },
   }),
   route({
@@ -102,9 +133,51 @@ export const articleRoutes = [
     path: "/v1/articles/{id}",
     access: "supervisor",
     summary: "Delete an article",
+    description: "Its versions stay, so it can be written again from one of them.",
+    query: z.object({ ifVersion }),
     returns: shapes.listedArticle,
-    handle: async ({ env, params }) =>
-      present(orNotFound(params.id, await libraryOf(env).delete(idIn(params)))),
+    async handle(call) {
+      const { env, params, query } = call;
+      const stored = await libraryOf(env).delete(idIn(params), signatureOf(call), query.ifVersion);
+      if (stored && query.ifVersion && query.ifVersion !== stored.version) throw changedMeanwhile(stored);
+      return present(orNotFound(params.id, stored));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/articles/{id}/versions",
+    access: "staff",
+    summary: "List an article's versions, the newest first",
+    description: `The last ${KEPT_VERSIONS} are kept, of a deleted article too. To undo a change, write the version before it again.`,
+    query: versionPaging,
+    returns: shapes.articleVersions,
+    async handle({ env, params, query }) {
+      const id = idIn(params);
+      const page = await versionPage(env, query, id);
+      if (!query.cursor) orNotFound(id, page.items[0]);
+      return { ...page, syncedFrom: await libraryOf(env).syncedFrom(id) };
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/v1/articles/{id}/versions",
+    access: "supervisor",
+    summary: "Forget an article's earlier versions",
+    description: "For words that should never have been saved. The article itself stays as it is.",
+    returns: shapes.articleVersion,
+    async handle(call) {
+      const { env, params } = call;
+      return present(orNotFound(params.id, await libraryOf(env).purge(idIn(params), signatureOf(call))));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/article-versions",
+    access: "staff",
+    summary: "List the changes to all articles, the newest first",
+    query: versionPaging,
+    returns: pageOf(shapes.articleVersion),
+    handle: ({ env, query }) => versionPage(env, query),
   }),
   route({
     method: "get",

@@ -39,7 +39,7 @@ function withoutNulls(value: unknown): unknown {
 const guard = z.preprocess(withoutNulls, guardSchema);
 const until = z.preprocess(withoutNulls, untilSchema);
 
-const newRule = z.strictObject({
+export const newRule = z.strictObject({
   text,
   tellCustomer,
   guard: guard.nullish().openapi({

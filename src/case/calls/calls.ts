@@ -1,3 +1,4 @@
+import { isTrial } from "../../core/rehearsal.ts";
 import { clip } from "../../core/text.ts";
 import type { Agent } from "../../define/agent.ts";
 import type { Tool } from "../../define/tool.ts";
@@ -7,6 +8,7 @@ import { builtInsOf } from "../../tools/built-in/index.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
+import { stopAtWrite } from "../trial.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { askForApproval, declareUnknown } from "../writes/approvals.ts";
 import { runWrite } from "../writes/writes.ts";
@@ -103,6 +105,7 @@ async function runCall(
     if (handOffFor !== undefined) handOff(engine, "agent", handOffFor);
     return;
   }
+  if (tool.effect === "write" && isTrial(journal.state.caseId)) return stopAtWrite(engine, call);
   if (tool.effect === "write") return runWrite(engine, call, tool, toolbox.tools);
 
   const ended = await runRead(engine, call, tool, signal);

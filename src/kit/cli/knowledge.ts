@@ -55,24 +55,25 @@ export async function syncArticles(
   if (dryRun && added.length + changed.length > 0) say(`Would send:${named([...added, ...changed])}`);
   const replaces = await agrees(
     contested,
-    "Last saved through the API or from elsewhere, and different here",
+    "Last saved in the console, through the API or from elsewhere, and different here",
     "Replace",
   );
   const sending = dryRun ? [] : [...added, ...changed, ...(replaces ? contested : [])];
   const refused = await sendArticles(client, sending, (done) => progress(say, "Sent", done, sending.length));
   for (const { file, why } of refused) say(`Could not load ${file}: ${why}`);
   const deletes = await agrees(gone, `No longer in the ${source}`, "Delete");
-  if (deletes) await deleteArticles(client, gone);
+  const kept = deletes ? await deleteArticles(client, gone) : gone;
+  if (deletes && kept.length > 0) say(`Saved by someone meanwhile, and so not deleted:${named(kept)}`);
 
   const taken = (which: { file: string }[]): number =>
     which.filter(({ file }) => !refused.some((each) => each.file === file)).length;
-  const left = (replaces ? 0 : contested.length) + (deletes ? 0 : gone.length);
+  const left = (replaces ? 0 : contested.length) + kept.length;
   const failed = bad.length + refused.length;
   const counts = [
     `${taken(added)} added`,
     `${taken(changed) + (replaces ? taken(contested) : 0)} changed`,
     `${unchanged} unchanged`,
-    `${deletes ? gone.length : 0} deleted`,
+    `${gone.length - kept.length} deleted`,
     ...(left > 0 ? [`${left} left as stored`] : []),
     ...(failed > 0 ? [`${failed} not loaded`] : []),
   ];

@@ -3,21 +3,24 @@
 import { posix } from "node:path";
 import { CaseboardError, type Client, createClient, type ListedArticle } from "../../client/index.ts";
 import { clip } from "../../core/text.ts";
-import { versionOf } from "../../knowledge/article.ts";
+import { NO_VERSION, versionOf } from "../../knowledge/article.ts";
 import type { Collection, Filed, Remark } from "./collection.ts";
 import { readFolder } from "./folder.ts";
 import { isUnder } from "./sitemap.ts";
 
 const AT_ONCE = 8;
 /** These are about one article. Any other refusal would meet the rest too, so it ends the sync. */
-const REFUSALS_OF_ONE = [400, 413, 422];
+const REFUSALS_OF_ONE = [400, 409, 413, 422];
+
+/** It names the version that the plan saw, so that an edit made since then is not lost. */
+type Planned = Filed & { ifVersion: string };
 
 export interface Plan {
-  added: Filed[];
-  changed: Filed[];
+  added: Planned[];
+  changed: Planned[];
   unchanged: number;
   /** The stored article was last saved through the API or from another source, and sending this would lose that. */
-  contested: Filed[];
+  contested: Planned[];
   /** These came from a file that is no longer there, or is no longer an article. */
   gone: ListedArticle[];
   /** Whether the agent has `knowledge` on. */
@@ -45,15 +48,18 @@ export async function planSync(client: Client, { site, articles, bad, skipped }:
     // Two files have this id, and the one that the article came from has been named as bad.
     if (before?.file && unreadable.has(before.file)) continue;
     const isSame = before?.version === (await versionOf(article));
-    if (!before) plan.added.push(article);
+    const planned = { ...article, ifVersion: before?.version ?? NO_VERSION };
+    if (!before) plan.added.push(planned);
     else if (isSame && before.file === article.file) plan.unchanged++;
-    else plan[isSame || isOwn(before.file) ? "changed" : "contested"].push(article);
+    else plan[isSame || isOwn(before.file) ? "changed" : "contested"].push(planned);
   }
   plan.gone = [...stored.values()].filter(({ file }) => isOwn(file) && !unreadable.has(file));
   // The old copy stays until someone agrees to delete it, and must not stay public meanwhile.
-  for (const { id, file } of plan.gone.filter((old) => hasMovedToStaff(old, articles))) {
-    const { title, body, url } = await client.article(id);
-    plan.changed.push({ id, title, body, url, audience: "staff", file: file as string });
+  for (const old of plan.gone.filter((each) => hasMovedToStaff(each, articles))) {
+    const { id, title, body, url } = await client.article(old.id);
+    const hidden = { id, title, body, url, audience: "staff" as const, file: old.file as string };
+    plan.changed.push({ ...hidden, ifVersion: old.version });
+    old.version = await versionOf(hidden);
   }
   return plan;
 }
@@ -82,7 +88,7 @@ export async function severalAtOnce<Item>(
 /** Returns the articles that the desk refused. */
 export async function sendArticles(
   client: Client,
-  articles: Filed[],
+  articles: Planned[],
   onProgress?: (done: number) => void,
 ): Promise<Remark[]> {
   const refused: Remark[] = [];
@@ -97,12 +103,16 @@ export async function sendArticles(
   return refused;
 }
 
-export function deleteArticles(client: Client, articles: ListedArticle[]): Promise<void> {
-  return severalAtOnce(articles, AT_ONCE, ({ id }) =>
-    client.deleteArticle(id).catch((error) => {
-      if (!(error instanceof CaseboardError && error.status === 404)) throw error;
+/** Returns the articles that it left, because someone has saved them since they were listed. */
+export async function deleteArticles(client: Client, articles: ListedArticle[]): Promise<ListedArticle[]> {
+  const left: ListedArticle[] = [];
+  await severalAtOnce(articles, AT_ONCE, (article) =>
+    client.deleteArticle(article.id, article.version).catch((error) => {
+      if (!(error instanceof CaseboardError && [404, 409].includes(error.status))) throw error;
+      if (error.status === 409) left.push(article);
     }),
   );
+  return left;
 }
 
 /** Loads a project's folder as its desk starts. It deletes and replaces nothing, and returns what it could not do. */

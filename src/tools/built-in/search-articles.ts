@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPrefetched } from "../../core/rehearsal.ts";
+import { isPrefetched, isTrial } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { ToolEnv } from "../../define/tool.ts";
@@ -45,7 +45,7 @@ export async function find(
 /** The search counts as a gap until one of the articles that it offered is read. */
 async function recordGap(search: string, { hits, repeated }: Found, workbench: Workbench): Promise<void> {
   const { db, state, call, shown, now, erasureSignal } = workbench;
-  if (openedIn(shown).some(({ key }) => repeated.includes(key))) return;
+  if (isTrial(state.caseId) || openedIn(shown).some(({ key }) => repeated.includes(key))) return;
   const { caseId } = state;
   const offered = [...hits, ...repeated.map(parseKey)].map(({ id }) => id);
   erasureSignal.throwIfAborted();
