@@ -6,9 +6,8 @@ import { errorWords } from "../errors.ts";
 import { useAction } from "../hooks/action.ts";
 import { useLoad } from "../hooks/load.ts";
 import { caseLink } from "../route.ts";
-import { useTools } from "../tools.ts";
+import { callWords, useTools } from "../tools.ts";
 import { Button } from "../ui/controls.tsx";
-import { Fields } from "../ui/fields.tsx";
 
 /** A little longer than the server waits for the agent. */
 const TRIAL_MS = 100_000;
@@ -136,7 +135,7 @@ export function TryFirst(props: { unsaved: Unsaved; isBlank: boolean; asked?: As
 
 function Answer(props: { title: string; answer: TrialAnswer; articleId?: string }): VNode {
   const { text, sources, read, write, handoff, isFinished } = props.answer;
-  const fields = useTools().find(({ name }) => name === write?.tool)?.fields;
+  const tools = useTools();
   return (
     <section class="stack" aria-label={props.title}>
       <h3>{props.title}</h3>
@@ -147,13 +146,10 @@ function Answer(props: { title: string; answer: TrialAnswer; articleId?: string 
       )}
       {sources.length > 0 && <p class="hint">Sources: {sources.map(({ title }) => title).join(", ")}</p>}
       {write && (
-        <div class="effect">
-          <p>
-            It asks to run <code>{write.tool}</code>, which your rules and limits would then judge. The trial
-            stopped here.
-          </p>
-          <Fields of={write.input} fields={fields} />
-        </div>
+        <p class="notice info">
+          It asks for “{callWords(tools, write.tool, write.input)}”, which your rules and limits would then
+          judge. The trial stopped here.
+        </p>
       )}
       {handoff !== null && <p class="notice info">It goes to a person: {handoff}</p>}
       {!isFinished && <p class="notice warn">The agent had not finished in time.</p>}

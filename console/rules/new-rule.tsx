@@ -1,11 +1,14 @@
 import type { Client, Rule } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { TryFirst } from "../articles/try.tsx";
 import { useAction } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { linkTo } from "../route.ts";
+import { useDesk } from "../session.ts";
 import { Button, Form } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
+import { Fold } from "../ui/parts.tsx";
 
 export const MAX_RULE_CHARS = 2_000;
 
@@ -43,6 +46,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
     draft.set({ ...form, ...change });
   }
   const action = useAction();
+  const { isSupervisor } = useDesk();
   const customerId = !caseId && scope === "customer" ? customer.trim() : undefined;
   const [unknownId, setUnknownId] = useState<string>();
   const isWarned = customerId !== undefined && customerId === unknownId;
@@ -124,6 +128,15 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
             : `Until a supervisor confirms its guard, every write ${scope === "all" ? "in the shop" : "that it applies to"} needs approval.`)}
       </p>
       <Problem error={action.error} />
+      {isSupervisor && (
+        <Fold summary="Try it first">
+          <TryFirst
+            unsaved={{ guidance: { text, tellCustomer, scope } }}
+            isBlank={!text.trim()}
+            asked={{ question: "", caseId }}
+          />
+        </Fold>
+      )}
     </Form>
   );
 }

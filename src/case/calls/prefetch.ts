@@ -2,7 +2,7 @@
 // model had made, so it saves a round, and pointers, clearing and recall treat them like any other.
 
 import { asStored, canonical, isFields } from "../../core/json.ts";
-import { prefetchRef } from "../../core/rehearsal.ts";
+import { prefetchRef } from "../../core/prefetch-ref.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import { within } from "../../core/within.ts";

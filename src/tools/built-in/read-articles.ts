@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.ts";
-import { isPrefetched } from "../../core/rehearsal.ts";
+import { isPrefetched } from "../../core/prefetch-ref.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { Page } from "../../knowledge/library.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { isPrefetched, isTrial } from "../../core/rehearsal.ts";
+import { isPrefetched } from "../../core/prefetch-ref.ts";
+import { isTrial } from "../../core/rehearsal.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { ToolEnv } from "../../define/tool.ts";
