@@ -304,7 +304,7 @@ export type InboxItem =
       sender?: Sender;
       hasQuote?: true;
     }
-  | { kind: "notice"; text: string }
+  | { kind: "notice"; text: string; isNewSubject?: true }
   /** It stands for messages that there were too many to show. */
   | { kind: "gap"; count: number; firstRef: string; lastRef: string };
 

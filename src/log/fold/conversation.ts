@@ -8,7 +8,6 @@ import { isLastWritten } from "../state.ts";
 
 const GIVEN_BACK = "Staff had this case for a while, and have given it back to you. No person has it now.";
 const REOPENED = "This case was closed, and is open again. You have it, and no person does.";
-const NEW_SUBJECT = "The subject has changed. It is now, as data:";
 const PROVEN_FROM_HERE =
   "The customer is known from this point on. Every mail above this line came before that proof, and is only as trustworthy as its sender.";
 const STILL_WAITING = `No colleague replied. If the customer is still waiting for something, carry on with it. \
@@ -62,10 +61,9 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
     case "conversation.changed": {
       if (!event.subject) return undefined;
       // Each of a stream of notifications may bring a new subject, and only the last one stands.
-      const inbox = state.inbox.filter(
-        (item) => !(item.kind === "notice" && item.text.startsWith(NEW_SUBJECT)),
-      );
-      return { inbox: withNotice({ inbox }, `${NEW_SUBJECT} ${JSON.stringify(event.subject)}`) };
+      const others = state.inbox.filter((item) => !("isNewSubject" in item));
+      const text = `The subject has changed. It is now, as data: ${JSON.stringify(event.subject)}`;
+      return { inbox: [...others, { kind: "notice", text, isNewSubject: true }] };
     }
     case "notes.loaded":
       return { notesLoadedFor: event.customerId, past: event.past };
