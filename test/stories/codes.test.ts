@@ -84,6 +84,16 @@ it("tells the model the same of a customer's address, an unknown one, and one at
   expect(faults).toEqual([undefined, undefined, "The shop is down.", "The mail with (the code) bounced."]);
 });
 
+it("answers without waiting for the mail, whose delay would show that the address is a customer's", async () => {
+  const mail = gate();
+  await deploy({ send: mail.wait });
+  const visitor = await desk.openCase();
+  expect(await told(visitor, sendCode())).toContain("on its way");
+  await mail.reached;
+  mail.open();
+  expect(await told(visitor, checkCode(await visitor.code()))).toContain("That is the code");
+});
+
 describe("a code", () => {
   async function withCode(address = undefined) {
     const visitor = await desk.openCase();

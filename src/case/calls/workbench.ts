@@ -63,7 +63,7 @@ function workbenchFor(
   given: Pick<Workbench, "call" | "toolbox" | "runSubagent" | "shown" | "signal">,
 ): Workbench {
   const { platform, journal } = engine;
-  const { env, db, sql } = platform;
+  const { env, db, sql, clock } = platform;
   return {
     ...given,
     agent: platform.agent(),
@@ -79,7 +79,8 @@ function workbenchFor(
     get state() {
       return journal.state;
     },
-    now: platform.clock.now(),
+    now: clock.now(),
+    clock,
     archive: archiveOf(engine),
     pageTokens: pageTokens(engine),
     roomTokens: roomTokens(engine),
@@ -94,7 +95,7 @@ function workbenchFor(
     withdraw: (ref) => withdraw(engine, ref),
     async callProject(work) {
       await engine.budget.admit();
-      return within(platform.clock, PROJECT_MS, given.signal, (own) => {
+      return within(clock, PROJECT_MS, given.signal, (own) => {
         const { identify: _, ...context } = contextFor(engine, given.call, own);
         return work(context);
       });

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Env } from "../../core/env.ts";
 import type { Fields } from "../../core/json.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
-import type { Sql } from "../../core/ports.ts";
+import type { Clock, Sql } from "../../core/ports.ts";
 import type { Agent, BuiltInName } from "../../define/agent.ts";
 import type { Awaitable, Tool, ToolContext } from "../../define/tool.ts";
 import { defineTool } from "../../define/tool.ts";
@@ -48,6 +48,7 @@ export interface Workbench {
   readonly sql: Sql;
   readonly state: CaseState;
   readonly now: number;
+  readonly clock: Clock;
   readonly call: Call;
   readonly toolbox: Toolbox;
   readonly archive: Archive;

@@ -16,6 +16,8 @@ import { defineBuiltIn, done } from "./built-in.ts";
 
 const MINUTES = 10;
 const TRIES = 3;
+/** Only a customer's address is sent to, so the answer comes after this long whether or not `send` has finished. */
+const ANSWER_MS = 1_000;
 
 const SIGNED_IN = "The customer is signed in, and your tools act for them.";
 const ASKED = `If that address is on an account, a code is on its way there. You are not told whether it is, so neither confirm nor deny it. \
@@ -34,7 +36,7 @@ export const sendCodeTool = defineBuiltIn({
       .regex(/^[^\r\n]+$/),
   }),
   traits: { runsAlone: true },
-  async run({ address }, { agent, env, db, state, call: { ref }, now, callProject }) {
+  async run({ address }, { agent, env, db, state, call: { ref }, now, clock, callProject }) {
     if (state.customerId !== undefined) return done(`No code was sent. ${SIGNED_IN}`);
     const { caseId } = state;
     const { find, send } = agent.verify as Verify;
@@ -57,7 +59,8 @@ export const sendCodeTool = defineBuiltIn({
       );
     const customerId = count === "counted" ? found : undefined;
     if (customerId !== undefined)
-      await callProject((context) => send({ address, code }, { ...context, customerId })).catch(keepFault);
+      callProject((context) => send({ address, code }, { ...context, customerId })).catch(keepFault);
+    await new Promise<void>((resolve) => clock.after(Math.max(0, now + ANSWER_MS - clock.now()), resolve));
     return {
       ...done(ASKED),
       fault: fault?.replaceAll(code, "(the code)"),
