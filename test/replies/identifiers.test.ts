@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { unseenAmounts, unseenIdentifiers } from "../../src/case/replies/identifiers.ts";
+import { unseenAmounts, unseenIdentifiers, unseenLookalikes } from "../../src/case/replies/identifiers.ts";
 
 const SEEN = [
   JSON.stringify({
@@ -86,6 +86,21 @@ describe("an identifier", () => {
     expect(unseenIdentifiers(reply, SEEN)).toEqual([]);
   });
 });
+
+describe.each(["COVID-19", "FY2027", "Q3-2027", "10000-15000", "10000–15000"])(
+  "%s may be an everyday word",
+  (word) => {
+    it("so it is left to the second model", () => {
+      expect(unseenIdentifiers(`That depends on ${word}.`, SEEN)).toEqual([]);
+      expect(unseenLookalikes(`That depends on ${word}.`, SEEN)).toEqual([word]);
+      expect(unseenLookalikes(`That depends on ${word}.`, [word])).toEqual([]);
+    });
+
+    it("unless the reply calls it a code", () => {
+      expect(unseenIdentifiers(`Use code **${word}**.`, SEEN)).not.toEqual([]);
+    });
+  },
+);
 
 describe("an amount", () => {
   it("is found in any notation, and in cents", () => {

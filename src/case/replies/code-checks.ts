@@ -1,7 +1,7 @@
 // The checks that every reply passes. They cost nothing, and they do not depend on any model.
 
 import { clip } from "../../core/text.ts";
-import { unseenAmounts, unseenIdentifiers } from "./identifiers.ts";
+import { unseenAmounts, unseenIdentifiers, unseenLookalikes } from "./identifiers.ts";
 import { hostsIn, type Link, linksIn, linksInReply } from "./links.ts";
 import { quotedIn } from "./quoting.ts";
 
@@ -54,10 +54,11 @@ export function problemIn(reply: string, words: Provenance): Problem | undefined
   };
 }
 
-/** What code cannot vouch for in a reply that it has passed: an amount may be worked out, and an identifier read from a photo. */
+/** What code cannot vouch for in a reply that it has passed: an amount may be worked out, a code may be a word, and an identifier read from a photo. */
 export function unfoundIn(reply: string, words: Provenance): string[] {
   return [
     ...unseenAmounts(reply, all(words.published, words.results)),
+    ...unseenLookalikes(reply, allSeen(words)),
     ...(words.hasMedia() ? unseenIdentifiers(reply, allSeen(words)) : []),
   ].slice(0, MAX_NAMED);
 }

@@ -9,6 +9,8 @@ const ADDRESS =
   /(?<![\w.+%-]|[\w.][*•…]{1,20})[a-z\d][\w.+%-]{0,63}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
 
 const LABEL = String.raw`[#№] ?|\b(?:[Oo]rder|[Ii]nvoice|[Tt]icket|[Rr]eference|[Cc]ode|[Nn]umber|[Nn][or]\.|I[Dd]|id|ending in)(?: is)?:? `;
+const ENDS_IN_LABEL = new RegExp(`(?:${LABEL})$`, "i");
+const LABEL_CHARS = 20;
 const NUMBER = String.raw`(?<![\d.,])\d{1,20}(?:[.,]\d{1,20}|[ '’]\d{3}(?!\d)){0,6}`;
 const CURRENCY = String.raw`\p{Sc}|[円元원]|(?<![A-Za-z])(?:${Intl.supportedValuesOf("currency").join("|")}|Rs\.?|Rp|kr|zł|Kč|Ft|руб)(?![A-Za-z])`;
 /**
@@ -55,12 +57,18 @@ const CODE_CHARS = 5;
 /** A shorter number is an identifier only if the word before it says so. */
 const LABELLED = /^\d{4,}$/;
 
+/** A name with a small number or a year, as in "COVID-19" and "FY2027", or a range of round numbers. */
+const EVERYDAY =
+  /(?<![\w-])(?:[A-Z]{2,}-\d\d?|[A-Z][A-Z\d]-?20\d\d|[1-9]\d{1,3}00 ?[-–] ?[1-9]\d{1,4}00)(?![\w-])/g;
+
 interface Identifier {
   written: string;
   /** Its letters and digits. */
   key: string;
   /** It may be the end of a longer number, as a card's last digits or a phone number without its country's code is. */
   mayEndAnother: boolean;
+  /** Everyday words have its form too, and no label says that it is an identifier. */
+  isDoubtful?: boolean;
 }
 
 /** Runs of letters and runs of digits. An identifier is the same however these are spaced, joined or cased. */
@@ -79,6 +87,11 @@ function identifiersIn(reply: string): Identifier[] {
     .replace(ADDRESS, ";")
     .replace(MARKS, "")
     .replace(DATE_OR_TIME, ";")
+    .replace(EVERYDAY, (written, at: number, text: string) => {
+      if (ENDS_IN_LABEL.test(text.slice(Math.max(0, at - LABEL_CHARS), at))) return written;
+      found.push({ written, key: piecesOf(written).join(""), mayEndAnother: false, isDoubtful: true });
+      return ";";
+    })
     .replace(AMOUNT, ";")
     .replace(GROUPS, (written, country: string | undefined, national: string) => {
       const digits = piecesOf(national).join("");
@@ -116,10 +129,10 @@ function crossOff(wanted: Map<string, Identifier>, text: string): void {
   }
 }
 
-/** The mail addresses, phone numbers, codes and long numbers in a reply that none of the texts holds, as written. */
-export function unseenIdentifiers(reply: string, texts: Iterable<string>): string[] {
-  const addresses = new Set(addressesIn(plain(reply)));
-  const others = new Map(identifiersIn(plain(reply)).map((each) => [each.key, each]));
+function unseenIn(reply: string, texts: Iterable<string>, areDoubtful: boolean): string[] {
+  const addresses = new Set(areDoubtful ? [] : addressesIn(plain(reply)));
+  const sought = identifiersIn(plain(reply)).filter(({ isDoubtful = false }) => isDoubtful === areDoubtful);
+  const others = new Map(sought.map((each) => [each.key, each]));
   if (addresses.size + others.size === 0) return [];
   for (const text of texts) {
     const read = plain(unescaped(text));
@@ -129,6 +142,14 @@ export function unseenIdentifiers(reply: string, texts: Iterable<string>): strin
   }
   return [...addresses, ...others.values().map(({ written }) => written)];
 }
+
+/** The mail addresses, phone numbers, codes and long numbers in a reply that none of the texts holds, as written. */
+export const unseenIdentifiers = (reply: string, texts: Iterable<string>): string[] =>
+  unseenIn(reply, texts, false);
+
+/** The same for what may as well be an everyday word. Only a reader can tell "COVID-19" from "SAVE-19". */
+export const unseenLookalikes = (reply: string, texts: Iterable<string>): string[] =>
+  unseenIn(reply, texts, true);
 
 /** A last group of three digits is thousands, and any other is a fraction. */
 function hundredthsOf(number: string): number {
