@@ -81,7 +81,9 @@ function askWhichReading(
   ask: (query: string) => Answer | ToolError,
 ): void {
   const namesOf = (conventions: number[]): string[] =>
-    Object.keys(READINGS).filter((name) => conventions.includes(READINGS[name] as number));
+    conventions.flatMap(
+      (bits) => Object.keys(READINGS).find((name) => bits & (READINGS[name] as number)) ?? [],
+    );
   let wrappings = values.doubts.size > 0 ? ["…"] : [];
   for (const { conventions } of values.doubts.values())
     wrappings = wrappings.flatMap((inner) => namesOf(conventions).map((name) => `${name}(${inner})`));

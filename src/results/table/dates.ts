@@ -81,7 +81,14 @@ function daysIn(text: string): Reading<string | undefined>[] {
   const words = text.match(/\p{L}+/gu)?.map(monthNamed) ?? [];
   const month = words.findLast(Boolean);
   if (!month || words.includes(undefined)) return [];
-  return sure(first.length === 4 ? dayOf(first, month, second) : dayOf(second ?? "", month, first));
+  if (first.length === 4) return sure(dayOf(first, month, second));
+  const endingInYear = dayOf(second ?? "", month, first);
+  if (!/^\d\d\D+\d\d$/.test(text)) return sure(endingInYear);
+  // The month is named, so "26-Jan-15" says nothing of whether other dates put the day or the month first.
+  return [
+    { under: DAY_FIRST | MONTH_FIRST, value: endingInYear },
+    { under: YEAR_FIRST, value: dayOf(first, month, second) },
+  ];
 }
 
 /** The dates that a cell can stand for. There are two when it is like "12/05/2026", and none when it is no date. */
