@@ -10,6 +10,9 @@ describe("dollars and yen", () => {
   it.each([
     "sum([].amount)",
     "[0].amount + [1].amount",
+    "sum(zip([].amount, [].points)[*][0])",
+    "zip([].amount, [].points) | [0][0] + [1][0]",
+    "sum(values(from_items(zip([].currency, [].amount))))",
     "[1].amount - [1].billed_amount",
     "{points: one_unit(sum([].points)), total: sum([].amount)}",
   ])("are not added by %s", async (query) => {
@@ -31,6 +34,27 @@ describe("dollars and yen", () => {
   ])("are not added where they are the keys of %j", async (balances, query) => {
     await expect(ask({ balances }, query)).rejects.toThrow("USD = 10 (1 row); JPY = 1000 (1 row)");
   });
+});
+
+it.each([
+  [
+    "the row of a discount",
+    [
+      { qty_discount: 1, in: "USD" },
+      { qty_discount: 90, in: "JPY" },
+    ],
+    "sum([].qty_discount)",
+  ],
+  ["a list beside them", { amounts: [10, 1000], currencies: ["USD", "JPY"] }, "sum(amounts)"],
+  ...[
+    ["currency", 840, 392],
+    ["currency_id", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10],
+    ["cur", "BTC", "ETH"],
+    ["paid in", "US Dollar", "Yen"],
+    ["w", "zł", "Kč"],
+  ].map(([name, ...codes]) => [name, codes.map((code) => ({ amount: 5, [name]: code })), "sum([].amount)"]),
+])("adds no amounts whose currencies are given in %s", async (_, document, query) => {
+  await expect(ask(document, query)).rejects.toThrow("several currencies");
 });
 
 it("names no one field for a sum of several, and takes no ordinary key for a currency", async () => {

@@ -49,7 +49,7 @@ function leavesOf(list: Cell, run: Run): IteratorObject<Cell> {
 const adding =
   (name: string, finish: (sum: Big, rows: number) => Big | undefined): Work =>
   (list, _, { run, label, isOneUnit }, at) => {
-    const parts = new Parts();
+    const parts = new Parts(run.root);
     for (const cell of leavesOf(list, run)) {
       const amount = run.values.amount(cell);
       if (amount) parts.add(cell, amount);
@@ -70,7 +70,7 @@ type Ranked = Cell & { order: number | string };
 
 /** Items with what they are sorted by. One with no value is left out, or it would be taken for the first or the last. */
 function* keyed(items: IteratorObject<Cell>, by: (item: Cell) => Cell, run: Run): Generator<Ranked> {
-  const parts = new Parts();
+  const parts = new Parts(run.root);
   let blanks = 0;
   for (const item of items) {
     const cell = by(item);

@@ -5,7 +5,8 @@ import type { Amount } from "../table/amounts.ts";
 import { exactNumber } from "../table/json.ts";
 import { isList, isScalar, type Tree } from "../table/tree.ts";
 import { type Cell, isRecord, NOTHING, Room } from "./cell.ts";
-import { hasOwnUnit, Parts } from "./parts.ts";
+import { hasOwnUnit } from "./currencies.ts";
+import { Parts } from "./parts.ts";
 import type { Run, Scope } from "./run.ts";
 import { described, isEmpty } from "./values.ts";
 
@@ -54,8 +55,15 @@ const OPERATORS: Record<string, (a: Big, b: Big) => Big> = {
 };
 
 /** The unit that is written in the cell, or else the currency of its row. */
-function unitOf(cell: Cell, amount: Amount): string | undefined {
-  return amount.unit || new Parts().add(cell, amount).unit;
+function unitOf(cell: Cell, amount: Amount, { root }: Run): string | undefined {
+  return amount.unit || new Parts(root).add(cell, amount).unit;
+}
+
+/** Why two amounts cannot be added or set off, if they cannot. */
+function mismatchOf(left: Cell, a: Amount, right: Cell, b: Amount, run: Run): string | undefined {
+  const [x, y] = [unitOf(left, a, run), unitOf(right, b, run)];
+  if (x && y) return x === y ? undefined : `They are in different units, ${x} and ${y}.`;
+  return x || y ? undefined : new Parts(run.root).add(left, a).add(right, b).mixture;
 }
 
 /** The result stays with its row and its currency, so that a sum of such results is checked as their cells would be. */
@@ -65,10 +73,10 @@ export function arithmetic(operator: string, left: Cell, right: Cell, { run, isO
     run.values.note("Arithmetic on a blank cell gives null. Write (field || 0) to count a blank as 0.");
     return NOTHING;
   }
-  const [x, y] = /Plus|Minus/.test(operator) && !isOneUnit ? [unitOf(left, a), unitOf(right, b)] : [];
-  if (x && y && x !== y)
+  const mismatch = /Plus|Minus/.test(operator) && !isOneUnit && mismatchOf(left, a, right, b, run);
+  if (mismatch)
     throw new ToolError(
-      `${described(left)} and ${described(right)} are in different units, ${x} and ${y}. If they can be added after all, wrap the query in one_unit(…).`,
+      `${described(left)} and ${described(right)} cannot be added. ${mismatch} If they can after all, wrap the query in one_unit(…).`,
     );
   const isRightMoney = right.column && (!left.column || (hasOwnUnit(left) && !hasOwnUnit(right)));
   const { column, parent } = isRightMoney ? right : left;

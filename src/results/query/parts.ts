@@ -2,13 +2,23 @@
 // sum are split by each column that has few values among them, and the reader sees for itself.
 import Big from "big.js";
 import { clip } from "../../core/text.ts";
-import { type Amount, areMixed, currencyIn } from "../table/amounts.ts";
+import { type Amount, areMixed } from "../table/amounts.ts";
 import { isBlank } from "../table/cells.ts";
 import type { Column } from "../table/columns.ts";
 import { isList, isScalar, type Scalar } from "../table/tree.ts";
 import { type Cell, isRecord, membersOf, pathOf } from "./cell.ts";
+import {
+  codesOf,
+  filedUnder,
+  hasOwnUnit,
+  holdsCurrencies,
+  isAdrift,
+  mixtureIn,
+  nearness,
+} from "./currencies.ts";
 
 const MAX_VALUES = 8;
+const MAX_CURRENCIES = 200;
 const MAX_COLUMNS = 200;
 const MAX_NESTING = 3;
 const VALUE_CHARS = 40;
@@ -17,9 +27,6 @@ const MIN_TOTALLED_ROWS = 4;
 const NAME_CHARS = 200;
 const SIGN = "sign";
 const UNIT = "written unit";
-const CURRENCY = /currenc|ccy|währung|devise|moneda|divisa|valuta|валюта/i;
-/** A name that says that its column is no money, or is all in one currency, as "Amount (EUR)" does. */
-const OWN_UNIT = /qty|quantit|(?<![a-z])(?:count|units|weight|menge|anzahl|usd|eur|gbp)(?![a-z])/i;
 
 export type Fact = [name: string, value: Scalar];
 
@@ -36,24 +43,7 @@ export function factsIn(record: Cell, skipped?: Cell, path = "", depth = 0): Fac
   return facts;
 }
 
-const lastName = ({ column }: Cell): string => column?.path.split(".").at(-1) ?? "";
-export const hasOwnUnit = (cell: Cell): boolean => OWN_UNIT.test(lastName(cell));
-
-const areCurrencies = (values: string[]): boolean => values.filter(currencyIn).length * 2 > values.length;
-const wordsIn = (name: string): string[] =>
-  name
-    .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")
-    .toLowerCase()
-    .match(/\p{L}+/gu) ?? [];
 const counted = (rows: number): string => `${rows} ${rows === 1 ? "row" : "rows"}`;
-
-/** The currency that an amount is filed under, as in {"usd": 10, "jpy": 1000}. One field that is named "all" is none. */
-function filedUnder({ key, parent }: Cell): string {
-  if (!parent) return "";
-  const currency = typeof key === "string" && currencyIn(key);
-  const keys = currency ? Array.from(membersOf(parent).take(MAX_VALUES), ([each]) => String(each)) : [];
-  return currency && keys.length > 1 && areCurrencies(keys) ? currency : filedUnder(parent);
-}
 
 class Subtotal {
   rows = 0;
@@ -71,9 +61,10 @@ class Split {
   readonly byValue = new Map<string, Subtotal>();
   many: Subtotal | undefined;
 
-  add(value: string, amount: Big): void {
-    const isOneTooMany = !this.many && !this.byValue.has(value) && this.byValue.size >= MAX_VALUES;
-    if (isOneTooMany && !areCurrencies([...this.byValue.keys()])) {
+  add(name: string, value: string, amount: Big): void {
+    const { size } = this.byValue;
+    const isOneTooMany = !this.many && !this.byValue.has(value) && size >= MAX_VALUES;
+    if (isOneTooMany && (size >= MAX_CURRENCIES || !holdsCurrencies(name, [...this.byValue.keys()]))) {
       this.many = this.filled;
       this.byValue.clear();
     }
@@ -101,6 +92,11 @@ export class Parts {
   readonly #ends: [Cell, Big][] = [];
   readonly #units = new Set<string>();
   readonly #columns = new Set<Column>();
+  readonly #document: Column | undefined;
+
+  constructor({ column }: Cell) {
+    this.#document = column;
+  }
 
   add(cell: Cell, { decimal, unit: written }: Amount): this {
     const amount = new Big(decimal);
@@ -129,40 +125,32 @@ export class Parts {
     for (const [name, value] of facts) {
       if (isBlank(value) || (this.#splits.size >= MAX_COLUMNS && !this.#splits.has(name))) continue;
       const split = this.#splits.get(name) ?? this.#splits.set(name, new Split()).get(name);
-      split?.add(String(value).trim(), amount);
+      split?.add(name, String(value).trim(), amount);
     }
     return this;
   }
 
-  /**
-   * The column that gives the currency of the amounts. "Original Currency" speaks for "Original Amount", and a word
-   * that the amounts' name lacks counts against a column: "Billed Amount Currency" does not speak for "Amount".
-   */
+  /** The column that gives the currency of the amounts. */
   #currencies(): { name: string; codes: Set<string> } | undefined {
-    if (!this.#first || hasOwnUnit(this.#first)) return undefined;
-    const own = wordsIn(lastName(this.#first));
-    const nearness = (name: string): number =>
-      wordsIn(name)
-        .filter((word) => !CURRENCY.test(word) && word !== "code")
-        .reduce((sum, word) => sum + (own.includes(word) ? 1 : -2), 0);
+    const first = this.#first;
+    if (!first || hasOwnUnit(first)) return undefined;
     return [...this.#splits]
       .map(([name, { byValue }]) => ({ name, values: [...byValue.keys()] }))
-      .filter(({ name, values }) => name !== UNIT && values.length > 0)
-      .filter(
-        ({ name, values }) => areCurrencies(values) || (CURRENCY.test(name) && !/\d/.test(values.join())),
-      )
-      .map(({ name, values }) => ({
-        name,
-        codes: new Set(values.map((value) => currencyIn(value) ?? value.toUpperCase())),
-      }))
-      .sort((a, b) => nearness(b.name) - nearness(a.name) || b.codes.size - a.codes.size)[0];
+      .filter(({ name, values }) => name !== UNIT && holdsCurrencies(name, values))
+      .map(({ name, values }) => ({ name, codes: codesOf(values) }))
+      .sort((a, b) => nearness(b.name, first) - nearness(a.name, first) || b.codes.size - a.codes.size)[0];
   }
 
-  /** The subtotals by currency or measure, if the amounts are in several. */
+  /** The subtotals by currency or measure if the amounts are in several, or why they may be. */
   get mixture(): string | undefined {
     if (areMixed(this.#units)) return this.#told(UNIT);
     const currencies = this.#currencies();
-    return currencies && currencies.codes.size > 1 ? this.#told(currencies.name) : undefined;
+    if (currencies) return currencies.codes.size > 1 ? this.#told(currencies.name) : undefined;
+    const areAdrift =
+      this.total.rows > 1 &&
+      this.#units.has("") &&
+      this.#ends.every(([cell]) => isAdrift(cell) && !hasOwnUnit(cell));
+    return areAdrift && this.#document ? mixtureIn(this.#document) : undefined;
   }
 
   /** The one currency or measure of the amounts. Credits and debits that were added apart can be set off. */

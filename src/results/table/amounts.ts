@@ -15,6 +15,8 @@ const MEASURE = /^(?:%|k?g|lbs?|oz|[kcm]?m|mi|m?l|pcs|kwh|[kmg]b|min|h|days?|pts
 const PARTS =
   /^([^\d]*?)((?:\d|(?<![\p{L}])[.,](?=\d))(?:[\d.,'’ ]*\d)?)(e[+-]?\d{1,2})?(?:[.,]-{1,2}|\.(?!\S))?([^\d]*)$/iu;
 
+export const isCurrency = (name: string): boolean => CODES.has(name) || CURRENCY.test(name);
+
 /** The currency that a cell such as "usd" or "€" names. */
 export function currencyIn(cell: string): string | undefined {
   const name = cell.toUpperCase();
@@ -35,7 +37,6 @@ const MARKS = [
 function unitOf(before: string, after: string): string | undefined {
   if (!after && Object.hasOwn(SIGNS, before)) return SIGNS[before];
   const [, rest = "", side = ""] = /^(.*?) ?((?<![a-z])(?:CR|DR|DB))?\.?$/i.exec(after) ?? [];
-  const isCurrency = (name: string): boolean => CODES.has(name) || CURRENCY.test(name);
   if ((before && !isCurrency(before)) || (rest && !isCurrency(rest) && !MEASURE.test(rest))) return undefined;
   // In "$1.5m" and "1.5M" the letter stands for millions, and not for metres.
   if (/^MM?$/.test(rest) || (before && rest && !isCurrency(rest))) return undefined;
