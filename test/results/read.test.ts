@@ -1,6 +1,7 @@
 import { search as jmespath } from "@jmespath-community/jmespath";
 import { describe, expect, it } from "vitest";
 import { ToolError } from "../../src/core/errors.ts";
+import { pointerTo } from "../../src/results/preview/pointer.ts";
 import { contains } from "../../src/results/read/quote.ts";
 import { type ReadRequest, readResult } from "../../src/results/read/read.ts";
 import { type Source, textSource } from "../../src/results/read/source.ts";
@@ -272,4 +273,13 @@ describe("a quote", () => {
     const quote = JSON.stringify(order.lines.slice(100, 140), null, 1).slice(1, -1);
     expect(await contains(textSource(orderText), quote)).toBe(true);
   });
+});
+
+it("reads large JSON as lines when its one fault is far inside", async () => {
+  const rows = times(20_000, (n) => (n === 19_000 ? '{"id":oops}' : `{"id":"parcel-${n}"}`));
+  const text = `{"rows":[${rows.join(",\n")}]}`;
+  const read = (request: object) => readResult(textSource(text), request, 2_000);
+  expect(JSON.parse(pointerTo("r1", text)).preview).toMatchObject({ lines: 20_000 });
+  expect(await read({ search: "parcel-19500" })).toContain("line 19501");
+  await expect(read({ query: "rows[0]" })).rejects.toThrow("is malformed");
 });

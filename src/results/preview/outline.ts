@@ -1,6 +1,6 @@
 import { isFields, type Json } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
-import { readDocument } from "../table/document.ts";
+import { type Document, readDocument } from "../table/document.ts";
 import { type Grid, textOf, USUAL_ROWS } from "../table/grid.ts";
 import {
   type Entry,
@@ -53,7 +53,7 @@ function outlineRecord(tree: Tree, about: string, room: { outlines: number }): O
 export function outlineTree(tree: Tree, about: string, room = { outlines: MAX_OUTLINES }): Outline {
   if (charsOf(tree) <= SMALL_CHARS || room.outlines-- <= 0) return (detail) => sketch(tree, detail);
   if (typeof tree === "string") {
-    const inner = outlineOf(tree, about, room);
+    const inner = outlineOf(readDocument(tree), about, room);
     return (detail) => ({ string_chars: tree.length, holds: inner(detail) });
   }
   const opening = [...itemsOf(tree).take(MIN_TABLE_ROWS)];
@@ -88,10 +88,9 @@ function outlineGrid(grid: Grid, about: string): Outline {
 }
 
 /** A result, read once, that can be told at any level of detail. */
-export function outlineOf(text: string, about: string, room = { outlines: MAX_OUTLINES }): Outline {
-  const document = readDocument(text);
+export function outlineOf(document: Document, about: string, room = { outlines: MAX_OUTLINES }): Outline {
   if (document.format === "text") return outlineText(document.text, about);
-  const { root, grid, outside, flaw } = document;
+  const { text, root, grid, outside, flaw } = document;
   const around = isFields(outside) && !grid ? outlineTree(outside, about, room) : undefined;
   // The rows of a torn table cannot be counted, but its lines can still be shown.
   const outline = flaw

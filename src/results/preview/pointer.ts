@@ -1,5 +1,6 @@
 import { byteLength } from "../../core/text.ts";
 import { fits } from "../fit.ts";
+import { withDocument } from "../table/document.ts";
 import { fullest } from "./detail.ts";
 import { outlineOf } from "./outline.ts";
 
@@ -26,5 +27,7 @@ export function pointerTo(ref: string, text: string, options: PointerOptions = {
     if (fits(own, POINTER_TOKENS)) return own;
     described = typeof options.preview === "string" ? options.preview : JSON.stringify(options.preview);
   }
-  return fullest(outlineOf(described, options.about ?? ""), pointer, POINTER_TOKENS);
+  return withDocument(described, (document) =>
+    fullest(outlineOf(document, options.about ?? ""), pointer, POINTER_TOKENS),
+  );
 }

@@ -1,5 +1,6 @@
 import { unescaped } from "../../text/escapes.ts";
-import { readDocument } from "../table/document.ts";
+import { type Document, withDocument } from "../table/document.ts";
+import { asWritten } from "../table/json.ts";
 import { rowsOf } from "./search.ts";
 import { type Source, withText } from "./source.ts";
 
@@ -43,12 +44,10 @@ export async function contains(source: Source, quote: string): Promise<boolean> 
     }
     return false;
   };
-  return withText(source, (whole) => {
-    if (isIn(whole)) return true;
-    const document = readDocument(whole);
-    return document.format === "text"
-      ? document.text !== whole && isIn(document.text)
+  const isShownIn = (document: Document): boolean =>
+    document.format === "text"
+      ? isIn(document.text)
       : rowsOf(document).some(([, row]) => isIn(JSON.stringify(row))) ||
-          Boolean(document.grid?.entries().some(({ line }) => isIn(line.text)));
-  });
+        Boolean(document.grid?.entries().some(({ line }) => isIn(line.text)));
+  return withText(source, (whole) => isIn(whole) || withDocument(whole, isShownIn, asWritten));
 }

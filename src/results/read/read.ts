@@ -3,8 +3,9 @@ import { byteLength } from "../../core/text.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import { fits, fittingStart, MAX_CHARS_PER_TOKEN } from "../fit.ts";
 import { answer } from "../query/answer.ts";
-import { readDocument } from "../table/document.ts";
-import { matches } from "./search.ts";
+import { withDocument } from "../table/document.ts";
+import { asWritten } from "../table/json.ts";
+import { type Match, matches } from "./search.ts";
 import { decode, isContinuation, readBytes, type Source, withText } from "./source.ts";
 
 const MAX_SEARCH_CHARS = 1_000;
@@ -98,28 +99,36 @@ async function searchPage(source: Source, skip: number, maxTokens: number, searc
   if (search.length > MAX_SEARCH_CHARS) {
     throw new ToolError(`A search takes at most ${MAX_SEARCH_CHARS} characters. Use an id or a few words.`);
   }
+  return withText(source, (whole) =>
+    withDocument(
+      whole,
+      (document) => pageOf(matches(whole, document, search), skip, maxTokens, search),
+      asWritten,
+    ),
+  );
+}
+
+function pageOf(found: Iterable<Match>, skip: number, maxTokens: number, search: string): Page {
   let content = "";
   let count = 0;
   let shown = 0;
   let isFull = false;
   let lastHeader: string | undefined;
   let note = "Nothing holds that. Try one word, or part of one.";
-  await withText(source, (whole) => {
-    for (const { where, text, header, isLoose } of matches(whole, search)) {
-      if (++count > skip + MAX_COUNTED_MATCHES) break;
-      if (count <= skip || isFull) continue;
-      note = isLoose ? LOOSE_NOTE : "";
-      const room = maxTokens - estimateTokens(note);
-      // A header is shown once, and never takes the room of the line that was asked for.
-      const heading = header && header !== lastHeader ? fittingStart(header, room / 3) : "";
-      const longer = [content, heading, `${where}: ${text}`].filter(Boolean).join("\n");
-      lastHeader = header;
-      isFull = shown === MAX_MATCHES_PER_PAGE || !fits(JSON.stringify(longer), room);
-      if (isFull && shown > 0) continue;
-      content = isFull ? `${fittingStart(longer, room - 2)}…` : longer;
-      shown++;
-    }
-  });
+  for (const { where, text, header, isLoose } of found) {
+    if (++count > skip + MAX_COUNTED_MATCHES) break;
+    if (count <= skip || isFull) continue;
+    note = isLoose ? LOOSE_NOTE : "";
+    const room = maxTokens - estimateTokens(note);
+    // A header is shown once, and never takes the room of the line that was asked for.
+    const heading = header && header !== lastHeader ? fittingStart(header, room / 3) : "";
+    const longer = [content, heading, `${where}: ${text}`].filter(Boolean).join("\n");
+    lastHeader = header;
+    isFull = shown === MAX_MATCHES_PER_PAGE || !fits(JSON.stringify(longer), room);
+    if (isFull && shown > 0) continue;
+    content = isFull ? `${fittingStart(longer, room - 2)}…` : longer;
+    shown++;
+  }
   if (skip > 0 && skip >= count) throw badCursor();
   const next = skip + shown;
   const total = count > skip + MAX_COUNTED_MATCHES ? `over ${count - 1}` : count;
@@ -136,7 +145,7 @@ async function queryPage(source: Source, query: string, maxTokens: number): Prom
     throw new ToolError(`A query takes at most ${MAX_QUERY_CHARS} characters. Split it into several.`);
   }
   const { content, notes } = await withText(source, (whole) =>
-    answer(readDocument(whole), query, maxTokens * (1 - NOTE_SHARE)),
+    withDocument(whole, (document) => answer(document, query, maxTokens * (1 - NOTE_SHARE))),
   );
   const told = notes.join(" ");
   const note = fittingStart(told, maxTokens - estimateTokens(JSON.stringify(content)));

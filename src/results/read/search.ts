@@ -9,7 +9,7 @@ import { type Column, narrowed, survey } from "../table/columns.ts";
 import { compareMoments, datesIn } from "../table/dates.ts";
 import { type Document, readDocument, type Structured } from "../table/document.ts";
 import { type Grid, textOf } from "../table/grid.ts";
-import { asWritten, readJson } from "../table/json.ts";
+import { asWritten } from "../table/json.ts";
 import { linesOf, recordAround } from "../table/lines.ts";
 import {
   entriesOf,
@@ -133,8 +133,8 @@ function* rowsIn(tree: Tree, path: string, mayBeRow: boolean): Generator<[path: 
   if (short.length > 0) yield [path, Object.fromEntries(short)];
 }
 
-export function* rowsOf({ format, text, root, outside }: Structured): Generator<[path: string, row: Json]> {
-  yield* rowsIn(format === "json" ? readJson(text, asWritten) : root, "", false);
+export function* rowsOf({ root, outside }: Structured): Generator<[path: string, row: Json]> {
+  yield* rowsIn(root, "", false);
   yield* rowsIn(outside, "outside", false);
 }
 
@@ -151,7 +151,7 @@ function* inDocument(document: Document, test: Test): Generator<Match> {
         continue;
       }
       // A long string is a document of its own.
-      for (const match of inDocument(readDocument(text), test))
+      for (const match of inDocument(readDocument(text, asWritten), test))
         yield {
           ...match,
           where: `${path}${/^\[/.test(match.where) ? "" : match.where.startsWith("line ") ? ", " : "."}${match.where}`,
@@ -194,8 +194,7 @@ function looseTest(search: string, document: Document): Test {
  * Each row or line that holds `search`, in order. If there is none, the text is searched as it was written, with its
  * header and its tags. Last of all come those that hold the same amount or date, or each of the words in any form.
  */
-export function* matches(written: string, search: string): Generator<Match> {
-  const document = readDocument(written);
+export function* matches(written: string, document: Document, search: string): Generator<Match> {
   const phrase = searchable(search);
   const exact: Test = { holds: (text) => searchable(text).includes(phrase), chars: search.length };
   const attempts = [

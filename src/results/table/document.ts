@@ -3,8 +3,8 @@ import { clip } from "../../core/text.ts";
 import { readCsv } from "./csv.ts";
 import { type Grid, USUAL_ROWS } from "./grid.ts";
 import { readHtml } from "./html.ts";
-import { readJson } from "./json.ts";
-import { itemsOf, Large, type Sheet, type Tree } from "./tree.ts";
+import { type Parse, readJson } from "./json.ts";
+import type { Sheet } from "./tree.ts";
 import { readXml } from "./xml.ts";
 
 export interface Structured extends Sheet {
@@ -37,19 +37,13 @@ function unwrapped(whole: string): string {
   return isFenced ? whole.slice(fence, whole.lastIndexOf("```")) : whole.replace(/^\ufeff+/, "");
 }
 
-/** Large JSON is parsed as it is read, so it shows a fault only once all of it has been. */
-function readThrough(tree: Tree): Tree {
-  if (tree instanceof Large) for (const item of itemsOf(tree)) readThrough(item);
-  return tree;
-}
-
 /** Text that is in no format, or is malformed, is read as lines. */
-export function readDocument(whole: string): Document {
+export function readDocument(whole: string, parse?: Parse): Document {
   const text = unwrapped(whole);
   const opening = text.slice(0, SNIFFED_CHARS).trimStart();
   try {
     if (JSON_START.test(opening))
-      return { format: "json", text, root: readThrough(readJson(text)), outside: [], notes: [] };
+      return { format: "json", text, root: readJson(text, parse), outside: [], notes: [] };
     const isMarkup = /^<[!?\p{L}]/u.test(opening);
     if (isMarkup && !HTML.test(opening)) return { format: "xml", text, ...readXml(text) };
     const grid = isMarkup ? readHtml(text) : (readCsv(text) ?? whole);
@@ -57,7 +51,24 @@ export function readDocument(whole: string): Document {
     const { outside, notes, flaw } = grid;
     return { format: "grid", text, grid, root: grid.rows(USUAL_ROWS), outside, notes, flaw };
   } catch (error) {
-    if (error instanceof SyntaxError) return { format: "text", text: whole, fault: clip(error.message, 200) };
-    throw error;
+    return asMalformed(whole, error);
   }
+}
+
+/** Large JSON is parsed as `work` reads it. If that meets a fault, `work` starts again with the text as lines. */
+export function withDocument<Result>(
+  whole: string,
+  work: (document: Document) => Result,
+  parse?: Parse,
+): Result {
+  try {
+    return work(readDocument(whole, parse));
+  } catch (error) {
+    return work(asMalformed(whole, error));
+  }
+}
+
+function asMalformed(text: string, error: unknown): Prose {
+  if (error instanceof SyntaxError) return { format: "text", text, fault: clip(error.message, 200) };
+  throw error;
 }

@@ -21,18 +21,31 @@ function skipSpace(text: string, from: number): number {
   return at;
 }
 
-function valueEnd(text: string, start: number): number {
+/** A text of JSON, and how its values are parsed. */
+interface Scan {
+  text: string;
+  parse: Parse;
+  /** Where each large container ends, by its start. The first pass finds them all, so none is scanned for its end again. */
+  ends: Map<number, number>;
+}
+
+function valueEnd({ text, ends }: Scan, start: number): number {
   SCALAR.lastIndex = start;
-  if (SCALAR.test(text)) return SCALAR.lastIndex;
-  for (let at = start, depth = 0; at < text.length && depth <= MAX_DEPTH; at++) {
+  const known = SCALAR.test(text) ? SCALAR.lastIndex : ends.get(start);
+  if (known) return known;
+  const opened: number[] = [];
+  for (let at = start; at < text.length && opened.length <= MAX_DEPTH; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) {
       for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) {
         if (text.charCodeAt(at) === BACKSLASH) at++;
       }
-    } else if (code === 0x5b || code === 0x7b) depth++;
-    else if (code === 0x5d || code === 0x7d) depth--;
-    if (depth <= 0 && at < text.length) return at + 1;
+    } else if (code === 0x5b || code === 0x7b) opened.push(at);
+    else if (code === 0x5d || code === 0x7d) {
+      const from = opened.pop() ?? at;
+      if (at - from > PARSED_CHARS) ends.set(from, at + 1);
+    }
+    if (opened.length === 0 && at < text.length) return at + 1;
   }
   return malformed(start);
 }
@@ -44,7 +57,7 @@ export function exactNumber(source: string): number | string {
   return changed ? source : value;
 }
 
-type Parse = (source: string) => Json;
+export type Parse = (source: string) => Json;
 
 /** Parsing with a reviver is slow, so it is done only where `odd` finds a number that needs it. */
 const parser =
@@ -64,15 +77,16 @@ export const asWritten = parser(/\d{16}|\d[eE]|\.\d*0\b|\.0{6}/, (source) =>
 );
 
 /** The members between two offsets. Those of NDJSON have no commas between them. */
-function* members(text: string, from: number, to: number, opener: string, parse: Parse): Generator<Entry> {
+function* members(scan: Scan, from: number, to: number, opener: string): Generator<Entry> {
+  const { text } = scan;
   let at = skipSpace(text, from);
   const pass = (mark: string): void => {
     at = text[at] === mark ? skipSpace(text, at + 1) : malformed(at);
   };
   const next = (): Tree => {
-    const [start, end] = [at, valueEnd(text, at)];
+    const [start, end] = [at, valueEnd(scan, at)];
     at = skipSpace(text, end);
-    return valueAt(text, start, end, parse);
+    return valueAt(scan, start, end);
   };
   for (let index = 0; at < to; index++) {
     if (index > 0 && opener) pass(",");
@@ -84,10 +98,11 @@ function* members(text: string, from: number, to: number, opener: string, parse:
   }
 }
 
-function valueAt(text: string, start: number, end: number, parse: Parse): Tree {
+function valueAt(scan: Scan, start: number, end: number): Tree {
+  const { text, parse } = scan;
   const opener = text.charAt(start);
   if (end - start > PARSED_CHARS && "[{".includes(opener))
-    return new Large(opener === "[", () => members(text, start + 1, end - 1, opener, parse));
+    return new Large(opener === "[", () => members(scan, start + 1, end - 1, opener));
   if (end - start > MAX_DECODED_CHARS && opener === '"') return text.slice(start + 1, end - 1);
   return parse(text.slice(start, end));
 }
@@ -95,7 +110,8 @@ function valueAt(text: string, start: number, end: number, parse: Parse): Tree {
 /** One value, or a sequence of objects or arrays, which reads as a list. */
 export function readJson(text: string, parse = byValue): Tree {
   const start = skipSpace(text, 0);
-  const end = valueEnd(text, start);
-  if (skipSpace(text, end) >= text.length) return valueAt(text, start, end, parse);
-  return new Large(true, () => members(text, start, text.length, "", parse));
+  const scan: Scan = { text, parse, ends: new Map() };
+  const end = valueEnd(scan, start);
+  if (skipSpace(text, end) >= text.length) return valueAt(scan, start, end);
+  return new Large(true, () => members(scan, start, text.length, ""));
 }
