@@ -62,7 +62,7 @@ export const trialRoutes = [
 
       // A trial finds the shop's and its customer's rules for itself, and has to be given those of the real case alone.
       const party = { caseId: caseId ?? "", customerId: asker.customerId };
-      const rules = (await rulesInForce(database(env.DB), party, by.updatedAt)).filter(
+      const rules = (await rulesInForce(database(env), party, by.updatedAt)).filter(
         ({ scope, customerId }) => scope === "case" || (scope === "customer" && customerId === null),
       );
       const added: Rule[] = (guidance ? [guidance] : []).map(
