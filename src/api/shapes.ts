@@ -286,16 +286,19 @@ export const auditedRule = rule.extend({
   history: z.array(z.object({ action: z.string(), by: z.string(), at: time, change: fields })),
 });
 
+const stop = rule.pick({ id: true, version: true, text: true, author: true, createdAt: true }).openapi({
+  description: "`author` and `createdAt` say who stopped the writes and when, whoever has reworded it since.",
+});
+
 export const overview = z
   .object({
     needsPerson: z.int(),
     mine: z.int().openapi({ description: "The cases that need a person and are assigned to the caller." }),
     approvals: z.int(),
-    stoppedBy: z
-      .array(
-        z.object({ id: z.string(), version: z.int(), text: z.string(), author: z.string(), createdAt: time }),
-      )
-      .openapi({ description: "The rules that refuse every write in the shop: the stop switch." }),
+    stoppedBy: z.array(stop).openapi({ description: "The rules that refuse every write in the shop." }),
+    heldBy: z.array(stop).openapi({
+      description: "The other shop-wide rules that are unconfirmed, so that every write needs approval.",
+    }),
   })
   .openapi("Overview");
 

@@ -124,8 +124,17 @@ function isOrphaned(guard: Guard, tools: Tool[]): boolean {
   return [guard.tool].flat().some(isGone);
 }
 
-/** The rules whose `until` a finished call meets. Pass only rules that stood before the call started. */
-export function releasedBy(rules: Rule[], tool: string, input: unknown, result: () => unknown): Rule[] {
+/**
+ * The rules whose `until` a finished call meets. Pass only rules that stood before the call started. `isSame` says whether
+ * a value is the one that the rule names.
+ */
+export function releasedBy(
+  rules: Rule[],
+  tool: string,
+  input: unknown,
+  result: () => unknown,
+  isSame = meets,
+): Rule[] {
   return rules.filter(({ until, guard, proposal, scope }) => {
     // Until a person confirms a guard, nothing says which order the check has to be about.
     if (until?.tool !== tool || (proposal && !until.where)) return false;
@@ -133,7 +142,7 @@ export function releasedBy(rules: Rule[], tool: string, input: unknown, result: 
     if (scope === "all" && !isAboutOneThing(until, guard)) return false;
     const allMeet = (subject: unknown, where: NonNullable<Guard["where"]>): boolean =>
       Object.entries(where).every(([field, condition]) =>
-        valuesAt(subject, field).every((value) => meets(value, condition)),
+        valuesAt(subject, field).every((value) => isSame(value, condition)),
       );
     return allMeet(input, untilWhere(until, guard)) && allMeet(result(), until.result);
   });

@@ -133,3 +133,10 @@ export function meets(value: unknown, condition: Condition): boolean {
     .flat()
     .some((wanted) => value === wanted || (isId(value) && isId(wanted) && String(value) === String(wanted)));
 }
+
+/** For asking whether to release: true also of another spelling, such as 4417 for "#4417". */
+export function nearlyMeets(value: unknown, condition: Condition): boolean {
+  const isText = (typeof value === "string" && /\S/.test(value)) || typeof value === "number";
+  const hasSpellings = isText && typeof condition !== "boolean" && !isComparison(condition);
+  return hasSpellings ? mayMeet(value, condition) : meets(value, condition);
+}

@@ -20,7 +20,14 @@ import { nameKey } from "../core/text.ts";
 import type { Status } from "../log/events.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
 import { SPELLING } from "../text/words.ts";
-import { holdsWord, insertWords, rarestFirst, searchKeyOf } from "./case-words.ts";
+import {
+  countWords,
+  holdsWord,
+  insertWords,
+  partlyHeld,
+  searchKeyOf,
+  type WordCounts,
+} from "./case-words.ts";
 import type { Database } from "./database.ts";
 import { figureWord, type Period, recount } from "./figures.ts";
 import { casesWithGap } from "./gaps.ts";
@@ -40,6 +47,8 @@ export interface CaseFilter {
   assignee?: string;
   /** A case must hold all of them, spelled as the index spells them. */
   words?: string[];
+  /** A case must hold some of these and not all. The best match comes first, and `held` says which it holds. */
+  someOf?: WordCounts;
   /** The case searched the help centre for this in vain, during that period. */
   gap?: Period & { topic: string };
   /** The case was opened at or after `since`, and before `until`. */
@@ -63,7 +72,10 @@ export function sortedBy({
 /** SQLite uses no index for a column with a plus before it. That is how a query steers it to a better one. */
 const unindexed = (column: Column): SQL => sql`+${column}`;
 
-export async function listCases(db: Database, filter: CaseFilter): Promise<CaseRow[]> {
+export async function listCases(
+  db: Database,
+  filter: CaseFilter,
+): Promise<(CaseRow & { held?: string[] })[]> {
   const { customerId, status, withApprovals, needsPerson, assignee, gap, since, until, limit } = filter;
   const {
     assigneeKey: _,
@@ -77,15 +89,18 @@ export async function listCases(db: Database, filter: CaseFilter): Promise<CaseR
   // SQLite takes one upper bound from an index, so it is given only the nearer of the two.
   const isPastUntil = order === "createdAt" && (filter.before?.createdAt ?? 0) >= (until ?? Infinity);
   const before = isPastUntil ? undefined : filter.before;
-  const words = await rarestFirst(db, filter.words ?? []);
+  // A search walks the cases of one word and checks each for the others, so it starts from the rarest.
+  const { words: given = [] } = filter;
+  const words = given.length > 1 ? (await countWords(db, given)).map(({ word }) => word) : given;
+  const partly = filter.someOf && partlyHeld(filter.someOf);
   // These filters match few cases, so their index is the one to use, even if the rows must then be sorted.
   const matchesFew =
-    customerId !== undefined || assignee !== undefined || gap || withApprovals || needsPerson;
+    customerId !== undefined || assignee !== undefined || gap || withApprovals || needsPerson || partly;
   const [firstWord, ...otherWords] = words;
   const startsFromWord = firstWord !== undefined && !matchesFew;
   const openedAt = startsFromWord ? caseWords.createdAt : cases.createdAt;
   const sortColumn = order === "createdAt" ? openedAt : cases[order];
-  const time = assignee === undefined && !gap ? sql`${sortColumn}` : unindexed(sortColumn);
+  const time = assignee === undefined && !gap && !partly ? sql`${sortColumn}` : unindexed(sortColumn);
   const opened = order === "createdAt" ? time : unindexed(openedAt);
   const [direction, beyond] = needsPerson ? [asc, sql`>`] : [desc, sql`<`];
 
@@ -104,6 +119,14 @@ export async function listCases(db: Database, filter: CaseFilter): Promise<CaseR
       ? [eq(caseWords.word, firstWord), ...otherWords.map((word) => holdsWord(caseWords, word))]
       : words.map((word) => holdsWord(cases, word))),
   );
+  if (partly) {
+    return db
+      .select({ ...columns, held: partly.held.mapWith(JSON.parse) })
+      .from(cases)
+      .where(and(partly.where, filters))
+      .orderBy(desc(partly.score), desc(cases.createdAt), cases.id)
+      .limit(limit);
+  }
   const sameCase = and(eq(cases.createdAt, caseWords.createdAt), eq(cases.searchKey, caseWords.searchKey));
   // A cross join keeps its tables in the order given, so SQLite starts from the word.
   const rows = startsFromWord

@@ -77,6 +77,58 @@ describe("the queue", () => {
   });
 });
 
+it("gives a case that was closed by mistake back to whoever takes it up, and tells the customer nothing", async () => {
+  const [ada, sam] = [await asksForAPerson("ada"), await as("Sam")];
+  const path = `/v1/cases/${ada.id}`;
+  await sam(`${path}/handoff`);
+  await sam(`${path}/close`);
+  const before = await desk.list(`${path}/messages`);
+  expect((await sam(`${path}/handoff`)).body).toMatchObject({ status: "handed_off", assignee: "Sam" });
+  expect(await desk.list(`${path}/messages`)).toEqual(before);
+  expect(await listed({ needsPerson: true })).toEqual(["ada"]);
+});
+
+describe("a stop", () => {
+  const overview = () => desk.ok("GET", "/v1/overview");
+  const edit = async (name, id, body) =>
+    desk.ok("PATCH", `/v1/rules/${id}`, body, { token: await desk.supervisorToken(name) });
+
+  it("is credited to whoever made it one, and not to whoever reworded it", async () => {
+    const { id } = (await (await as("Sam"))("/v1/rules", { text: "Careful.", guard: null })).body;
+    await edit("Kim", id, { guard: { tool: "*" } });
+    await edit("Lee", id, { text: "Stop, please.", guard: { tool: "*" } });
+    expect((await overview()).stoppedBy).toMatchObject([{ author: "Kim", text: "Stop, please." }]);
+  });
+
+  it("shows from the moment that it is placed in plain words, until it is confirmed to hold less", async () => {
+    const { id } = (await (await as("Sam"))("/v1/rules", { text: "Stop everything." })).body;
+    expect(await overview()).toMatchObject({ stoppedBy: [], heldBy: [{ id, author: "Sam" }] });
+    await edit("Kim", id, { guard: { tool: "refund" } });
+    expect(await overview()).toMatchObject({ stoppedBy: [], heldBy: [] });
+  });
+});
+
+it("has a line in a rule's history for each time that it expired", async () => {
+  const inAMinute = () => new Date(desk.now() + MINUTE).toISOString();
+  const { id, expiresAt } = await desk.ok("POST", "/v1/rules", {
+    text: "Be brief.",
+    guard: null,
+    expiresAt: inAMinute(),
+  });
+  const history = async () => (await desk.ok("GET", `/v1/rules/${id}`)).history;
+  expect(await history()).toHaveLength(1);
+  await desk.advance(2 * MINUTE);
+  await desk.ok("PATCH", `/v1/rules/${id}`, { expiresAt: inAMinute() });
+  await desk.ok("DELETE", `/v1/rules/${id}`);
+  await desk.advance(2 * MINUTE);
+  expect(await history()).toMatchObject([
+    { action: "created" },
+    { action: "expired", at: expiresAt },
+    { action: "edited" },
+    { action: "released" },
+  ]);
+});
+
 describe("acting on what was seen", () => {
   it("refuses an action that crossed a customer's message or a colleague's, and says which", async () => {
     const [ada, sam, kim] = [await asksForAPerson("ada"), await as("Sam"), await as("Kim")];
@@ -144,11 +196,37 @@ describe("search", () => {
 
     const hits = `4417|#4417|ord4417|４４１７|SHADES 4417|crack|ПОСЫЛКУ|разбитая|台灯|坏|cafe|izmir|οδος|grösse|lampe|90210|vip|ADA@shop.example|tuesday|courier|"4417" (order)*`;
     for (const search of hits.split("|"))
-      expect(await listed({ search }), search).toEqual(["ada@shop.example"]);
-    for (const search of ["441", "4417 sofa", "%", "' OR 1=1 --", "tags"])
+      expect((await listed({ search }))[0], search).toBe("ada@shop.example");
+    expect(await listed({ search: "4417" })).toEqual(["ada@shop.example"]);
+    for (const search of ["441", "sofa bed", "%", "' OR 1=1 --", "tags"])
       expect(await listed({ search }), search).toEqual([]);
     expect(await listed({ search: "order shade", limit: 1 })).toEqual(["bo", "ada@shop.example"]);
     expect(await listed({ search: "order", status: "handed_off" })).toEqual(["ada@shop.example"]);
+  });
+
+  it("ranks the cases that hold only some of the words, by how rare those are, and says which they hold", async () => {
+    const texts = {
+      ada: "Order 4417 is cracked.",
+      bo: "Where is my order?",
+      cy: "Where is my order? It is late.",
+      di: "Where is my order of lamps?",
+      ed: "A question about lamps.",
+    };
+    const cases = {};
+    for (const [customerId, text] of Object.entries(texts)) {
+      cases[customerId] = await desk.openCase({ customerId });
+      await cases[customerId].says(text);
+      await desk.advance(MINUTE);
+    }
+    expect(await listed({ search: "my order 4417" })).toEqual(["ada", "di", "cy", "bo"]);
+    expect((await listed({ search: "Where is my order, 4417?" }))[0]).toBe("ada");
+    expect(await listed({ search: "my lamp", limit: 2 })).toEqual(["di", "ed"]);
+    expect((await desk.list("/v1/cases?search=my+cracks+sofa"))[0]).toMatchObject({
+      matched: ["cracks"],
+      missing: ["my", "sofa"],
+    });
+    await cases.bo.close();
+    expect(await listed({ search: "my order 4417", status: "closed" })).toEqual(["bo"]);
   });
 
   it("narrows by when a case was opened, and forgets an erased case", async () => {

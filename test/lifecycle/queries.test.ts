@@ -4,6 +4,7 @@ import { drizzle } from "drizzle-orm/d1";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { countWords } from "../../src/store/case-words.ts";
 import * as cases from "../../src/store/cases.ts";
 import * as claims from "../../src/store/claims.ts";
 import * as codes from "../../src/store/codes.ts";
@@ -189,6 +190,20 @@ it.each(Object.entries(QUERIES))("with 100,000 cases, reads few rows for %s", as
     const steps = plan?.results.map(({ detail }) => detail).join("\n");
     expect(steps).not.toMatch(/^SCAN (cases|case_words|notes|rules|rule_changes|claims)$/m);
     expect(ran?.meta.rows_read, steps).toBeLessThan(MAX_ROWS_READ + history + wordRows);
+  }
+});
+
+it("with 100,000 cases, ranks partial matches without walking a common word", async () => {
+  const someOf = await countWords(drizzle(d1), ["order", "crack", "nowhere"]);
+  for (const filter of [{}, { status: "closed" }, { since: 10, until: CASES }, { needsPerson: false }]) {
+    const [{ sql, values }] = await statementsOf((db) => cases.listCases(db, { ...page, ...filter, someOf }));
+    const { results, meta } = await d1
+      .prepare(sql)
+      .bind(...values)
+      .all();
+    expect(results).toHaveLength(page.limit);
+    // Each of the hundred cases that say "crack" is asked about each word.
+    expect(meta.rows_read).toBeLessThan(2_500);
   }
 });
 

@@ -162,6 +162,18 @@ describe("until", () => {
     expect(history.map(({ action }) => action)).toEqual(["created", "released"]);
   });
 
+  it("tells staff of a check that passed for another spelling, and leaves the release to them", async () => {
+    await ada.rule({
+      text: "Hold it.",
+      guard: { tool: "issue_refund", where: { order_id: "#4417" } },
+      until: UNTIL,
+    });
+    expect(await outcomeOf(ada, checkAddress("12"), checkAddress("4417"), refund())).toBe("refused");
+    expect(await desk.list(`/v1/cases/${ada.id}/events?types=staff.alerted`)).toMatchObject([
+      { text: expect.stringMatching(/not spelled exactly.*4417.*still holds: Hold it/s) },
+    ]);
+  });
+
   it("releases when the check's schema reshapes its input", async () => {
     const reshaping = defineTool({
       name: "check_address",

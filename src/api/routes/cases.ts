@@ -72,7 +72,8 @@ export const caseRoutes = [
     path: "/v1/cases/{id}/handoff",
     access: "staff",
     summary: "Take a case from the agent",
-    description: "It is assigned to whoever takes it, unless someone has it already.",
+    description:
+      "It is assigned to whoever takes it, unless someone has it already. It reopens a closed case, and the customer is then told nothing.",
     query: z.object({ seen }),
     body: z.object({ reason: optional(z.string().max(MAX_RULE_CHARS)) }),
     example: { reason: "I know this customer." },

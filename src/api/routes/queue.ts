@@ -1,12 +1,12 @@
 import { z } from "@hono/zod-openapi";
 import { wordsToFind } from "../../case/lifecycle/search-words.ts";
 import { Rejection } from "../../core/errors.ts";
-import type { Rule } from "../../core/rule.ts";
 import { topicOf } from "../../knowledge/terms.ts";
+import { stopsInForce } from "../../services/stops.ts";
+import { countWords } from "../../store/case-words.ts";
 import { type CaseFilter, countQueue, listCases, sortedBy } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
 import { ALL_TIME, figureWord, type Period } from "../../store/figures.ts";
-import { listRules } from "../../store/rules.ts";
 import { nameOf } from "../auth.ts";
 import { name, timeOrDate } from "../fields.ts";
 import { pageOf, tablePage, tablePaging } from "../paging.ts";
@@ -18,17 +18,9 @@ import { figureName } from "../stats.ts";
 const MAX_SEARCH_CHARS = 1_000;
 /** Each word adds a condition to the SQL query. Later words are ignored, since this many are enough to find a case. */
 const MAX_SEARCH_WORDS = 24;
-const MAX_SHOP_RULES_READ = 1_000;
 
 const flag = (description: string): z.ZodType<boolean | undefined> =>
   z.stringbool().optional().openapi({ description });
-
-function stopsEverything({ guard }: Rule): boolean {
-  const { tool = [], effect = "deny", where = {}, ...narrowing } = guard ?? {};
-  return (
-    [tool].flat().includes("*") && effect === "deny" && Object.keys({ ...where, ...narrowing }).length === 0
-  );
-}
 
 /** Applies the dates to when the search was made, as the list of gaps does, so that both count the same cases. */
 function searchedFor(
@@ -44,12 +36,20 @@ export const queueRoutes = [
     path: "/v1/cases",
     access: "staff",
     summary: "List or search cases",
-    description: "The newest comes first. With `needsPerson`, the longest wait does.",
+    description:
+      "The newest comes first. With `needsPerson`, the longest wait does. The filters combine, and the list can trail a case by a moment.",
     query: z.object({
-      search: z.string().max(MAX_SEARCH_CHARS).optional().openapi({
-        description:
-          "Words that are all in the conversation, the subject, the metadata or the customer's id.",
-      }),
+      search: z
+        .string()
+        .max(MAX_SEARCH_CHARS)
+        .optional()
+        .openapi({
+          description: `Words from the messages, the names of files, the subject, the metadata's values, or the customer's name, address or id. \
+The cases that hold them all come first, and a word that no case holds is passed over. Those that hold only some fill what room the last page has, ranked by how rare their words are.
+
+Letter case, accents, punctuation and the endings of English and Russian words are ignored. Words match whole, so 4417 finds ORD-4417 and not 44170. \
+Chinese, Japanese, Korean and Thai match by pairs of characters. The first 2,000 different words of each message are indexed, and tool results and notes are not.`,
+        }),
       needsPerson: flag("Those with a card to decide, or with a customer whom a person has yet to answer."),
       withApprovals: flag("Only those with a card to decide, whatever their status."),
       customerId: name.optional(),
@@ -71,25 +71,36 @@ export const queueRoutes = [
     returns: pageOf(shapes.listedCase),
     async handle({ env, query: { search = "", figure, gap, order, cursor, limit, ...which } }) {
       if (order && !which.status) throw new Rejection(422, "Ordering by activity needs a status.", "order");
-      const words = wordsToFind(search).slice(0, MAX_SEARCH_WORDS);
-      if (words.length === 0 && search.trim()) return { items: [], nextCursor: null };
+      const db = database(env);
+      const typed = new Map([...wordsToFind(search)].slice(0, MAX_SEARCH_WORDS));
+      const counts = typed.size > 0 ? await countWords(db, [...typed.keys()]) : [];
+      const known = counts.filter(({ holders }) => holders > 0);
+      if (known.length === 0 && search.trim()) return { items: [], nextCursor: null };
+      const words = known.map(({ word }) => word);
       const filter = {
         ...which,
         ...(gap !== undefined && searchedFor(gap, which)),
-        words: figure ? [...words, figureWord(figure)] : words,
+        words: figure ? [figureWord(figure)] : [],
         byActivity: order === "activity",
       };
       const page = await tablePage({ cursor, limit }, async (range) => {
-        const rows = await listCases(database(env), { ...filter, ...range });
+        const rows = await listCases(db, { ...filter, ...range, words: [...words, ...filter.words] });
         // The cursor holds whichever time the list is sorted by.
         return rows.map((row) => ({ id: row.id, createdAt: row[sortedBy(filter)] ?? 0, row }));
       });
-      const items = page.items.map(({ row: { wakeAt: _, ...row } }) => ({
-        ...row,
-        createdAt: iso(row.createdAt),
-        updatedAt: iso(row.updatedAt),
-        waitingSince: iso(row.waitingSince),
-      }));
+      const room = words.length > 1 ? limit - page.items.length : 0;
+      const nearest = room > 0 ? await listCases(db, { ...filter, someOf: known, limit: room }) : [];
+      const asTyped = (held: string[], isHeld: boolean): string[] =>
+        [...typed].filter(([word]) => held.includes(word) === isHeld).map(([, word]) => word);
+      const items = [...page.items.map(({ row }) => row), ...nearest].map(
+        ({ wakeAt: _, held = words, ...row }) => ({
+          ...row,
+          ...(words.length > 0 && { matched: asTyped(held, true), missing: asTyped(held, false) }),
+          createdAt: iso(row.createdAt),
+          updatedAt: iso(row.updatedAt),
+          waitingSince: iso(row.waitingSince),
+        }),
+      );
       return { ...page, items };
     },
   }),
@@ -101,18 +112,15 @@ export const queueRoutes = [
     returns: shapes.overview,
     async handle({ env, runtime, caller }) {
       const db = database(env);
-      const [counts, rules] = await Promise.all([
+      const [counts, stops] = await Promise.all([
         countQueue(db, nameOf(caller)),
-        listRules(db, { scope: "all", inForce: true, limit: MAX_SHOP_RULES_READ }, runtime.clock.now()),
+        stopsInForce(db, runtime.clock.now()),
       ]);
-      const stoppedBy = rules.filter(stopsEverything).map(({ id, version, text, author, createdAt }) => ({
-        id,
-        version,
-        text,
-        author,
-        createdAt: iso(createdAt),
-      }));
-      return { ...counts, stoppedBy };
+      const those = (wanted: boolean): shapes.Overview["stoppedBy"] =>
+        stops.flatMap(({ refuses, ...stop }) =>
+          refuses === wanted ? { ...stop, createdAt: iso(stop.createdAt) } : [],
+        );
+      return { ...counts, stoppedBy: those(true), heldBy: those(false) };
     },
   }),
 ];

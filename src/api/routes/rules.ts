@@ -7,6 +7,7 @@ import type { Rule } from "../../core/rule.ts";
 import { guardSchema, untilSchema } from "../../rules/schema.ts";
 import { rulebook } from "../../services/rulebook.ts";
 import { describeTools } from "../../services/tool-list.ts";
+import type { RuleChange } from "../../store/rules.ts";
 import { nameOf } from "../auth.ts";
 import { id, name, optional, time } from "../fields.ts";
 import { ruleIdFor } from "../idempotency.ts";
@@ -64,6 +65,20 @@ function stateOf({ releasedAt, expiresAt, proposal, guard }: Rule, now: number):
   if (expiresAt !== null && expiresAt <= now) return "expired";
   if (proposal) return "unconfirmed";
   return guard ? "enforced" : "guidance";
+}
+
+/** Nothing is stored when a rule expires. An edit may have revived it since, so it can have expired more than once. */
+function withExpiries(
+  history: RuleChange[],
+  now: number,
+): (Omit<RuleChange, "action"> & { action: string })[] {
+  let rule: Partial<Rule> = {};
+  return history.flatMap((entry, index) => {
+    rule = { ...rule, ...entry.change };
+    const at = rule.releasedAt ? 0 : (rule.expiresAt ?? 0);
+    const hasExpired = at > entry.at && at <= (history[index + 1]?.at ?? now);
+    return hasExpired ? [entry, { action: "expired", by: "expiresAt", at, change: {} }] : [entry];
+  });
 }
 
 async function presentAll({ runtime, env }: Call, rules: Rule[]): Promise<shapes.Rule[]> {
@@ -173,7 +188,7 @@ export const ruleRoutes = [
     returns: shapes.auditedRule,
     async handle(call) {
       const { rule, history } = await rulebook(call.runtime, call.env).get(call.params.id);
-      const dated = history.map(({ action, by, at, change }) => {
+      const dated = withExpiries(history, call.runtime.clock.now()).map(({ action, by, at, change }) => {
         const fields = Object.entries(change).map(([field, value]) =>
           field.endsWith("At") ? [field, iso(value as number | null)] : [field, value],
         );

@@ -1,10 +1,12 @@
 import type { Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Answer, ToolAnswered } from "../../log/events.ts";
+import { inWords, labelOf } from "../../log/label.ts";
 import type { Call } from "../../log/state.ts";
 import { MAX_RESULT_BYTES } from "../../results/preview/pointer.ts";
 import { mayRun } from "../../rules/approved.ts";
 import { type Explained, releasedBy } from "../../rules/judge.ts";
+import { nearlyMeets } from "../../rules/values.ts";
 import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { roomForResult } from "../memory.ts";
@@ -16,10 +18,14 @@ export function toolGuardAsks(reason: string): Explained {
   return { concern: { kind: "guard", reason }, reason };
 }
 
-/** `rules` were read before the call started, so a check that began before a hold cannot release it. */
+/**
+ * `rules` were read before the call started, so a check that began before a hold cannot release it. Nor can a check that
+ * passed for another spelling of what the rule names. Only a person can say that the two are the same, so staff are told.
+ */
 export function releasesOf(
+  { journal }: Engine,
   rules: Rule[],
-  { tool, input }: Call,
+  call: Call,
   parsed: unknown,
   value: unknown,
 ): Pick<ToolAnswered, "releases"> {
@@ -31,7 +37,14 @@ export function releasesOf(
     }
   };
   // A rule names the fields as the model gives them, and the schema may rename or respell them.
-  const met = new Set([input, parsed].flatMap((form) => releasedBy(rules, tool, form, result)));
+  const metBy = (isSame?: typeof nearlyMeets): Set<Rule> =>
+    new Set([call.input, parsed].flatMap((form) => releasedBy(rules, call.tool, form, result, isSame)));
+  const met = metBy();
+  for (const { text } of metBy(nearlyMeets).difference(met)) {
+    const alert = `This check passed, but a value is not spelled exactly as its rule has it: ${inWords(labelOf(call))}
+If it is the check that was meant, release the rule, which still holds: ${text}`;
+    journal.commit([{ type: "staff.alerted", text: alert }]);
+  }
   const releases = [...met].map(({ id, version }) => ({ id, version }));
   return releases.length > 0 ? { releases } : {};
 }
@@ -78,7 +91,7 @@ async function readWithRoom(
     checkReturned(value);
     onValue?.(value);
     answer = await present(engine, call.ref, tool, value);
-    return { ...answer, ...releasesOf(rules, call, parsed, value) };
+    return { ...answer, ...releasesOf(engine, rules, call, parsed, value) };
   } finally {
     room.leave(answer && bytesOf(answer));
   }

@@ -101,9 +101,14 @@ export function reopenForStaff(engine: Engine, detail: string): void {
   handOff(engine, "fault", detail);
 }
 
-export function takeOver(engine: Engine, by: Actor, detail = `${by.name} took the case over.`): void {
+/** A customer is told nothing when a closed case is taken up again, since the close may have been a slip. */
+export function takeOver(engine: Engine, by: Actor, detail?: string): void {
+  const { journal } = engine;
+  const wasClosed = journal.state.closedAt !== undefined;
   reopen(engine);
-  handOff(engine, "staff", detail, by);
+  if (wasClosed && agentHasCase(journal.state))
+    journal.commit(handoffEvents(journal.state, "staff", detail ?? `${by.name} reopened the case.`, by));
+  else handOff(engine, "staff", detail ?? `${by.name} took the case over.`, by);
 }
 
 export function giveBack(engine: Engine, by: Actor): void {

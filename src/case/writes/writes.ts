@@ -282,7 +282,7 @@ async function send(engine: Engine, attempt: Attempt, rules: Rule[], sends: numb
   }
   finish(engine, call, {
     ...(await present(engine, call.ref, tool, value)),
-    ...releasesOf(rules, call, parsed, value),
+    ...releasesOf(engine, rules, call, parsed, value),
     isWrite: true,
   });
 }
