@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { forgetDrafts } from "./hooks/draft.ts";
+import { forgetDrafts } from "./hooks/kept.ts";
 import { takeTokenFromAddress } from "./session.ts";
 
 forgetDrafts();

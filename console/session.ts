@@ -4,7 +4,7 @@ import { useContext, useMemo } from "preact/hooks";
 import { useListener } from "./hooks/listener.ts";
 
 const STORED = "caseboard.credential";
-const TIMEOUT_MS = 15_000;
+export const TIMEOUT_MS = 15_000;
 
 export interface Credential {
   token: string;

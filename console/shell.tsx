@@ -11,11 +11,12 @@ import { Inbox } from "./inbox/inbox.tsx";
 import { InsightsPage } from "./insights/page.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 import { RulesPage } from "./rules/page.tsx";
-import { StopBanner, StopSwitch } from "./rules/stop-switch.tsx";
+import { HeldBanner, StopBanner, StopSwitch } from "./rules/stop-switch.tsx";
 import { useDesk } from "./session.ts";
 import { TeamPage } from "./team.tsx";
 import { ToolsContext } from "./tools.ts";
 import { Badge, TitleCount } from "./ui/parts.tsx";
+import { UnfinishedBanners } from "./unfinished.tsx";
 
 /** The frame around every screen. */
 export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
@@ -70,7 +71,9 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
         </header>
         <aside class="alarms" aria-label="Warnings">
           <StopBanner rules={stoppedBy} />
+          <HeldBanner rules={overview.data?.heldBy ?? []} />
           <HealthBanner />
+          <UnfinishedBanners />
         </aside>
         <main>
           <Screen key={route.query.id ?? route.screen} route={route} overview={overview.data} />

@@ -43,8 +43,7 @@ export function WriteCard({ card, onDecided }: { card: CardState; onDecided(): v
 
   async function decide(decision: Decided["decision"]): Promise<void> {
     const more = { reason: reason.value, seenSeq: now?.seq };
-    if (!(await action.run((client) => client.decide(id, decision, more)))) return;
-    reason.set(undefined);
+    if (!(await action.run((client) => client.decide(id, decision, more), "Your decision"))) return;
     onDecided();
   }
 

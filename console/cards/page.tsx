@@ -6,10 +6,12 @@ import { FollowCase } from "../case/follow.tsx";
 import { Timeline } from "../case/timeline.tsx";
 import { count } from "../format.ts";
 import { usePages, useSteady } from "../hooks/load.ts";
+import { Who } from "../inbox/row.tsx";
 import { caseLink, linkTo } from "../route.ts";
 import { Await, More } from "../ui/loading.tsx";
 import { Badge, Empty, Time, Title } from "../ui/parts.tsx";
 import { Deck } from "./deck.tsx";
+import { UnusedWords } from "./unused.tsx";
 
 const approvalsLink = (caseId: string): string => linkTo("approvals", { case: caseId });
 
@@ -73,7 +75,7 @@ function Row({ row, isCurrent }: { row: ListedCase & { isGone?: true }; isCurren
             {row.subject}
           </strong>
           <span class="muted clipped">
-            <bdi>{row.customerId ?? "Not signed in"}</bdi>
+            <Who of={row} />
             {row.waitingSince && !row.isGone && (
               <>
                 {" · "}
@@ -106,7 +108,10 @@ function Deciding({ onNextCase }: { onNextCase?(): void }): VNode {
   );
   return (
     <div class="deciding">
-      <Deck takesFocus onNextCase={onNextCase} orElse={settled} />
+      <div class="stack">
+        <Deck takesFocus onNextCase={onNextCase} orElse={settled} />
+        <UnusedWords />
+      </div>
       <div class="stack">
         <p class="row unwrapped deck">
           <a class="clipped" href={caseLink(id)} dir="auto">

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Markdown } from "../../widget/markdown.tsx";
 import { useCase } from "../case/context.ts";
 import type { CardState } from "../case/items.ts";
-import { useAction } from "../hooks/action.ts";
+import { useAction, type Work } from "../hooks/action.ts";
 import { useDraft } from "../hooks/draft.ts";
 import { Button, Form } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
@@ -33,17 +33,11 @@ export function ReplyCard({
   async function decide(decision: "approve" | "deny"): Promise<void> {
     const more =
       decision === "deny" ? { reason: reason.value } : { text: text === drafted ? undefined : text };
-    if (!(await action.run((client) => client.decide(id, decision, { ...more, seenSeq: seen })))) return;
-    // The same decision by a colleague is no error, so the edit is kept until the log shows whose was sent.
-    reason.set(undefined);
+    const work: Work = (client) => client.decide(id, decision, { ...more, seenSeq: seen });
+    if (!(await action.run(work, "Your decision on a draft"))) return;
+    if (decision === "approve") edited.set(undefined);
     onDecided();
   }
-  const wasSent =
-    decided?.decision === "approve" &&
-    log.items.some(
-      (item) => item.kind === "message" && item.seq > decided.seq && item.message.text.trim() === text.trim(),
-    );
-  useLayoutEffect(() => void (wasSent && edited.set(undefined)), [wasSent]);
 
   function discardOnShortcut(event: KeyboardEvent): void {
     // On some keyboards these keys type a letter, such as the Polish ź on a Mac.
@@ -68,10 +62,9 @@ export function ReplyCard({
       {decided ? (
         <>
           <Fate card={card} wasTooLate={cameTooLate(action.error)} />
-          {text !== drafted && !wasSent && <h3>Your edit, which was not sent</h3>}
-          {(text !== drafted ? !wasSent : decided.decision !== "approve") && (
+          {decided.decision !== "approve" && (
             <p class="effect prose" dir="auto">
-              {text}
+              {drafted}
             </p>
           )}
         </>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { Deck } from "../cards/deck.tsx";
+import { UnusedWords } from "../cards/unused.tsx";
 import { useLoad } from "../hooks/load.ts";
 import { CaseRules } from "../rules/page.tsx";
 import { Fields } from "../ui/fields.tsx";
@@ -19,6 +20,7 @@ export function Conversation(): VNode {
     <div class="case-layout">
       <div class="stack attention">
         <Deck />
+        <UnusedWords />
         <Handoff />
         <FollowUps />
       </div>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { forgetDrafts } from "../hooks/draft.ts";
+import { forgetDrafts } from "../hooks/kept.ts";
 import { useDesk } from "../session.ts";
 import { Loading, Problem } from "../ui/loading.tsx";
 import { CaseContext } from "./context.ts";

@@ -15,11 +15,14 @@ export function Handoff(): VNode | null {
   const tools = useTools();
   const { handoff, outage, owed } = log.case;
   if (!handoff || log.status !== "handed_off") return null;
-  const writes = [...log.calls.values()].filter(
-    ({ isWrite, answer }) => isWrite || answer?.outcome === "refused",
-  );
-  const neverRun = [...log.cards.values()].filter(
-    ({ approval, decided, call }) => approval.kind === "approval" && decided && !call,
+  const cards = new Map([...log.cards.values()].map((card) => [card.approval.ref, card]));
+  // A call that was approved runs under a new ref, and is listed under that one.
+  const writes = [...log.calls.values()].filter(({ ref, tool, isWrite, answer }) =>
+    answer?.outcome === "awaiting_approval"
+      ? !cards.get(ref)?.call
+      : isWrite ||
+        answer?.outcome === "refused" ||
+        tools.some(({ name, effect }) => name === tool && effect === "write"),
   );
   const summary = log.edits.findLast(({ epoch }) => epoch.compaction)?.epoch.compaction?.brief.summary;
   return (
@@ -36,19 +39,22 @@ export function Handoff(): VNode | null {
       )}
       <h3>What the agent has changed, or tried to</h3>
       <ul class="stack">
-        {writes.slice(-WRITES_LISTED).map((call) => (
-          <li key={call.ref} class="row unwrapped">
-            <span class="grow">{callWords(tools, call.tool, call.input)}</span>
-            <OutcomeBadge call={call} />
-          </li>
-        ))}
-        {neverRun.slice(-WRITES_LISTED).map(({ approval: { id, tool, input }, decided }) => (
-          <li key={id} class="row unwrapped">
-            <span class="grow">{callWords(tools, tool, input)}</span>
-            {decided && <Badge>{DECISIONS[decided.decision]}</Badge>}
-          </li>
-        ))}
-        {writes.length + neverRun.length === 0 && <li class="muted">Nothing.</li>}
+        {writes.slice(-WRITES_LISTED).map((call) => {
+          const card = cards.get(call.ref);
+          return (
+            <li key={call.ref} class="row unwrapped">
+              <span class="grow">
+                {callWords(tools, call.tool, call.input, card?.approval.facts.currency)}
+              </span>
+              {card?.decided ? (
+                <Badge>{DECISIONS[card.decided.decision]}</Badge>
+              ) : (
+                <OutcomeBadge call={call} />
+              )}
+            </li>
+          );
+        })}
+        {writes.length === 0 && <li class="muted">Nothing.</li>}
       </ul>
       {summary && (
         <Fold summary="The agent's summary of the earlier part">

@@ -24,20 +24,27 @@ export function Hands(): VNode {
   const action = useAction();
   const [asking, setAsking] = useState<"take over" | "close" | "assign">();
   const stopAsking = (): void => setAsking(undefined);
-  const run = (work: CaseWork): unknown => action.run((client) => work(client.case(id), seen));
+  const run = (work: CaseWork, what: string): unknown =>
+    action.run((client) => work(client.case(id), seen), what);
   const isClosed = status === "closed";
   const hasPerson = status === "handed_off";
   return (
     <div class="stack hands">
       <div class="row">
         <Button
+          class="take"
           off={action.busy || (hasPerson && assignee !== null && !outage)}
-          onPress={() => (cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : run(takeOver))}
+          onPress={() =>
+            cardsLostBy(log, "takeover").length > 0 ? setAsking("take over") : run(takeOver, "Your takeover")
+          }
         >
-          Take over
+          {isClosed ? "Reopen" : "Take over"}
         </Button>
-        <Button class="resume" off={action.busy || !(hasPerson || isClosed)} onPress={() => run(resume)}>
-          {isClosed ? "Reopen" : "Resume the agent"}
+        <Button
+          off={action.busy || !(hasPerson || isClosed)}
+          onPress={() => run(resume, "Resuming the agent")}
+        >
+          Resume the agent
         </Button>
         <Button off={isClosed} onPress={() => setAsking("assign")}>
           Assign
@@ -45,7 +52,9 @@ export function Hands(): VNode {
         <Button
           off={action.busy || isClosed}
           onPress={() =>
-            owed.length > 0 || cardsLostBy(log, "close").length > 0 ? setAsking("close") : run(close)
+            owed.length > 0 || cardsLostBy(log, "close").length > 0
+              ? setAsking("close")
+              : run(close, "Closing the case")
           }
         >
           Close case

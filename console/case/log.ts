@@ -229,7 +229,7 @@ export class CaseLog {
     if (!card) return;
     card.decided = decided;
     const text = `${capitalised(words(card.approval.tool))}: ${decisionWords(decided)}`;
-    this.items.push({ kind: "remark", seq, text });
+    this.items.push({ kind: "remark", seq, text: decided.reason ? `${text}: “${decided.reason}”` : text });
     const asked = this.calls.get(card.approval.ref);
     if (!asked || !ref) return;
     card.call = { ...asked, seq, ref, answer: undefined, reads: [] };

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { Board } from "../board/board.tsx";
 import { count, dollars } from "../format.ts";
-import { StatusBadge } from "../inbox/row.tsx";
+import { StatusBadge, Who } from "../inbox/row.tsx";
 import { boardLink, caseLink, linkTo, type Route } from "../route.ts";
 import { Badge, Time, Title } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
@@ -40,10 +40,12 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
             {customerId ? (
               <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">
-                <bdi>{customerId}</bdi>
+                <Who of={log.case} />
               </a>
             ) : (
-              <span>Not signed in</span>
+              <span>
+                <Who of={log.case} />
+              </span>
             )}
             <span>
               opened <Time at={createdAt} />

@@ -19,9 +19,9 @@ export function Reply(): VNode {
     draft.submit((idempotencyKey) => supportCase.send(text, { idempotencyKey, seen: lastRead }));
   const isDrafting = log.case.mode === "draft";
   function submit(): void {
-    if (!text.trim()) return;
+    if (!text.trim() || draft.isSending) return;
     if (!isDrafting && cardsLostBy(log, "takeover").length > 0) setAsking(true);
-    else action.run((client) => send(client.case(id), seen));
+    else action.run((client) => send(client.case(id), seen), "Your reply");
   }
   const { assignee } = log.case;
   const isColleagues = assignee !== null && assignee !== name;
@@ -36,7 +36,6 @@ export function Reply(): VNode {
           aria-label="Reply to the customer"
           placeholder="Reply to the customer"
           value={text}
-          readOnly={action.busy}
           onInput={(event) => draft.set(event.currentTarget.value || undefined)}
         />
         <div class="row unwrapped">
@@ -48,8 +47,8 @@ export function Reply(): VNode {
                 ? "The agent goes on drafting after you reply."
                 : "Replying takes the case over."}
           </p>
-          <button type="submit" class="primary" aria-disabled={action.busy} title="Ctrl+Enter">
-            {action.busy ? "Sending…" : "Send"}
+          <button type="submit" class="primary" aria-disabled={draft.isSending} title="Ctrl+Enter">
+            {draft.isSending ? "Sending…" : "Send"}
           </button>
         </div>
       </Form>

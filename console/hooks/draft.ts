@@ -1,68 +1,67 @@
 import { CaseboardError } from "caseboard/client";
 import { useDesk } from "../session.ts";
+import { keptName, read, write } from "./kept.ts";
 import { useListener } from "./listener.ts";
-
-const PREFIX = "caseboard.draft ";
-/** A draft can quote a customer, so one that nobody came back to does not stay in the browser for ever. */
-const KEPT_MS = 7 * 24 * 3_600_000;
 
 interface Stored<Value> {
   value: Value;
   /** The idempotency key. It belongs to the draft, so sending again after a lost answer does nothing twice. */
   key: string;
-  at: number;
 }
 
 export interface Draft<Value> {
   value: Value | undefined;
+  /** It is on its way, perhaps from a screen that has been left and opened again since. */
+  isSending: boolean;
   /** Undefined discards the draft. */
   set(value: Value | undefined): void;
-  /** Sends the draft under its key, and discards it once that has worked. */
+  /** Sends the draft under its key. Once that has worked, only what was typed meanwhile is left. */
   submit(send: (idempotencyKey: string) => Promise<unknown>): Promise<void>;
 }
 
 export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-function read<Value>(name: string): Stored<Value> | undefined {
-  return JSON.parse(localStorage.getItem(name) ?? "null") ?? undefined;
+/** The names of the drafts that this tab is sending. */
+const sending = new Set<string>();
+
+function leftAfter<Value>(sent: Value | undefined, now: Value | undefined): Value | undefined {
+  if (typeof sent === "string" && typeof now === "string" && now.startsWith(sent))
+    return (now.slice(sent.length).trimStart() || undefined) as Value;
+  return JSON.stringify(now) === JSON.stringify(sent) ? undefined : now;
 }
 
-function write(name: string, stored: Stored<unknown> | undefined): void {
-  if (stored) localStorage.setItem(name, JSON.stringify(stored));
-  else localStorage.removeItem(name);
-  dispatchEvent(new Event("storage"));
-}
-
-/** What someone is typing. It outlasts a reload and a sign-out, and is shown only to the person who typed it. */
+/** What someone is typing. */
 export function useDraft<Value = string>(about: string): Draft<Value> {
-  const name = `${PREFIX}${JSON.stringify([useDesk().name, about])}`;
-  useListener(window, "storage", () => localStorage.getItem(name));
+  const name = keptName(useDesk().name, about);
+  useListener(window, "storage", () => `${sending.has(name)} ${localStorage.getItem(name)}`);
+  const stored = (): Partial<Stored<Value>> => read<Stored<Value>>(name) ?? {};
 
-  function set(value: Value | undefined, key = read(name)?.key ?? newKey()): void {
-    write(name, value === undefined ? undefined : { value, key, at: Date.now() });
+  function set(value: Value | undefined, key = stored().key ?? newKey()): void {
+    write(name, value === undefined ? undefined : { value, key });
+  }
+
+  function markSending(isSending: boolean): void {
+    sending[isSending ? "add" : "delete"](name);
+    dispatchEvent(new Event("storage"));
   }
 
   async function submit(send: (idempotencyKey: string) => Promise<unknown>): Promise<void> {
+    const { value, key = newKey() } = stored();
+    markSending(true);
     try {
-      await send(read(name)?.key ?? newKey());
+      await send(key);
+      set(leftAfter(value, stored().value), newKey());
     } catch (error) {
       const isKeyUsed = error instanceof CaseboardError && error.errors[0]?.field === "Idempotency-Key";
       if (!isKeyUsed) throw error;
-      set(read<Value>(name)?.value, newKey());
+      set(stored().value, newKey());
       throw new Error(
         "Your first try did arrive, as it was before you changed it. Try again to add this too.",
       );
+    } finally {
+      markSending(false);
     }
-    set(undefined);
   }
 
-  return { value: read<Value>(name)?.value, set, submit };
-}
-
-/** Forgets old drafts, and everyone's drafts about an erased case. */
-export function forgetDrafts(erasedCaseId?: string): void {
-  for (const name of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX))) {
-    const isOld = (read(name)?.at ?? 0) < Date.now() - KEPT_MS;
-    if (isOld || (erasedCaseId && name.includes(erasedCaseId))) localStorage.removeItem(name);
-  }
+  return { value: stored().value, isSending: sending.has(name), set, submit };
 }

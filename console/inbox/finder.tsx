@@ -14,16 +14,22 @@ function startOf(day: string | undefined, daysLater = 0): string | undefined {
   return date.toJSON() ?? undefined;
 }
 
-export function searchOf({ search, from, to }: Route["query"]): CaseFilter | undefined {
-  return search || from || to ? { search, since: startOf(from), until: startOf(to, 1) } : undefined;
+/** What the address narrows the inbox to, in whichever view. */
+export function searchOf({ search, from, to, customer, assignee }: Route["query"]): CaseFilter | undefined {
+  const filter = { search, since: startOf(from), until: startOf(to, 1), customerId: customer, assignee };
+  const given = Object.entries(filter).filter(([, value]) => value);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
-export function Finder({ query: { search = "", from = "", to = "" } }: { query: Route["query"] }): VNode {
+export function Finder({ query }: { query: Route["query"] }): VNode {
+  const { search = "", from = "", to = "" } = query;
   const [typed, setTyped] = useState({ search, from, to });
   useLayoutEffect(() => setTyped({ search, from, to }), [search, from, to]);
   function find(asked: typeof typed): void {
     const caseId = asked.search.match(CASE_ID)?.[0];
-    location.assign(caseId ? caseLink(caseId) : linkTo("inbox", { ...asked, search: asked.search.trim() }));
+    location.assign(
+      caseId ? caseLink(caseId) : linkTo("inbox", { ...query, ...asked, search: asked.search.trim() }),
+    );
   }
   const day = (name: "from" | "to", label: string): VNode => (
     <label class="choice">
@@ -42,7 +48,7 @@ export function Finder({ query: { search = "", from = "", to = "" } }: { query: 
         type="search"
         class="grow"
         aria-label="Search cases"
-        placeholder="Words, an order, a customer or a case id"
+        placeholder="Words, an order, a name or a case id"
         value={typed.search}
         onInput={({ currentTarget: { value } }) => {
           setTyped({ ...typed, search: value });

@@ -12,6 +12,8 @@ import { CaseRow } from "./row.tsx";
 /** One person's cases are read whole, so that those that wait for them can go on top. */
 const ASSIGNED_ROWS = 200;
 const NEWEST_ROWS = 10;
+/** A search reads many more rows of D1 than a list does. */
+const SEARCH_POLL_MS = 30_000;
 
 interface List {
   title: string;
@@ -26,7 +28,7 @@ function viewsFor(name: string): Record<string, List> {
     empty: "There are none.",
   });
   return {
-    "": {
+    queue: {
       title: "Needs a person",
       filter: { needsPerson: true },
       empty: "Nothing needs a person right now.",
@@ -43,27 +45,35 @@ function viewsFor(name: string): Record<string, List> {
   };
 }
 
-/** The list that a search, or a link to someone's cases, asks for. */
-function foundBy(query: Route["query"]): List | undefined {
-  const { customer, assignee } = query;
-  if (customer)
-    return { title: `Cases of ${customer}`, filter: { customerId: customer }, empty: "There are none." };
-  if (assignee)
-    return {
-      title: `Assigned to ${assignee}`,
-      filter: { assignee, limit: ASSIGNED_ROWS },
-      empty: "There are none.",
-    };
-  const filter = searchOf(query);
-  return filter && { title: "Found", filter, empty: "No case matches. Try fewer words, or other dates." };
+/** Each view, narrowed to what a search or a link to someone's cases asks for. */
+function narrowed(
+  views: Record<string, List>,
+  search: CaseFilter,
+  { customer, assignee }: Route["query"],
+): Record<string, List> {
+  const title = customer ? `Cases of ${customer}` : assignee ? `Assigned to ${assignee}` : "Found";
+  const all = { title, filter: { limit: assignee ? ASSIGNED_ROWS : undefined } };
+  return Object.fromEntries(
+    Object.entries({ all, ...views }).map(([view, { title, filter }]) => [
+      view,
+      {
+        title,
+        filter: { ...search, ...filter },
+        empty: `No case ${view === "all" ? "" : "in this view "}matches.`,
+      },
+    ]),
+  );
 }
 
 export function Inbox({ query, overview }: { query: Route["query"]; overview: Overview | undefined }): VNode {
   const { name, memory } = useDesk();
-  const views = viewsFor(name);
-  const found = foundBy(query);
-  const list = found ?? views[query.view ?? ""] ?? (views[""] as List);
-  const counts: Record<string, number | undefined> = { "": overview?.needsPerson, mine: overview?.mine };
+  const search = searchOf(query);
+  const views = search ? narrowed(viewsFor(name), search, query) : viewsFor(name);
+  const [first] = Object.values(views) as [List];
+  const list = views[query.view ?? ""] ?? first;
+  const counts: Record<string, number | undefined> = search
+    ? {}
+    : { queue: overview?.needsPerson, mine: overview?.mine };
 
   // Coming back from a case, the list is drawn from memory, and so can be scrolled to where it was at once.
   const place = `place ${JSON.stringify(list.filter)}`;
@@ -89,13 +99,22 @@ export function Inbox({ query, overview }: { query: Route["query"]; overview: Ov
       </div>
       <nav class="tabs views" aria-label="Views">
         {Object.entries(views).map(([view, each]) => (
-          <a key={view} href={linkTo("inbox", { view })} aria-current={each === list ? "page" : undefined}>
+          <a
+            key={view}
+            href={linkTo("inbox", { ...query, view: each === first ? undefined : view })}
+            aria-current={each === list ? "page" : undefined}
+          >
             {each.title} {counts[view] ? <Badge tone="warn">{counts[view]}</Badge> : null}
           </a>
         ))}
+        {search && (
+          <a class="clear" href={linkTo("inbox")}>
+            Clear
+          </a>
+        )}
       </nav>
-      <Cases list={list} hasHeading={found !== undefined} />
-      {list === views[""] && (
+      <Cases list={list} />
+      {!search && list === first && (
         <Cases
           hasHeading
           list={{
@@ -116,9 +135,12 @@ function waitingFirst(a: ListedCase, b: ListedCase): number {
   return Number(!a.waitingSince) - Number(!b.waitingSince) || b.updatedAt.localeCompare(a.updatedAt);
 }
 
-function Cases({ list: { title, filter, empty }, hasHeading }: { list: List; hasHeading: boolean }): VNode {
+function Cases({ list: { title, filter, empty }, hasHeading }: { list: List; hasHeading?: true }): VNode {
   const key = `cases ${JSON.stringify(filter)}`;
-  const cases = usePages(key, (client, cursor) => client.cases({ ...filter, cursor }), { remember: true });
+  const cases = usePages(key, (client, cursor) => client.cases({ ...filter, cursor }), {
+    remember: true,
+    everyMs: filter.search ? SEARCH_POLL_MS : undefined,
+  });
   return (
     <section class="stack" aria-label={title}>
       <h2 class={hasHeading ? undefined : "unseen"}>{title}</h2>
@@ -128,7 +150,7 @@ function Cases({ list: { title, filter, empty }, hasHeading }: { list: List; has
             <Empty>{empty}</Empty>
           ) : (
             <ul class="card rows cases">
-              {(filter.assignee ? items.toSorted(waitingFirst) : items).map((row) => (
+              {(filter.assignee && !filter.search ? items.toSorted(waitingFirst) : items).map((row) => (
                 <CaseRow key={row.id} row={row} />
               ))}
             </ul>

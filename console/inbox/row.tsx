@@ -1,7 +1,7 @@
 import type { ListedCase } from "caseboard/client";
 import type { VNode } from "preact";
 import { handoffWords } from "../case/words.ts";
-import { amount, count } from "../format.ts";
+import { amount, capitalised, count } from "../format.ts";
 import { caseLink } from "../route.ts";
 import { Badge, Time, type Tone } from "../ui/parts.tsx";
 
@@ -29,6 +29,37 @@ export function StatusBadge(props: Standing): VNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
+/** Anyone can give any name, so the id is always beside it, or word that there is none. */
+export function Who({
+  of: { customerName, customerId },
+}: {
+  of: Pick<ListedCase, "customerName" | "customerId">;
+}): VNode {
+  if (!customerName || customerName === customerId) return <bdi>{customerId ?? "Not signed in"}</bdi>;
+  return (
+    <>
+      <bdi>{customerName}</bdi> (<bdi>{customerId ?? "not signed in"}</bdi>)
+    </>
+  );
+}
+
+function Matches({ matched, missing }: { matched: string[]; missing: string[] }): VNode {
+  return (
+    <span class="hint clipped matches">
+      Has{" "}
+      {matched.map((word) => (
+        <mark key={word}>{word}</mark>
+      ))}
+      {missing.length > 0 && (
+        <>
+          {" "}
+          but not <bdi>{missing.join(", ")}</bdi>
+        </>
+      )}
+    </span>
+  );
+}
+
 export function CaseRow({ row }: { row: ListedCase }): VNode {
   const { status, assignee, waitingSince, pendingApprovals, handoffReason, dollars } = row;
   const hasPerson = status === "handed_off";
@@ -40,10 +71,12 @@ export function CaseRow({ row }: { row: ListedCase }): VNode {
             {row.subject || "No message yet"}
           </strong>
           <span class="muted clipped">
-            <bdi>{row.customerId ?? "Not signed in"}</bdi>
+            <Who of={row} />
+            {row.channel && ` · ${capitalised(row.channel)}`}
             {hasPerson && handoffReason && handoffReason !== "staff" && ` · ${handoffWords(handoffReason)}`}
             {!hasPerson && assignee && ` · Assigned to ${assignee}`}
           </span>
+          {row.matched && <Matches matched={row.matched} missing={row.missing ?? []} />}
         </span>
         {pendingApprovals > 0 && <Badge tone="warn">{count(pendingApprovals, "card")} to decide</Badge>}
         {(hasPerson || pendingApprovals === 0) && (

@@ -13,8 +13,9 @@ import { AwaitTools, Problem } from "../ui/loading.tsx";
 import { Badge, Fold, Time, type Tone } from "../ui/parts.tsx";
 import { isMereNote } from "./dismiss.tsx";
 import { RuleEditor } from "./editor.tsx";
-import { type Edit, proposedMessage } from "./form.ts";
+import { type Edit, proposedMessage, startingGuard } from "./form.ts";
 import { ChangedSince, History } from "./history.tsx";
+import { SpellingWarning } from "./warnings.tsx";
 import { guardWords, untilWords } from "./words.ts";
 
 const STATES: Record<Rule["state"], [string, Tone]> = {
@@ -143,7 +144,7 @@ function Message({ rule }: { rule: Rule }): VNode | null {
 }
 
 function Byline({ rule, linked }: { rule: Rule; linked: boolean }): VNode {
-  const { author, createdAt, scope, customerId, caseId, expiresAt } = rule;
+  const { author, createdAt, scope, customerId, caseId, expiresAt, releasedAt } = rule;
   return (
     <p class="hint">
       {rule.isNote ? "A private note, in" : "In"} <bdi>{author}</bdi>'s words, for{" "}
@@ -160,6 +161,11 @@ function Byline({ rule, linked }: { rule: Rule; linked: boolean }): VNode {
       {isInForce(rule) && expiresAt && (
         <>
           Expires <Time at={expiresAt} />.{" "}
+        </>
+      )}
+      {!isInForce(rule) && (
+        <>
+          {releasedAt ? "Released" : "Expired"} <Time at={releasedAt ?? expiresAt ?? createdAt} />.{" "}
         </>
       )}
       {linked && caseId && <a href={caseLink(caseId)}>Open the case</a>}
@@ -230,6 +236,7 @@ function Effect({ rule }: { rule: Rule }): VNode | null {
           )}
         </>
       )}
+      {isInForce(rule) && <SpellingWarning {...startingGuard(rule)} />}
       {[guard?.tool].flat().includes("*") && (
         <p class="muted">Covers: {rule.tools.map(toolWords).join(", ")}.</p>
       )}

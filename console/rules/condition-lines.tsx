@@ -107,7 +107,9 @@ function Line(props: {
           required
           aria-label="Value"
           inputMode={isSum ? "decimal" : undefined}
-          placeholder={isSum ? "30.00" : known[0]?.description}
+          placeholder={
+            isSum ? shownValue({ field: line.field, value: 3_000 }, fields) : known[0]?.description
+          }
           value={value}
           onInput={(event) => set({ typed: event.currentTarget.value })}
         />

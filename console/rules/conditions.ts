@@ -1,7 +1,6 @@
 // A guard's `where` as lines that a person reads and edits, and back again.
 import type { Guard, ToolField } from "caseboard/client";
-import { amount } from "../format.ts";
-import { centsIn, fieldWords, numberIn } from "../money.ts";
+import { centsIn, decimalsOf, fieldWords, numberIn } from "../money.ts";
 import { inCents } from "../tools.ts";
 
 export type Where = NonNullable<Guard["where"]>;
@@ -26,17 +25,30 @@ export function conditionsOf(where: Where = {}): Condition[] {
   );
 }
 
-/** What a line's input holds. */
-export function shownValue(
-  { field, value, typed }: Omit<Condition, "operator">,
-  fields: ToolField[],
-): string {
-  const isSum = inCents(fields, field) && /^-?\d+$/.test(String(value));
-  return typed ?? (isSum ? amount(Number(value) / 100) : String(value));
+/** A tool's field, with the currency that its amounts are in if the rule or the tool settles that. */
+export type Field = ToolField & { currency?: string };
+
+/** Gives the fields the currency that a condition names, or else the one that the tool allows. Several must agree in their decimals. */
+export function priced(fields: ToolField[], conditions: Condition[]): Field[] {
+  const named = conditions
+    .filter(({ field }) => field === "currency")
+    .map(({ typed, value }) => typed ?? value);
+  const allowed = fields.filter(({ name }) => name === "currency").flatMap(({ choices = [""] }) => choices);
+  const codes = (named.length > 0 ? named : allowed).map((code) => String(code).trim());
+  const isSettled = !codes.includes("") && new Set(codes.map(decimalsOf)).size === 1;
+  return isSettled ? fields.map((field) => ({ ...field, currency: codes[0] })) : fields;
 }
 
-export function typedNumber(typed: string, field: string, fields: ToolField[]): number {
-  return inCents(fields, field) ? centsIn(typed) : numberIn(typed);
+/** What a line's input holds. */
+export function shownValue({ field, value, typed }: Omit<Condition, "operator">, fields: Field[]): string {
+  const isSum = inCents(fields, field) && /^-?\d+$/.test(String(value));
+  if (typed !== undefined || !isSum) return typed ?? String(value);
+  const decimals = decimalsOf(fields[0]?.currency);
+  return (Number(value) / 10 ** decimals).toLocaleString("en-US", { minimumFractionDigits: decimals });
+}
+
+export function typedNumber(typed: string, field: string, fields: Field[]): number {
+  return inCents(fields, field) ? centsIn(typed, fields[0]?.currency) : numberIn(typed);
 }
 
 function valuesOf(line: Condition, fields: ToolField[]): Scalar[] {

@@ -14,9 +14,9 @@ const READ_MS = 60_000;
 export const isMereNote = ({ state, isNote, proposal, guard }: Rule): boolean =>
   state === "unconfirmed" && isNote && proposal?.state === "none" && !guard;
 
-/** The rules in force, up to a few thousand. */
-export function allInForce(client: Client): ReturnType<typeof readPages<Rule>> {
-  return readPages((cursor) => client.rules({ inForce: true, limit: 200, cursor }), SEARCHED_PAGES);
+/** The rules in force, or those that have ended, up to a few thousand. */
+export function allRules(client: Client, inForce: boolean): ReturnType<typeof readPages<Rule>> {
+  return readPages((cursor) => client.rules({ inForce, limit: 200, cursor }), SEARCHED_PAGES);
 }
 
 /** Lists the helpdesk's private notes in which the model found no restriction, and dismisses those that were listed. */
@@ -25,7 +25,7 @@ export function DismissNotes(): VNode {
   const [notes, setNotes] = useState<Rule[]>();
   const [kept, setKept] = useState<string[]>([]);
   async function find(client: Client): Promise<void> {
-    const found = (await allInForce(client)).items.filter(isMereNote);
+    const found = (await allRules(client, true)).items.filter(isMereNote);
     if (found.length === 0) throw new Error("There is no such note any more.");
     setNotes(found.slice(0, DISMISSED_AT_ONCE));
   }

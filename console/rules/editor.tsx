@@ -5,6 +5,7 @@ import { fieldsOf, toolWords, useTools } from "../tools.ts";
 import { Form, focus } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
 import { ConditionLines } from "./condition-lines.tsx";
+import { priced } from "./conditions.ts";
 import {
   ANY_WRITE,
   changeOf,
@@ -19,6 +20,7 @@ import {
 import { ChangedSince } from "./history.tsx";
 import { MAX_RULE_CHARS, TellCustomer } from "./new-rule.tsx";
 import { TotalLimit } from "./total-limit.tsx";
+import { CurrencyWarning, SpellingWarning } from "./warnings.tsx";
 import { guardWords, untilWords } from "./words.ts";
 
 interface Part {
@@ -50,7 +52,11 @@ export function RuleEditor({
   }
 
   return (
-    <Form class="card stack" label="Edit the rule" onSubmit={() => isStale || action.run(save)}>
+    <Form
+      class="card stack"
+      label="Edit the rule"
+      onSubmit={() => isStale || action.run(save, "Your change to a rule")}
+    >
       <label>
         The rule, in words
         <textarea
@@ -135,6 +141,7 @@ export function RuleEditor({
 function Holds({ form, set }: Part): VNode {
   const tools = useTools();
   const writes = tools.filter(({ effect }) => effect === "write").map(({ name }) => name);
+  const fields = priced(fieldsOf(tools, form.tools), form.where);
   function toggle(name: string): void {
     set({
       tools: form.tools.includes(name) ? form.tools.filter((tool) => tool !== name) : [...form.tools, name],
@@ -153,15 +160,11 @@ function Holds({ form, set }: Part): VNode {
       </fieldset>
       <ConditionLines
         title="Only when"
-        fields={fieldsOf(tools, form.tools)}
+        fields={fields}
         lines={form.where}
         onChange={(where) => set({ where })}
       />
-      <TotalLimit
-        total={form.total}
-        fields={fieldsOf(tools, form.tools)}
-        onChange={(total) => set({ total })}
-      />
+      <TotalLimit total={form.total} fields={fields} onChange={(total) => set({ total })} />
     </>
   );
 }
@@ -229,6 +232,8 @@ function Preview({ form }: { form: RuleForm }): VNode | null {
         <div class="effect">
           <p>{guardWords(guard, tools)}</p>
           {until && <p>{untilWords(until, guard, tools)}</p>}
+          <CurrencyWarning guard={guard} />
+          <SpellingWarning guard={guard} until={until} />
         </div>
       )
     );

@@ -2,7 +2,7 @@
 import type { Guard, Rule, RuleChange, ToolField, Until, WriteTool } from "caseboard/client";
 import { words } from "../format.ts";
 import { fieldsOf } from "../tools.ts";
-import { type Condition, conditionsOf, typedNumber, whereOf } from "./conditions.ts";
+import { type Condition, conditionsOf, priced, typedNumber, whereOf } from "./conditions.ts";
 
 export const ANY_WRITE = "*";
 
@@ -45,7 +45,7 @@ export function proposedMessage({ proposal }: Pick<Rule, "proposal">): string | 
 }
 
 /** The guard and the release that the form starts from. */
-function startingGuard({ guard, until, proposal }: Rule): Pick<Rule, "guard" | "until"> {
+export function startingGuard({ guard, until, proposal }: Rule): Pick<Rule, "guard" | "until"> {
   const proposed = proposal?.state === "proposed" ? proposal : undefined;
   return { guard: proposed?.guard ?? guard, until: until ?? proposed?.until ?? null };
 }
@@ -84,7 +84,7 @@ export function guardOf(form: RuleForm, tools: WriteTool[]): { guard: Guard | nu
   const { effect, untilTool, untilWhere } = form;
   if (effect === "none") return { guard: null, until: null };
   if (form.tools.length === 0) throw new Error("Choose what the rule holds.");
-  const fields = fieldsOf(tools, form.tools);
+  const fields = priced(fieldsOf(tools, form.tools), form.where);
   const guard = {
     tool: form.tools.includes(ANY_WRITE) ? ANY_WRITE : form.tools,
     where: whereOf(form.where, fields),

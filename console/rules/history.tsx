@@ -64,7 +64,14 @@ export function History({ rule, after = 0 }: { rule: Rule; after?: number }): VN
             .map(({ action, by, at, moved }, index) => (
               <li key={index}>
                 <strong>
-                  {ACTIONS[action] ?? action} by <bdi>{by}</bdi>
+                  {action === "expired" ? (
+                    "Expired"
+                  ) : (
+                    <>
+                      {ACTIONS[action] ?? action} by{" "}
+                      <bdi>{action === "released" && by === "until" ? "its check" : by}</bdi>
+                    </>
+                  )}
                 </strong>
                 , <Time at={at} as="exactly" />
                 {moved.map(([part, before, now]) => (

@@ -64,7 +64,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
   }
 
   return (
-    <Form class="card stack" label="New rule" onSubmit={() => isWarned || action.run(place)}>
+    <Form class="card stack" label="New rule" onSubmit={() => isWarned || action.run(place, "Your rule")}>
       <label>
         Tell the agent
         <textarea
@@ -116,7 +116,7 @@ export function NewRule({ caseId }: { caseId?: string }): VNode {
             No case has the customer id “{customerId}”, in exactly this spelling.{" "}
             <a href={linkTo("inbox", { search: customerId })}>Search for it</a>
           </p>
-          <Button off={action.busy} onPress={() => action.run(place)}>
+          <Button off={action.busy} onPress={() => action.run(place, "Your rule")}>
             Place it anyway
           </Button>
         </div>

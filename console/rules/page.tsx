@@ -1,6 +1,5 @@
 import type { Client, Rule } from "caseboard/client";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { plainly } from "../format.ts";
 import { useLoad, usePages, useSteady } from "../hooks/load.ts";
 import { linkTo } from "../route.ts";
@@ -8,16 +7,15 @@ import { useDesk } from "../session.ts";
 import { Await, More } from "../ui/loading.tsx";
 import { Empty, Fold, Title } from "../ui/parts.tsx";
 import { RuleCard } from "./card.tsx";
-import { allInForce, DismissNotes, isMereNote } from "./dismiss.tsx";
+import { allRules, DismissNotes, isMereNote } from "./dismiss.tsx";
 import { NewRule } from "./new-rule.tsx";
 
 const PAGE_RULES = 200;
-const FOUND_AT_ONCE = 50;
+const FOUND_AT_ONCE = 25;
 
 type Filter = NonNullable<Parameters<Client["rules"]>[0]>;
 
-export function RulesPage({ search: linked = "" }: { search: string | undefined }): VNode {
-  const [search, setSearch] = useState(linked);
+export function RulesPage({ search = "" }: { search: string | undefined }): VNode {
   return (
     <div class="stack loose narrow">
       <div class="row">
@@ -31,13 +29,16 @@ export function RulesPage({ search: linked = "" }: { search: string | undefined 
           placeholder="Search by words, order, customer or author"
           value={search}
           onInput={({ currentTarget: { value } }) => {
-            setSearch(value);
             history.replaceState(null, "", linkTo("rules", { search: value }));
+            dispatchEvent(new Event("hashchange"));
           }}
         />
       </div>
       {search.trim() ? (
-        <Found search={search} />
+        <>
+          <Found title="In force" inForce search={search} />
+          <Found title="Released and expired" inForce={false} search={search} />
+        </>
       ) : (
         <>
           <NewRule />
@@ -110,33 +111,47 @@ function RuleList({ title, filter }: { title?: string; filter: Filter }): VNode 
   );
 }
 
-/** The rules in force are few enough to read once and search here, where any alphabet's letter case is known. */
-function Found({ search }: { search: string }): VNode {
-  const all = useLoad("all rules", allInForce, { timeoutMs: 60_000 });
-  const wanted = plainly(search).split(/\s+/);
-  function matches({ text, author, customerId, caseId, guard, proposal }: Rule): boolean {
-    const haystack = plainly([text, author, customerId, JSON.stringify([guard, proposal])].join(" "));
-    return wanted.every((word) => haystack.includes(word) || word === caseId);
+/** The rules that hold any of the words. As in the inbox, a word counts for more the fewer hold it. */
+function ranked(rules: Rule[], search: string): Rule[] {
+  const texts = rules.map(({ text, tellCustomer, author, customerId, guard, proposal }) =>
+    plainly([text, tellCustomer, author, customerId, JSON.stringify([guard, proposal])].join(" ")),
+  );
+  const scores = new Map<Rule, number>();
+  for (const word of new Set(plainly(search).match(/[\p{L}\p{N}_]+/gu))) {
+    const holders = rules.filter(({ caseId }, index) => texts[index]?.includes(word) || word === caseId);
+    for (const rule of holders) scores.set(rule, (scores.get(rule) ?? 0) + 1 / holders.length);
   }
+  const isShops = ({ scope }: Rule): number => Number(scope === "all");
+  return [...scores]
+    .sort(([a, aScore], [b, bScore]) => bScore - aScore || isShops(b) - isShops(a))
+    .map(([rule]) => rule);
+}
+
+/** Rules are few enough to read once and search here, where any alphabet's letter case is known. */
+function Found({ title, inForce, search }: { title: string; inForce: boolean; search: string }): VNode {
+  const all = useLoad("all rules", (client) => allRules(client, inForce), { timeoutMs: 60_000 });
   return (
-    <Await loaded={all}>
-      {({ items, nextCursor }) => {
-        const found = items
-          .filter(matches)
-          .toSorted((a, b) => Number(b.scope === "all") - Number(a.scope === "all"));
-        return (
-          <section class="stack" aria-label="Found">
-            {found.length === 0 && <Empty>No rule in force matches.</Empty>}
-            {found.slice(0, FOUND_AT_ONCE).map((rule) => (
-              <RuleCard key={rule.id} rule={rule} linked onChange={all.reload} />
-            ))}
-            {found.length > FOUND_AT_ONCE && (
-              <p class="hint">{found.length} rules match. Add a word to see the rest.</p>
-            )}
-            {nextCursor && <p class="hint">Only the newest {items.length} rules were searched.</p>}
-          </section>
-        );
-      }}
-    </Await>
+    <section class="stack" aria-label={title}>
+      <h2>{title}</h2>
+      <Await loaded={all}>
+        {({ items, nextCursor }) => {
+          const found = ranked(items, search);
+          return (
+            <>
+              {found.length === 0 && <p class="muted">None matches.</p>}
+              {found.slice(0, FOUND_AT_ONCE).map((rule) => (
+                <RuleCard key={rule.id} rule={rule} linked onChange={all.reload} />
+              ))}
+              {found.length > FOUND_AT_ONCE && (
+                <p class="hint">
+                  These are the best {FOUND_AT_ONCE} of {found.length} that match.
+                </p>
+              )}
+              {nextCursor && <p class="hint">Only the newest {items.length} rules were searched.</p>}
+            </>
+          );
+        }}
+      </Await>
+    </section>
   );
 }

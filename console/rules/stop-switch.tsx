@@ -1,7 +1,9 @@
 import type { Overview } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../format.ts";
 import { newKey } from "../hooks/draft.ts";
+import { linkTo } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { Button, Confirm } from "../ui/controls.tsx";
 import { Time } from "../ui/parts.tsx";
@@ -63,5 +65,22 @@ export function StopBanner({ rules }: { rules: Stop[] }): VNode {
         </Confirm>
       )}
     </>
+  );
+}
+
+/** A shop-wide rule in plain words holds every write from the moment that it is placed, whatever it turns out to mean. */
+export function HeldBanner({ rules }: { rules: Stop[] }): VNode | null {
+  const [newest] = rules;
+  if (!newest) return null;
+  return (
+    <div class="banner warn" role="status">
+      <p class="clipped">
+        <strong>Every write needs approval</strong> until a supervisor confirms{" "}
+        <a href={linkTo("rules")}>
+          {rules.length > 1 ? count(rules.length, "shop-wide rule") : `${newest.author}'s rule`}
+        </a>
+        {rules.length === 1 && <bdi>: “{newest.text}”</bdi>}
+      </p>
+    </div>
   );
 }

@@ -2,7 +2,7 @@ import type { Guard, ToolField, Until, WriteTool } from "caseboard/client";
 import { count, words } from "../format.ts";
 import { fieldWords } from "../money.ts";
 import { fieldsOf } from "../tools.ts";
-import { conditionsOf, OPERATORS, shownValue, type Where } from "./conditions.ts";
+import { conditionsOf, OPERATORS, priced, shownValue, type Where } from "./conditions.ts";
 
 function whereWords(where: Where, fields: ToolField[]): string {
   const byField = Map.groupBy(conditionsOf(where), ({ field }) => field);
@@ -30,17 +30,22 @@ function totalWords({ of, gt, per, hours }: NonNullable<Guard["total"]>, fields:
 
 export function guardWords({ tool, where, total, effect }: Guard, tools: WriteTool[]): string {
   const names = [tool].flat();
-  const fields = fieldsOf(tools, names);
+  const fields = priced(fieldsOf(tools, names), conditionsOf(where));
   const which = names.includes("*") ? "any write" : names.map(quoted).join(" or ");
   return `${effect === "approve" ? "Ask a person before" : "Refuse"} ${which}${when(where, fields)}${total ? `, ${totalWords(total, fields)}` : ""}.`;
 }
 
 /** Without conditions of its own, a release takes the guard's values. It does not take the guard's bounds. */
-export function untilWords({ tool, where, result }: Until, guard: Guard | null, tools: WriteTool[]): string {
+export function calledWith({ where }: Until, guard: Guard | null): Where {
   const values = Object.entries(guard?.where ?? {}).filter(
     ([, wanted]) => typeof wanted !== "object" || Array.isArray(wanted),
   );
-  const called = where ?? Object.fromEntries(values);
+  return where ?? Object.fromEntries(values);
+}
+
+export function untilWords(until: Until, guard: Guard | null, tools: WriteTool[]): string {
+  const { tool, result } = until;
+  const called = calledWith(until, guard);
   const call =
     Object.keys(called).length > 0
       ? `, in a call where ${whereWords(called, fieldsOf(tools, tool))}`

@@ -1,10 +1,11 @@
 import type { TargetedKeyboardEvent, VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction, type Work } from "../hooks/action.ts";
 import { Problem } from "./loading.tsx";
+import { followMovement, stillSince } from "./movement.ts";
 import { type Children, Dialog } from "./parts.tsx";
 
-/** A click this soon after a button came under a resting pointer was meant for what was there before. */
+/** A click this soon after a button came under a resting pointer, or a finger, was meant for what was there before. */
 const REACTION_MS = 600;
 
 let pointerAt = "";
@@ -26,6 +27,8 @@ for (const type of ["wheel", "keydown"]) {
 /** A button that changes something. It ignores the second half of a double click, and a click that it slid under. */
 export function Button(props: Children & { class?: string; off?: boolean; onPress(): unknown }): VNode {
   const slidInAt = useRef(Number.NEGATIVE_INFINITY);
+  const button = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => followMovement(button.current as HTMLElement), []);
   const [wasIgnored, setIgnored] = useState(false);
   function press({ detail, timeStamp }: MouseEvent): void {
     if (props.off || detail > 1) return;
@@ -36,12 +39,13 @@ export function Button(props: Children & { class?: string; off?: boolean; onPres
   return (
     <>
       <button
+        ref={button}
         type="button"
         class={props.class}
         aria-disabled={props.off}
         onPointerEnter={(event) => {
-          const hasPointerMoved = event.pointerType !== "mouse" || placeOf(event) !== pointerAt;
-          slidInAt.current = hasPointerMoved ? Number.NEGATIVE_INFINITY : event.timeStamp;
+          if (event.pointerType !== "mouse") slidInAt.current = stillSince(event.currentTarget);
+          else slidInAt.current = placeOf(event) === pointerAt ? event.timeStamp : Number.NEGATIVE_INFINITY;
         }}
         onPointerLeave={() => setIgnored(false)}
         onClick={press}
@@ -108,7 +112,7 @@ export function Confirm(
         <Button
           class="danger"
           off={props.off || action.busy || Boolean(outdated)}
-          onPress={async () => (await action.run(props.work)) && props.onClose()}
+          onPress={async () => (await action.run(props.work, `“${props.label}”`)) && props.onClose()}
         >
           {props.label}
         </Button>

@@ -103,7 +103,8 @@ it("does not approve past a customer's last word, and then shows it, an earlier 
   await sees(sam, "Waiting for the customer");
   expect(await ada.events("approval.decided")).toMatchObject([{ reason: "It is past the return window." }]);
   await ada.says("Refund $100 on 7");
-  await press(sam, "Next card");
+  await sam.reload();
+  await sees(sam.locator(".timeline"), "Denied by Sam: “It is past the return window.”");
   const card = sam.getByRole("region", { name: "Cards" });
   await sees(card, /Denied by Sam.*amount \$150\.00/);
   await sees(card, "It is past the return window.");
@@ -158,7 +159,7 @@ it("leaves a case with the first of two people who take it over, however close t
   expect(await ada.view()).toMatchObject({ status: "handed_off", assignee: "Kim" });
 });
 
-it("does not close over a message unseen, warns of one that was, and answers it on reopening", async () => {
+it("does not close over a message unseen, warns of one that was, and reopens for whoever asks", async () => {
   const ada = await asks("ada", "Hello");
   const sam = await site.at(ada.screen);
   await sam.getByLabel(REPLY).fill("Hello, I am Sam.");
@@ -178,6 +179,9 @@ it("does not close over a message unseen, warns of one that was, and answers it 
   await inspect(sam, "close-warning");
   await press(sam, "Close anyway");
   await press(sam, "Reopen");
+  await sees(sam.getByRole("region", { name: "Handoff" }), "Sam reopened the case.");
+  expect(await ada.view()).toMatchObject({ status: "handed_off", assignee: "Sam" });
+  await press(sam, "Resume the agent");
   await expect.poll(async () => (await ada.events("model.replied")).length).toBe(2);
 });
 
@@ -328,6 +332,56 @@ it("gives up on a Send that hangs, and keeps the draft for its author alone", as
   expect(await desk.evaluate("JSON.stringify(localStorage)")).not.toContain("Half a thought");
 });
 
+it("tells of a Send that fails after its case was left, and keeps what is typed during a slow one", async () => {
+  const ada = await asks("ada", "Where is my lamp?");
+  const sam = await site.at(ada.screen);
+  async function sendAndLeave() {
+    const sending = await delayNext(sam, "POST", "**/messages*");
+    await press(sam, "Send");
+    await sending.reached;
+    await goTo(sam, "inbox");
+    return sending;
+  }
+  await sam.getByLabel(REPLY).fill("I will look.");
+  const crossed = await sendAndLeave();
+  await ada.says("Never mind.");
+  crossed.release();
+  await sees(sam, /Your reply in .Where is my lamp\?. did not go through. The customer wrote/);
+  await site.expectProblems(/status of 409/);
+  await sam.reload();
+  await inspect(sam, "unsent");
+  await link(sam.getByRole("alert"), "Where is my lamp?").click();
+
+  const slow = await sendAndLeave();
+  await goTo(sam, ada.screen);
+  await button(sam, "Sending…").waitFor();
+  await sam.getByLabel(REPLY).fill("I will look. Found it.");
+  slow.release();
+  await expect.poll(() => sam.getByLabel(REPLY).inputValue()).toBe("Found it.");
+  await press(sam, "Send");
+  await expect
+    .poll(() => sam.locator(".staff .bubble").allInnerTexts())
+    .toEqual(["I will look.", "Found it."]);
+  expect(await sam.getByRole("alert").count()).toBe(0);
+});
+
+it("tells of a decision that was still on its way at a reload, and keeps a reason that was not used", async () => {
+  const ada = await asks("ada", "Refund $60 on 1");
+  const sam = await site.at(ada.screen);
+  await readCard(sam);
+  await sam.clock.install();
+  await sam.getByLabel("Reason").fill("She kept the lamp.");
+  const denial = await delayNext(sam, "POST", "**/v1/approvals/*");
+  await press(sam, "Deny");
+  await denial.reached;
+  await site.api("POST", `/v1/approvals/${ada.id}.p1`, { decision: "deny" });
+  await sam.reload();
+  await sees(sam, "Your reason, which was not used");
+  await sees(sam, "She kept the lamp.");
+  await sam.clock.fastForward(16_000);
+  await sees(sam, /Your decision in .* may not have gone through/);
+});
+
 it("shows a colleague's change before an edit or a release, and loses neither person's work", async () => {
   const { id } = await site.api("POST", "/v1/rules", { text: "Hold refunds.", guard: { tool: "refund" } });
   const [sam, kim] = await both("rules");
@@ -382,4 +436,30 @@ it("ignores a click on a button that slid under a resting pointer", async () => 
   await place("The new rule.");
   await sees(sam, "The page moved just as you clicked");
   expect(await sam.getByRole("dialog").count()).toBe(0);
+});
+
+it("ignores a touch on a button that has just moved, and takes the next", async () => {
+  const ada = await asks("ada", "Refund $60 on 1");
+  const sam = await site.open(`/console/#token=${await site.token()}`, { hasTouch: true });
+  await sam.getByRole("heading", { name: "Inbox" }).waitFor();
+  await goTo(sam, ada.screen);
+  await readCard(sam);
+  await sam.waitForTimeout(700);
+  // The touch is made in the page, as soon as the customer's words push the button down, so as not to race a clock.
+  await button(sam, "Approve").evaluate((approve) => {
+    const { top } = approve.getBoundingClientRect();
+    const watcher = new MutationObserver(() => {
+      if (approve.getBoundingClientRect().top < top + 20) return;
+      watcher.disconnect();
+      approve.dispatchEvent(new PointerEvent("pointerenter", { pointerType: "touch" }));
+      approve.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 1 }));
+    });
+    watcher.observe(document.body, { subtree: true, childList: true });
+  });
+  await ada.says("Wait, not that one.");
+  await sees(sam, "The page moved just as you clicked");
+  expect(await ada.paid()).toBe(0);
+  await sam.waitForTimeout(700);
+  await button(sam, "Approve").tap();
+  await sees(sam, /Approved by Sam/);
 });

@@ -51,9 +51,13 @@ it("keeps an edit whose draft was overtaken by the customer, or sent by a collea
   await sam.getByLabel("The draft").fill("First, in my words.");
   await ada.says("say Second.");
   await sees(sam, "Your edit, which was not sent");
+  await sam.reload();
   await sees(sam, "First, in my words.");
+  await inspect(sam, "draft-overtaken");
+  await press(sam, "Put it in my reply");
+  expect(await sam.getByLabel("Reply to the customer").inputValue()).toBe("First, in my words.");
 
-  for (const desk of [sam, kim]) await press(desk, "Next card");
+  await press(kim, "Next card");
   await sam.getByLabel("The draft").fill("Second, in my words.");
   const sending = await delayNext(sam, "POST", "**/v1/approvals/*");
   await press(sam, "Send draft");

@@ -66,11 +66,12 @@ export function useSite(root) {
       return (await site.api("POST", "/v1/tokens", { role: "supervisor", name: "Sam", ...fields })).token;
     },
 
-    async open(path) {
+    async open(path, device = {}) {
       const context = await browser.newContext({
         viewport: SIZES.desktop,
         reducedMotion: "reduce",
         timezoneId: noonZone(),
+        ...device,
       });
       context.setDefaultTimeout(30_000);
       // Chromium reports a CSP violation as a console error.

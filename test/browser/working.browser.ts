@@ -46,8 +46,8 @@ it("shows an old case that was just closed or reopened on top, and keeps its rea
   await sam.goBack();
   await expect.poll(() => link(sam, "Case 1.").boundingBox()).toEqual(before);
   await sam.keyboard.press("Enter");
-  await press(sam, "Reopen");
-  await button(sam, "Resume the agent").waitFor();
+  await press(sam, "Resume the agent");
+  await button(sam, "Take over").waitFor();
   await follow(sam, "Inbox");
   await follow(sam, /^Waiting for the customer$/);
   await expect.poll(() => subjectsIn(sam, "Waiting for the customer")).toEqual(["Case 1."]);
@@ -90,7 +90,14 @@ it("names a case that opened with a photo, opens the photo whole, and signals me
 
 it("finds cases by their words, subject and metadata, in any letter case, between dates", async () => {
   await (await site.openCase({ subject: "A lamp" })).says("Order 4417 is BROKEN.");
-  await site.openCase({ subject: "Über einen Stuhl", metadata: { order: 4417 } });
+  const chair = await site.openCase({ subject: "Über einen Stuhl", metadata: { order: 4417 } });
+  await site.api("POST", `${chair.path}/close`);
+  await site.webhook("message.created", {
+    conversationId: "1",
+    messageId: "1",
+    name: "Zoë Ball",
+    text: "Hi.",
+  });
   await site.openCase({ subject: "Something else" });
   const sam = await site.at("inbox");
   async function found(text) {
@@ -99,8 +106,14 @@ it("finds cases by their words, subject and metadata, in any letter case, betwee
     return () => subjectsIn(sam, "Found");
   }
   await expect.poll(await found("4417")).toEqual(["Über einen Stuhl", "A lamp"]);
+  await expect.poll(await found("my broken 4417")).toEqual(["A lamp", "Über einen Stuhl"]);
+  await link(sam, /Stuhl.*Has 4417 but not my, broken/).waitFor();
   await inspect(sam, "search");
-  await expect.poll(await found("broken 4417")).toEqual(["A lamp"]);
+  await follow(sam, /^Closed$/);
+  await expect.poll(() => subjectsIn(sam, "Closed")).toEqual(["Über einen Stuhl"]);
+  await follow(sam, /^Found$/);
+  await found("zoe");
+  await link(sam, /Zoë Ball \(not signed in\) · Standard/).waitFor();
   await expect.poll(await found("ÜBER")).toEqual(["Über einen Stuhl"]);
   await sam.getByLabel("to", { exact: true }).fill("2020-01-01");
   await found("4417");
@@ -176,7 +189,13 @@ it("keeps shop-wide rules on top, searches rules, and warns of a customer id tha
   await sees(sam, "Hold it.");
   await sees(sam.locator(".rule").first(), "Be brief.");
   await sam.getByLabel("Search rules").fill("ZOE 100");
-  await expect.poll(() => subjectsIn(sam, "Found")).toEqual(["Für Zoë."]);
+  await expect.poll(() => subjectsIn(sam, "In force")).toEqual(["Für Zoë."]);
+  await press(sam, "Release");
+  await press(sam, "Release for good");
+  await sees(sam, "None matches.");
+  await sam.getByLabel("Search rules").fill("the rule about #100");
+  await sam.reload();
+  await expect.poll(() => subjectsIn(sam, "Released and expired")).toEqual(["Für Zoë."]);
   await sam.getByLabel("Search rules").fill("");
 
   await sam.getByLabel("Tell the agent").fill("No refunds.");
@@ -228,6 +247,26 @@ it("takes money as money, offers choices, and says what is wrong in plain words"
     order_id: ["4417", "4418"],
     amount_cents: { gt: 3_000 },
   });
+});
+
+it("takes yen as yen, and warns of a value that a check may never match", async () => {
+  const guard = { tool: "refund", where: { order_id: "#4417", amount_cents: { gt: 3_000 } } };
+  const until = { tool: "check_address", result: { verified: true } };
+  const { id } = await ruleBy("Alice", { text: "No big refunds.", guard, until });
+  const sam = await site.at("rules");
+  await sees(sam, "Only a check of exactly “#4417” releases this rule.");
+  await press(sam, "Edit");
+  await sees(sam, "30.00 here is ¥3,000");
+  await sam.getByLabel("Value").last().fill("¥5,000");
+  await sees(sam, "Say which currency it is in.");
+  await press(sam.getByRole("group", { name: "Only when" }), "Add a condition");
+  await sam.getByLabel("Field", { exact: true }).nth(2).selectOption({ label: "Currency" });
+  await sam.getByLabel("Value").nth(2).fill("jpy");
+  await sees(sam, "amount is above 5,000, and currency is jpy");
+  await sam.getByLabel("Released by").selectOption("");
+  await press(sam, "Save");
+  await button(sam, "Edit").waitFor();
+  expect((await site.api("GET", `/v1/rules/${id}`)).guard.where.amount_cents).toEqual({ gt: 5_000 });
 });
 
 it("mends a typo without touching the guard or the release, and credits the words to whoever wrote them", async () => {
@@ -307,6 +346,7 @@ it("has a box for what the customer may hear, and publishes a model's proposal f
 
   const { id } = await ruleBy("Alice", { text: "Cancel nothing. Tell them: We are checking." });
   await sees(sam, "Once it is confirmed, the customer may be told: We are checking.");
+  await sees(sam, "Every write needs approval until a supervisor confirms Alice's rule");
   await inspect(sam, "rule-message");
   expect((await site.api("GET", `/v1/rules/${id}`)).tellCustomer).toBeNull();
   await press(sam, "Confirm guard");
@@ -408,9 +448,10 @@ it("fills every form at /docs with an example that works", async () => {
 it("briefs whoever takes a case in words, with no JSON", async () => {
   const ada = await site.openCase();
   await ada.says("Refund $60 on 4417");
-  await site.api("POST", `${ada.path}/handoff`, { reason: "She is upset." });
+  await ada.says("call hand_off");
   const brief = (await site.at(`case?id=${ada.id}`)).getByRole("region", { name: "Handoff" });
   await sees(brief, "Refund: order id 4417, amount");
-  expect(await brief.innerText()).not.toMatch(/[{}"_]/);
+  await sees(brief, "Sent for approval");
+  expect(await brief.getByRole("list").last().innerText()).not.toMatch(/[{}"_]|Nothing/);
   expect((await ada.view()).handoff.brief).toContain("- refund (order id 4417, amount 60.00)");
 });
