@@ -257,7 +257,7 @@ it("takes yen as yen, and warns of a value that a check may never match", async 
   await sees(sam, "Only a check of exactly “#4417” releases this rule.");
   await press(sam, "Edit");
   await sees(sam, "30.00 here is ¥3,000");
-  await sam.getByLabel("Value").last().fill("¥5,000");
+  await sam.getByLabel("Value").nth(1).fill("¥5,000");
   await sees(sam, "Say which currency it is in.");
   await press(sam.getByRole("group", { name: "Only when" }), "Add a condition");
   await sam.getByLabel("Field", { exact: true }).nth(2).selectOption({ label: "Currency" });
