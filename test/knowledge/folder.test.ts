@@ -142,6 +142,17 @@ describe("a web page", () => {
     });
   });
 
+  it("keeps an inactive tab under its label, and names any hidden text, however short", async () => {
+    const page = `<style>.pane { display: none } .pane.active { display: block }</style><main>
+      <ul class="nav nav-tabs"><li><a data-toggle="tab" href="#eu">EU</a><li><a data-toggle="tab" href="#us">US</a></ul>
+      <div class="pane active" id="eu">14 days.</div><div class="pane" id="us">30 days.</div>
+      <div class="pane">UK: 28 days.</div></main>`;
+    expect(await readFolder(folderWith({ "a.html": page }))).toMatchObject({
+      articles: [{ body: "#### EU\n\n14 days.\n\n#### US\n\n30 days." }],
+      doubts: [{ why: expect.stringContaining("UK: 28 days.") }],
+    });
+  });
+
   it("keeps the address and the number that a link leads to", async () => {
     const page = '<a href="mailto:help@shop.example">Write</a> or <a href="tel:+4930123">ring</a>.';
     expect(await only("a.html", page)).toMatchObject({

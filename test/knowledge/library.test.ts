@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import type { Sql } from "../../src/core/ports.ts";
 import { Library, MAX_HITS } from "../../src/knowledge/library.ts";
 import { sectionsOf } from "../../src/knowledge/sections.ts";
+import { KEPT_VERSIONS } from "../../src/knowledge/versions.ts";
 import { estimateTokens } from "../../src/window/tokens.ts";
 import { manual } from "./articles.ts";
 
@@ -28,6 +29,26 @@ function libraryOf(articles: Record<string, [title: string, body: string]>) {
   for (const [id, [title, body]] of Object.entries(articles)) put(id, title, body);
   return { sql, library, put, ids: (search: string) => library.search(search, []).hits.map(({ id }) => id) };
 }
+
+it("gives an earlier release's articles a first version, and is rebuilt from its versions alone", () => {
+  const { sql } = libraryOf({ manual: ["Lamp manual", manual()], a: ["Bulbs", "Halogen only."] });
+  sql.all("DROP TABLE versions");
+  const library = new Library(sql);
+  library.delete("a", { updatedAt: 1, updatedBy: "Sam" });
+  const versions = library.versionsAfter(0);
+  expect(versions.find(({ id }) => id === "manual").body).toBe(manual());
+
+  const copy = libraryOf({});
+  for (const page of [versions, versions.slice(0, 2)]) copy.library.refill(page);
+  expect(copy.library.versionsAfter(0)).toEqual(versions);
+  expect([copy.ids("flicker"), copy.ids("halogen")]).toEqual([["manual"], []]);
+});
+
+it("keeps only an article's newest versions", () => {
+  const { library, put } = libraryOf({});
+  for (let edit = 0; edit <= KEPT_VERSIONS; edit++) put("a", "Bulbs", `Edit ${edit}.`);
+  expect(library.versions({ id: "a", limit: 2 * KEPT_VERSIONS }).at(-1).body).toBe("Edit 1.");
+});
 
 describe("one library in four languages", () => {
   const { library, ids } = libraryOf({

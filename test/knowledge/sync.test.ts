@@ -18,7 +18,7 @@ const FILES = {
 };
 const stored = async () => (await desk.list("/v1/articles")).map(({ id }) => id);
 
-async function sync(root: string, { agrees = false, dryRun = false } = {}) {
+async function sync(root: string, { agrees = false, dryRun = false, meanwhile = undefined } = {}) {
   const run = { said: [], asked: [], sent: [] };
   const watched = (url, init) => {
     if (init.method !== "GET")
@@ -30,7 +30,11 @@ async function sync(root: string, { agrees = false, dryRun = false } = {}) {
     await readFolder(root),
     {
       say: (line) => run.said.push(line),
-      confirm: async (question) => run.asked.push(question) > 0 && agrees,
+      async confirm(question) {
+        run.asked.push(question);
+        await meanwhile?.(question);
+        return agrees;
+      },
       dryRun,
     },
   );
@@ -79,6 +83,19 @@ it("asks before it replaces an edit made through the API", async () => {
   await desk.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "Sixty days over Christmas." });
   expect(await sync(root)).toMatchObject({ asked: ["Replace 1 article?"], sent: [] });
   expect((await sync(root, { agrees: true })).sent).toEqual(["PUT returns"]);
+});
+
+it("neither replaces nor deletes an article that someone saves while it waits for an answer", async () => {
+  const root = folderWith(FILES);
+  await sync(root);
+  const write = (id: string, body: string) => desk.ok("PUT", `/v1/articles/${id}`, { title: "Mine", body });
+  await write("returns", "Sixty days.");
+  rmSync(join(root, "old.md"));
+  const meanwhile = (question) => write(question.startsWith("Delete") ? "old" : "returns", "Just written.");
+  const { said } = await sync(root, { agrees: true, meanwhile });
+  expect(said.at(-1)).toBe("0 added, 0 changed, 1 unchanged, 0 deleted, 1 left as stored, 1 not loaded.");
+  for (const id of ["old", "returns"])
+    expect((await desk.ok("GET", `/v1/articles/${id}`)).body).toBe("Just written.");
 });
 
 it("leaves no public copy of an article that has moved to the staff's folder", async () => {

@@ -1,6 +1,6 @@
 // A saved or exported web page: its text as Markdown, without the site around it.
 
-import { type Document, Element } from "domhandler";
+import { type Document, Element, Text } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
 import type { Fields } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
@@ -9,10 +9,8 @@ import { SHOWN } from "../../text/html/styles.ts";
 import { squeezed } from "../../text/html/tokens.ts";
 import type { Parsed } from "./markdown.ts";
 
-const { findAll, findOne, getOuterHTML, removeElement, textContent } = DomUtils;
+const { findAll, findOne, getOuterHTML, prependChild, removeElement, textContent } = DomUtils;
 
-/** Less hidden text than this is a button's label, and not worth a word to the user. */
-const NOTE_CHARS = 30;
 const SURROUNDINGS = new Set(
   "head title script style noscript template nav footer dialog iframe select textarea".split(" "),
 );
@@ -50,19 +48,29 @@ function isSurrounding(element: Element, isInHolder: boolean): boolean {
   );
 }
 
+const isTab = ({ attribs }: Element): boolean =>
+  [attribs.role, attribs["data-toggle"], attribs["data-bs-toggle"]].some(
+    (as) => as === "tab" || as === "pill",
+  );
+
+/** The ids of what a control says that it opens. */
+function targetsOf(control: Element): string[] {
+  const { "aria-controls": controls, "data-bs-target": bs, "data-target": target, href } = control.attribs;
+  const named = controls ?? bs ?? target ?? (isTab(control) ? href?.split("#")[1] : undefined);
+  return named?.match(/[^\s#]+/g) ?? [];
+}
+
 /** Shows what a reader can open, such as a tab or a folded answer, and what is there for those who cannot see an icon. */
 function reveal(page: Document): void {
   const all = findAll(() => true, page.children);
-  const opened = new Set(
-    all.flatMap(({ attribs }) => {
-      const target = attribs["aria-controls"] ?? attribs["data-bs-target"] ?? attribs["data-target"] ?? "";
-      return target.replaceAll("#", "").split(/\s+/).filter(Boolean);
-    }),
-  );
-  for (const { attribs } of all) {
-    const opens =
-      attribs.role === "tabpanel" || attribs.hidden === "until-found" || opened.has(attribs.id ?? "");
+  const controls = new Map(all.flatMap((control) => targetsOf(control).map((id) => [id, control])));
+  for (const element of all) {
+    const { attribs } = element;
+    const control = controls.get(attribs.id ?? "");
+    const opens = control || attribs.role === "tabpanel" || attribs.hidden === "until-found";
     if (opens || /\b(?:sr-only|visually-?hidden)\b/.test(attribs.class ?? "")) attribs.style = SHOWN;
+    // Only its tab says which country or product a panel is about, and a row of tabs often counts as a menu.
+    if (control && isTab(control)) prependChild(element, new Element("h4", {}, [new Text(oneLine(control))]));
   }
 }
 
@@ -122,7 +130,7 @@ export function parseHtml(html: string, { address, css }: Place): Parsed & { dou
   const base = URL.parse(tagged("base")[0]?.attribs.href ?? "", own)?.href;
   let hidden = "";
   const onHidden = (text: string): void => {
-    hidden += text;
+    hidden += ` ${text}`;
   };
   const body = textOfHtml(styles + withAncestors(holder, getOuterHTML(children)), {
     source: "page",
@@ -134,7 +142,6 @@ export function parseHtml(html: string, { address, css }: Place): Parsed & { dou
   const heading = squeezed(body).includes(written) ? written : /^# (.*)/m.exec(body)?.[1];
   const title = heading || about["og:title"] || tab;
   const words = squeezed(hidden);
-  const doubts =
-    words.length >= NOTE_CHARS ? [`Text that the page hides is left out: "${clip(words, 60)}"`] : [];
+  const doubts = words ? [`Text that the page hides is left out: "${clip(words, 60)}"`] : [];
   return { about: { ...about, title, url, tab }, body, doubts };
 }

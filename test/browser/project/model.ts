@@ -1,4 +1,5 @@
 import { byKind, lastResults, lastUserText } from "../../../src/kit/simulator/index.ts";
+import { politeModel } from "../../../src/kit/testing/stand-ins.ts";
 import { markup } from "./markup.ts";
 
 const id = markup("input");
@@ -17,6 +18,8 @@ const stepsLeft = new Map();
  * that many steps, "slowly" streams its reply, and "in vain" gets a subagent that declines.
  */
 function turn(prompt) {
+  // This one searches the articles, and answers with what it finds there.
+  if (lastUserText(prompt).includes("Norway")) return politeModel(prompt);
   const said = lastResults(prompt).length > 0 ? "" : lastUserText(prompt);
   if (lastResults(prompt)[0]?.name === "read_articles")
     return { text: "You have 30 days.", cites: ["returns"] };
