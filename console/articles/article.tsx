@@ -7,7 +7,7 @@ import { Button } from "../ui/controls.tsx";
 import { Await } from "../ui/loading.tsx";
 import { Badge, Empty, Title } from "../ui/parts.tsx";
 import { ArticleEditor, useArticleDraft } from "./editor.tsx";
-import { History, Purge, type Reversal, Reverse, Signature, useNewest } from "./history.tsx";
+import { History, type Reversal, Reverse, Signature, useNewest } from "./history.tsx";
 import { ArticlesPage } from "./page.tsx";
 
 export function ArticlesScreen({ query }: Pick<Route, "query">): VNode {
@@ -66,10 +66,7 @@ function ArticlePage({ id }: { id: string }): VNode {
                 </article>
               )}
               <section class="stack" aria-label="History">
-                <div class="row">
-                  <h2 class="grow">History</h2>
-                  <Purge id={id} />
-                </div>
+                <h2>History</h2>
                 <History newest={newest} onReverse={isSupervisor ? setReversal : undefined} />
               </section>
               {reversal && (

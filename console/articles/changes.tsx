@@ -6,11 +6,12 @@ type Line = [fate: "kept" | "removed" | "added", text: string];
 
 export const AUDIENCES = { customer: "Customers", staff: "Staff only" };
 
+/** A sentence counts as a line, or one changed word would be lost in its paragraph. */
 function linesOf(article: Text | undefined): string[] {
   if (!article?.body) return [];
   const { title, audience, url, body } = article;
   const head = [`Title: ${title}`, `For: ${AUDIENCES[audience]}`, url ? `Address: ${url}` : ""];
-  return [...head, ...body.split("\n")].filter((line) => line.trim());
+  return [...head, ...body.split(/\n|(?<=\D[.!?]) /)].filter((line) => line.trim());
 }
 
 /** A line that has moved shows as removed in one place and added in the other. */

@@ -2,7 +2,7 @@ import type { Article, ArticleDraft, Client } from "caseboard/client";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Markdown } from "../../widget/markdown.tsx";
-import { useAction } from "../hooks/action.ts";
+import { type Action, useAction } from "../hooks/action.ts";
 import { type Draft, newKey, useDraft } from "../hooks/draft.ts";
 import { Button, Confirm, Form } from "../ui/controls.tsx";
 import { Await, Problem } from "../ui/loading.tsx";
@@ -54,7 +54,7 @@ export function ArticleEditor(props: Props): VNode {
   );
 }
 
-function Editor(props: Props & Newest & { action: ReturnType<typeof useAction> }): VNode {
+function Editor(props: Props & Newest & { action: Action }): VNode {
   const { id, newest, action, onDone, publish = (client, ...rest) => client.putArticle(...rest) } = props;
   const draft = useArticleDraft(id, props.about);
   const storedVersion = newest?.version ?? NO_VERSION;
@@ -116,7 +116,7 @@ function Editor(props: Props & Newest & { action: ReturnType<typeof useAction> }
               Text
               <textarea
                 required
-                rows={12}
+                rows={10}
                 dir="auto"
                 placeholder="Plain words, or Markdown"
                 value={body}
@@ -165,6 +165,14 @@ function Editor(props: Props & Newest & { action: ReturnType<typeof useAction> }
             </article>
           </section>
         </div>
+        <section class="card stack" aria-label="Try it first">
+          <h2>Try it first</h2>
+          <TryFirst
+            unsaved={{ article: { id: id ?? form.sentAs ?? "new-article", title, body, url, audience } }}
+            isBlank={!(title.trim() && body.trim())}
+            asked={props.asked}
+          />
+        </section>
         {isOvertaken ? (
           <div class="fate warn" role="alert">
             <p>
@@ -196,14 +204,6 @@ function Editor(props: Props & Newest & { action: ReturnType<typeof useAction> }
           {draft.value && <span class="hint">Not published yet. Your typing is kept in this browser.</span>}
         </div>
       </Form>
-      <section class="card stack" aria-label="Try it first">
-        <h2>Try it first</h2>
-        <TryFirst
-          unsaved={{ article: { id: id ?? form.sentAs ?? "new-article", title, body, url, audience } }}
-          isBlank={!(title.trim() && body.trim())}
-          asked={props.asked}
-        />
-      </section>
       {isDiscarding && (
         <Confirm
           title="Discard your typing?"

@@ -2,7 +2,6 @@ import { type ArticleVersion, type ArticleVersions, CaseboardError, type Client 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Loaded, useLoad, usePages } from "../hooks/load.ts";
-import { useDesk } from "../session.ts";
 import { Button, Confirm } from "../ui/controls.tsx";
 import { Await, More } from "../ui/loading.tsx";
 import { Fold, Time } from "../ui/parts.tsx";
@@ -17,6 +16,13 @@ const ACTIONS = {
   purged: "Earlier versions forgotten",
 };
 
+function unlessMissing<Answer>(request: Promise<Answer>): Promise<Answer | undefined> {
+  return request.catch((error) => {
+    if (!(error instanceof CaseboardError && error.status === 404)) throw error;
+    return undefined;
+  });
+}
+
 export interface Newest extends Pick<ArticleVersions, "syncedFrom"> {
   newest?: ArticleVersion;
 }
@@ -24,12 +30,8 @@ export interface Newest extends Pick<ArticleVersions, "syncedFrom"> {
 /** An article's last change, which is read again so that a colleague's shows. An id that was never saved has none. */
 export function useNewest(id: string | undefined): Loaded<Newest> {
   async function load(client: Client): Promise<Newest> {
-    if (id === undefined) return { syncedFrom: null };
-    const { items, syncedFrom } = await client.articleVersions(id, { limit: 1 }).catch((error) => {
-      if (error instanceof CaseboardError && error.status === 404) return { items: [], syncedFrom: null };
-      throw error;
-    });
-    return { newest: items[0], syncedFrom };
+    const found = id ? await unlessMissing(client.articleVersions(id, { limit: 1 })) : undefined;
+    return { newest: found?.items[0], syncedFrom: found?.syncedFrom ?? null };
   }
   return useLoad(`newest ${id}`, load, { live: "in view" });
 }
@@ -79,7 +81,7 @@ export interface Reversal {
 export function Reverse(props: Newest & { reversal: Reversal; onClose(): void }): VNode {
   const { label, from, to } = props.reversal;
   function work(client: Client): Promise<unknown> {
-    if (!to?.body) return client.deleteArticle(from.id, from.version);
+    if (!to?.body) return unlessMissing(client.deleteArticle(from.id, from.version));
     const { title, body, url, audience } = to;
     return client.putArticle(from.id, { title, body, url, audience, ifVersion: from.version });
   }
@@ -153,6 +155,7 @@ export function History(props: {
               })}
             </ol>
             {seen < 0 && <More list={list} />}
+            {onReverse && items.length > 1 && <Purge id={newest.id} />}
           </>
         );
       }}
@@ -160,12 +163,11 @@ export function History(props: {
   );
 }
 
-export function Purge({ id }: { id: string }): VNode | null {
+function Purge({ id }: { id: string }): VNode {
   const [isAsking, setAsking] = useState(false);
-  if (!useDesk().isSupervisor) return null;
   return (
     <>
-      <Button class="quiet" onPress={() => setAsking(true)}>
+      <Button class="quiet more" onPress={() => setAsking(true)}>
         Forget earlier versions
       </Button>
       {isAsking && (

@@ -83,6 +83,8 @@ export function TryFirst(props: { unsaved: Unsaved; isBlank: boolean; asked?: As
         </Button>
         <select
           aria-label="Pick a real question"
+          // It belongs to no form, or Enter would submit the one around it.
+          form="none"
           value=""
           onChange={({ currentTarget: { value } }) => picking.run((client) => pick(client, value))}
         >
@@ -138,7 +140,7 @@ function Answer(props: { title: string; answer: TrialAnswer; articleId?: string 
   const tools = useTools();
   return (
     <section class="stack" aria-label={props.title}>
-      <h3>{props.title}</h3>
+      <strong>{props.title}</strong>
       {text && (
         <div class="effect prose markdown">
           <Markdown text={text} />

@@ -371,7 +371,9 @@ const articleBasics = {
   ...source.shape,
   audience: z.enum(["customer", "staff"]),
   file: z.string().nullable().openapi({ description: "The path that it was synced from, if it was." }),
-  version: z.string(),
+  version: z
+    .string()
+    .openapi({ description: "A hash of the title, body, url and audience, for `ifVersion`." }),
   updatedAt: time,
   updatedBy: z.string(),
 };

@@ -42,7 +42,8 @@ export const articleFields = z.object({
     .refine((url) => url === "" || /^https?:\/\/\S/i.test(url), "Expected an http or https address")
     .refine((url) => url === "" || URL.canParse(url), "Expected an http or https address")
     .nullish()
-    .transform((url) => (url ? new URL(url).href : null)),
+    .transform((url) => (url ? new URL(url).href : null))
+    .describe("Where customers can read it. A reply that cites the article links there."),
   audience: audience
     .nullish()
     .describe("If it is left out, a new article is for customers and a stored one keeps its audience."),

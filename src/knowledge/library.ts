@@ -111,7 +111,7 @@ export class Library {
   /** Forgets all but the article's present text, and returns the one version that is left. */
   purge(id: string, by: Signature): Version | undefined {
     const newest = this.#newest(id);
-    if (newest) this.#change({ ...newest, ...by, seq: undefined, action: "purged" });
+    if (newest) this.#change({ ...newest, ...by, action: "purged" });
     return this.#newest(id);
   }
 
@@ -121,16 +121,6 @@ export class Library {
 
   syncedFrom(id: string): string | null {
     return this.#versions.syncedFrom(id);
-  }
-
-  /** The next page for a backup, the oldest first. */
-  versionsAfter(seq: number): Version[] {
-    return this.#versions.after(seq);
-  }
-
-  /** Takes a page of a backup. It is safe to repeat. */
-  refill(versions: Version[]): void {
-    for (const version of versions) this.#change(version);
   }
 
   /**
@@ -226,13 +216,11 @@ export class Library {
       .map(({ title, url, text }) => [title, url, text].join("\n"));
   }
 
-  #change(next: Omit<Version, "seq"> & { seq?: number }): void {
+  #change(next: Omit<Version, "seq">): void {
     this.#sql.transaction(() => {
       this.#versions.add(next);
-      // A page of a backup that is sent again is older than what is stored.
-      const { body, ...card } = this.#newest(next.id) as Version;
-      if (body === null) this.#remove(card.id);
-      else this.#store({ ...card, body });
+      if (next.body === null) this.#remove(next.id);
+      else this.#store({ ...next, body: next.body });
     });
   }
 

@@ -1,14 +1,12 @@
-// Every save and deletion of an article. This is the library's log: the articles and their index can be rebuilt from it.
+// Every save and deletion of an article. Each has its whole text, so that any can be undone.
 import type { Sql } from "../core/ports.ts";
 import { type Card, OWN_SEARCH } from "./article.ts";
 
 /** A scheduled sync of a page that always differs would otherwise fill the object. */
 export const KEPT_VERSIONS = 100;
-/** Twenty of the longest articles still fit in one answer over RPC. */
-export const VERSIONS_PER_PAGE = 20;
 
 const TABLES = [
-  `CREATE TABLE IF NOT EXISTS versions (seq INTEGER PRIMARY KEY AUTOINCREMENT, action TEXT NOT NULL, id TEXT NOT NULL,
+  `CREATE TABLE IF NOT EXISTS versions (seq INTEGER PRIMARY KEY, action TEXT NOT NULL, id TEXT NOT NULL,
     title TEXT NOT NULL, url TEXT, audience TEXT NOT NULL, file TEXT, version TEXT NOT NULL, updatedAt INTEGER NOT NULL,
     updatedBy TEXT NOT NULL, body TEXT)`,
   "CREATE INDEX IF NOT EXISTS versions_by_id ON versions (id)",
@@ -42,11 +40,10 @@ export class Versions {
     for (const table of TABLES) sql.all(table);
   }
 
-  /** One from a backup keeps its `seq`. */
-  add(added: Omit<Version, "seq"> & { seq?: number }): void {
-    const { seq = null, action, id, title, url, audience, file, version, updatedAt, updatedBy, body } = added;
-    const values = [seq, action, id, title, url, audience, file, version, updatedAt, updatedBy, body];
-    this.#sql.all("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
+  add(added: Omit<Version, "seq">): void {
+    const { action, id, title, url, audience, file, version, updatedAt, updatedBy, body } = added;
+    const values = [action, id, title, url, audience, file, version, updatedAt, updatedBy, body];
+    this.#sql.all("INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", ...values);
     const old = "SELECT seq FROM versions WHERE id = ? ORDER BY seq DESC LIMIT -1 OFFSET ?";
     this.#sql.all(`DELETE FROM versions WHERE seq IN (${old})`, id, action === "purged" ? 1 : KEPT_VERSIONS);
   }
@@ -56,10 +53,6 @@ export class Versions {
     const [which, values] = id === undefined ? ["", []] : ["id = ? AND", [id]];
     const query = `SELECT * FROM versions WHERE ${which} seq < ? ORDER BY seq DESC LIMIT ?`;
     return this.#sql.all(query, ...values, before, limit);
-  }
-
-  after(seq: number): Version[] {
-    return this.#sql.all("SELECT * FROM versions WHERE seq > ? ORDER BY seq LIMIT ?", seq, VERSIONS_PER_PAGE);
   }
 
   /** The file, page or search that last supplied the article, even if a person has changed it since. */

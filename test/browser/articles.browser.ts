@@ -29,12 +29,12 @@ async function chatBox(customerId) {
     }),
   );
   await page.goto(`${site.url}/shop`);
-  const replies = page.locator("[role=log] .agent");
+  const replies = page.locator("[role=log] .agent:not(.writing)");
   return async (question) => {
     await page.getByLabel("Message").waitFor();
     const before = await replies.count();
     await say(page, question);
-    await expect.poll(() => page.locator("[role=log] .agent:not(.draft)").count()).toBe(before + 1);
+    await expect.poll(() => replies.count()).toBe(before + 1);
     return replies.last().innerText();
   };
 }
@@ -45,6 +45,7 @@ it("takes a lead from an unanswered question to a right answer in the same chat,
   expect(await ask(question)).not.toContain("nine days");
 
   const sam = await site.at("articles");
+  await sam.getByText("did not find").click();
   await link(sam, "Write an article").waitFor();
   await inspect(sam, "articles-many");
   await follow(sam, "Write an article");

@@ -30,18 +30,11 @@ function libraryOf(articles: Record<string, [title: string, body: string]>) {
   return { sql, library, put, ids: (search: string) => library.search(search, []).hits.map(({ id }) => id) };
 }
 
-it("gives an earlier release's articles a first version, and is rebuilt from its versions alone", () => {
-  const { sql } = libraryOf({ manual: ["Lamp manual", manual()], a: ["Bulbs", "Halogen only."] });
+it("gives an earlier release's articles their first version, once", () => {
+  const { sql } = libraryOf({ manual: ["Lamp manual", manual()] });
   sql.all("DROP TABLE versions");
-  const library = new Library(sql);
-  library.delete("a", { updatedAt: 1, updatedBy: "Sam" });
-  const versions = library.versionsAfter(0);
-  expect(versions.find(({ id }) => id === "manual").body).toBe(manual());
-
-  const copy = libraryOf({});
-  for (const page of [versions, versions.slice(0, 2)]) copy.library.refill(page);
-  expect(copy.library.versionsAfter(0)).toEqual(versions);
-  expect([copy.ids("flicker"), copy.ids("halogen")]).toEqual([["manual"], []]);
+  for (const _ of ["upgrade", "restart"])
+    expect(new Library(sql).versions({ limit: 9 })).toMatchObject([{ action: "created", body: manual() }]);
 });
 
 it("keeps only an article's newest versions", () => {

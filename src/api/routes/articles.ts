@@ -12,7 +12,7 @@ import {
 } from "../../knowledge/article.ts";
 import { MAX_HITS } from "../../knowledge/library.ts";
 import { changedMeanwhile, libraryOf, saveArticle } from "../../knowledge/remote.ts";
-import { KEPT_VERSIONS, VERSIONS_PER_PAGE } from "../../knowledge/versions.ts";
+import { KEPT_VERSIONS } from "../../knowledge/versions.ts";
 import type { Audience } from "../../log/articles.ts";
 import { database } from "../../store/database.ts";
 import { ALL_TIME } from "../../store/figures.ts";
@@ -27,6 +27,8 @@ import * as shapes from "../shapes.ts";
 
 const GAPS_MS = 30 * DAY_MS;
 const MAX_SEARCH_CHARS = 500;
+/** This many of the longest articles still fit in one answer from the library. */
+const VERSIONS_PER_PAGE = 20;
 
 const idIn = (params: { id: string }): string => check(z.object({ id: articleId }), params).id;
 
@@ -83,7 +85,7 @@ export const articleRoutes = [
     access: "staff",
     summary: "List or search the articles",
     description:
-      "In the order of their ids. With `search`, one page of the best matches, each with a `snippet`.",
+      "Without their bodies, in the order of their ids. With `search`, what the agent's search would find, each with a `snippet`.",
     query: z.object({
       search: z.string().trim().max(MAX_SEARCH_CHARS).optional(),
       audience: audience.optional(),
@@ -106,6 +108,7 @@ export const articleRoutes = [
     access: "supervisor",
     summary: "Write an article, or replace it",
     description:
+      "URL-encode the id, which may hold a `/` and not a `#`. The change takes effect at once, in open cases too. " +
       "`body` is Markdown or plain text. The agent follows a `staff` article, and may repeat only what it has inside `<say>…</say>`.",
     body: articleFields.extend({ ifVersion }).strict(),
     example: {
