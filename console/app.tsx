@@ -69,8 +69,7 @@ function SignedIn({ credential, signOut }: { credential: Credential; signOut(why
   useEffect(reload, [connection]);
 
   const desk = useMemo((): Desk | undefined => {
-    const { name, role } = session.data ?? {};
-    const scripted = credential.scripted ?? false;
+    const { name, role, scripted = false } = session.data ?? {};
     return name
       ? { ...connection, name, isSupervisor: role === "supervisor", scripted, memory: new Map() }
       : undefined;

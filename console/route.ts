@@ -17,8 +17,15 @@ export function linkTo(screen: string, query: Record<string, string | number | u
 export const caseLink = (id: string): string => linkTo("case", { id });
 export const articleLink = (id: string): string => linkTo("articles", { id });
 /** The editor, for a new article unless there is an `id`. The question is ready there to be tried. */
-export const writeLink = ({ caseId, ...rest }: { id?: string; question?: string; caseId?: string }): string =>
-  linkTo("articles", { edit: rest.id ? "it" : "new", ...rest, case: caseId });
+export const writeLink = ({
+  caseId,
+  ...rest
+}: {
+  id?: string;
+  question?: string;
+  caseId?: string;
+  gap?: string;
+}): string => linkTo("articles", { edit: rest.id ? "it" : "new", ...rest, case: caseId });
 export const boardLink = (id: string, focus?: Focus): string => linkTo("board", { id, ...focus });
 
 export function useRoute(): Route {

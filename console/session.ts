@@ -8,8 +8,6 @@ export const TIMEOUT_MS = 15_000;
 
 export interface Credential {
   token: string;
-  /** The link said that the simulator plays the model. */
-  scripted?: boolean;
   /** The project's own login gave this token to that person, and gives another when it runs out. */
   vouchedName?: string;
 }
@@ -57,7 +55,7 @@ export function useCredential(): Credential | undefined {
 export function credentialIn(text: string): Credential {
   const link = new URLSearchParams(text.trim().split("#")[1]);
   const token = link.get("token") ?? text.trim().replace(/^Bearer\s+/i, "");
-  return { token, scripted: link.get("scripted") === "1" };
+  return { token };
 }
 
 export function takeTokenFromAddress(): void {

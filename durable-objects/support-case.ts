@@ -11,6 +11,7 @@ import { withoutText } from "../src/core/report.ts";
 import type { Runtime } from "../src/define/runtime.ts";
 import { Library } from "../src/knowledge/library.ts";
 import type { LibraryHost } from "../src/knowledge/remote.ts";
+import { Suggestions } from "../src/knowledge/suggestions.ts";
 import type { Connection } from "../src/model/client.ts";
 import { connectionOf, modelOf } from "../src/model/connection.ts";
 import { observed } from "../src/model/observed.ts";
@@ -69,17 +70,28 @@ function platformOf(deployed: Runtime, bindings: Env, ctx: DurableObjectState): 
   };
 }
 
+function lagging({ behindMs, ...runtime }: Runtime, caseId = ""): Runtime {
+  const { clock } = runtime;
+  return behindMs ? { ...runtime, clock: { ...clock, now: () => clock.now() - behindMs(caseId) } } : runtime;
+}
+
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
   return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost {
-    readonly #platform = platformOf(runtime, this.env, this.ctx);
+    readonly #platform = platformOf(lagging(runtime, this.ctx.id.name), this.env, this.ctx);
     readonly #case = loadCase(this.#platform);
     #library: Library | undefined;
+    #suggestions: Suggestions | undefined;
 
     /** Only the one object that holds the articles is asked this. It is never a case. */
     library(method: keyof Library, args: unknown[]): unknown {
       this.#library ??= new Library(this.#platform.sql);
       return Reflect.apply(this.#library[method], this.#library, args);
+    }
+
+    suggestions(method: keyof Suggestions, args: unknown[]): unknown {
+      this.#suggestions ??= new Suggestions(this.#platform.sql);
+      return Reflect.apply(this.#suggestions[method], this.#suggestions, args);
     }
 
     /** Every method of `CaseApi` comes through here. */

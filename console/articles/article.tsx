@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Link, Markdown } from "../../widget/markdown.tsx";
+import { SuggestionPage } from "../insights/suggestions.tsx";
 import { linkTo, type Route, writeLink } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { Button } from "../ui/controls.tsx";
@@ -11,8 +12,9 @@ import { History, type Reversal, Reverse, Signature, useNewest } from "./history
 import { ArticlesPage } from "./page.tsx";
 
 export function ArticlesScreen({ query }: Pick<Route, "query">): VNode {
-  const { id, edit, search, question = "", case: caseId } = query;
+  const { id, edit, search, question = "", case: caseId, gap, suggestion } = query;
   const { isSupervisor } = useDesk();
+  if (suggestion && isSupervisor) return <SuggestionPage key={suggestion} id={suggestion} />;
   if (!(edit && isSupervisor)) return id ? <ArticlePage id={id} /> : <ArticlesPage search={search} />;
   return (
     <div class="stack loose">
@@ -20,6 +22,10 @@ export function ArticlesScreen({ query }: Pick<Route, "query">): VNode {
       <ArticleEditor
         id={id}
         asked={{ question, caseId }}
+        publish={async (client, savedId, fields) => {
+          await client.putArticle(savedId, fields);
+          if (gap) await client.markGap(gap);
+        }}
         onDone={(shown) => location.replace(linkTo("articles", { id: shown }))}
       />
     </div>

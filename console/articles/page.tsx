@@ -1,13 +1,14 @@
 import type { ArticleVersion, ListedArticle } from "caseboard/client";
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { count } from "../format.ts";
-import { useLoad, usePages } from "../hooks/load.ts";
-import { articleLink, caseLink, linkTo, writeLink } from "../route.ts";
+import { usePages } from "../hooks/load.ts";
+import { Gaps } from "../insights/gaps.tsx";
+import { Suggestions } from "../insights/suggestions.tsx";
+import { articleLink, linkTo, writeLink } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { Form } from "../ui/controls.tsx";
 import { Await, More } from "../ui/loading.tsx";
-import { Badge, Empty, Fold, Time, Title } from "../ui/parts.tsx";
+import { Badge, Empty, Fold, Title } from "../ui/parts.tsx";
 import { useArticleDraft } from "./editor.tsx";
 import { Signature } from "./history.tsx";
 
@@ -22,7 +23,7 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
     remember: true,
   });
   return (
-    <div class="stack loose narrow">
+    <div class="stack loose">
       <div class="row">
         <div class="grow">
           <Title>Articles</Title>
@@ -47,26 +48,31 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
           </button>
         )}
       </div>
-      <Fold summary="What the agent looked for and did not find">
-        <Gaps />
-      </Fold>
-      <Fold summary="Recent changes and deletions">
-        <RecentChanges />
-      </Fold>
-      <Await loaded={list}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty>{search ? "No article matches." : "There are no articles yet."}</Empty>
-          ) : (
-            <ul class="card rows cases">
-              {items.map((article) => (
-                <Row key={article.id} article={article} />
-              ))}
-            </ul>
-          )
-        }
-      </Await>
-      <More list={list} />
+      <div class="side-by-side">
+        <div class="stack loose">
+          <Fold summary="Recent changes and deletions">
+            <RecentChanges />
+          </Fold>
+          <Await loaded={list}>
+            {({ items }) =>
+              items.length === 0 ? (
+                <Empty>{search ? "No article matches." : "There are no articles yet."}</Empty>
+              ) : (
+                <ul class="card rows cases">
+                  {items.map((article) => (
+                    <Row key={article.id} article={article} />
+                  ))}
+                </ul>
+              )
+            }
+          </Await>
+          <More list={list} />
+        </div>
+        <div class="stack loose">
+          <Gaps />
+          <Suggestions />
+        </div>
+      </div>
     </div>
   );
 }
@@ -84,29 +90,6 @@ function Row({ article: { id, title, snippet, audience } }: { article: ListedArt
         {audience === "staff" && <Badge tone="warn">Staff only</Badge>}
       </a>
     </li>
-  );
-}
-
-function Gaps(): VNode {
-  const gaps = useLoad("gaps", (client) => client.articleGaps());
-  return (
-    <Await loaded={gaps}>
-      {({ items }) => (
-        <ul class="stack">
-          {items.length === 0 && <li class="muted">Every search so far led to an article.</li>}
-          {items.map((gap) => (
-            <li key={gap.search}>
-              <bdi>“{gap.search}”</bdi>{" "}
-              <span class="hint">
-                {count(gap.count, "time")}, last <Time at={gap.lastAt} /> in{" "}
-                <a href={caseLink(gap.caseId)}>this case</a>
-              </span>{" "}
-              <a href={writeLink({ question: gap.search, caseId: gap.caseId })}>Write an article</a>
-            </li>
-          ))}
-        </ul>
-      )}
-    </Await>
   );
 }
 

@@ -11,6 +11,7 @@ const SPENDERS = {
   summary: "summaries",
   subagent: "subagents",
   rule: "rules",
+  suggestion: "suggestions",
 };
 
 export function Totals({ agent }: { agent: AgentSettings | undefined }): VNode {

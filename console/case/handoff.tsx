@@ -27,7 +27,7 @@ export function Handoff(): VNode | null {
   const summary = log.edits.findLast(({ epoch }) => epoch.compaction)?.epoch.compaction?.brief.summary;
   return (
     <section class="card stack" aria-label="Handoff">
-      <h2>{handoffWords(handoff.reason)}</h2>
+      <h2>{handoffWords(handoff.kind ?? handoff.reason)}</h2>
       <p class="prose" dir="auto">
         <WithRefs text={handoffDetail(handoff)} />
       </p>

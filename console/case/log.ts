@@ -36,7 +36,7 @@ export class CaseLog {
   readonly cards = new Map<string, CardState>();
   /** Every ref that can be opened. */
   readonly refs = new Set<string>();
-  readonly dollarsByKind = { turn: 0, check: 0, summary: 0, subagent: 0, rule: 0 };
+  readonly dollarsByKind = { turn: 0, check: 0, summary: 0, subagent: 0, rule: 0, suggestion: 0 };
   live = NO_CONVERSATION;
   /** The stream brings it before it says that it is ready, and nothing is drawn until then. */
   case!: Case;

@@ -29,7 +29,7 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
     case "customer.identified":
       return { text: `The customer was identified as ${event.customerId}` };
     case "case.handed_off":
-      return { text: `${handoffWords(event.reason)}: ${handoffDetail(event)}` };
+      return { text: `${handoffWords(event.kind ?? event.reason)}: ${handoffDetail(event)}` };
     case "case.assigned":
       if (event.by === event.assignee) return { text: `${event.by} has the case` };
       return { text: `${event.by} assigned the case to ${event.assignee ?? "nobody"}` };

@@ -1,10 +1,20 @@
-import type { CaseEvent } from "caseboard/client";
+import type { CaseEvent, Totals } from "caseboard/client";
 import type { Tone } from "../ui/parts.tsx";
 
 export type EventOf<Type extends CaseEvent["type"]> = Extract<CaseEvent, { type: Type }>;
 
-const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
+/** Why a case needed a person. A handoff's reason, or its kind, is one of these. */
+const REASONS: Record<keyof Totals["reasons"], string> = {
+  customer_asked: "The customer asked for a person",
+  answer_unknown: "The agent did not know the answer",
+  cannot_do: "The agent could not do what was asked",
+  policy: "The agent is told to pass this on",
   agent: "The agent asked for a person",
+  draft: "A draft needed a person",
+  rule_approval: "A rule asked for approval",
+  tool_approval: "A tool asked for approval",
+  repeated_write: "A write might have repeated another",
+  unknown_write: "A write's outcome was unknown",
   staff: "Taken over by staff",
   step_limit: "The turn reached its step limit",
   spend_limit: "The case reached its spending limit",
@@ -22,7 +32,7 @@ const HANDOFFS: Record<EventOf<"case.handed_off">["reason"], string> = {
 };
 
 export function handoffWords(reason: string): string {
-  return HANDOFFS[reason as keyof typeof HANDOFFS] ?? reason;
+  return REASONS[reason as keyof typeof REASONS] ?? reason;
 }
 
 /** For an expired card the log lists the calls as JSON, and the console has better words for those. */

@@ -73,7 +73,10 @@ export function CaseRow({ row }: { row: ListedCase }): VNode {
           <span class="muted clipped">
             <Who of={row} />
             {row.channel && ` · ${capitalised(row.channel)}`}
-            {hasPerson && handoffReason && handoffReason !== "staff" && ` · ${handoffWords(handoffReason)}`}
+            {hasPerson &&
+              handoffReason &&
+              handoffReason !== "staff" &&
+              ` · ${handoffWords(row.handoffKind ?? handoffReason)}`}
             {!hasPerson && assignee && ` · Assigned to ${assignee}`}
           </span>
           {row.matched && <Matches matched={row.matched} missing={row.missing ?? []} />}

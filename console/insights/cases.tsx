@@ -1,5 +1,6 @@
 import type { Stats } from "caseboard/client";
 import type { VNode } from "preact";
+import { count } from "../format.ts";
 import { usePages } from "../hooks/load.ts";
 import { CaseRow } from "../inbox/row.tsx";
 import { Await, More } from "../ui/loading.tsx";
@@ -8,16 +9,21 @@ import { PANELS } from "./panels.ts";
 import { type Period, periodWords, timesOf } from "./period.ts";
 import { figureWords } from "./words.ts";
 
-function titleOf(figure: string, stats: Stats | undefined): string {
+/** The title of a figure's list, and the number that led to it. */
+function describe(
+  figure: string,
+  stats: Stats | undefined,
+): { title: string; value?: number; unit?: string } {
   for (const { title, lines } of PANELS) {
     const line = stats && lines?.(stats).find((each) => each.figure === figure);
     // A line such as "Under 10 s" says little without its panel.
-    if (line) return figure.includes(".") ? `${title}: ${line.label}` : line.label;
+    if (line) return { ...line, title: figure.includes(".") ? `${title}: ${line.label}` : line.label };
   }
-  return figureWords(figure);
+  const total = stats?.[figure as "cases" | "ratings"];
+  return { title: figureWords(figure), value: typeof total === "object" ? total.cases : total };
 }
 
-/** The cases behind one number, or those that searched the help centre in vain for `gap`. */
+/** The cases behind one number, or those that asked the question of a `gap`. */
 export function CasesBehind(props: {
   period: Period;
   figure?: string;
@@ -25,6 +31,7 @@ export function CasesBehind(props: {
   stats: Stats | undefined;
 }): VNode {
   const { period, figure = "cases", gap, stats } = props;
+  const { title, value, unit } = describe(figure, gap ? undefined : stats);
   const filter = { ...timesOf(period), gap, figure: figure === "cases" ? undefined : figure };
   const cases = usePages(
     `cases ${JSON.stringify(filter)}`,
@@ -37,9 +44,11 @@ export function CasesBehind(props: {
   return (
     <>
       <div>
-        <Title>{gap ? `No article for “${gap}”` : titleOf(figure, stats)}</Title>
+        <Title>{gap ? `No article for “${gap}”` : title}</Title>
         <p class="muted">
-          {gap ? "Cases that searched for it" : "Cases opened"} {periodWords(period)}
+          {value === undefined ? "Cases" : count(value, unit ?? "case")}
+          {unit && ", in cases"} {gap ? "that asked" : "opened"} {periodWords(period)}.
+          {unit && " A case is listed once, however often it was counted."}
         </p>
       </div>
       <Await loaded={cases}>

@@ -21,12 +21,15 @@ import {
   periodWords,
   USUAL_DAYS,
 } from "./period.ts";
+import { Suggestions } from "./suggestions.tsx";
 import { DayTable } from "./table.tsx";
 
 const PRESETS = { Today: 1, "7 days": 7, "30 days": USUAL_DAYS, "90 days": 90, "A year": 365 };
 /** These numbers move slowly. Each read also has more old cases counted, so it comes sooner while there are any. */
 const REFRESH_MS = 60_000;
 const COUNTING_REFRESH_MS = 5_000;
+/** What can be done about it comes straight after what became of the cases, and why. */
+const LEADING_PANELS = 2;
 
 export function InsightsPage({ query }: { query: Route["query"] }): VNode {
   const period = periodOf(query);
@@ -41,6 +44,8 @@ export function InsightsPage({ query }: { query: Route["query"] }): VNode {
     return () => clearInterval(timer);
   }, [refreshMs]);
   const { figure: name, gap } = query;
+  // A list is read as it opens, so its number is too, or the two would be from different moments.
+  useEffect(() => void (name && stats.reload()), [name]);
   useLayoutEffect(() => void scrollTo({ top: 0, behavior: "instant" }), [name, gap, period.from, period.to]);
 
   if (name || gap) {
@@ -138,7 +143,7 @@ function Caveats({ stats }: { stats: Stats | undefined }): VNode {
 }
 
 function Numbers({ stats, period }: { stats: Stats; period: Period }): VNode {
-  const { cases, resolvedByAgent, answeredByAgent, handedOff } = stats;
+  const { cases, resolvedByAgent, answeredByAgent, everNeededPerson, handedOff } = stats;
   const stillOpen = answeredByAgent
     ? `, and ${figure(answeredByAgent)} more are answered and still open`
     : "";
@@ -150,10 +155,18 @@ function Numbers({ stats, period }: { stats: Stats; period: Period }): VNode {
       "resolvedByAgent",
       count(resolvedByAgent, "case") + stillOpen,
     ],
-    ["Handed off", percent(handedOff, cases), "handedOff", count(handedOff, "case")],
+    [
+      "Needed a person",
+      percent(everNeededPerson, cases),
+      "everNeededPerson",
+      `${count(everNeededPerson, "case")}, of which ${figure(handedOff)} had a handoff`,
+    ],
     ["Cost", dollars(stats.dollars), "cases", `${dollars(stats.dollarsPerCase ?? 0)} for each case`],
   ];
   const days = daysOf(period, stats);
+  const panels = PANELS.map((panel) => (
+    <PanelCard key={panel.title} panel={panel} totals={stats} days={days} period={period} />
+  ));
   return (
     <>
       <dl class="totals">
@@ -168,10 +181,10 @@ function Numbers({ stats, period }: { stats: Stats; period: Period }): VNode {
         ))}
       </dl>
       <div class="panels">
-        {PANELS.map((panel) => (
-          <PanelCard key={panel.title} panel={panel} totals={stats} days={days} period={period} />
-        ))}
+        {panels.slice(0, LEADING_PANELS)}
         <Gaps period={period} />
+        <Suggestions />
+        {panels.slice(LEADING_PANELS)}
       </div>
       <Fold summary="The same by day, as a table">
         <DayTable stats={stats} />

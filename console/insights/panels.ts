@@ -11,6 +11,8 @@ export interface Line {
   label: string;
   value: number;
   colour?: Colour;
+  /** What it counts, if that is not cases. One case may then count several times. */
+  unit?: string;
 }
 
 export interface Panel {
@@ -31,11 +33,12 @@ export interface Panel {
 }
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-const line = (name: string, value: number, colour?: Colour): Line => ({
+const line = (name: string, value: number, colour?: Colour, unit?: string): Line => ({
   figure: name,
   label: figureWords(name),
   value,
   colour,
+  unit,
 });
 const stacked = (lines: Line[]): [Colour, number][] =>
   lines.map(({ colour = "blue", value }) => [colour, value]);
@@ -57,14 +60,14 @@ const outcomes = (totals: Totals): Line[] => [
 ];
 
 const stops = (totals: Totals): Line[] => [
-  line("refusedWrites", totals.refusedWrites, "red"),
-  line("stoppedReplies", totals.stoppedReplies, "amber"),
+  line("refusedWrites", totals.refusedWrites, "red", "write"),
+  line("stoppedReplies", totals.stoppedReplies, "amber", "time"),
 ];
 
 const drafts = ({ drafts: fates }: Totals): Line[] => [
-  line("drafts.as_written", fates.as_written, "green"),
-  line("drafts.edited", fates.edited, "blue"),
-  line("drafts.discarded", fates.discarded, "red"),
+  line("drafts.as_written", fates.as_written, "green", "draft"),
+  line("drafts.edited", fates.edited, "blue", "draft"),
+  line("drafts.discarded", fates.discarded, "red", "draft"),
 ];
 
 const SPENDERS: Record<keyof Totals["dollarsByKind"], string> = {
@@ -73,6 +76,7 @@ const SPENDERS: Record<keyof Totals["dollarsByKind"], string> = {
   summary: "summaries",
   subagent: "subagents",
   rule: "rules",
+  suggestion: "suggestions",
 };
 
 function waitPanel(name: "firstReply" | "toPerson"): Pick<Panel, "figure" | "headline" | "bar" | "scale"> {
@@ -97,21 +101,22 @@ export const PANELS: Panel[] = [
     lines: outcomes,
   },
   {
-    title: "Handoffs",
-    note: "One that was given back to the agent still counts.",
-    figure: "handedOff",
-    headline: ({ handoffs, handedOff }) =>
-      handedOff
-        ? `${count(sum(Object.values(handoffs)), "handoff")} in ${count(handedOff, "case")}`
-        : undefined,
-    empty: "No case was handed off.",
-    bar: ({ handoffs }) => [["amber", sum(Object.values(handoffs))]],
+    title: "Why a person was needed",
+    note: "Handoffs, approvals and drafts. A case counts once under each reason that it had, so the lines may add up to more.",
+    figure: "everNeededPerson",
+    headline: ({ everNeededPerson }) => (everNeededPerson ? count(everNeededPerson, "case") : undefined),
+    empty: "No case needed a person.",
+    bar: ({ everNeededPerson }) => [["amber", everNeededPerson]],
     scale: figure,
-    lines: ({ handoffs }) =>
-      Object.entries(handoffs)
+    lines: ({ reasons }) =>
+      Object.entries(reasons)
         .filter(([, value]) => value)
         .sort(([, a], [, b]) => b - a)
-        .map(([reason, value]) => line(`handoffs.${reason}`, value)),
+        .map(([reason, value]) => line(`reasons.${reason}`, value)),
+    footnote: ({ everNeededPerson, neededPerson }) =>
+      everNeededPerson > neededPerson
+        ? `${figure(neededPerson)} dealt with, and ${figure(everNeededPerson - neededPerson)} still waiting.`
+        : "",
   },
   {
     ...waitPanel("firstReply"),
@@ -198,7 +203,9 @@ export const PANELS: Panel[] = [
     bar: (totals) => stacked(stops(totals)),
     scale: figure,
     lines: (totals) =>
-      [...stops(totals), line("uncheckedReplies", totals.uncheckedReplies)].filter(({ value }) => value),
+      [...stops(totals), line("uncheckedReplies", totals.uncheckedReplies, undefined, "time")].filter(
+        ({ value }) => value,
+      ),
   },
   {
     title: "Drafts sent unedited",
@@ -212,6 +219,8 @@ export const PANELS: Panel[] = [
     bar: (totals) => stacked(drafts(totals)),
     scale: figure,
     lines: (totals) =>
-      [...drafts(totals), line("drafts.replaced", totals.drafts.replaced)].filter(({ value }) => value),
+      [...drafts(totals), line("drafts.replaced", totals.drafts.replaced, undefined, "draft")].filter(
+        ({ value }) => value,
+      ),
   },
 ];

@@ -24,8 +24,9 @@ const FIGURES: Record<string, string> = {
   cases: "All cases",
   resolvedByAgent: "Resolved by the agent alone",
   answeredByAgent: "Answered by the agent, still open",
-  neededPerson: "Needed a person",
-  unanswered: "Not answered",
+  neededPerson: "Dealt with by a person",
+  everNeededPerson: "Needed a person",
+  unanswered: "Still waiting, or never answered",
   handedOff: "Handed off",
   firstReply: "Had a first reply",
   toPerson: "Reached a person",
@@ -43,7 +44,7 @@ const FIGURES: Record<string, string> = {
 
 export function figureWords(name: string): string {
   const [kind, detail = ""] = name.split(".");
-  if (kind === "handoffs") return handoffWords(detail);
+  if (kind === "reasons" || kind === "handoffs") return handoffWords(detail);
   if (kind === "ratings" && detail) return `${detail} out of 5`;
   return Object.hasOwn(FIGURES, name) ? (FIGURES[name] as string) : name;
 }

@@ -2,6 +2,7 @@ import { byKind } from "caseboard/testing";
 import { checkReply } from "./model/check.ts";
 import { proposeGuard } from "./model/proposal.ts";
 import { investigate } from "./model/subagent.ts";
+import { suggestArticle } from "./model/suggestion.ts";
 import { summariseConversation, summariseTranscript } from "./model/summary.ts";
 import { takeTurn } from "./model/turn.ts";
 
@@ -15,5 +16,6 @@ export default byKind({
   summary: summariseTranscript,
   compaction: summariseConversation,
   rule: proposeGuard,
+  suggestion: suggestArticle,
   subagent: investigate,
 });

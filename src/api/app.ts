@@ -13,6 +13,7 @@ import { caseRoutes } from "./routes/cases.ts";
 import { chatRoutes } from "./routes/chats.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { exportRoutes, mountRehearsals } from "./routes/export.ts";
+import { improvementRoutes } from "./routes/improvements.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
 import { queueRoutes } from "./routes/queue.ts";
 import { ratingRoutes } from "./routes/rating.ts";
@@ -29,7 +30,7 @@ const ROUTES = {
   Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes, ...updateRoutes],
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
-  Articles: [...articleRoutes, ...trialRoutes],
+  Articles: [...articleRoutes, ...improvementRoutes, ...trialRoutes],
   Window: windowRoutes,
   Insights: statsRoutes,
 };

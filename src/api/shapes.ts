@@ -2,6 +2,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Guard, Until } from "../core/rule.ts";
 import type { CaseEvent as Unlogged } from "../log/events.ts";
+import { HANDOFF_KINDS } from "../log/handoffs.ts";
 import { DEBT_KINDS, type Debt } from "../log/owed.ts";
 import { guardSchema, untilSchema } from "../rules/schema.ts";
 
@@ -25,6 +26,7 @@ export const session = z
     name: z.string().optional(),
     caseId: z.string().optional(),
     expiresAt: time.nullable(),
+    scripted: z.boolean().optional().openapi({ description: "The local simulator plays the model." }),
   })
   .openapi("Session");
 
@@ -75,11 +77,16 @@ const caseBasics = {
   updatedAt: time,
 };
 
+const handoffKind = z
+  .enum(HANDOFF_KINDS)
+  .openapi({ description: "What the agent said of a handoff that it asked for." });
+
 export const listedCase = z
   .object({
     ...caseBasics,
     channel: z.string().nullable(),
     handoffReason: z.string().nullable(),
+    handoffKind: handoffKind.nullable(),
     dollars: z.number(),
     matched: z.array(z.string()).optional().openapi({ description: "The words of `search` that it holds." }),
     missing: z.array(z.string()).optional().openapi({ description: "The words of `search` that it lacks." }),
@@ -103,7 +110,9 @@ export const staffCase = z
       outputTokens: z.int(),
       dollars: z.number(),
     }),
-    handoff: z.object({ reason: z.string(), detail: z.string(), brief: z.string() }).nullable(),
+    handoff: z
+      .object({ reason: z.string(), kind: handoffKind.optional(), detail: z.string(), brief: z.string() })
+      .nullable(),
     owed: z
       .array(z.object({ kind: z.enum(Object.keys(DEBT_KINDS) as Debt["kind"][]), since: time }))
       .openapi({ description: "What the customer is waiting for, oldest first." }),
@@ -426,8 +435,38 @@ export const articles = z.object({
 });
 
 export const articleGap = z
-  .object({ search: z.string(), count: z.int(), lastAt: time, caseId: z.string() })
+  .object({
+    search: z
+      .string()
+      .openapi({ description: "What the agent searched for, or else the question. It names the gap." }),
+    question: z.string().openapi({ description: "The words of the last customer who asked." }),
+    count: z.int().openapi({ description: "The cases that asked. `GET /v1/cases?gap=` lists them." }),
+    lastAt: time,
+    caseId: z.string(),
+  })
   .openapi("ArticleGap");
+
+export const suggestion = z
+  .object({
+    id: z.string(),
+    from: z.enum(["gap", "draft"]).openapi({ description: "Staff answered a gap, or corrected a draft." }),
+    question: z.string(),
+    caseIds: z.array(z.string()),
+    articleId: z
+      .string()
+      .nullable()
+      .openapi({ description: "The article that it changes. Null for a new one." }),
+    ...article.pick({ title: true, url: true, audience: true, file: true, version: true }).shape,
+    body: z.string().openapi({ description: "The whole article, as publishing would leave it." }),
+    adds: z.string(),
+    replaces: z.string().nullable(),
+    hasBlanks: z
+      .boolean()
+      .openapi({ description: "Code put `[…]` for what may be a customer's own, so it needs editing." }),
+    isOutdated: z.boolean().openapi({ description: "The words to replace are gone, so it needs editing." }),
+    createdAt: time,
+  })
+  .openapi("Suggestion");
 
 export interface Page<Item> {
   items: Item[];
@@ -452,6 +491,7 @@ export type Article = z.infer<typeof article>;
 export type ListedArticle = z.infer<typeof listedArticle>;
 export type Articles = z.infer<typeof articles>;
 export type ArticleGap = z.infer<typeof articleGap>;
+export type Suggestion = z.infer<typeof suggestion>;
 export type Rating = z.infer<typeof rating>;
 export type Accepted = z.infer<typeof accepted>;
 export type Approval = z.infer<typeof approval>;

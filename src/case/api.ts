@@ -20,7 +20,7 @@ import type {
   Rating,
   Status,
 } from "../log/events.ts";
-import type { HandoffReason } from "../log/handoffs.ts";
+import type { HandoffKind, HandoffReason } from "../log/handoffs.ts";
 import type { Debt } from "../log/owed.ts";
 import type { Sender } from "../log/senders.ts";
 import type { FollowUp } from "../log/state.ts";
@@ -108,7 +108,7 @@ export interface CaseView {
   assignee: string | null;
   waitingSince: number | null;
   owed: Debt[];
-  handoff: { reason: HandoffReason; detail: string; brief: string } | null;
+  handoff: { reason: HandoffReason; kind?: HandoffKind; detail: string; brief: string } | null;
   followUps: FollowUp[];
   outage: { since: number; why: string; retryAt: number | null } | null;
 }

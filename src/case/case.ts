@@ -28,6 +28,7 @@ import type { Platform } from "./platform.ts";
 import { keepReceipt, receiptFor } from "./receipts.ts";
 import { restore } from "./rehearsal.ts";
 import { type Job, Scheduler } from "./scheduler.ts";
+import { suggestionJob } from "./suggestions/job.ts";
 import { endJob, runTrial } from "./trial.ts";
 import { turnJob } from "./turn/turn.ts";
 import { viewOf, windowAt } from "./views.ts";
@@ -61,6 +62,7 @@ export function loadCase(platform: Platform): LiveCase {
     deadlinesJob,
     claimsJob,
     holdsJob,
+    suggestionJob,
     ...outboxJobs,
     ...usageJobs,
     indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),

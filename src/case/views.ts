@@ -35,7 +35,9 @@ export function viewOf(state: CaseState): CaseView {
     assignee: state.assignee ?? null,
     waitingSince: waitingSince(state),
     owed: debts.filter((debt) => debt === debts.find(({ kind }) => kind === debt.kind)),
-    handoff: handoff ? { reason: handoff.reason, detail: handoff.detail, brief: handoff.note } : null,
+    handoff: handoff
+      ? { reason: handoff.reason, kind: handoff.kind, detail: handoff.detail, brief: handoff.note }
+      : null,
     followUps,
     outage: outage
       ? { since: outage.since, why: outage.why, retryAt: retries.length > 0 ? Math.min(...retries) : null }

@@ -22,7 +22,7 @@ export interface CaseFilter extends Paging {
   status?: api.Status;
   since?: string;
   until?: string;
-  /** The name of a count in `stats`, such as "handoffs.agent". */
+  /** The name of a count in `stats`, such as "reasons.draft". */
   figure?: string;
   /** The `search` of a gap in the help centre. */
   gap?: string;
@@ -154,6 +154,25 @@ export class Client {
 
   articleGaps(query?: { since?: string; until?: string; limit?: number }): Promise<api.Page<api.ArticleGap>> {
     return this.request("GET", "/v1/article-gaps", { query });
+  }
+
+  markGap(search: string, done = true): Promise<{ search: string; done: boolean }> {
+    return this.request("POST", "/v1/article-gaps", { body: { search, done } });
+  }
+
+  suggestions(query?: { limit?: number }): Promise<api.Page<api.Suggestion>> {
+    return this.request("GET", "/v1/suggestions", { query });
+  }
+
+  /** `edits` take the place of what was suggested. */
+  decideSuggestion(
+    id: string,
+    decision: "publish" | "dismiss",
+    edits?: Partial<ArticleDraft> & { articleId?: string; ifVersion?: string },
+  ): Promise<{ id: string; articleId: string | null }> {
+    return this.request("POST", `/v1/suggestions/${encodeURIComponent(id)}`, {
+      body: { decision, ...edits },
+    });
   }
 
   dismissRules(ids: string[]): Promise<{ dismissed: string[] }> {

@@ -28,6 +28,7 @@ export type {
   Settled,
   Source,
   Status,
+  Suggestion,
   ToolField,
   Trial,
   TrialAnswer,

@@ -3,16 +3,21 @@ import { Rejection } from "../core/errors.ts";
 import { type PlacementEnv, placementOf } from "../core/placement.ts";
 import { type Article, type Card, type Draft, type Signature, versionOf } from "./article.ts";
 import type { Library } from "./library.ts";
+import type { Suggestions } from "./suggestions.ts";
 
 /** The name of that object. `caseById` refuses it, so no request can treat the library as a case. */
 export const LIBRARY_NAME = "caseboard:library";
 
-export type RemoteLibrary = {
-  [Method in keyof Library]: (...args: Parameters<Library[Method]>) => Promise<ReturnType<Library[Method]>>;
+type Remote<Local> = {
+  [Method in keyof Local]: Local[Method] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Result>
+    : never;
 };
+export type RemoteLibrary = Remote<Library>;
 
 export interface LibraryHost {
   library(method: keyof Library, args: unknown[]): unknown;
+  suggestions(method: keyof Suggestions, args: unknown[]): unknown;
 }
 
 /**
@@ -45,6 +50,15 @@ export function libraryOf(env: LibraryEnv): RemoteLibrary {
         const unsaved = method !== "put" && env.unsavedArticle?.();
         return unsaved ? host.library("supposing", [unsaved, method, args]) : host.library(method, args);
       },
+  });
+}
+
+export function suggestionsOf(env: PlacementEnv): Remote<Suggestions> {
+  return new Proxy({} as Remote<Suggestions>, {
+    get:
+      (_, method: keyof Suggestions) =>
+      async (...args: unknown[]) =>
+        (await findHost(env)).suggestions(method, args),
   });
 }
 

@@ -1,4 +1,5 @@
 // How text is spelled for the full-text index, and how a search becomes an FTS5 query.
+import { sha256 } from "../core/json.ts";
 import { type Language, rootOf, stemsOf } from "../text/stems.ts";
 import { digitsApart, isUnspaced, pairedWordsOf, pairsOf, wordsOf } from "../text/words.ts";
 import { isFiller, splitsOf } from "./languages.ts";
@@ -7,6 +8,7 @@ const MAX_WORDS = 32;
 /** Two neighbouring words of a search score extra when an article has them within this many words of each other. */
 const NEAR_WORDS = 10;
 const MIN_STEM_LETTERS = 4;
+const TOPIC_CHARS = 16;
 /** The index holds this term for each article that is surely in the language that it was stemmed in. No word is spelled so. */
 export const STEMMED = "·";
 
@@ -82,8 +84,11 @@ export function queryOf(search: string, languages: Language[]): Query | undefine
   };
 }
 
-/** A key that groups searches into one gap. It ignores case, filler, English or Russian endings, and word order. */
-export function topicOf(search: string): string {
+/**
+ * A key that groups searches into one gap. It ignores case, filler, English or Russian endings, and word order.
+ * It is a hash, so a gap's done mark holds no customer's words and can outlast their case.
+ */
+export async function topicOf(search: string): Promise<string> {
   const telling = wordsOf(search).filter((word) => !isFiller(word, ["english"]));
-  return [...new Set(stemsOf(telling))].sort().join(" ");
+  return (await sha256([...new Set(stemsOf(telling))].sort().join(" "))).slice(0, TOPIC_CHARS);
 }

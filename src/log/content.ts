@@ -89,7 +89,7 @@ export interface Usage {
   dollars: number;
 }
 
-export type CallKind = "turn" | "check" | "summary" | "rule" | "subagent";
+export type CallKind = "turn" | "check" | "summary" | "rule" | "subagent" | "suggestion";
 
 export interface TokensByKind {
   instructions: number;

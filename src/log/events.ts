@@ -14,7 +14,7 @@ import type {
   TokensByKind,
   Usage,
 } from "./content.ts";
-import type { HandoffReason } from "./handoffs.ts";
+import type { HandoffKind, HandoffReason } from "./handoffs.ts";
 import type { Sender } from "./senders.ts";
 
 /**
@@ -265,6 +265,8 @@ export interface ToolAnswered extends ResultTraits {
   /** The call may have taken a claim, which this answer settles. */
   isWrite?: true;
   hold?: Hold;
+  /** The call asked for a person, and said which kind of handoff that is. */
+  handOffKind?: HandoffKind;
   /** Rules whose `until` this result meets. */
   releases?: Pick<SeenRule, "id" | "version">[];
 }
@@ -432,7 +434,14 @@ export type CaseEvent =
     }
   /** Something fell due while people had the case, and they may not be looking at it. */
   | { type: "staff.alerted"; text: string }
-  | { type: "case.handed_off"; reason: HandoffReason; detail: string; by?: Actor; brief: string }
+  | {
+      type: "case.handed_off";
+      reason: HandoffReason;
+      kind?: HandoffKind;
+      detail: string;
+      by?: Actor;
+      brief: string;
+    }
   | { type: "case.assigned"; assignee: string | null; by: string }
   /** People got the case in an outage and are to keep it, so the agent stops trying to take it back. */
   | { type: "case.kept"; by?: string }
@@ -446,6 +455,8 @@ export type CaseEvent =
       withPerson?: true;
     }
   | { type: "case.reopened" }
+  /** The helper has looked at the person's answer with that `seq` for a suggestion, or will not. */
+  | { type: "lesson.studied"; answerSeq: number }
   | ({ type: "case.rated" } & Rating)
   | { type: "helpdesk.heard"; times: Partial<Omit<HelpdeskTimes, "seq">>; changedHands?: true };
 
@@ -486,6 +497,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "helpdesk.heard": {},
   "helper.failed": {},
   "inbox.read": {},
+  "lesson.studied": {},
   "message.created": { isOutbound: true },
   "message.set_aside": {},
   "model.failed": {},

@@ -45,7 +45,7 @@ function outcomeOf(state: CaseState): "neededPerson" | "resolvedByAgent" | "answ
   const { counted, closedAt } = state;
   const isOwed = awaited(state).length > 0;
   // A person who closed a case may have settled it some other way.
-  if (counted.neededPerson && (!isOwed || closedAt !== undefined)) return "neededPerson";
+  if (counted.sums.everNeededPerson && (!isOwed || closedAt !== undefined)) return "neededPerson";
   if (isOwed || !counted.agentReplied) return "unanswered";
   return closedAt === undefined ? "answeredByAgent" : "resolvedByAgent";
 }

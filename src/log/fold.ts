@@ -9,6 +9,7 @@ import { foldFollowUps } from "./fold/follow-ups.ts";
 import { foldLifecycle } from "./fold/lifecycle.ts";
 import { foldOutage } from "./fold/outage.ts";
 import { foldOwed } from "./fold/owed.ts";
+import { foldQuestions } from "./fold/questions.ts";
 import { foldQueue } from "./fold/queue.ts";
 import { foldRepeats } from "./fold/repeats.ts";
 import { foldReplies } from "./fold/replies.ts";
@@ -37,6 +38,7 @@ export function apply(state: CaseState, event: Logged): CaseState {
     foldWrites(state, event),
     foldWindow(state, event),
     foldArticles(state, event),
+    foldQuestions(state, event),
     foldCodes(state, event),
     foldTally(state, event),
     foldFigures(state, event),

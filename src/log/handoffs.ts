@@ -37,6 +37,10 @@ const TABLE = {
   contact_changed: { tells: "never", resumes: "at_once", cause: "outside", cancelsCards: true },
 } satisfies Record<string, Handoff>;
 
+/** What the agent may say of a handoff that it asks for. It reads these names, and nothing else about them. */
+export const HANDOFF_KINDS = ["customer_asked", "answer_unknown", "cannot_do", "policy"] as const;
+export type HandoffKind = (typeof HANDOFF_KINDS)[number];
+
 export type HandoffReason = keyof typeof TABLE;
 
 export const HANDOFFS: Record<HandoffReason, Handoff> = TABLE;

@@ -30,7 +30,7 @@ import type {
   Summary,
   ToolAnswered,
 } from "./events.ts";
-import { HANDOFFS, type HandoffReason } from "./handoffs.ts";
+import { HANDOFFS, type HandoffKind, type HandoffReason } from "./handoffs.ts";
 import { type Debt, isTurnDue } from "./owed.ts";
 import type { Sender } from "./senders.ts";
 
@@ -46,6 +46,7 @@ export interface CaseState
     WritesState,
     WindowState,
     ArticlesState,
+    QuestionsState,
     CodeState,
     TallyState {
   /** The last event that was folded in. */
@@ -74,7 +75,7 @@ export interface LifecycleState {
   activeAt: number;
   status: Status;
   /** Present while people have the case. `note` is what the API calls its `brief`. */
-  handoff?: { reason: HandoffReason; detail: string; note: string; seq: number };
+  handoff?: { reason: HandoffReason; kind?: HandoffKind; detail: string; note: string; seq: number };
   /** When a person last took the case. The agent's replies from before that are no longer delivered. */
   takenOverSeq: number;
   closedAt?: number;
@@ -134,6 +135,7 @@ export interface RepliesState {
   draft?: Draft;
   /** The agent has asked for a person, for this reason. The handoff waits only for its words to be checked. */
   handOffFor?: string;
+  handOffKind?: HandoffKind;
   /** Why each of this turn's replies was stopped. */
   rejections: string[];
   /** The most recent writes that the model asked for, whatever became of them. */
@@ -263,6 +265,50 @@ export interface ArticlesState {
   staffArticleRefs?: string[];
 }
 
+/** What customers have asked of the help centre. */
+export interface QuestionsState {
+  /** The question that the turn is answering. */
+  asking?: Asking;
+  /** The most recent ones that an article answered, or that are gaps. */
+  questions: Question[];
+  /** The last gap or corrected draft. */
+  lesson?: Lesson;
+}
+
+export interface Question {
+  /** The customer's message, and when the agent read it. */
+  ref: string;
+  at: number;
+  text: string;
+  /** The turn's first search, or else `text`. */
+  search: string;
+  isAnswered: boolean;
+}
+
+export interface Asking extends Pick<Question, "ref" | "at" | "text"> {
+  search?: string;
+  /** What the turn has read: public articles, a staff-only one, or what any other tool gave. */
+  hasArticles?: boolean;
+  hasProcedure?: boolean;
+  hasOtherResults?: boolean;
+}
+
+/** Where the agent fell short, and what people then told the customer. */
+export interface Lesson {
+  ref: string;
+  question: string;
+  /** Only a gap has these. `draftId` is there if the agent's reply to it was a draft. */
+  search?: string;
+  draftId?: string;
+  /** The draft that a person edited or discarded. */
+  draft?: Draft;
+  /** The next message is the edited draft. */
+  awaitsEdit?: boolean;
+  answers: string[];
+  /** The last answer, until the helper has looked at it. */
+  due?: { seq: number; at: number };
+}
+
 /** The last code that an anonymous visitor asked for, and how many wrong ones they have typed since. */
 export interface CodeState {
   code?: { ref: string; customerId?: string; recorded?: string; at: number; misses: number };
@@ -290,7 +336,6 @@ export interface Counted {
   askedAt?: number;
   handedOffAt?: number;
   agentReplied?: true;
-  neededPerson?: true;
 }
 
 export type InboxItem =
@@ -431,6 +476,7 @@ export const BLANK: CaseState = {
   formerRules: [],
   privateNotes: [],
   repeats: [],
+  questions: [],
   timesAsked: {},
   calls: [],
   approvals: [],

@@ -6,7 +6,7 @@ import { type Connection, createModel, type Model } from "./client.ts";
 import { ModelFailure } from "./failure.ts";
 
 /** `npm start` and the tests set this key when the simulator plays the model. */
-const SIMULATED = "simulated";
+export const SIMULATED = "simulated";
 
 /** How this deployment reaches its models. It throws whatever the agent's own functions throw. */
 export function connectionOf({ modelClient, modelHeaders, models }: Agent, env: Env): Connection {

@@ -29,8 +29,8 @@ import {
   type WordCounts,
 } from "./case-words.ts";
 import type { Database } from "./database.ts";
-import { figureWord, type Period, recount } from "./figures.ts";
-import { casesWithGap } from "./gaps.ts";
+import { figureWord, recount } from "./figures.ts";
+import { casesWithGap, type GapScope } from "./gaps.ts";
 import { cases, caseWords, claims, erasedCustomers, notes, rules } from "./schema.ts";
 
 /** A case as the lists show it. */
@@ -49,8 +49,8 @@ export interface CaseFilter {
   words?: string[];
   /** A case must hold some of these and not all. The best match comes first, and `held` says which it holds. */
   someOf?: WordCounts;
-  /** The case searched the help centre for this in vain, during that period. */
-  gap?: Period & { topic: string };
+  /** The case is one of those that this open gap counts. */
+  gap?: GapScope & { topic: string };
   /** The case was opened at or after `since`, and before `until`. */
   since?: number;
   until?: number;
@@ -108,7 +108,7 @@ export async function listCases(
     customerId === undefined ? undefined : eq(cases.customerId, customerId),
     assignee === undefined ? undefined : eq(cases.assigneeKey, nameKey(assignee)),
     status && (matchesFew || startsFromWord ? eq(unindexed(cases.status), status) : eq(cases.status, status)),
-    gap && inArray(cases.id, casesWithGap(db, gap)),
+    gap && inArray(cases.id, casesWithGap(gap)),
     withApprovals ? sql`pending_approvals > 0` : undefined,
     needsPerson === undefined ? undefined : (needsPerson ? isNotNull : isNull)(cases.waitingSince),
     since === undefined ? undefined : gte(opened, since),

@@ -1,63 +1,49 @@
-// Searches that have led to no article being read. A row is made by a search, and taken away by a read.
-import { and, desc, eq, gte, lt, sql } from "drizzle-orm";
+// The questions that no cited article answered. log/fold/questions.ts says which those are.
+import { eq, type SQL, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
 import type { Period } from "./figures.ts";
 import { articleGaps } from "./schema.ts";
 
 export interface Gap {
-  /** As it was last worded. */
+  /** These three are from the last case that asked. */
   search: string;
-  /** How many cases searched for it in vain. */
+  question: string;
+  caseId: string;
+  /** How many cases asked in vain. */
   count: number;
   lastAt: number;
-  /** The last of those cases. */
-  caseId: string;
 }
 
-export async function openGap(db: Database, gap: typeof articleGaps.$inferInsert): Promise<void> {
-  await db.insert(articleGaps).values(gap).onConflictDoNothing();
+/** The period in which the questions were asked, and when each topic was last marked done. */
+export type GapScope = Period & { doneAt: Record<string, number> };
+
+export type QuestionRow = Omit<typeof articleGaps.$inferSelect, "caseId">;
+
+/** These take the place of all that the case had. */
+export async function storeQuestions(db: Database, caseId: string, rows: QuestionRow[]): Promise<void> {
+  await db.batch([
+    db.delete(articleGaps).where(eq(articleGaps.caseId, caseId)),
+    ...rows.map((row) => db.insert(articleGaps).values({ ...row, caseId })),
+  ]);
 }
 
-/** Takes away the case's searches that offered any of these articles. */
-export async function closeGaps(db: Database, caseId: string, readIds: string[]): Promise<void> {
-  const offeredOne = sql`exists (select 1 from json_each(${articleGaps.offered}) as offered
-    join json_each(${JSON.stringify(readIds)}) as opened using (value))`;
-  await db.delete(articleGaps).where(and(eq(articleGaps.caseId, caseId), offeredOne));
-}
-
-/** Works out the topics of a case's searches again. */
-export async function regroupGaps(
-  db: Database,
-  caseId: string,
-  topicOf: (search: string) => string,
-): Promise<void> {
-  const own = eq(articleGaps.caseId, caseId);
-  for (const { ref, search, topic } of await db.select().from(articleGaps).where(own)) {
-    if (topic === topicOf(search)) continue;
-    await db
-      .update(articleGaps)
-      .set({ topic: topicOf(search) })
-      .where(and(own, eq(articleGaps.ref, ref)));
-  }
+/** A topic is closed when it is marked done, and whenever an article answers it. What is asked after that is open. */
+function stillOpen({ since, until, doneAt }: GapScope): SQL {
+  const answeredAt = (topic: SQL): SQL =>
+    sql`coalesce((select max(at) from ${articleGaps} where is_answered and topic = ${topic}), 0)`;
+  const markedAt = sql`coalesce(json_extract(${JSON.stringify(doneAt)}, '$."' || gap.topic || '"'), 0)`;
+  const closedAt = sql`max(${markedAt}, ${answeredAt(sql`gap.topic`)}, ${answeredAt(sql`gap.question_topic`)})`;
+  return sql`(select *, max(${closedAt}) over (partition by topic) as closed_at from ${articleGaps} as gap
+    where not is_answered and at >= ${since} and at < ${until}) where at > closed_at`;
 }
 
 /** The most asked first. SQLite takes the bare columns from the row that has the `max`. */
-export function listGaps(db: Database, { since, until }: Period, limit: number): Promise<Gap[]> {
-  const count = sql<number>`count(distinct ${articleGaps.caseId})`;
-  const lastAt = sql<number>`max(${articleGaps.at})`;
-  return db
-    .select({ search: articleGaps.search, count, lastAt, caseId: articleGaps.caseId })
-    .from(articleGaps)
-    .where(and(gte(articleGaps.at, since), lt(articleGaps.at, until)))
-    .groupBy(articleGaps.topic)
-    .orderBy(desc(count), desc(lastAt))
-    .limit(limit);
+export function listGaps(db: Database, scope: GapScope, limit: number): Promise<Gap[]> {
+  return db.all(sql`select search, question, case_id as caseId, count(distinct case_id) as count, max(at) as lastAt
+    from ${stillOpen(scope)} group by topic order by count desc, lastAt desc limit ${limit}`);
 }
 
-/** A query for the ids of the cases that searched for the topic in vain during the period. */
-export function casesWithGap(db: Database, { topic, since, until }: Period & { topic: string }) {
-  return db
-    .select({ id: articleGaps.caseId })
-    .from(articleGaps)
-    .where(and(gte(articleGaps.at, since), lt(articleGaps.at, until), eq(articleGaps.topic, topic)));
+/** A query for the ids of the cases that `listGaps` counts for the topic. */
+export function casesWithGap({ topic, ...scope }: GapScope & { topic: string }): SQL {
+  return sql`(select case_id from ${stillOpen(scope)} and topic = ${topic})`;
 }

@@ -6,7 +6,7 @@ import type { Guard, Proposal, Rule, RuleScope, Until } from "../core/rule.ts";
 import type { Person } from "../define/staff.ts";
 import type { Status } from "../log/events.ts";
 import type { Figures } from "../log/figures.ts";
-import type { HandoffReason } from "../log/handoffs.ts";
+import type { HandoffKind, HandoffReason } from "../log/handoffs.ts";
 
 /** An index of the cases, written when a status changes. The truth is in each case's log. */
 export const cases = sqliteTable(
@@ -22,6 +22,7 @@ export const cases = sqliteTable(
     /** The name of the channel. It is null for a case that came through the API. */
     channel: text(),
     handoffReason: text("handoff_reason").$type<HandoffReason>(),
+    handoffKind: text("handoff_kind").$type<HandoffKind>(),
     pendingApprovals: integer("pending_approvals").notNull(),
     dollars: real().notNull(),
     createdAt: integer("created_at").notNull(),
@@ -246,21 +247,28 @@ export const sentCodes = sqliteTable(
   ],
 );
 
-/** Searches for articles after which the case has read none of those that they offered. */
+/** The questions for which a case turned to the help centre. They follow from its log. */
 export const articleGaps = sqliteTable(
   "article_gaps",
   {
     caseId: text("case_id").notNull(),
-    /** The call's ref. */
+    /** The ref of the customer's message. */
     ref: text().notNull(),
+    /** The customer's words, and what the agent searched for. A question that was answered keeps neither. */
+    question: text().notNull().default(""),
     search: text().notNull(),
-    /** The same for searches that ask for the same thing. */
+    /** Hashes, which are the same for searches, and for questions, that ask for the same thing. */
     topic: text().notNull(),
-    /** The ids of the articles. */
-    offered: text({ mode: "json" }).$type<string[]>().notNull(),
+    questionTopic: text("question_topic"),
+    /** The reply cited an article, so this is no gap, and it ends the earlier gaps on its topic. */
+    isAnswered: integer("is_answered", { mode: "boolean" }).notNull().default(false),
     at: integer().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.caseId, table.ref] }), index("article_gaps_by_time").on(table.at)],
+  (table) => [
+    primaryKey({ columns: [table.caseId, table.ref] }),
+    index("open_gaps_by_time").on(table.at).where(sql`not is_answered`),
+    index("answers_by_topic").on(table.topic, table.at).where(sql`is_answered`),
+  ],
 );
 
 /** What has been spent today. The sweep deletes earlier days. */

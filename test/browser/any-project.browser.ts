@@ -20,6 +20,9 @@ async function expectAsText(page, sources) {
 
 it("has none of Northwind's buttons, and no banner unless the model is scripted", async () => {
   const desk = await site.open(`/console/#token=${await site.token()}`);
+  await sees(desk, "The model is scripted.");
+  await desk.route("**/v1/session", (route) => route.fulfill({ json: { role: "supervisor", name: "Sam" } }));
+  await desk.reload();
   await sees(desk, "No cases yet");
   expect(await desk.locator(".banner").count()).toBe(0);
   expect(await desk.getByRole("button").allInnerTexts()).toEqual(["Stop all writes", "Sign out", "Find"]);

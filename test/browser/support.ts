@@ -85,7 +85,7 @@ export function useSite(root) {
 
     /** By the link that `npm start` prints. */
     async signIn(fields?) {
-      const page = await site.open(`/console/#token=${await site.token(fields)}&scripted=1`);
+      const page = await site.open(`/console/#token=${await site.token(fields)}`);
       await page.getByRole("heading", { name: "Inbox" }).waitFor();
       return page;
     },

@@ -36,7 +36,7 @@ it("shows a reply that a check stopped, a follow-up, news from the shop and a ra
   expect((await ada.view()).followUps).toEqual([]);
 });
 
-it("leads from a reply's source to its article, and searches the articles and their gaps", async () => {
+it("leads from a reply's source to its article, and searches the articles", async () => {
   await site.api("PUT", "/v1/articles/returns", {
     title: "Returns",
     body: "You have **30 days** to return a lamp.",
@@ -56,8 +56,6 @@ it("leads from a reply's source to its article, and searches the articles and th
   await sam.getByLabel("Search articles").fill("LAMPS");
   await sam.keyboard.press("Enter");
   await expect.poll(() => sam.locator(".cases strong").allInnerTexts()).toEqual(["Returns"]);
-  await sam.getByText("did not find").click();
-  await sees(sam, "“zeppelin”");
   await inspect(sam, "articles");
 });
 

@@ -81,7 +81,7 @@ it("serves with no key, prints curl lines that work and no errors, and leaves no
     reply: expect.stringContaining("scripted reply"),
   });
 
-  const [, url, token] = output.match(/(http\S+)\/console\/#token=(\S+)&scripted=1/) ?? [];
+  const [, url, token] = output.match(/(http\S+)\/console\/#token=(\S+)/) ?? [];
   const cases = await fetch(`${url}/v1/cases`, { headers: { authorization: `Bearer ${token}` } });
   expect(cases.status).toBe(200);
   expect(output).toContain(`CASEBOARD_KEY=${await keptKey(state)}`);

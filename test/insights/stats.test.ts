@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/core/limits.ts";
 import { talks, tool } from "../lifecycle/support.ts";
-import { byKind, call, deny, useDesk } from "../support/desk.ts";
+import { ask, byKind, call, deny, useDesk } from "../support/desk.ts";
 
 const desk = useDesk();
 const tools = [
@@ -62,6 +62,9 @@ describe("what became of the cases", () => {
       neededPerson: [resumed, takenOver],
       unanswered: [silent, waiting],
       handedOff: [resumed, waiting, takenOver],
+      everNeededPerson: [resumed, waiting, takenOver],
+      "reasons.agent": [resumed, waiting],
+      "reasons.staff": [takenOver],
       "handoffs.agent": [resumed, waiting],
       "handoffs.staff": [takenOver],
       "handoffs.fault": [],
@@ -86,7 +89,49 @@ describe("what became of the cases", () => {
     await ada.resume();
     ada.script(call("hand_off", { reason: "They asked again." }));
     await ada.says("No, a person.");
-    expect(await stats()).toMatchObject({ handedOff: 1, handoffs: { agent: 2 } });
+    expect(await stats()).toMatchObject({ handedOff: 1, handoffs: { agent: 2 }, reasons: { agent: 1 } });
+  });
+
+  it("gives every case that needed a person a reason, which leads back to it", async () => {
+    const write = (name, behaviour) => tool(name, () => "Done.", { effect: "write", ...behaviour });
+    const ship = tool("ship", () => Promise.reject(new Error("Lost.")), { effect: "write" });
+    await desk.deploy({ tools: [...tools, ship, write("pay", { guard: () => ask("Too much.") })] });
+    async function caseIn(steps, before?, opening?) {
+      const customer = await desk.openCase(opening);
+      await before?.(customer);
+      customer.script(...steps);
+      await customer.says("Hello.");
+      return customer;
+    }
+    const handOff = (kind, message?) => [call("hand_off", { kind, reason: "Why.", message })];
+    const hold = (customer) =>
+      customer.rule({ text: "Ask me.", guard: { tool: "refund", effect: "approve" } });
+    const steppedIn = await desk.openCase({ mode: "draft" });
+    await steppedIn.staffSays("How can I help?");
+    const asked = await caseIn(handOff("customer_asked", "A colleague will answer."));
+    const drafted = await caseIn(handOff("policy", "One moment."), undefined, { mode: "draft" });
+    const behind = {
+      customer_asked: [asked],
+      cannot_do: [await caseIn(handOff("cannot_do"))],
+      agent: [await caseIn(handOff("made_up"))],
+      policy: [drafted],
+      draft: [drafted],
+      staff: [steppedIn],
+      tool_approval: [await caseIn([call("pay", {}), "It is being checked."])],
+      rule_approval: [await caseIn([call("refund", {}), "It is being checked."], hold)],
+      unknown_write: [await caseIn([call("ship", {}), "It is being checked."])],
+    };
+    await answered();
+
+    const { reasons, everNeededPerson } = await stats();
+    expect([everNeededPerson, sum(Object.values(reasons))]).toEqual([8, 9]);
+    for (const [reason, cases] of Object.entries(behind))
+      expect(await listed(`figure=reasons.${reason}`), reason).toEqual(idsOf(...cases));
+    expect((await asked.view()).handoff).toMatchObject({ reason: "agent", kind: "customer_asked" });
+    expect(await desk.list("/v1/cases?figure=reasons.customer_asked")).toMatchObject([
+      { handoffReason: "agent", handoffKind: "customer_asked" },
+    ]);
+    await desk.deploy({ tools });
   });
 
   it("times the wait for a person, and does not take the handoff line for a reply", async () => {

@@ -348,42 +348,6 @@ describe("an edit", () => {
   });
 });
 
-describe("gaps", () => {
-  it("are the searches that led to no reading, the most asked first, until their case is erased", async () => {
-    const ada = await open();
-    const bo = await desk.openCase();
-    ada.script(
-      search("gift wrapping"),
-      search("parcel"),
-      search("returns"),
-      read("help/returns"),
-      search("receipt"),
-      "Sorry.",
-    );
-    await ada.says("Do you wrap gifts?");
-    bo.script(search("Wrap a gift"), "Sorry.");
-    await bo.says("Do you wrap gifts?");
-    expect(await gaps()).toMatchObject([
-      { search: "Wrap a gift", count: 2, caseId: bo.id },
-      { search: "parcel", count: 1, caseId: ada.id },
-    ]);
-    expect(await desk.list("/v1/cases?gap=Wrap+a+gift")).toMatchObject([{ id: bo.id }, { id: ada.id }]);
-    expect(await desk.list("/v1/cases?gap=parcel&since=2020-01-01")).toMatchObject([{ id: ada.id }]);
-    expect(await desk.list("/v1/cases?gap=parcel&until=2020-01-01")).toEqual([]);
-    expect(await desk.list("/v1/article-gaps?until=2020-01-01")).toEqual([]);
-    await desk.ok("DELETE", `/v1/cases/${ada.id}`);
-    expect(await gaps()).toMatchObject([{ count: 1, caseId: bo.id }]);
-  });
-
-  it("cost the customer no answer when they cannot be recorded", async () => {
-    const ada = await open();
-    await desk.fail("d1", { matching: /article_gaps/ });
-    ada.script(search("returns"), read("help/returns"), { text: "Thirty days.", cites: ["help/returns"] });
-    await ada.says("Can you help?");
-    expect(await sources(ada)).toEqual([SOURCE]);
-  });
-});
-
 it("lets a subagent search and read with a window of its own, and checks its quote", async () => {
   const ada = await open();
   const steps = script(search("returns"), read("help/returns"), (prompt) => {

@@ -80,17 +80,26 @@ describe.each(FORMATS)("a case stored in format %i", (format) => {
   });
 });
 
-it("spells a stored case's words and gaps anew once the sweep has been by", async () => {
+it("spells a stored case's words anew once the sweep has been by", async () => {
   const { id } = await restore(
     2,
     "UPDATE events SET body = replace(body, 'My lamp', 'My przesyłka') WHERE type = 'message.created'",
   );
-  const gap = "INSERT INTO article_gaps VALUES (?, 'r9', 'Płatności', 'płatnosci', '[]', ?)";
-  await desk.db.prepare(gap).bind(id, desk.now()).run();
   expect(await desk.list("/v1/cases?search=przesylka")).toEqual([]);
   await desk.cron();
   await expect.poll(() => desk.list("/v1/cases?search=przesylka")).toMatchObject([{ id }]);
-  expect(await desk.list("/v1/cases?gap=platnosci")).toMatchObject([{ id }]);
+});
+
+it("lists a stored gap until the sweep has been by, and then only what the log bears out", async () => {
+  const { id } = await restore(2);
+  await desk.deploy({ ...agent, knowledge: true });
+  onTestFinished(() => desk.deploy(agent));
+  const gap =
+    "INSERT INTO article_gaps (case_id, ref, search, topic, at) VALUES (?, 'r9', 'gifts', 'gift', ?)";
+  await desk.db.prepare(gap).bind(id, desk.now()).run();
+  expect(await desk.list("/v1/article-gaps")).toMatchObject([{ search: "gifts", caseId: id }]);
+  await desk.cron();
+  await expect.poll(() => desk.list("/v1/article-gaps")).toEqual([]);
 });
 
 it("keeps a stored rule private, and a stored claim in force under a new key", async () => {

@@ -1,4 +1,5 @@
 import type { createCaseboard } from "caseboard";
+import { withLag } from "./past.ts";
 import { playVisitor } from "./play.ts";
 
 type Worker = ReturnType<typeof createCaseboard>["worker"];
@@ -15,8 +16,9 @@ export function withCrowd(worker: Worker): Worker {
       const isScripted = URL.parse(env.ANTHROPIC_BASE_URL ?? "")?.hostname === "127.0.0.1";
       if (!number || request.method !== "POST" || !isScripted) return worker.fetch(request, env, context);
 
+      const lag = { ms: 0 };
       const send: typeof fetch = async (path, init) =>
-        worker.fetch(new Request(new URL(String(path), request.url), init), env, context);
+        worker.fetch(new Request(new URL(String(path), request.url), init), withLag(env, lag), context);
       const photo = await request.blob();
       const session = await send("/v1/session", {
         headers: { authorization: request.headers.get("authorization") ?? "" },
@@ -24,7 +26,7 @@ export function withCrowd(worker: Worker): Worker {
       const { role = "" } = await session.json<{ role?: string }>();
       if (!["supervisor", "service"].includes(role))
         return new Response(null, { status: session.ok ? 403 : 401 });
-      await playVisitor(Number(number), env.CASEBOARD_KEY ?? "", send, photo);
+      await playVisitor(Number(number), env.CASEBOARD_KEY ?? "", send, photo, lag);
       return new Response(null, { status: 204 });
     },
   };

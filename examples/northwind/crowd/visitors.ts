@@ -4,7 +4,9 @@ import { type Dice, diceFor } from "../shop/dice.ts";
 /** One thing that happens in a visitor's case. The agent answers each message before the next comes. */
 export type Turn =
   | { says: string; photo?: true }
+  | { rates: number }
   | { by: string; replies: string }
+  | { by: string; edits: string }
   | { by: string; does: "handoff" | "close" | "approve" | "deny" }
   | { by: string; holds: string };
 
@@ -14,6 +16,9 @@ export interface Visitor {
   mode?: "draft";
   metadata: Record<string, string>;
   turns: Turn[];
+  /** When the case opens, and how long staff take over each thing that they do. */
+  minutesAgo: number;
+  staffMinutes: number;
 }
 
 export const TEAM = {
@@ -65,50 +70,92 @@ const REPLIES = [
   "Thanks for waiting. Here is what happens next:\n\n- I send a **corrected invoice** today\n- our depot rings you tomorrow",
   "Could you send me a photo, and the number on the carton?",
 ];
+/** What the help centre does not say, and what the team answers. */
+const GAPS = [
+  ["Do you offer gift wrapping?", "We wrap any item in recycled paper for $4, and add a card for free."],
+  ["Do you offer gift wrapping?", "Yes! We wrap any item for $4. Our packers add a card for free."],
+  ["Do you deliver to Norway?", "Not yet, I am afraid. We deliver only within the United States and Canada."],
+  ["Do you assemble wardrobes?", "We assemble wardrobes and beds on delivery, for $60 each."],
+  ["Do you have a showroom?", "Let me find out for you."],
+  ["Do you send fabric samples?", "We post up to five fabric samples for free."],
+] as const;
+const CORRECTED = {
+  says: "What does the warranty cover?",
+  edits: "Furniture has a warranty of five years. We cover outdoor furniture for only three.",
+};
+const DAYS = 6;
 const NUDGES = ["Anyone there?", "Hello? It has been a while.", "Thank you. When can I expect that?"];
 
-function stories(dice: Dice): Turn[][] {
+type Story = Pick<Visitor, "turns" | "mode"> & { isRecent?: true };
+
+function stories(dice: Dice): Story[] {
   const by = dice.pick(Object.keys(TEAM));
   const supervisor = dice.pick(["Sam", "Priya"]);
   const damage = { says: dice.pick(DAMAGE) };
   const question = { says: dice.pick(QUESTIONS) };
   const person = { says: dice.pick(FOR_A_PERSON) };
+  const nudge = { says: dice.pick(NUDGES) };
+  const yes = { says: "Yes please." };
   const reply = { by, replies: dice.pick(REPLIES) };
   const large = { says: `Please refund $${dice.between(51, 900) * 10} on order 4417.` };
-  return [
+  const [says, replies] = dice.pick(GAPS);
+  const close = { by, does: "close" } as const;
+  const [pleased, mixed] = [{ rates: dice.pick([4, 5, 5]) }, { rates: dice.between(1, 5) }];
+  const hold = { by, holds: "Do not refund order 4417 until the address check passes." };
+
+  const ended: Turn[][] = [
     [question],
-    [question, { says: "Thanks, bye." }, { by, does: "close" }],
-    [damage, { says: "Yes please." }],
-    [damage, { says: "Yes please." }, { by, does: "close" }],
+    [question, pleased, close],
+    [question, { says: "Thanks, bye." }, close],
+    [{ says: "What is your returns policy?" }, pleased, close],
+    [damage, yes],
+    [damage, yes, pleased, close],
     [{ says: "", photo: true }],
-    [damage, { says: "Here it is.", photo: true }, { by, does: "handoff" }],
-    [person],
-    [person, { says: dice.pick(NUDGES) }],
+    [{ says }, mixed, close],
+    [{ says }, yes, { by, replies }, mixed, close],
+    [{ says: "Please cancel order 4417." }, yes, reply, close],
     [person, reply],
-    [person, reply, { says: dice.pick(NUDGES) }],
-    [person, reply, { by, does: "close" }],
-    [large],
-    [damage, large, { says: "How long will that take?" }],
-    [large, { by: supervisor, does: "approve" }],
-    [large, { by: supervisor, does: "deny" }],
-    [
-      damage,
-      { by, holds: "Do not refund order 4417 until the address check passes." },
-      { says: "Refund the lamp, please." },
-    ],
+    [person, reply, mixed, close],
+    [large, { by: supervisor, does: "approve" }, pleased],
+    [large, { by: supervisor, does: "deny" }, { rates: dice.between(1, 3) }],
+    [damage, hold, { says: "Refund the lamp, please." }],
+  ];
+  const drafts: Turn[][] = [
+    [question, { by, does: "approve" }, close],
+    dice.pick<Turn[]>([
+      [{ says: CORRECTED.says }, { by, edits: CORRECTED.edits }, close],
+      [question, { by, does: "deny" }, reply],
+    ]),
+  ];
+  // A team that left these for days would have other worries, so they are all from the last hours.
+  const waiting: Turn[][] = [
+    dice.pick([[person], [person, nudge], [person, reply, nudge]]),
+    dice.pick([[large], [damage, large, { says: "How long will that take?" }]]),
+    dice.pick<Turn[]>([
+      [{ says }, yes],
+      [damage, { says: "Here it is.", photo: true }, { by, does: "handoff" }],
+    ]),
+  ];
+  return [
+    ...waiting.map((turns): Story => ({ turns, isRecent: true })),
+    { turns: [question], mode: "draft", isRecent: true },
+    ...drafts.map((turns): Story => ({ turns, mode: "draft" })),
+    ...ended.map((turns) => ({ turns })),
   ];
 }
 
 export function visitor(number: number): Visitor {
   const dice = diceFor(`visitor ${number}`);
   const all = stories(dice);
-  const turns = all[number % all.length] ?? [];
+  const { turns, mode, isRecent } = all[number % all.length] as Story;
   const isAnonymous = turns.length === 1 && dice.between(1, 5) === 1;
   return {
     customerId: isAnonymous ? undefined : `${dice.pick(NAMES)}-${number}`,
     subject: dice.between(1, 6) === 1 ? `Re: your order, ref. PO-${dice.between(20_000, 29_999)}` : undefined,
-    mode: turns.every((turn) => "says" in turn) && dice.between(1, 6) === 1 ? "draft" : undefined,
+    mode,
     metadata: { company: dice.pick(COMPANIES), tier: dice.pick(TIERS) },
     turns,
+    minutesAgo: dice.between(5, isRecent ? 180 : DAYS * 24 * 60),
+    staffMinutes: dice.pick([1, 3, 8, 20, 75]),
   };
 }

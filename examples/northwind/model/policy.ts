@@ -1,3 +1,4 @@
+import { textOf } from "caseboard/testing";
 import { load, type Plan, stop } from "./plan.ts";
 import type { Sight } from "./sight.ts";
 
@@ -29,7 +30,9 @@ export function* answerPolicy(sight: Sight, otherwise: string): Plan {
     .flatMap((block) => (block.type === "tool_result" && Array.isArray(block.content) ? block.content : []))
     .filter((block) => block.type === "search_result")
     .findLast(({ source, title }) => source === id && !title.startsWith("[staff only]"));
-  return article
+  // Whether Northwind does something is answered only by an article that names it.
+  const thing = /^\W*do you\b.*?(\w+)\W*$/i.exec(sight.asked)?.[1]?.toLowerCase().slice(0, 5) ?? "";
+  return article && textOf(article).toLowerCase().includes(thing)
     ? yield* stop({ text: article.content[0]?.text.replaceAll("\n", " "), cites: [id] })
     : otherwise;
 }

@@ -17,7 +17,7 @@ export interface Request {
 /** The first that matches wins. */
 const TOPICS = {
   policy:
-    /\bpolic(y|ies)\b|\bwarranty\b|\b(can|do) i return\b|\bshipping (cost|fee|free)|how (long|do|does|would|will).*refund|what if.*refund|refund[^.?!]* if\b/,
+    /\bpolic(y|ies)\b|\bwarranty\b|^\W*do you\b|\b(can|do) i return\b|\bshipping (cost|fee|free)|how (long|do|does|would|will).*refund|what if.*refund|refund[^.?!]* if\b/,
   refundStatus:
     /\b(where|when|why|status)\b[^.,?!]*\brefund|\b(has|have|did|was) (my|the|you|i|it)( been)? refund|refund status/,
   change: /\b(cancel|replace|exchange|swap)|\b(change|update|new)\b[^.?!]*\baddress/,

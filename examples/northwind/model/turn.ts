@@ -33,6 +33,7 @@ const ENQUIRIES: Partial<Record<Topic, (sight: Sight, orderId: string) => Plan>>
 const WHAT_I_DO = "I can look up your orders, go through their delivery papers and refund damaged goods.";
 const OFFER_REFUND = "Would you like a refund for it?";
 const OFFER_COLLEAGUE = "Would you like me to pass this to a colleague?";
+const NOTHING_FOUND = "I have found nothing on that in our help centre.";
 const WHICH_ORDER = "Which order is it about?";
 const TYPE_THE_CODE = "Please type its six digits here.";
 const AUTO_REPLY = /^\W*(automatic reply|auto-?reply|out of (the )?office)\b/i;
@@ -55,9 +56,7 @@ function* answer(sight: Sight): Plan {
   const request = inContext(sight);
   if (request.wantsPerson) {
     const message = "Of course. I have asked a colleague to take over, and they will reply to you here.";
-    return yield* stop({
-      calls: [{ name: "hand_off", input: { reason: "The customer asked for a person.", message } }],
-    });
+    return yield* stop({ calls: [{ name: "hand_off", input: { ...causeOfHandoff(sight), message } }] });
   }
   if (request.email && !request.code && sight.isAnonymous) return yield* sendCode(sight, request.email);
   const sentences = [
@@ -66,6 +65,13 @@ function* answer(sight: Sight): Plan {
     ...(yield* serve(sight, request)),
   ].filter(Boolean);
   return sentences.length > 0 ? sentences.join(" ") : smallTalk(sight.asked);
+}
+
+function causeOfHandoff({ asked, lastReply }: Sight): { kind: string; reason: string } {
+  if (!YES.test(asked)) return { kind: "customer_asked", reason: "The customer asked for a person." };
+  return lastReply.includes(NOTHING_FOUND)
+    ? { kind: "answer_unknown", reason: "No article answers their question." }
+    : { kind: "cannot_do", reason: "My tools cannot do what they want." };
 }
 
 /** An answer to the agent's question carries on the request that led to it. */
@@ -116,10 +122,7 @@ function* serve(sight: Sight, request: Request): Plan<string[]> {
   const wantsRefund = request.refund === "wanted";
   const isAction = wantsRefund || wantsAddressCheck;
   const topic = request.topic ?? (request.orderId ? "status" : undefined);
-  if (topic === "policy")
-    return [
-      yield* answerPolicy(sight, `I have found nothing on that in our help centre. ${OFFER_COLLEAGUE}`),
-    ];
+  if (topic === "policy") return [yield* answerPolicy(sight, `${NOTHING_FOUND} ${OFFER_COLLEAGUE}`)];
   if (topic === "change") return [`I cannot change or replace an order myself. ${OFFER_COLLEAGUE}`];
   if (request.refund === "withdrawn")
     return ["Understood. I will not start a refund unless you ask for one."];

@@ -1,7 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Env } from "../../core/env.ts";
 import { Rejection } from "../../core/errors.ts";
-import { DAY_MS } from "../../core/limits.ts";
 import {
   articleFields,
   articleId,
@@ -14,18 +13,14 @@ import { MAX_HITS } from "../../knowledge/library.ts";
 import { changedMeanwhile, libraryOf, saveArticle } from "../../knowledge/remote.ts";
 import { KEPT_VERSIONS } from "../../knowledge/versions.ts";
 import type { Audience } from "../../log/articles.ts";
-import { database } from "../../store/database.ts";
-import { ALL_TIME } from "../../store/figures.ts";
-import { listGaps } from "../../store/gaps.ts";
 import { nameOf } from "../auth.ts";
-import { name, optional, timeOrDate } from "../fields.ts";
+import { name, optional } from "../fields.ts";
 import { check } from "../input.ts";
-import { limit, logPaging, pageOf, seq, tablePaging } from "../paging.ts";
+import { limit, logPaging, pageOf, seq } from "../paging.ts";
 import { iso } from "../present.ts";
 import { type Call, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 
-const GAPS_MS = 30 * DAY_MS;
 const MAX_SEARCH_CHARS = 500;
 /** This many of the longest articles still fit in one answer from the library. */
 const VERSIONS_PER_PAGE = 20;
@@ -181,20 +176,5 @@ export const articleRoutes = [
     query: versionPaging,
     returns: pageOf(shapes.articleVersion),
     handle: ({ env, query }) => versionPage(env, query),
-  }),
-  route({
-    method: "get",
-    path: "/v1/article-gaps",
-    access: "staff",
-    summary: "List the searches that led to no article being read",
-    description:
-      "The most asked first. `count` is the number of cases. By default, those of the last 30 days.",
-    query: z.object({ since: timeOrDate.optional(), until: timeOrDate.optional(), limit: tablePaging.limit }),
-    returns: pageOf(shapes.articleGap),
-    async handle({ env, runtime, query }) {
-      const { since = (query.until ?? runtime.clock.now()) - GAPS_MS, until = ALL_TIME.until, limit } = query;
-      const gaps = await listGaps(database(env), { since, until }, limit);
-      return { items: gaps.map((gap) => ({ ...gap, lastAt: iso(gap.lastAt) })), nextCursor: null };
-    },
   }),
 ];

@@ -1,6 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import { wordsToFind } from "../../case/lifecycle/search-words.ts";
+import type { Env } from "../../core/env.ts";
 import { Rejection } from "../../core/errors.ts";
+import { suggestionsOf } from "../../knowledge/remote.ts";
 import { topicOf } from "../../knowledge/terms.ts";
 import { stopsInForce } from "../../services/stops.ts";
 import { countWords } from "../../store/case-words.ts";
@@ -22,12 +24,14 @@ const MAX_SEARCH_WORDS = 24;
 const flag = (description: string): z.ZodType<boolean | undefined> =>
   z.stringbool().optional().openapi({ description });
 
-/** Applies the dates to when the search was made, as the list of gaps does, so that both count the same cases. */
-function searchedFor(
+/** Applies the dates to when the question was asked, as the list of gaps does, so that both count the same cases. */
+async function inGap(
+  env: Env,
   search: string,
   { since = ALL_TIME.since, until = ALL_TIME.until }: Partial<Period>,
-): Partial<CaseFilter> {
-  return { gap: { topic: topicOf(search), since, until }, since: undefined, until: undefined };
+): Promise<Partial<CaseFilter>> {
+  const gap = { topic: await topicOf(search), since, until, doneAt: await suggestionsOf(env).doneAt() };
+  return { gap, since: undefined, until: undefined };
 }
 
 export const queueRoutes = [
@@ -60,7 +64,7 @@ Chinese, Japanese, Korean and Thai match by pairs of characters. The first 2,000
       figure: figureName.optional().openapi({ description: "Those that this figure of `/v1/stats` counts." }),
       gap: z.string().max(MAX_SEARCH_CHARS).optional().openapi({
         description:
-          "Those that made this search of `/v1/article-gaps`. `since` and `until` then date the search.",
+          "Those that the gap with this `search` counts in `/v1/article-gaps`. `since` and `until` then date the question.",
       }),
       order: z
         .enum(["activity"])
@@ -79,7 +83,7 @@ Chinese, Japanese, Korean and Thai match by pairs of characters. The first 2,000
       const words = known.map(({ word }) => word);
       const filter = {
         ...which,
-        ...(gap !== undefined && searchedFor(gap, which)),
+        ...(gap !== undefined && (await inGap(env, gap, which))),
         words: figure ? [figureWord(figure)] : [],
         byActivity: order === "activity",
       };

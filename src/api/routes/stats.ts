@@ -37,7 +37,7 @@ export const statsRoutes = [
     access: "staff",
     summary: "Count what became of the cases",
     description:
-      "Everything that happens to a case counts on the day that it opened. `GET /v1/cases?figure=` lists the cases behind a count.",
+      "Everything that happens to a case counts on the day that it opened. `GET /v1/cases?figure=` lists the cases behind a count, each once, even where the count is of handoffs, drafts, writes or replies.",
     query: z.object({
       since: bound.optional().openapi({ description: "Cases opened at or after this time or date." }),
       until: bound.optional().openapi({ description: "Cases opened before this time or date." }),

@@ -4,6 +4,7 @@ import { caseById } from "../../case/api.ts";
 import { Rejection } from "../../core/errors.ts";
 import { HOUR_MS } from "../../core/limits.ts";
 import type { Runtime } from "../../define/runtime.ts";
+import { SIMULATED } from "../../model/connection.ts";
 import { database } from "../../store/database.ts";
 import { listPeople, type PersonRow, revoke } from "../../store/people.ts";
 import { mint, nameOf, vouchedFor } from "../auth.ts";
@@ -73,7 +74,11 @@ export const tokenRoutes = [
     access: "anyone signed in",
     summary: "Say whose credential this is",
     returns: shapes.session,
-    handle: async ({ caller }) => ({ ...caller, expiresAt: iso(caller.expiresAt) }),
+    handle: async ({ env, caller }) => ({
+      ...caller,
+      expiresAt: iso(caller.expiresAt),
+      scripted: env.ANTHROPIC_API_KEY === SIMULATED || undefined,
+    }),
   }),
   route({
     method: "get",

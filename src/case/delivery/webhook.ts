@@ -99,7 +99,13 @@ function detailsOf(caseId: string, event: Logged): object {
       };
     }
     case "case.handed_off":
-      return { reason: event.reason, detail: event.detail, by: event.by?.name, brief: event.brief };
+      return {
+        reason: event.reason,
+        kind: event.kind,
+        detail: event.detail,
+        by: event.by?.name,
+        brief: event.brief,
+      };
     case "staff.alerted":
       return { text: event.text };
     case "case.closed":

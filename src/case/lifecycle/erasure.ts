@@ -1,5 +1,6 @@
 import { MINUTE_MS } from "../../core/limits.ts";
 import { report } from "../../core/report.ts";
+import { suggestionsOf } from "../../knowledge/remote.ts";
 import type { Erased } from "../../store/erasure.ts";
 import { blankIndexRow, deleteCaseRows, deleteIndexRow } from "../../store/erasure.ts";
 import { blobPrefix } from "../calls/results.ts";
@@ -69,6 +70,7 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
         count({ blobs: listed.objects.length });
         truncated = listed.truncated;
       }
+      await suggestionsOf(env).forget(caseId);
       count(await deleteCaseRows(db, caseId));
       await deleteIndexRow(db, caseId, engine.journal.tombstone?.staysInSums);
       if (isSecondPass) return engine.journal.markErased({ caseId, finished: true });

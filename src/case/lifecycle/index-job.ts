@@ -3,9 +3,9 @@ import { topicOf } from "../../knowledge/terms.ts";
 import type { Logged } from "../../log/events.ts";
 import { figuresOf } from "../../log/figures.ts";
 import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
-import { type CaseState, cardsIn } from "../../log/state.ts";
+import { type CaseState, cardsIn, type Question } from "../../log/state.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
-import { regroupGaps } from "../../store/gaps.ts";
+import { type QuestionRow, storeQuestions } from "../../store/gaps.ts";
 import { SPELLING } from "../../text/words.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
@@ -77,6 +77,11 @@ function newWords({ journal }: Engine): { words: string[]; throughSeq: number | 
   return { words: [...new Set(words)], throughSeq: items.at(-1)?.seq, more };
 }
 
+async function questionRow({ ref, at, text, search, isAnswered }: Question): Promise<QuestionRow> {
+  const words = isAnswered ? { question: "", search: "" } : { question: text, search };
+  return { ref, at, isAnswered, ...words, topic: await topicOf(search), questionTopic: await topicOf(text) };
+}
+
 export function isIndexed({ journal }: Engine, throughSeq = Number.POSITIVE_INFINITY): boolean {
   const indexed = journal.marks.get<Indexed>("indexed");
   return (
@@ -122,6 +127,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         customerName: state.customerName ?? null,
         channel: state.channel?.name ?? null,
         handoffReason: state.handoff?.reason ?? null,
+        handoffKind: state.handoff?.kind ?? null,
         pendingApprovals: cardsIn(state).length,
         dollars: state.usage.dollars,
         createdAt: state.openedAt,
@@ -130,7 +136,6 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         waitingSince: waitingSince(state),
         assignee: state.assignee ?? null,
       };
-      if (isFirstInSpelling && state.counts.steps > 0) await regroupGaps(db, caseId, topicOf);
       const { customerErasedAt } = await indexCase(db, { ...row, seq }, words, figuresOf(state));
       if (throughSeq !== undefined && !engine.journal.tombstone)
         engine.journal.marks.set(SEARCHABLE, throughSeq);
@@ -144,6 +149,10 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       ) {
         await adopt(db, caseId, customerId);
       }
+      // An earlier release kept gaps of its own, which those from the log replace.
+      const hasOldGaps = isFirstInSpelling && state.counts.steps > 0 && engine.platform.agent().knowledge;
+      if (hasOldGaps || (status !== "working" && state.questions.length > 0))
+        await storeQuestions(db, caseId, await Promise.all(state.questions.map(questionRow)));
       // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
       if (!more && !engine.journal.tombstone && reindexesOf(engine) === reindexes)
         engine.journal.marks.set("indexed", {

@@ -60,7 +60,14 @@ export function handoffEvents(
     ...stopAgent(state, "the case went to a person"),
     ...(HANDOFFS[reason].cancelsCards ? cancelCards(state, "the case went to a person") : []),
     ...lastWords,
-    { type: "case.handed_off", reason, detail, by, brief: handoffNote(state, detail) },
+    {
+      type: "case.handed_off",
+      reason,
+      kind: reason === "agent" ? state.handOffKind : undefined,
+      detail,
+      by,
+      brief: handoffNote(state, detail),
+    },
   ];
 }
 

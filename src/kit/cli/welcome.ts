@@ -25,7 +25,7 @@ ${madeKey ? `\n  export CASEBOARD_KEY=${key}` : ""}
 
 Chat box       ${chatUrl}
 API reference  ${url}/docs
-Console        ${url}/console/#token=${await supervisorToken(url, key)}${scripted ? "&scripted=1" : ""}
+Console        ${url}/console/#token=${await supervisorToken(url, key)}
 
 Press Ctrl-C to stop.
 `;

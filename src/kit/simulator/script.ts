@@ -81,22 +81,24 @@ export function lastResults({ messages }: Pick<Prompt, "messages">): ToolExchang
   return toolExchanges({ messages: messages.slice(Math.max(0, lastUser - 1)) });
 }
 
-const PASSED = '{"ok":true}';
+/** The helper's calls that a script need not expect: a check passes, and nothing is suggested. */
+export const UNSCRIPTED: Record<string, string> = { check: '{"ok":true}', suggestion: '{"suggestion":null}' };
 const checkers = new WeakSet<ScriptedModel>();
 
 /**
- * Passes every check of a reply, unless the model was made by `byKind` with a `check`. A model that is a plain
- * function would otherwise take a check for a turn.
+ * Passes every check of a reply and suggests nothing, unless the model was made by `byKind` with a reply for those.
+ * A model that is a plain function would otherwise take them for turns.
  */
 export function passingChecks(model: ScriptedModel): ScriptedModel {
-  return (prompt) => (prompt.kind === "check" && !checkers.has(model) ? PASSED : model(prompt));
+  return (prompt) => (!checkers.has(model) && UNSCRIPTED[prompt.kind ?? "turn"]) || model(prompt);
 }
 
 /** Plays one step for each turn call (or call of no kind), and passes checks. Any other call, or one too many, is an error. */
 export function script(...steps: (Reply | ScriptedModel)[]): ScriptedModel {
   let played = 0;
   return (prompt) => {
-    if (prompt.kind === "check") return PASSED;
+    const unscripted = UNSCRIPTED[prompt.kind ?? "turn"];
+    if (unscripted) return unscripted;
     if ((prompt.kind ?? "turn") !== "turn")
       throw new Error(`The script has no reply for a ${prompt.kind} call.`);
     const step = steps[played++];
@@ -108,7 +110,7 @@ export function script(...steps: (Reply | ScriptedModel)[]): ScriptedModel {
 /** Routes each call by its kind: `byKind({ turn: script(…), summary: "Ada wants a refund." })`. Checks pass by default. */
 export function byKind(models: Record<string, Reply | ScriptedModel>): ScriptedModel {
   const routed: ScriptedModel = (prompt) => {
-    const model = models[prompt.kind ?? "turn"] ?? (prompt.kind === "check" ? PASSED : undefined);
+    const model = models[prompt.kind ?? "turn"] ?? UNSCRIPTED[prompt.kind ?? "turn"];
     if (model === undefined) throw new Error(`The script has no reply for a ${prompt.kind} call.`);
     return typeof model === "function" ? model(prompt) : model;
   };

@@ -8,6 +8,7 @@ import {
   type Reply,
   type ScriptedModel,
 } from "../simulator/index.ts";
+import { UNSCRIPTED } from "../simulator/script.ts";
 
 const SUMMARY = "The customer and the agent have been working on the case.";
 
@@ -16,7 +17,7 @@ const SUMMARY = "The customer and the agent have been working on the case.";
  * rule, which is safe, because every write then needs approval.
  */
 const HOUSEKEEPING: Record<string, Reply> = {
-  check: '{"ok":true}',
+  ...UNSCRIPTED,
   summary: SUMMARY,
   compaction: SUMMARY,
   rule: { stopReason: "refusal" },

@@ -2,13 +2,23 @@ import type { CallKind, Usage } from "../content.ts";
 import type { EventOf, Logged } from "../events.ts";
 import { addFigures, bandOf, type Figures, NANOS_PER_DOLLAR } from "../figures.ts";
 import { HANDOFFS } from "../handoffs.ts";
+import { type Reason, reasonsIn } from "../reasons.ts";
 import type { CaseState, Counted } from "../state.ts";
 
 export function foldFigures(state: CaseState, event: Logged): Pick<CaseState, "counted"> | undefined {
-  const change = changeBy(state, event);
-  if (!change) return undefined;
   const { counted } = state;
-  return { counted: { ...counted, ...change, sums: addFigures(counted.sums, change.sums ?? {}) } };
+  const change = changeBy(state, event);
+  // In a draft case a person may write with no handoff or card before it.
+  const stepsIn =
+    event.type === "message.created" && event.author === "staff" && !counted.sums.everNeededPerson;
+  const reasons: Reason[] = stepsIn ? ["staff"] : reasonsIn(event);
+  if (!change && reasons.length === 0) return undefined;
+  // These count cases, so each is 1 however often it happens.
+  const once = reasons
+    .flatMap((reason) => ["everNeededPerson", `reasons.${reason}`])
+    .map((name) => [name, 1]);
+  const sums = { ...addFigures(counted.sums, change?.sums ?? {}), ...Object.fromEntries(once) };
+  return { counted: { ...counted, ...change, sums } };
 }
 
 /** `sums` holds what is to be added. */
@@ -20,7 +30,6 @@ function changeBy({ counted }: CaseState, event: Logged): Partial<Counted> | und
       // Nobody waits for a person who took the case themselves, and only a case's first wait is timed.
       const startsWait = HANDOFFS[event.reason].cause !== "person" && !counted.sums.toPerson;
       return {
-        neededPerson: true,
         handedOffAt: counted.handedOffAt ?? (startsWait ? event.at : undefined),
         sums: { handedOff: counted.sums.handedOff ? 0 : 1, [`handoffs.${event.reason}`]: 1 },
       };
@@ -29,9 +38,6 @@ function changeBy({ counted }: CaseState, event: Logged): Partial<Counted> | und
       return { handedOffAt: undefined };
     case "case.closed":
       return event.withPerson ? undefined : { handedOffAt: undefined };
-    case "approval.requested":
-    case "write.unknown":
-      return { neededPerson: true };
     case "approval.decided":
       return event.draft && { sums: { drafts: 1, [`drafts.${event.draft}`]: 1 } };
     case "tool.answered":
@@ -71,5 +77,5 @@ function messageCreated(counted: Counted, event: EventOf<"message.created">): Pa
   const firstReply = waited("firstReply", counted.askedAt, at);
   if (author === "agent") return { askedAt: undefined, agentReplied: true, sums: firstReply };
   const sums = { ...firstReply, ...waited("toPerson", counted.handedOffAt, at) };
-  return { askedAt: undefined, handedOffAt: undefined, neededPerson: true, sums };
+  return { askedAt: undefined, handedOffAt: undefined, sums };
 }

@@ -47,9 +47,9 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
     case "update.created":
       return { activeAt: at };
     case "case.handed_off": {
-      const { reason, detail, brief: note } = event;
+      const { reason, kind, detail, brief: note } = event;
       const takenOverSeq = HANDOFFS[reason].cause === "person" ? seq : state.takenOverSeq;
-      return { handoff: { reason, detail, note, seq }, takenOverSeq, activeAt: at };
+      return { handoff: { reason, kind, detail, note, seq }, takenOverSeq, activeAt: at };
     }
     case "case.resumed":
       return { handoff: undefined, activeAt: at };

@@ -11,6 +11,7 @@ const REMEMBERED_CHARS = 1_000;
 const FRESH_TURN: Partial<RepliesState> = {
   proposedReply: undefined,
   handOffFor: undefined,
+  handOffKind: undefined,
   rejections: [],
 };
 
@@ -37,7 +38,7 @@ export function foldReplies(state: CaseState, event: Logged): Partial<RepliesSta
         ? { privateNotes: [...state.privateNotes, event.privateNote].slice(-REMEMBERED_RULES) }
         : undefined;
     case "tool.answered":
-      return toolAnswered(state, event);
+      return event.handOffKind ? { handOffKind: event.handOffKind } : toolAnswered(state, event);
     case "approval.decided":
       return event.draft ? { draft: undefined } : approvalDecided(state, event);
     case "model.replied":

@@ -1,14 +1,11 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.ts";
-import { isPrefetched } from "../../core/prefetch-ref.ts";
-import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { Page } from "../../knowledge/library.ts";
 import { libraryOf } from "../../knowledge/remote.ts";
 import { keyOf } from "../../knowledge/sections.ts";
 import type { Opened } from "../../log/articles.ts";
 import { openedIn, type Part } from "../../log/content.ts";
-import { closeGaps } from "../../store/gaps.ts";
 import { nameOf } from "../../window/articles.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import { defineBuiltIn, done, type Workbench } from "./built-in.ts";
@@ -70,7 +67,7 @@ export const readArticlesTool = defineBuiltIn({
   input: z.object({ ids: z.array(z.string()).min(1).max(MAX_IDS) }),
   traits: { ...ARTICLE_TRAITS, isCited: true, foresee },
   async run({ ids }, workbench) {
-    const { env, db, state, shown, call } = workbench;
+    const { env, shown } = workbench;
     const pages = await libraryOf(env).read(ids);
     const inWindow = openedIn(shown);
     const parts: Part[] = [];
@@ -103,14 +100,6 @@ export const readArticlesTool = defineBuiltIn({
       ...note("Already above, and unchanged", left.repeated),
       ...note("Not opened, since that is too much for one call. Ask again for", left.waiting),
     );
-
-    const { caseId } = state;
-    // An article that the model did not choose says nothing of whether its earlier search was answered.
-    const chosen = isPrefetched(call.ref) ? [] : pages.flatMap((page) => page?.id ?? []);
-    if (chosen.length > 0)
-      await closeGaps(db, caseId, chosen).catch((error) =>
-        report("warn", "gap.unrecorded", { caseId, ...traceOf(error) }),
-      );
     return done(notes.length > 0 ? [...parts, { type: "text", text: notes.join("\n\n") }] : parts);
   },
 });

@@ -1,16 +1,12 @@
 import { z } from "zod";
 import { isPrefetched } from "../../core/prefetch-ref.ts";
-import { isTrial } from "../../core/rehearsal.ts";
-import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { Found, Known } from "../../knowledge/library.ts";
 import { takeHits } from "../../knowledge/own-search.ts";
 import { libraryOf } from "../../knowledge/remote.ts";
-import { keyOf, parseKey } from "../../knowledge/sections.ts";
-import { topicOf } from "../../knowledge/terms.ts";
+import { keyOf } from "../../knowledge/sections.ts";
 import { listedIn, openedIn } from "../../log/content.ts";
-import { openGap } from "../../store/gaps.ts";
 import { nameOf } from "../../window/articles.ts";
 import { defineBuiltIn, done, type Traits, type Workbench } from "./built-in.ts";
 
@@ -43,18 +39,6 @@ export async function find(
   return takeHits(library, { search, returned: await agent.knowledge.search(search, context), known, now });
 }
 
-/** The search counts as a gap until one of the articles that it offered is read. */
-async function recordGap(search: string, { hits, repeated }: Found, workbench: Workbench): Promise<void> {
-  const { db, state, call, shown, now, erasureSignal } = workbench;
-  if (isTrial(state.caseId) || openedIn(shown).some(({ key }) => repeated.includes(key))) return;
-  const { caseId } = state;
-  const offered = [...hits, ...repeated.map(parseKey)].map(({ id }) => id);
-  erasureSignal.throwIfAborted();
-  await openGap(db, { caseId, ref: call.ref, search, topic: topicOf(search), offered, at: now }).catch(
-    (error) => report("warn", "gap.unrecorded", { caseId, ...traceOf(error) }),
-  );
-}
-
 function listing({ hits, repeated }: Found): string {
   const lines = hits.map((hit) => {
     const title = hit.heading ? `${hit.title}: ${clip(hit.heading, MAX_HEADING_CHARS)}` : hit.title;
@@ -85,7 +69,6 @@ export const searchArticlesTool = defineBuiltIn({
       ({ key, version }) => [key, version],
     );
     const found = await find(search, known, workbench);
-    await recordGap(search, found, workbench);
     const listed = found.hits.map((hit) => ({
       key: keyOf(hit),
       version: hit.version,

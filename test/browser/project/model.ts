@@ -50,6 +50,13 @@ export default byKind({
     lastUserText(prompt).includes("in vain")
       ? { text: "No.", stopReason: "refusal" }
       : { calls: [{ name: "report", input: { answer: markup("answer"), findings: [finding] } }] },
+  // Staff's answer is the new article, unless it corrects a draft that cited one.
+  suggestion(prompt) {
+    const { agentsDraft, staffAnswers, articles } = JSON.parse(lastUserText(prompt));
+    const change = agentsDraft && { articleId: articles[0]?.articleId, replaces: "30 days" };
+    const suggestion = { question: "Airships", title: markup("title"), text: staffAnswers.at(-1), ...change };
+    return JSON.stringify({ suggestion });
+  },
   rule: (prompt) =>
     JSON.stringify({
       tools: lastUserText(prompt).includes("no answer") ? [] : ["cancel"],

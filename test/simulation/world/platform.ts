@@ -4,6 +4,7 @@ import { runDirectly } from "../../../src/case/platform.ts";
 import type { Env } from "../../../src/core/env.ts";
 import type { Agent } from "../../../src/define/agent.ts";
 import type { Runtime } from "../../../src/define/runtime.ts";
+import { LIBRARY_NAME } from "../../../src/knowledge/remote.ts";
 import type { ModelRequest } from "../../../src/log/content.ts";
 import type { Model } from "../../../src/model/client.ts";
 import { Rulebook } from "../../../src/services/rulebook.ts";
@@ -99,7 +100,8 @@ export class Platform {
       },
     });
     return {
-      CASES: { getByName: stub },
+      // No simulated agent has a help centre, so the library has no suggestions for an erasure to take out.
+      CASES: { getByName: (name: string) => (name === LIBRARY_NAME ? { suggestions() {} } : stub(name)) },
       DB: this.stores.d1(from),
       BLOBS: this.stores.r2(from),
       ANTHROPIC_API_KEY: CONNECTION.apiKey,
