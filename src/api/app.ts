@@ -12,6 +12,7 @@ import { attachmentRoutes } from "./routes/attachments.ts";
 import { caseRoutes } from "./routes/cases.ts";
 import { chatRoutes } from "./routes/chats.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
+import { deskRoutes } from "./routes/desk.ts";
 import { exportRoutes, mountRehearsals } from "./routes/export.ts";
 import { improvementRoutes } from "./routes/improvements.ts";
 import { mountOpenRoutes } from "./routes/open.ts";
@@ -28,6 +29,7 @@ const ROUTES = {
   Tokens: tokenRoutes,
   Cases: [...chatRoutes, ...caseRoutes, ...queueRoutes, ...exportRoutes],
   Conversation: [...conversationRoutes, ...attachmentRoutes, ...ratingRoutes, ...updateRoutes],
+  Desk: deskRoutes,
   Rules: ruleRoutes,
   Approvals: approvalRoutes,
   Articles: [...articleRoutes, ...improvementRoutes, ...trialRoutes],

@@ -71,7 +71,15 @@ async function signingKey(env: Env): Promise<Uint8Array> {
 }
 
 /** A person's token holds the number of times that they had been revoked. It stops working when that number rises. */
-type Claims = { holder: Holder; revocations?: number };
+type Claims = { holder: Holder; revocations?: number; exp?: number };
+
+/** With no `expiresAt`, which is in seconds, the token lasts until its person is revoked. */
+export async function sign(env: Env, holder: Holder, now: number, expiresAt?: number): Promise<string> {
+  const revocations = "name" in holder ? await recordSignIn(database(env), holder, now) : undefined;
+  return new SignJWT({ holder, revocations, exp: expiresAt } satisfies Claims)
+    .setProtectedHeader({ alg: "HS256" })
+    .sign(await signingKey(env));
+}
 
 export async function mint(
   env: Env,
@@ -79,13 +87,8 @@ export async function mint(
   now: number,
   lifeMs: number,
 ): Promise<{ token: string; expiresAt: string }> {
-  const revocations = "name" in holder ? await recordSignIn(database(env), holder, now) : undefined;
   const seconds = Math.ceil((now + lifeMs) / 1_000);
-  const token = await new SignJWT({ holder, revocations } satisfies Claims)
-    .setProtectedHeader({ alg: "HS256" })
-    .setExpirationTime(seconds)
-    .sign(await signingKey(env));
-  return { token, expiresAt: new Date(seconds * 1_000).toISOString() };
+  return { token: await sign(env, holder, now, seconds), expiresAt: new Date(seconds * 1_000).toISOString() };
 }
 
 const lastRead = new Map<string, number>();
@@ -104,17 +107,15 @@ async function revocationsNow(env: Env, name: string): Promise<number> {
 
 /** Returns nothing for a credential that this Worker did not sign. */
 async function holderOf(env: Env, token: string, now: number): Promise<Caller | undefined> {
-  const expected = { algorithms: ["HS256"], requiredClaims: ["exp", "holder"], currentDate: new Date(now) };
-  const verified = await jwtVerify<Claims & { exp: number }>(token, await signingKey(env), expected).catch(
-    (error: unknown) => {
-      if (error instanceof errors.JWTExpired) throw unauthorised("The token has expired.");
-    },
-  );
+  const expected = { algorithms: ["HS256"], requiredClaims: ["holder"], currentDate: new Date(now) };
+  const verified = await jwtVerify<Claims>(token, await signingKey(env), expected).catch((error: unknown) => {
+    if (error instanceof errors.JWTExpired) throw unauthorised("The token has expired.");
+  });
   if (!verified) return undefined;
   const { holder, revocations = 0, exp } = verified.payload;
   if ("name" in holder && revocations < (await revocationsNow(env, holder.name)))
     throw unauthorised("The token was revoked.");
-  return { ...holder, expiresAt: exp * 1_000 };
+  return { ...holder, expiresAt: exp === undefined ? null : exp * 1_000 };
 }
 
 /**

@@ -97,6 +97,8 @@ export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
       return { ...event, at, approval: presentCard(caseId, { ...asRaised(event.approval), seq: event.seq }) };
     case "approval.decided":
       return { ...event, at, id: publicApprovalId(caseId, event.id) };
+    case "approval.extended":
+      return { ...event, at, id: publicApprovalId(caseId, event.id), expiresAt: iso(event.expiresAt) };
     case "case.handed_off":
       return { ...event, at, by: event.by?.name };
     case "case.resumed":

@@ -1,6 +1,9 @@
 // What the API answers with. The OpenAPI document and the client's types both come from here.
+
 import { z } from "@hono/zod-openapi";
+import { WEEKDAYS } from "../core/hours.ts";
 import type { Guard, Until } from "../core/rule.ts";
+import { isTimeZone } from "../core/time.ts";
 import type { CaseEvent as Unlogged } from "../log/events.ts";
 import { HANDOFF_KINDS } from "../log/handoffs.ts";
 import { DEBT_KINDS, type Debt } from "../log/owed.ts";
@@ -40,6 +43,8 @@ export const person = z
   })
   .openapi("Person");
 
+export const addedPerson = person.pick({ name: true, role: true }).extend({ link: z.url() });
+
 const movedTo = z
   .string()
   .optional()
@@ -54,6 +59,45 @@ export const settled = z.object({
 export const openedCase = token.extend({ id: z.string(), status, reply: settled.shape.reply.optional() });
 
 export const mode = z.enum(["live", "draft"]);
+
+const shift = z
+  .string()
+  .regex(
+    /^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$/,
+    'Expected a shift, such as "09:00-17:00"',
+  );
+
+const hours = z
+  .strictObject({
+    timeZone: z.string().refine(isTimeZone, "Expected a time zone, such as Europe/Berlin"),
+    week: z
+      .partialRecord(z.enum(WEEKDAYS), z.array(shift).max(6))
+      .refine(
+        (week) => Object.values(week).flat().length > 0,
+        "Needs a shift. For no opening hours, send null",
+      )
+      .openapi({
+        description: 'Each day\'s shifts, such as "09:00-17:00". "22:00-06:00" runs into the next day.',
+      }),
+    closedOn: z
+      .array(z.iso.date())
+      .max(400)
+      .optional()
+      .openapi({ description: "Dates on which no shift starts." }),
+  })
+  .describe(
+    "When the team is in. The agent knows when a person is next in, and only these hours count against a card.",
+  );
+
+export const desk = z
+  .object({
+    mode: z.literal("draft").nullable().openapi({ description: "While it is `draft`, every case is one." }),
+    modeBy: z.string().nullable(),
+    modeAt: time.nullable(),
+    hours: hours.nullable(),
+    opensAt: time.nullable().openapi({ description: "When a person is next in. Null while someone is." }),
+  })
+  .openapi("Desk");
 
 export const customerCase = z.object({ id: z.string(), status }).openapi("CustomerCase");
 
@@ -99,6 +143,9 @@ export const staffCase = z
     metadata: fields,
     channel: z.object({ name: z.string(), conversationId: z.string() }).nullable(),
     mode,
+    draftedBy: z.enum(["desk", "deploy"]).nullable().openapi({
+      description: "The desk's switch, or a deploy of draft mode, makes it a draft whatever its own mode is.",
+    }),
     lastSeq: z.int(),
     steps: z.int(),
     compactions: z.int(),
@@ -188,6 +235,10 @@ export const approval = z
           tellCustomer: z.string().nullish(),
           enforcement: z.enum(["refusal", "approval", "none"]).optional(),
           shopWide: z.literal(true).optional(),
+          refuses: z
+            .literal(true)
+            .optional()
+            .openapi({ description: "While it stands, approving is a 409." }),
           restrictsNothing: z.literal(true).optional(),
           total: z
             .object({
@@ -475,6 +526,8 @@ export interface Page<Item> {
 
 export type Status = z.infer<typeof status>;
 export type Session = z.infer<typeof session>;
+export type Desk = z.infer<typeof desk>;
+export type AddedPerson = z.infer<typeof addedPerson>;
 export type Person = z.infer<typeof person>;
 export type Overview = z.infer<typeof overview>;
 export type Settled = z.infer<typeof settled>;
@@ -510,7 +563,11 @@ type Presented<Event> = Event extends { type: "message.created" }
   ? Message & { type: "message.created" }
   : Event extends { approval: object }
     ? Omit<Event, "approval"> & { approval: Approval }
-    : Event extends { sentAt: number } | { dueAt: number } | { retryAt: number | null }
+    : Event extends
+          | { sentAt: number }
+          | { expiresAt: number }
+          | { dueAt: number }
+          | { retryAt: number | null }
       ? {
           [Field in keyof Event]: Field extends `${string}At`
             ? Exclude<Event[Field], number> | string

@@ -92,9 +92,15 @@ export async function streamEvents(
     return out.writeSSE({ id: seq, event: event.type, data: JSON.stringify(event) });
   }
 
+  /** A person who is revoked while they watch a case is sent no more of it, and a quiet stream ends at its next heartbeat. */
+  async function checkCaller(): Promise<void> {
+    if (isPerson(caller)) await authenticate(runtime, env, c.req.raw);
+  }
+
   async function beatIfQuiet(out: SSEStreamingApi): Promise<void> {
     if (runtime.clock.now() < heartbeatAt) return;
     heartbeatAt = runtime.clock.now() + HEARTBEAT_MS;
+    await checkCaller();
     await out.write(": heartbeat\n\n");
   }
 
@@ -105,8 +111,7 @@ export async function streamEvents(
   async function catchUp(out: SSEStreamingApi, seq: number): Promise<void> {
     while (sentSeq < seq && open(out)) {
       reads++;
-      // A person who is revoked while they watch a case is sent no more of it.
-      if (isPerson(caller)) await authenticate(runtime, env, c.req.raw);
+      await checkCaller();
       const { items, more } = await caseById(env, id).events({
         afterSeq: sentSeq,
         limit: EVENTS_PER_READ,

@@ -16,11 +16,11 @@ import type {
   Decision,
   Draft,
   Logged,
-  Mode,
   Rating,
   Status,
 } from "../log/events.ts";
 import type { HandoffKind, HandoffReason } from "../log/handoffs.ts";
+import type { Mode, ModeState } from "../log/mode.ts";
 import type { Debt } from "../log/owed.ts";
 import type { Sender } from "../log/senders.ts";
 import type { FollowUp } from "../log/state.ts";
@@ -97,6 +97,7 @@ export interface CaseView {
   metadata: Fields;
   channel: ChannelLink | null;
   mode: Mode;
+  draftedBy: NonNullable<ModeState["draftedBy"]> | null;
   createdAt: number;
   updatedAt: number;
   lastSeq: number;
@@ -119,7 +120,11 @@ export interface Card
     Partial<Pick<Draft, "text" | "sources">> {
   kind: (Approval | Draft)["kind"];
   /** The rules that bear on it now. */
-  rules: (SeenRule & { restrictsNothing?: true; total?: Total & { sum: number; sumWhenAsked?: number } })[];
+  rules: (SeenRule & {
+    refuses?: true;
+    restrictsNothing?: true;
+    total?: Total & { sum: number; sumWhenAsked?: number };
+  })[];
   /** Other writes on the same business key. */
   history: (Pick<Claim, "caseId" | "state" | "at"> & {
     tool: string;
@@ -165,6 +170,8 @@ export interface Ruling {
   seenSeq?: number;
   /** What to send in place of a draft's own text. */
   text?: string;
+  /** What to run an approved call with, in place of its own input. */
+  input?: Fields;
 }
 
 export interface WindowView {
@@ -226,6 +233,10 @@ export interface CaseApi {
   assign(assignee: string | null, by: string, once?: Once, seen?: number): Promise<CaseView>;
   resume(by: string, once?: Once, seen?: number): Promise<CaseView>;
   close(by: string, once?: Once, seen?: number): Promise<CaseView>;
+  /** Sets the case's own mode. It stays a draft for as long as the desk's switch is on. */
+  setMode(mode: Mode, by: string, once?: Once): Promise<CaseView>;
+  /** Takes the case from a person who has left the team, if it is still theirs. */
+  free(name: string, by: string): Promise<CaseView>;
   /** Follows a change of hands in the channel named `by`, unless a later one is known. */
   mirror(news: HelpdeskNews, by: string): Promise<void>;
   approvals(): Promise<Card[]>;
@@ -239,6 +250,8 @@ export interface CaseApi {
   charge(kind: CallKind, usage: Usage): Promise<void>;
   /** Call it after storing a rule through this case, so that a write about to start reads the rules again. */
   rulesChanged(): Promise<void>;
+  /** Call it after changing the desk's settings, so that a reply which is under way meets them. */
+  deskChanged(): Promise<void>;
   /** Starts a rehearsal from these events. */
   restore(caseId: string, events: Logged[]): Promise<void>;
   /** Opens a trial, waits for the agent to answer, and erases it. */
@@ -257,6 +270,12 @@ export interface CaseApi {
 export function throwIfRefusal<Result>(result: Result): Result {
   if (isRejection(result) || isTryLater(result)) throw result;
   return result;
+}
+
+/** A case may be erased between being listed and being asked. It then has nothing to give. */
+export function noneIfGone(error: unknown): never[] {
+  if (isRejection(error)) return [];
+  throw error;
 }
 
 export type Method = Exclude<keyof CaseApi, "fetch">;

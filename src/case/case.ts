@@ -17,13 +17,13 @@ import { usageJobs } from "./lifecycle/usage-jobs.ts";
 import { attach, attachmentFor } from "./messages/attachments.ts";
 import { cancelFollowUp } from "./messages/follow-ups.ts";
 import { open, post } from "./messages/messages.ts";
-import { modeFor } from "./messages/mode.ts";
+import { chooseModeAgain, modeFor, namedMode } from "./messages/mode.ts";
 import { rate } from "./messages/rating.ts";
 import { withRedaction } from "./messages/redaction.ts";
 import { postUpdate } from "./messages/updates.ts";
 import { close, giveBack, takeOver } from "./people/handoff.ts";
 import { mirrorHands } from "./people/mirror.ts";
-import { assign, claim, refuseIfUnseen } from "./people/teamwork.ts";
+import { assign, claim, free, refuseIfUnseen } from "./people/teamwork.ts";
 import type { Platform } from "./platform.ts";
 import { keepReceipt, receiptFor } from "./receipts.ts";
 import { restore } from "./rehearsal.ts";
@@ -38,6 +38,7 @@ import { claimsJob } from "./writes/claims.ts";
 import { currentFacts } from "./writes/current-facts.ts";
 import { decide } from "./writes/decisions.ts";
 import { holdsJob, holdsMayHaveChanged } from "./writes/holds.ts";
+import { vetApproval } from "./writes/vetting.ts";
 
 /** How long a request waits for the lists in D1 to show its change. */
 const INDEX_WAIT_MS = 2_000;
@@ -84,6 +85,7 @@ export function loadCase(platform: Platform): LiveCase {
     await scheduler.ensureArmed();
     refuseIfErased();
     if (engine.journal.state.seq === 0) throw new Rejection(404, "There is no such case.");
+    engine.rules.followDesk();
   }
 
   async function waitUntil(holds: () => boolean, timeoutMs: number): Promise<void> {
@@ -119,18 +121,29 @@ export function loadCase(platform: Platform): LiveCase {
     return listedView();
   }
 
+  /** Closing a case that has cards tells its customer, unless the desk's switch has been thrown while it slept. */
+  async function readDeskIfCardsWait(): Promise<void> {
+    if (engine.journal.state.approvals.length > 0) await engine.rules.recent();
+  }
+
   const api: LiveCase["api"] = {
     async open(request) {
       await scheduler.ensureArmed();
       refuseIfErased();
-      const mode = engine.journal.state.seq === 0 ? await modeFor(engine, request) : undefined;
+      const own = engine.journal.state.seq === 0 ? await modeFor(engine, request) : undefined;
+      await chooseModeAgain(engine, request);
       refuseIfErased();
-      open(engine, { ...request, mode });
+      open(engine, request, own);
+      // A first step reads the desk's switch. A case that has none coming reads it while the lists catch up.
+      if (own && !request.message)
+        await Promise.all([engine.rules.recent(), listedView(request.listWithinMs)]);
       return listedView(request.listWithinMs);
     },
 
     async post(message) {
       await enter();
+      await chooseModeAgain(engine, { message });
+      refuseIfErased();
       const posted = post(engine, message);
       if (message.author === "staff") await listedView();
       return posted;
@@ -242,9 +255,19 @@ export function loadCase(platform: Platform): LiveCase {
       }),
     assign: (assignee, by, once, seen) => changeHands(by, once, seen, () => assign(engine, assignee, by)),
     resume: (by, once, seen) => changeHands(by, once, seen, () => giveBack(engine, staff(by))),
-    close: (by, once, seen) => changeHands(by, once, seen, () => close(engine, staff(by))),
+    async close(by, once, seen) {
+      await readDeskIfCardsWait();
+      return changeHands(by, once, seen, () => close(engine, staff(by)));
+    },
+    free: (name, by) => changeHands(by, undefined, undefined, () => free(engine, name, by)),
+
+    async setMode(mode, by, once) {
+      if (mode === "live") await api.deskChanged();
+      return changeHands(by, once, undefined, () => engine.rules.followDesk(namedMode(engine, mode), by));
+    },
 
     async mirror(news, by) {
+      if (news.type === "resolved") await readDeskIfCardsWait();
       await enter();
       mirrorHands(engine, news, by);
     },
@@ -266,6 +289,7 @@ export function loadCase(platform: Platform): LiveCase {
 
     async decide(id, ruling, once) {
       await enter();
+      await vetApproval(engine, id, ruling).finally(refuseIfErased);
       if (receiptFor(engine, once) === undefined) {
         decide(engine, id, ruling);
         keepReceipt(engine, once, true);
@@ -284,6 +308,12 @@ export function loadCase(platform: Platform): LiveCase {
       holdsMayHaveChanged(engine);
       // The rule may have been stored as an anonymous case's just after the case was identified.
       if (engine.journal.state.wasAnonymous) reindex(engine);
+    },
+
+    async deskChanged() {
+      engine.rules.invalidate();
+      await enter();
+      await engine.rules.recent();
     },
 
     async restore(caseId, events) {

@@ -1,7 +1,11 @@
-import { isTrial } from "../core/rehearsal.ts";
+import type { Hours } from "../core/hours.ts";
+import { canonical } from "../core/json.ts";
+import { isRehearsal, isTrial } from "../core/rehearsal.ts";
 import { report, traceOf } from "../core/report.ts";
 import { isMereNote, type Rule, type SeenRule, seen } from "../core/rule.ts";
 import { within } from "../core/within.ts";
+import { modeUnder } from "../log/mode.ts";
+import { type DeskSettings, deskRows, NEW_DESK } from "../store/desk.ts";
 import { rulesInForce } from "../store/rules.ts";
 import type { Unsaved } from "./api.ts";
 import type { Journal } from "./journal.ts";
@@ -15,13 +19,15 @@ export const D1_PATIENCE_MS = 4_000;
 const SLOW_FAILURE_MS = 500;
 const LEFT_ALONE_MS = 30_000;
 
-/** The rules in force for one case. */
+/** What staff have set that bears on one case: the rules in force and the desk's settings, which are read together. */
 export class RuleCache {
   readonly #platform: Platform;
   readonly #journal: Journal;
   #changes = 0;
   #slowUntil = 0;
   #last: { rules: Rule[]; readAt: number } | undefined;
+  #desk: (DeskSettings & { read: number }) | undefined;
+  #reads = 0;
 
   constructor(platform: Platform, journal: Journal) {
     this.#platform = platform;
@@ -31,6 +37,23 @@ export class RuleCache {
   /** The rules as they were last read, unless they may have changed since. */
   get last(): Rule[] | undefined {
     return this.#last?.rules;
+  }
+
+  /** The opening hours as they were last read. */
+  get hours(): Hours | undefined {
+    return this.#desk?.hours ?? undefined;
+  }
+
+  /** Logs the case's mode if it has changed: by the desk's switch as it was last read, by a deploy, or to `own`. */
+  followDesk(own = this.#journal.state.ownMode, by?: string): void {
+    const { seq, caseId, mode, ownMode, draftedBy } = this.#journal.state;
+    if (seq === 0 || this.#journal.tombstone) return;
+    // Nothing leaves a rehearsal, and it is there to show what the agent would do.
+    const isReal = !isRehearsal(caseId);
+    const isDeskDraft = this.#desk ? this.#desk.mode === "draft" : draftedBy === "desk";
+    const next = modeUnder(own, isReal && isDeskDraft, isReal && this.#platform.agent().mode === "draft");
+    if (canonical(next) !== canonical({ mode, ownMode, draftedBy }))
+      this.#journal.commit([{ type: "mode.changed", ...next, by }]);
   }
 
   /** Whether D1 has just kept this case waiting, and then failed. */
@@ -49,7 +72,15 @@ export class RuleCache {
     for (;;) {
       const now = this.#platform.clock.now();
       const changes = this.#changes;
-      const rules = await rulesInForce(this.#platform.db, this.#journal.state, now);
+      const read = ++this.#reads;
+      const { db } = this.#platform;
+      const [rules, [desk = NEW_DESK]] = await db.batch([
+        rulesInForce(db, this.#journal.state, now),
+        deskRows(db),
+      ]);
+      // A slow answer must not undo a later one.
+      if (read > (this.#desk?.read ?? 0)) this.#desk = { ...desk, read };
+      this.followDesk();
       if (changes !== this.#changes) continue;
       this.#last = { rules: isTrial(this.#journal.state.caseId) ? this.#onTrial(rules) : rules, readAt: now };
       return this.#last.rules;
@@ -64,6 +95,7 @@ export class RuleCache {
 
   /** The rules to show the model and to check for `until`. It is undefined if D1 is down, which stops only writes. */
   async recent(): Promise<Rule[] | undefined> {
+    this.followDesk();
     const now = this.#platform.clock.now();
     if (this.#last && now - this.#last.readAt < RECENT_MS)
       return this.#last.rules.filter(({ expiresAt }) => (expiresAt ?? Infinity) > now);

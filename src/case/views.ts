@@ -24,6 +24,7 @@ export function viewOf(state: CaseState): CaseView {
     metadata: state.metadata ?? {},
     channel: state.channel ?? null,
     mode: state.mode,
+    draftedBy: state.draftedBy ?? null,
     createdAt: state.openedAt,
     updatedAt: state.activeAt,
     lastSeq: state.seq,

@@ -80,6 +80,22 @@ export class Client {
     return this.request("GET", "/v1/session");
   }
 
+  desk(): Promise<api.Desk> {
+    return this.request("GET", "/v1/desk");
+  }
+
+  changeDesk(body: Partial<Pick<api.Desk, "mode" | "hours">>): Promise<api.Desk> {
+    return this.request("PATCH", "/v1/desk", { body });
+  }
+
+  addStaff(body: Pick<api.Person, "name" | "role">): Promise<api.AddedPerson> {
+    return this.request("POST", "/v1/staff", { body });
+  }
+
+  removeStaff(name: string): Promise<api.Person> {
+    return this.request("DELETE", `/v1/staff/${encodeURIComponent(name)}`);
+  }
+
   cases(query?: CaseFilter): Promise<api.Page<api.ListedCase>> {
     return this.request("GET", "/v1/cases", { query: { ...query } });
   }
@@ -95,7 +111,7 @@ export class Client {
   decide(
     id: string,
     decision: api.Decided["decision"],
-    more?: { reason?: string; text?: string; seenSeq?: number },
+    more?: { reason?: string; text?: string; input?: api.Approval["input"]; seenSeq?: number },
   ): Promise<api.Decided> {
     return this.request("POST", `/v1/approvals/${encodeURIComponent(id)}`, { body: { decision, ...more } });
   }
@@ -318,6 +334,10 @@ export class CaseClient {
 
   assign(assignee: string | null, query?: Seen): Promise<api.Case> {
     return this.#post("/assign", { body: { assignee }, query });
+  }
+
+  setMode(mode: api.Case["mode"]): Promise<api.Case> {
+    return this.#post("/mode", { body: { mode } });
   }
 
   resume(query?: Seen): Promise<api.Case> {

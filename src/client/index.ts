@@ -1,6 +1,7 @@
 // `caseboard/client`: the REST API and the customer's chat, for browsers and Node.
 export type {
   Accepted,
+  AddedPerson,
   AgentSettings,
   Approval,
   Article,
@@ -14,6 +15,7 @@ export type {
   CaseWindow,
   Compaction,
   Decided,
+  Desk,
   ListedArticle,
   ListedCase,
   Message,

@@ -6,6 +6,14 @@ const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\
 /** A date with no time means the start of that working day. */
 const MORNING = "09:00";
 
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 function offsetAt(at: number, timeZone: string): string {
   const named = new Date(at).toLocaleString("en", { timeZone, timeZoneName: "longOffset" });
   return named.match(/GMT([+-]\d\d:\d\d)/)?.[1] ?? "+00:00";

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { checked } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { DAY_MS, MINUTE_MS } from "../core/limits.ts";
+import { isTimeZone } from "../core/time.ts";
+import type { HandoffReason } from "../log/handoffs.ts";
 import type { Channel, Outlet } from "./channel.ts";
-import type { ContextHook, HandoffMessage, ModeHook, PrefetchHook } from "./hooks.ts";
+import type { ContextHook, Line, ModeHook, PrefetchHook } from "./hooks.ts";
 import { knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import { effort, type ModelClient, modelDescription } from "./model.ts";
@@ -15,7 +17,13 @@ import { verify } from "./verify.ts";
 /** Each has its file in src/tools/built-in. */
 export type BuiltInName = (typeof ESSENTIAL_TOOLS | typeof OPTIONAL_TOOLS)[number];
 
-export const DEFAULT_HANDOFF_MESSAGE = "I am passing this to a colleague, who will reply to you here.";
+export const DEFAULT_LINES = {
+  handoffMessage: "I am passing this to a colleague, who will reply to you here.",
+  cancelledMessage:
+    "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
+  delayMessage: "Sorry, this is taking longer than usual. I have your message, and will reply here.",
+};
+
 export function isBuiltInName(name: string): boolean {
   return [...ESSENTIAL_TOOLS, ...OPTIONAL_TOOLS].some((builtIn) => builtIn === name);
 }
@@ -102,17 +110,11 @@ function withDailyLimits(given: z.output<typeof limits>) {
 }
 
 const fromEnv = <Value>() => hook<(env: ToolEnv) => Value>();
+const line = <More>() =>
+  z.union([text, hook<Line<More>>()], "Expected text that is not blank, or a function");
 type Redact = (text: string) => string | Promise<string>;
 
 const isTool = (value: unknown): boolean => isFields(value) && typeof value.parse === "function";
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 const agent = z
   .strictObject({
@@ -134,15 +136,9 @@ const agent = z
       .union([z.enum(["live", "draft"]), hook<ModeHook>()], 'Expected "live", "draft" or a function')
       .default("live"),
     replies: z.strictObject({ stream: z.boolean().default(false) }).prefault({}),
-    handoffMessage: z
-      .union([text, hook<HandoffMessage>()], "Expected text that is not blank, or a function")
-      .default(DEFAULT_HANDOFF_MESSAGE),
-    cancelledMessage: text.default(
-      "This case is now closed, and what was waiting for approval has not been done. Write to us again if you still need it.",
-    ),
-    delayMessage: z
-      .union([text, z.literal(false)])
-      .default("Sorry, this is taking longer than usual. I have your message, and will reply here."),
+    handoffMessage: line<{ reason: HandoffReason }>().default(DEFAULT_LINES.handoffMessage),
+    cancelledMessage: line().default(DEFAULT_LINES.cancelledMessage),
+    delayMessage: line().or(z.literal(false)).default(DEFAULT_LINES.delayMessage),
     timeZone: text.refine(isTimeZone, "Expected a time zone, such as Europe/Berlin").default("UTC"),
     window: window.prefault({}),
     limits: limits.transform(withDailyLimits).prefault({}),

@@ -1,8 +1,8 @@
 // The functions of an agent's definition that decide something for one case.
 
 import type { Fields } from "../core/json.ts";
-import type { ChannelLink, Mode } from "../log/events.ts";
-import type { HandoffReason } from "../log/handoffs.ts";
+import type { ChannelLink } from "../log/events.ts";
+import type { Mode } from "../log/mode.ts";
 import type { ToolEnv } from "./tool.ts";
 
 export interface CaseFacts {
@@ -32,10 +32,23 @@ export type PrefetchHook = (
   },
 ) => unknown;
 
-/** Chooses the mode of a case as it opens. */
-export type ModeHook = (facts: CaseFacts) => Mode | Promise<Mode>;
+/** Chooses the mode of a case as it opens. If the customer has not written by then, it chooses again when they do. */
+export type ModeHook = (
+  facts: CaseFacts & {
+    /** Empty if the case has none. */
+    subject: string;
+    /** The first 2,000 characters of the customer's first message, or empty before it. */
+    text: string;
+  },
+) => Mode | Promise<Mode>;
 
-/** Gives the line that tells the customer of a handoff. It is not async, so that nothing can delay a handoff. */
-export type HandoffMessage = (
-  facts: CaseFacts & { reason: HandoffReason; lastCustomerMessage: string | undefined; now: Date },
+/** Gives a line that the runtime says to the customer. It is not async, so that nothing can delay a handoff or a close. */
+export type Line<More = unknown> = (
+  facts: CaseFacts &
+    More & {
+      lastCustomerMessage: string | undefined;
+      now: Date;
+      /** When a person is next in, by the desk's opening hours. Undefined while someone is. */
+      opensAt: Date | undefined;
+    },
 ) => string;

@@ -1,8 +1,9 @@
 // What `defineAgent` takes, as an editor shows it. The schema that checks it and fills in the defaults is in agent.ts.
 
-import type { Mode } from "../log/events.ts";
+import type { HandoffReason } from "../log/handoffs.ts";
+import type { Mode } from "../log/mode.ts";
 import type { Channel, Outlet } from "./channel.ts";
-import type { ContextHook, HandoffMessage, ModeHook, PrefetchHook } from "./hooks.ts";
+import type { ContextHook, Line, ModeHook, PrefetchHook } from "./hooks.ts";
 import type { Knowledge } from "./knowledge.ts";
 import type { McpServer } from "./mcp.ts";
 import type { Effort, ModelClient, ModelDescriptions } from "./model.ts";
@@ -46,7 +47,10 @@ export interface AgentDefinition {
   context?: ContextHook;
   /** Makes up to 12 reads in 3 s for each message of the customer's, before the model is asked. */
   prefetch?: PrefetchHook;
-  /** In `draft`, a person sends each reply and approves each write. A function that throws or takes over 5 s gives a draft. */
+  /**
+   * In `draft`, a person sends each reply and approves each write. Deploying "draft" makes the open cases drafts too.
+   * A function chooses for each new case, and gives a draft if it throws or takes over 5 s.
+   */
   mode?: Mode | ModeHook;
   /** The shop's, such as `Europe/Berlin`, for the date and time that the model is told. By default, UTC. */
   timeZone?: string;
@@ -71,11 +75,11 @@ export interface AgentDefinition {
   modelHeaders?: (env: ToolEnv) => Record<string, string>;
 
   /** Sent at a handoff, if the agent has no words of its own. The default is a line in English. */
-  handoffMessage?: string | HandoffMessage;
+  handoffMessage?: string | Line<{ reason: HandoffReason }>;
   /** Sent once in a chat, when the model has kept the customer waiting for 20 s. `false` sends nothing. */
-  delayMessage?: string | false;
+  delayMessage?: string | Line | false;
   /** Sent when closing a case cancels a write that waited for approval. */
-  cancelledMessage?: string;
+  cancelledMessage?: string | Line;
   /** `stream` shows customers the words as they are written, which is before they have been checked. */
   replies?: { stream?: boolean };
 
@@ -148,7 +152,7 @@ export interface LimitsDefinition {
   windowTokens?: number;
   /** How long a case waits for a failing model before people get it. By default, 15 minutes. */
   outageMs?: number;
-  /** How long a write waits for approval. By default, a day. */
+  /** How long a write waits for approval, counting only the desk's opening hours if it has any. By default, a day. */
   approvalMs?: number;
   /** How long a case waits for the customer before it closes. By default, a week. */
   idleCloseMs?: number;

@@ -15,6 +15,7 @@ import type {
   Usage,
 } from "./content.ts";
 import type { HandoffKind, HandoffReason } from "./handoffs.ts";
+import type { Mode, ModeState, OwnMode } from "./mode.ts";
 import type { Sender } from "./senders.ts";
 
 /**
@@ -24,8 +25,6 @@ import type { Sender } from "./senders.ts";
 export const LOG_FORMAT = 3;
 
 export type Status = "working" | "waiting" | "needs_approval" | "handed_off" | "closed";
-/** In `draft`, nothing reaches the customer and no write runs without a person. */
-export type Mode = "live" | "draft";
 export type Author = "customer" | "agent" | "staff";
 
 /** Who changed a case's hands. */
@@ -206,6 +205,8 @@ export interface MessageCreated {
   sources?: Source[];
   /** It was written in the helpdesk, so it is not sent back there. */
   fromChannel?: boolean;
+  /** The agent wrote it as a draft, and a person sent it. */
+  wasDraft?: true;
   /** A person wrote it before the customer's last message and it arrived after, so it does not answer that. */
   isLate?: true;
   /** Why the runtime sent it, if the model did not. It goes out although the agent no longer has the case. */
@@ -326,9 +327,11 @@ export type CaseEvent =
       channel?: ChannelLink;
       /** Format 1 had only live cases. */
       mode?: Mode;
+      modeIs?: OwnMode["is"];
       /** Only on a case from format 1, which kept these times beside the log. */
       helpdesk?: HelpdeskTimes;
     }
+  | ({ type: "mode.changed"; by?: string } & ModeState)
   | { type: "customer.identified"; customerId: string }
   | {
       type: "code.requested";
@@ -418,7 +421,11 @@ export type CaseEvent =
       by?: string;
       reason?: string;
       ref?: string;
+      /** What was approved in place of the card's own input. */
+      input?: Fields;
     }
+  /** The opening hours have changed since the card was raised, and its time is not up by them. */
+  | { type: "approval.extended"; id: string; expiresAt: number }
   | { type: "compaction.requested"; reason: CompactionReason }
   | { type: "summary.drafted"; partial: PartialSummary }
   | { type: "summary.ready"; summary: Summary }
@@ -442,7 +449,8 @@ export type CaseEvent =
       by?: Actor;
       brief: string;
     }
-  | { type: "case.assigned"; assignee: string | null; by: string }
+  /** It `isFreed` when the person who had it was removed from the team. */
+  | { type: "case.assigned"; assignee: string | null; by: string; isFreed?: true }
   /** People got the case in an outage and are to keep it, so the agent stops trying to take it back. */
   | { type: "case.kept"; by?: string }
   | { type: "case.resumed"; by: Actor }
@@ -465,7 +473,8 @@ export type EventOf<Type extends CaseEvent["type"]> = Logged<Extract<CaseEvent, 
 
 /** Every type of event. An outbound one is of interest to a helpdesk or to `WEBHOOK_URL`. */
 export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
-  "approval.decided": {},
+  "approval.decided": { isOutbound: true },
+  "approval.extended": {},
   "approval.requested": { isOutbound: true },
   "articles.changed": {},
   "attachment.stored": {},
@@ -500,6 +509,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "lesson.studied": {},
   "message.created": { isOutbound: true },
   "message.set_aside": {},
+  "mode.changed": {},
   "model.failed": {},
   "model.recovered": {},
   "model.replied": {},

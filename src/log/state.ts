@@ -18,7 +18,6 @@ import type {
   HeldWrite,
   HelpdeskTimes,
   HoldingRule,
-  Mode,
   ModelReplied,
   Outcome,
   PartialSummary,
@@ -31,6 +30,7 @@ import type {
   ToolAnswered,
 } from "./events.ts";
 import { HANDOFFS, type HandoffKind, type HandoffReason } from "./handoffs.ts";
+import type { ModeState } from "./mode.ts";
 import { type Debt, isTurnDue } from "./owed.ts";
 import type { Sender } from "./senders.ts";
 
@@ -59,7 +59,7 @@ export interface CaseState
 }
 
 /** Whose case it is, and who is working on it. */
-export interface LifecycleState {
+export interface LifecycleState extends ModeState {
   caseId: string;
   customerId?: string;
   /** It was identified after it opened, so D1 may hold rows that do not name the customer yet. */
@@ -67,7 +67,6 @@ export interface LifecycleState {
   subject?: string;
   metadata?: Fields;
   channel?: ChannelLink;
-  mode: Mode;
   conversation?: ConversationFacts;
   helpdesk: HelpdeskTimes;
   openedAt: number;
@@ -452,6 +451,7 @@ export const BLANK: CaseState = {
   activeAt: 0,
   status: "waiting",
   mode: "live",
+  ownMode: { mode: "live" },
   takenOverSeq: 0,
   helpdesk: { takenAt: 0, givenBackAt: 0, writtenAt: 0, resolvedAt: 0, seq: 0 },
   outboundSeq: 0,

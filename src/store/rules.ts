@@ -23,7 +23,7 @@ function applyingTo({ caseId, customerId }: Party): SQL | undefined {
   return or(eq(rules.scope, "all"), eq(rules.caseId, caseId), customers);
 }
 
-export function rulesInForce(db: Database, party: Party, now: number): Promise<Rule[]> {
+export function rulesInForce(db: Database, party: Party, now: number) {
   return db
     .select()
     .from(rules)

@@ -1,5 +1,6 @@
 // The user message that brings the model up to date before a step.
 
+import type { Hours } from "../core/hours.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import { clip } from "../core/text.ts";
 import type { Attachment, Part } from "../log/content.ts";
@@ -23,8 +24,14 @@ const SAID: Record<Author, (text: string) => string> = {
 };
 
 /** Everything that the model has yet to read. It is empty if there is nothing. */
-export function unread(state: CaseState, now: number, timeZone: string, budgetTokens: number): Part[] {
-  const lines = [...aboutLastStep(state), ...newCircumstances(state, now, timeZone)];
+export function unread(
+  state: CaseState,
+  now: number,
+  timeZone: string,
+  budgetTokens: number,
+  hours?: Hours,
+): Part[] {
+  const lines = [...aboutLastStep(state), ...newCircumstances(state, now, timeZone, hours)];
   const first: Part[] = lines.length > 0 ? [{ type: "text", text: fromRuntime(lines.join("\n")) }] : [];
   return [...first, ...readInbox(state.inbox, budgetTokens)];
 }
@@ -47,13 +54,13 @@ function aboutLastStep(state: CaseState): string[] {
 }
 
 /** The circumstances that the window does not hold yet, and the time if something new needs an answer. */
-function newCircumstances(state: CaseState, now: number, timeZone: string): string[] {
+function newCircumstances(state: CaseState, now: number, timeZone: string, hours?: Hours): string[] {
   const inputs = state.window.filter((entry) => entry.kind === "input");
   // A customer's text cannot begin with the runtime's tag, so it cannot keep a line from being told.
   const noticesIn = (entries: InputEntry[]): string[] =>
     entries.flatMap(({ parts }) => parts.map((part) => textOf([part]))).filter(isFromRuntime);
   const told = [state.brief?.text ?? "", ...noticesIn(inputs)];
-  const lines = circumstances(state, now, timeZone).filter(
+  const lines = circumstances(state, now, timeZone, hours).filter(
     (line) => !told.some((text) => text.includes(`\n${line}\n`)),
   );
   const lately = noticesIn(inputs.filter(({ at }) => at > now - TIME_STANDS_MS));

@@ -1,13 +1,13 @@
 import { expect, it, vi } from "vitest";
-import { handoffMessageFor } from "../../src/case/people/handoff-message.ts";
-import { DEFAULT_HANDOFF_MESSAGE, defineAgent } from "../../src/define/agent.ts";
+import { lineFor } from "../../src/case/messages/lines.ts";
+import { DEFAULT_LINES, defineAgent } from "../../src/define/agent.ts";
 import { BLANK } from "../../src/log/state.ts";
 
 function lineFrom(handoffMessage) {
   const agent = defineAgent({ instructions: "Help.", handoffMessage });
   const platform = { agent: () => agent, clock: { now: () => Date.parse("2040-01-01T23:00Z") } };
   const state = { ...BLANK, metadata: { locale: "de" }, lastHeard: "Hallo?" };
-  return handoffMessageFor({ platform, journal: { state } }, "step_limit");
+  return lineFor({ platform, journal: { state }, rules: {} }, "handoffMessage", { reason: "step_limit" });
 }
 
 it("tells a handoffMessage function the reason, the case, the customer's words and the time", () => {
@@ -22,7 +22,7 @@ it.each([
   ["is async", async () => "Later."],
 ])("hands off with the default line, and logs an error, if the function %s", (_, line) => {
   const logged = vi.spyOn(console, "error").mockImplementation(() => {});
-  expect(lineFrom(line)).toBe(DEFAULT_HANDOFF_MESSAGE);
+  expect(lineFrom(line)).toBe(DEFAULT_LINES.handoffMessage);
   expect(JSON.stringify(logged.mock.calls)).toContain("handoff_message.failed");
   logged.mockRestore();
 });

@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
-import { caseById } from "../../case/api.ts";
+import { caseById, noneIfGone } from "../../case/api.ts";
 import { isDraftId } from "../../core/approval-id.ts";
 import type { Env } from "../../core/env.ts";
-import { isRejection, Rejection } from "../../core/errors.ts";
+import { Rejection } from "../../core/errors.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { listCases } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
@@ -16,12 +16,6 @@ import * as shapes from "../shapes.ts";
 async function pendingIn(env: Env, caseId: string): Promise<shapes.Approval[]> {
   const approvals = await caseById(env, caseId).approvals();
   return approvals.map((approval) => presentCard(caseId, approval));
-}
-
-/** A case may be erased between being listed and being asked for its cards. It then has none. */
-function noneIfGone(error: unknown): never[] {
-  if (isRejection(error)) return [];
-  throw error;
 }
 
 function partsOf(id: string): [caseId: string, inCase: string] {
@@ -65,7 +59,8 @@ export const approvalRoutes = [
     path: "/v1/approvals/{id}",
     access: "staff",
     summary: "Decide a call or a draft reply",
-    description: "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`.",
+    description:
+      "`approve` or `deny`. For a write whose outcome is unknown, `happened` or `did_not_happen`. Approving a write that a rule refuses is a 409, and the card stays.",
     body: z.strictObject({
       decision: shapes.decision,
       reason: optional(z.string().trim().max(MAX_RULE_CHARS)).openapi({
@@ -74,13 +69,17 @@ export const approvalRoutes = [
       text: optional(messageText).openapi({
         description: "With `approve` on a draft reply, what to send in its place.",
       }),
+      input: optional(shapes.approval.shape.input).openapi({
+        description:
+          "With `approve` on a call, the whole input to run it with. If the tool's schema, owner or guard refuses it, that is a 422 and the card stays. If it brings facts or concerns that the card did not show, it gets a new card.",
+      }),
       seenSeq: optional(z.int()).openapi({
         description: "The card's `seq`. If the customer has written since, approving is a 409.",
       }),
     }),
     example: { decision: "deny", reason: "The return window ended in November." },
     returns: shapes.decided,
-    async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq, text }, once }) {
+    async handle({ env, caller, params: { id }, body: { decision, reason, seenSeq, text, input }, once }) {
       const [caseId, inCase] = partsOf(id);
       if (decision !== "deny" && !isDraftId(inCase)) authorise(caller, "supervisor");
       const ruling = {
@@ -88,6 +87,7 @@ export const approvalRoutes = [
         by: nameOf(caller),
         reason: reason?.toWellFormed() || undefined,
         seenSeq,
+        input,
         text: text?.toWellFormed(),
       };
       const { status } = await caseById(env, caseId).decide(inCase, ruling, once);

@@ -3,7 +3,7 @@ import { type CaseApi, type CaseView, caseById } from "../../case/api.ts";
 import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { metadata } from "../../core/metadata.ts";
 import { eraseCustomer } from "../../services/erase-customer.ts";
-import { mint, nameOf } from "../auth.ts";
+import { authorise, mint, nameOf } from "../auth.ts";
 import { id, messageText, name, optional, seen, wait } from "../fields.ts";
 import { caseIdFor } from "../idempotency.ts";
 import { CUSTOMER_TOKEN_MS, MAX_SUBJECT_CHARS } from "../limits.ts";
@@ -113,6 +113,21 @@ export const caseRoutes = [
     query: z.object({ seen }),
     returns: shapes.staffCase,
     handle: (call) => act(call, (supportCase, by) => supportCase.close(by, call.once, call.query.seen)),
+  }),
+  route({
+    method: "post",
+    path: "/v1/cases/{id}/mode",
+    access: "staff",
+    summary: "Make a case a draft, or let it go live",
+    description:
+      "Going live takes a supervisor, and waits for the desk's switch if that is on. A draft that is already waiting still needs a person to send it.",
+    body: z.strictObject({ mode: shapes.mode }),
+    example: { mode: "draft" },
+    returns: shapes.staffCase,
+    handle(call) {
+      if (call.body.mode === "live") authorise(call.caller, "supervisor");
+      return act(call, (supportCase, by) => supportCase.setMode(call.body.mode, by, call.once));
+    },
   }),
   route({
     method: "delete",

@@ -3,7 +3,7 @@ import type { Part } from "../../log/content.ts";
 import { textOf } from "../../log/content.ts";
 import type { Answer, CaseEvent, Outcome } from "../../log/events.ts";
 import { inWords, labelOf } from "../../log/label.ts";
-import type { Call, CaseState } from "../../log/state.ts";
+import { type Call, type CaseState, isSameCall } from "../../log/state.ts";
 import { asData } from "../../window/runtime-tag.ts";
 import type { Engine } from "../engine.ts";
 import { alertStaff } from "../people/alert.ts";
@@ -31,7 +31,8 @@ export function answerWith(call: Call, answered: Answer): CaseEvent[] {
   };
   if (!call.approved) return [event];
   // An approved call has no `tool_use` left to answer.
-  const news = `A person approved ${label}. Outcome: ${answered.outcome.replace("_", " ")}.`;
+  const changed = isSameCall(call, call.approved) ? "" : `changed ${call.approved.ref}, and `;
+  const news = `A person ${changed}approved ${label}. Outcome: ${answered.outcome.replace("_", " ")}.`;
   return [
     event,
     {

@@ -47,7 +47,7 @@ export function deliveryOf(
   return { outcome: isNotNow || status < 500 ? "later" : "in_doubt", why, afterMs };
 }
 
-/** Once a person has taken over, only the line that tells the customer so still goes out. */
+/** Once a person has taken over, or the case has become a draft, only the line that tells the customer so still goes out. */
 export function mayStillSay(state: CaseState, message: EventOf<"message.created">): boolean {
   if (message.author !== "agent" || message.seq > state.takenOverSeq) return true;
   return message.purpose === "handoff" && state.lastMessage?.ref === message.ref;

@@ -9,6 +9,7 @@ import type { ToolEnv } from "../../define/tool.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { ChannelLink, EventOf, Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
+import { isFromDraft } from "../../log/mode.ts";
 import { cardsIn } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
 import { followContact } from "../messages/changes.ts";
@@ -133,7 +134,7 @@ function replies(engine: Engine, message: EventOf<"message.created">): Parcel[] 
       isRepeatable: false,
       isWanted: () => !isTaken && mayStillSay(engine.journal.state, message),
       async checkHands(signal) {
-        isTaken = message.author === "agent" && (await hasChangedHands(engine, signal));
+        isTaken = message.author === "agent" && (await hasChangedHands(engine, message, signal));
       },
       async send(signal) {
         const files = index === 0 ? await filesOf(engine, message).catch(() => null) : undefined;
@@ -181,13 +182,17 @@ async function filesOf(
 }
 
 /** Asks the helpdesk whether a person has taken the conversation, or it has become another customer's. */
-async function hasChangedHands(engine: Engine, signal: AbortSignal): Promise<boolean> {
+async function hasChangedHands(
+  engine: Engine,
+  reply: EventOf<"message.created">,
+  signal: AbortSignal,
+): Promise<boolean> {
   const channel = findChannel(engine);
   const to = conversation(engine, signal);
   const now = await channel.look?.(to);
   // In a draft case a person has chosen to send this.
   const isTaken =
-    engine.journal.state.mode === "live" &&
+    !isFromDraft(engine.journal.state, reply) &&
     (now?.holder === "person" || (await channel.heldByPerson?.(to)) === true);
   if (isTaken)
     handOff(engine, "staff", "A person has the conversation in the helpdesk.", {

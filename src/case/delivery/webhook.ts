@@ -98,6 +98,10 @@ function detailsOf(caseId: string, event: Logged): object {
         },
       };
     }
+    case "approval.decided": {
+      const { id, decision, by, reason, input, draft } = event;
+      return { approval: { id: publicApprovalId(caseId, id) }, decision, by, reason, input, draft };
+    }
     case "case.handed_off":
       return {
         reason: event.reason,

@@ -15,7 +15,7 @@ const GIVEN_BACK_MS = 5_000;
 
 interface Deadline {
   at: number;
-  meet(): void;
+  meet(): unknown;
 }
 
 /** Nobody is waiting for anything, whether the agent has the case or a person does. */
@@ -45,8 +45,10 @@ function deadlines(engine: Engine): Deadline[] {
   const agent = platform.agent();
   const { caseId, status, closedAt, activeAt, followUps } = state;
   const cacheEndsAt = cacheExpiresAt(state);
+  // The opening hours may have changed since the card was raised.
+  const expire = (): Promise<void> => engine.rules.recent().then(() => expireApprovals(engine));
   const found: Deadline[] = state.approvals.flatMap(({ expiresAt }) =>
-    expiresAt === null ? [] : [{ at: expiresAt, meet: () => expireApprovals(engine) }],
+    expiresAt === null ? [] : [{ at: expiresAt, meet: expire }],
   );
   if (agentHasCase(state)) found.push(...agentsDeadlines(engine));
   const [followUp] = comingFollowUps(state);
@@ -86,6 +88,6 @@ export const deadlinesJob: Job = {
   name: "deadlines",
   maxAttempts: Number.POSITIVE_INFINITY,
   dueAt: (engine) => deadlines(engine)[0]?.at,
-  run: async (engine) => deadlines(engine)[0]?.meet(),
+  run: async (engine) => void (await deadlines(engine)[0]?.meet()),
   giveUp() {},
 };

@@ -4,6 +4,7 @@ import { byteLength, clip } from "../../core/text.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { CaseEvent, MessageCreated } from "../../log/events.ts";
 import { LOG_FORMAT } from "../../log/events.ts";
+import type { OwnMode } from "../../log/mode.ts";
 import { pointerTo } from "../../results/preview/pointer.ts";
 import { estimateTokens } from "../../window/tokens.ts";
 import type { CaseApi, NewCase, NewMessage } from "../api.ts";
@@ -86,9 +87,8 @@ function arrival(engine: Engine, message: NewMessage): CaseEvent[] {
         })
       : []),
     ...(author === "staff" ? claimEvents(state, name) : []),
-    ...(author === "staff" && state.mode === "draft"
-      ? [...stopAgent(state, "a colleague answered first"), ...draftAnsweredBy(state, text, name)]
-      : []),
+    ...(author === "staff" && state.mode === "draft" ? stopAgent(state, "a colleague answered first") : []),
+    ...(author === "staff" && !takesOver ? draftAnsweredBy(state, text, name) : []),
     ...handoff,
     created,
   ];
@@ -119,7 +119,8 @@ export function post(
 
 function opening(
   { journal }: Engine,
-  { caseId, customerId, subject, metadata, channel, mode }: NewCase,
+  { caseId, customerId, subject, metadata, channel }: NewCase,
+  own: OwnMode | undefined,
 ): CaseEvent[] {
   if (journal.state.seq > 0) {
     return customerId === undefined || journal.state.customerId !== undefined
@@ -134,16 +135,17 @@ function opening(
     subject,
     metadata,
     channel,
-    mode,
+    mode: own?.mode,
+    modeIs: own?.is,
   };
   const text = `The subject of this case, as data: ${JSON.stringify(subject)}`;
   return subject ? [opened, { type: "notice.queued", text, background: true }] : [opened];
 }
 
 /** Opens the case if it is new, and posts the message that came with it, all or nothing. */
-export function open(engine: Engine, request: NewCase): void {
+export function open(engine: Engine, request: NewCase, own?: OwnMode): void {
   if (receiptFor(engine, request.once) !== undefined) return;
-  const events = [...opening(engine, request), ...changesIn(engine, request)];
+  const events = [...opening(engine, request, own), ...changesIn(engine, request)];
   const remember = (): void => keepReceipt(engine, request.once, true);
   if (request.message) post(engine, request.message, events, remember);
   else if (events.length > 0) engine.journal.commit(events, remember);

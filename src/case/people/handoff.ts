@@ -5,8 +5,8 @@ import { agentHasCase, type CaseState } from "../../log/state.ts";
 import { cancelCalls, labelOf } from "../calls/answers.ts";
 import type { Engine } from "../engine.ts";
 import { cancelFollowUps } from "../messages/follow-ups.ts";
+import { lineFor } from "../messages/lines.ts";
 import { dropDraft } from "../replies/drafts.ts";
-import { handoffMessageFor } from "./handoff-message.ts";
 import { handoffNote } from "./handoff-note.ts";
 
 export function nextMessageRef(state: CaseState): string {
@@ -83,7 +83,7 @@ export function handOff(engine: Engine, reason: HandoffReason, detail: string, b
   const isDue = tells === "always" || (tells === "if_waiting" && owes(state, "message", "undone"));
   // A person who took the conversation in the helpdesk speaks for themselves.
   const isTold = isDue && by?.via !== "channel";
-  const told = isTold ? tellCustomer(state, handoffMessageFor(engine, reason), "handoff") : [];
+  const told = isTold ? tellCustomer(state, lineFor(engine, "handoffMessage", { reason }), "handoff") : [];
   journal.commit(handoffEvents(state, reason, detail, by, told));
 }
 
@@ -133,19 +133,20 @@ export function giveBack(engine: Engine, by: Actor): void {
   journal.commit([{ type: "case.resumed", by }]);
 }
 
-export function close({ platform, journal }: Engine, by: Actor): void {
+export function close(engine: Engine, by: Actor): void {
+  const { journal } = engine;
   // One that closed by itself may still be a person's, and this is them letting go.
   if (journal.state.closedAt !== undefined && !journal.state.handoff) return;
   const { state } = journal;
   const why = "the case was closed";
   const cancelled = cancelCards(state, why);
   // The customer was promised an answer about what was waiting.
-  const told = tellCustomer(state, platform.agent().cancelledMessage, "cancellation");
+  const isTold = cancelled.length > 0 || owes(state, "undone");
   journal.commit([
     ...stopAgent(state, why),
     ...cancelled,
     ...cancelFollowUps(state.followUps, why),
-    ...(cancelled.length > 0 || owes(state, "undone") ? told : []),
+    ...(isTold ? tellCustomer(state, lineFor(engine, "cancelledMessage"), "cancellation") : []),
     { type: "case.closed", by },
   ]);
 }

@@ -1,5 +1,7 @@
 // What keeps several people on one case out of each other's way.
+
 import { Rejection } from "../../core/errors.ts";
+import { nameKey } from "../../core/text.ts";
 import type { CaseEvent, Logged } from "../../log/events.ts";
 import type { CaseState } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
@@ -21,6 +23,12 @@ export function assign({ journal }: Engine, assignee: string | null, by: string)
   if (journal.state.closedAt !== undefined) throw new Rejection(409, "This case is closed. Reopen it first.");
   if ((journal.state.assignee ?? null) !== assignee)
     journal.commit([{ type: "case.assigned", assignee, by }]);
+}
+
+/** A case that has closed by itself is freed too, since it would go back to that person if it reopened. */
+export function free({ journal }: Engine, name: string, by: string): void {
+  if (nameKey(journal.state.assignee ?? "") === nameKey(name))
+    journal.commit([{ type: "case.assigned", assignee: null, by, isFreed: true }]);
 }
 
 const NEWS: CaseEvent["type"][] = [

@@ -102,6 +102,7 @@ export function draftDecided(state: CaseState, draft: Draft, ruling: Ruling, ref
       type: "message.created",
       ref,
       author: "agent",
+      wasDraft: true,
       text: text.trim(),
       sources: shareKept(draft.text, text) >= EDITED_SHARE ? draft.sources : undefined,
       purpose: state.handoff?.reason === "agent" ? "handoff" : undefined,

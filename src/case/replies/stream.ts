@@ -39,6 +39,8 @@ export class ReplyStream {
   /** The agent's message takes the place of its words on the screen, and a reply that is not sent takes them away. */
   follow(event: Logged): void {
     if (event.type === "message.created" && event.author === "agent") this.#text = "";
+    if (event.type === "mode.changed" && event.mode === "draft" && !this.#audience.staffOnly)
+      this.begin(true);
     if (NOT_SENT.includes(event.type)) this.drop();
   }
 

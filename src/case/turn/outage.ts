@@ -8,6 +8,7 @@ import { isTurnDue, owes } from "../../log/owed.ts";
 import { agentHasCase, type FailingModel } from "../../log/state.ts";
 import type { ModelFailure } from "../../model/client.ts";
 import type { Engine } from "../engine.ts";
+import { lineFor } from "../messages/lines.ts";
 import { handOff, tellCustomer } from "../people/handoff.ts";
 
 const FIRST_WAIT_MS = 500;
@@ -127,10 +128,9 @@ export function owesDelayMessage(engine: Engine): boolean {
 
 /** Says whether it sent the message. */
 export function tellOfDelay(engine: Engine): boolean {
-  const { platform, journal, stream } = engine;
-  const text = platform.agent().delayMessage;
-  if (!text || !owesDelayMessage(engine)) return false;
+  const { journal, stream } = engine;
+  if (!owesDelayMessage(engine)) return false;
   stream.drop();
-  journal.commit(tellCustomer(journal.state, text, "delay"));
+  journal.commit(tellCustomer(journal.state, lineFor(engine, "delayMessage"), "delay"));
   return true;
 }

@@ -162,6 +162,12 @@ function takeInbox(engine: Engine, fetched: Fetched[]): void {
   const { platform, journal } = engine;
   const { state } = journal;
   if (serverToolIsOpen(state)) return;
-  const parts = unread(state, platform.clock.now(), platform.agent().timeZone, hardLimitTokens(engine) / 4);
+  const parts = unread(
+    state,
+    platform.clock.now(),
+    platform.agent().timeZone,
+    hardLimitTokens(engine) / 4,
+    engine.rules.hours,
+  );
   if (parts.length > 0) journal.commit([{ type: "inbox.read", parts }, ...prefetchEvents(engine, fetched)]);
 }

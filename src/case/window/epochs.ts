@@ -63,7 +63,7 @@ export async function crossBoundary(
     throughSeq: summary.throughSeq,
     keptRefs: keptResults(state, summary.throughSeq, excluded(settings)).map(({ ref }) => ref),
     brief: writeBrief(state, summary, notes, budgetTokens, {
-      circumstances: circumstances(state, now, platform.agent().timeZone),
+      circumstances: circumstances(state, now, platform.agent().timeZone, engine.rules.hours),
       rules,
     }),
   };

@@ -1,5 +1,6 @@
 // Raises the cards on which a person decides about a call.
 
+import { afterOpenMs } from "../../core/hours.ts";
 import { canonical } from "../../core/json.ts";
 import { MAX_PENDING_APPROVALS } from "../../core/limits.ts";
 import type { Rule } from "../../core/rule.ts";
@@ -30,6 +31,11 @@ export interface Question extends Omit<Showing, "concerns">, Pick<Approval, "bus
 /** The card that is already up for this very call. */
 export function cardFor({ approvals }: CaseState, call: Call): Approval | undefined {
   return approvals.find((card) => card.kind === "approval" && isSameCall(card, call));
+}
+
+/** Only the time in which someone is in counts against a card. */
+export function expiryOf({ platform, rules }: Engine, requestedAt: number): number {
+  return afterOpenMs(rules.hours, requestedAt, platform.agent().limits.approvalMs);
 }
 
 function blankCard({ platform, journal }: Engine, { ref, tool, input }: Call) {
@@ -105,7 +111,7 @@ export function askForApproval(engine: Engine, call: Call, question: Question): 
       concerns,
       changes,
       repeats: wasSent ? pastLines(past, platform.agent().timeZone) : undefined,
-      expiresAt: platform.clock.now() + platform.agent().limits.approvalMs,
+      expiresAt: expiryOf(engine, platform.clock.now()),
     };
     finish(engine, call, waiting, [{ type: "approval.requested", approval }]);
   }

@@ -45,10 +45,9 @@ export function asRaised(card: Approval | Draft): Omit<Card, "seq"> {
 }
 
 /** If D1 is down, the cards say so, and come with the rules that they were raised with and no history. */
-export async function cardsOf(engine: Engine): Promise<Card[]> {
+export async function cardsOf(engine: Engine, cards = cardsIn(engine.journal.state)): Promise<Card[]> {
   const { platform, journal } = engine;
   const { approvals, seq } = journal.state;
-  const cards = cardsIn(journal.state);
   if (cards.length === 0) return [];
   const keys = approvals.flatMap(({ businessKey }) => businessKey ?? []);
   const [{ tools }, rules] = await Promise.all([
@@ -80,8 +79,8 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
     const tool = tools.find(({ name, effect }) => name === approval.tool && effect === "write" && isWrite);
     const write = tool && approval.kind === "approval" ? { ...approval, tool } : undefined;
     const history = historyFor(engine, approval.ref, claims ?? []);
+    const verdict = write && rules && judge(rules, write, tools, history);
     const bearing = (standing: Rule[]): Rule[] => {
-      const verdict = write && judge(standing, write, tools, history);
       const asking = [...concerns, ...(verdict?.concerns ?? []).map(({ concern }) => concern)];
       const others = [...(verdict?.refusedBy ?? []), ...guidance];
       return standing.filter((rule) => others.includes(rule) || isNamedIn(asking, rule));
@@ -91,6 +90,7 @@ export async function cardsOf(engine: Engine): Promise<Card[]> {
       const asked = concerns.filter((concern) => concern.kind === "rule").find(({ id }) => id === rule.id);
       return {
         ...seen(rule),
+        ...(verdict?.refusedBy.includes(rule) && { refuses: true }),
         ...(rule.proposal?.state === "none" && { restrictsNothing: true }),
         ...(total && { total: { ...total, sumWhenAsked: asked?.sum } }),
       };

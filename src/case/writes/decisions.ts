@@ -2,6 +2,7 @@
 
 import { isDraftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
+import { canonical } from "../../core/json.ts";
 import type { Approval, CaseEvent, Decision, Draft } from "../../log/events.ts";
 import { inWords } from "../../log/label.ts";
 import { cardsIn } from "../../log/state.ts";
@@ -11,7 +12,9 @@ import type { Engine } from "../engine.ts";
 import { alertStaff } from "../people/alert.ts";
 import { handOff, nextMessageRef } from "../people/handoff.ts";
 import { draftDecided, dropStaleDraft, repeatsApproval } from "../replies/drafts.ts";
+import { expiryOf } from "./approvals.ts";
 import { customerMessagesAfter } from "./cards.ts";
+import { changedInput } from "./vetting.ts";
 
 const ALLOWED: Record<(Approval | Draft)["kind"], Decision[]> = {
   approval: ["approve", "deny"],
@@ -36,20 +39,24 @@ function notDone({ repeats }: Approval): string {
 }
 
 export function decide(engine: Engine, id: string, ruling: Ruling): void {
-  const { decision, by, reason, seenSeq, text } = ruling;
+  const { decision, by, reason, seenSeq, text, input } = ruling;
   const { journal } = engine;
   // The alarm may be late, and an approval past its time must not run.
   expireApprovals(engine);
   dropStaleDraft(engine);
   if (text !== undefined && !(isDraftId(id) && decision === "approve"))
     throw new Rejection(422, "Only approving a draft reply takes a text.", "text");
+  if (input !== undefined && (isDraftId(id) || decision !== "approve"))
+    throw new Rejection(422, "Only approving a call takes an input.", "input");
   const { state } = journal;
   const approval = cardsIn(state).find((pending) => pending.id === id);
   if (!approval) {
     const earlier = journal.log.find(id);
     if (earlier?.type !== "approval.decided") throw new Rejection(404, "There is no such approval.");
-    const isOtherText = decision === "approve" && earlier.draft && !repeatsApproval(engine, earlier, text);
-    if (earlier.decision === decision && !isOtherText) return;
+    const isSame = earlier.draft
+      ? repeatsApproval(engine, earlier, text)
+      : canonical(earlier.input) === canonical(input);
+    if (earlier.decision === decision && (isSame || decision !== "approve")) return;
     const who = earlier.by ? ` by ${earlier.by}` : "";
     throw new Rejection(
       409,
@@ -84,16 +91,27 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
   }
   if (seenSeq !== undefined && customerMessagesAfter(engine, seenSeq).length > 0)
     throw new Rejection(409, "The customer has written since you read this card. Read it again.", "seenSeq");
-  const remark: CaseEvent[] = reason
-    ? [{ type: "notice.queued", text: `${about} A person approved it.${theirWords}`, privateNote: reason }]
-    : [];
-  journal.commit([{ ...decided, ref: `r${state.counts.calls + 1}` }, ...remark]);
+  const changed = changedInput(approval, input);
+  const news = changed
+    ? `A person decided against your input, so it will not run, and approved this in its place: ${JSON.stringify(changed)}. Tell the customer what comes of that, and do not call again to make up the difference.`
+    : "A person approved it.";
+  const remark: CaseEvent[] =
+    reason || changed
+      ? [{ type: "notice.queued", text: `${about} ${news}${theirWords}`, privateNote: reason }]
+      : [];
+  journal.commit([{ ...decided, ref: `r${state.counts.calls + 1}`, input: changed }, ...remark]);
 }
 
 export function expireApprovals(engine: Engine): void {
   const { platform, journal } = engine;
   const now = platform.clock.now();
-  const expired = journal.state.approvals.filter(({ expiresAt }) => expiresAt !== null && expiresAt <= now);
+  const due = (): Approval[] =>
+    journal.state.approvals.filter(({ expiresAt }) => expiresAt !== null && expiresAt <= now);
+  for (const { id, requestedAt } of engine.rules.hours ? due() : []) {
+    const expiresAt = expiryOf(engine, requestedAt);
+    if (expiresAt > now) journal.commit([{ type: "approval.extended", id, expiresAt }]);
+  }
+  const expired = due();
   if (expired.length === 0) return;
   const detail = `Nobody decided in time, and nothing was done: ${expired.map((card) => inWords(labelOf(card))).join("; ")}`;
   journal.commit([

@@ -43,7 +43,7 @@ const IN_DRAFT_MODE: Explained = {
 interface Attempt extends Write {
   call: Call;
   tools: Tool[];
-  /** What the tool's own guard, or the case's mode, wants a person for. */
+  /** What the tool's own guard wants a person for. */
   asked: Explained[];
   /** It is absent only when a write that started in format 1 is sent again. */
   businessKey?: BusinessKey;
@@ -115,10 +115,7 @@ async function prepare(engine: Engine, call: Call, tool: Tool, tools: Tool[]): P
     input: call.input,
     parsed,
     facts: isFields(found) ? asStored(found) : {},
-    asked: [
-      ...(decision === "ask" ? [toolGuardAsks(reason)] : []),
-      ...(engine.journal.state.mode === "draft" ? [IN_DRAFT_MODE] : []),
-    ],
+    asked: decision === "ask" ? [toolGuardAsks(reason)] : [],
     businessKey: await keyOf(engine, tool, call.input, parsed, signal),
     definition: await definitionOf(tool),
   };
@@ -241,6 +238,7 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
   const { timeZone } = engine.platform.agent();
   const concerns = [
     ...attempt.asked,
+    ...(state.mode === "draft" && !call.approved ? [IN_DRAFT_MODE] : []),
     ...aboutStrangers(state),
     ...earlier.map((claim) => concernAbout(claim, attempt, timeZone)),
     ...verdict.concerns,
@@ -316,7 +314,7 @@ async function sendAgain(
     return declareUnknown(
       engine,
       call,
-      "It got no answer, and a rule, another write or a takeover now stops it from being sent again.",
+      "It got no answer, and a rule, another write, draft mode or a takeover now stops it from being sent again.",
     );
   return send(engine, attempt, evidence.rules, attempts + 1);
 }

@@ -131,7 +131,11 @@ export class CaseHandle {
   }
 
   /** Takes an id from `approvals()`, or its short form such as `p1`. It does not wait for what follows. */
-  async decide(id: string, decision: Decision, more: { reason?: string; text?: string } = {}): Promise<void> {
+  async decide(
+    id: string,
+    decision: Decision,
+    more: { reason?: string; text?: string; input?: object } = {},
+  ): Promise<void> {
     const fullId = id.includes(".") ? id : `${this.id}.${id}`;
     await this.#asSupervisor(`/v1/approvals/${encodeURIComponent(fullId)}`, { decision, ...more });
   }

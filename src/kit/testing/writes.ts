@@ -25,7 +25,8 @@ export function writesIn(log: CaseEvent[]): Write[] {
         break;
       case "approval.decided": {
         const approved = approvals.get(event.id);
-        if (approved && event.ref) calls.set(event.ref, approved);
+        if (approved && event.ref)
+          calls.set(event.ref, { ...approved, input: event.input ?? approved.input });
         break;
       }
       case "write.started": {

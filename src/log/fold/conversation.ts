@@ -1,6 +1,7 @@
 import { HOUR_MS } from "../../core/limits.ts";
 import { clip } from "../../core/text.ts";
 import type { EventOf, Logged } from "../events.ts";
+import { isFromDraft, type Mode } from "../mode.ts";
 import { awaited } from "../owed.ts";
 import { withSender } from "../senders.ts";
 import type { CaseState, ConversationState, InboxItem } from "../state.ts";
@@ -12,6 +13,10 @@ const PROVEN_FROM_HERE =
   "The customer is known from this point on. Every mail above this line came before that proof, and is only as trustworthy as its sender.";
 const STILL_WAITING = `No colleague replied. If the customer is still waiting for something, carry on with it. \
 You may repeat a call that was cancelled or whose approval ran out, and hand off again if only a person can help.`;
+const MODE_NEWS: Record<Mode, string> = {
+  draft: "From here on, a person reviews your replies and approves each change.",
+  live: "From here on, nobody reviews your replies before they are sent, and a change needs approval only if its result says so.",
+};
 
 /** The inbox holds this much of the messages. The state is copied into snapshots, and the inbox into the window. */
 const MAX_UNREAD_MESSAGES = 200;
@@ -65,6 +70,12 @@ export function foldConversation(state: CaseState, event: Logged): Partial<Conve
       const text = `The subject has changed. It is now, as data: ${JSON.stringify(event.subject)}`;
       return { inbox: [...others, { kind: "notice", text, isNewSubject: true }] };
     }
+    case "mode.changed": {
+      if (event.mode === state.mode || state.epoch === 0) return undefined;
+      const news = Object.values(MODE_NEWS);
+      const inbox = state.inbox.filter((item) => !(item.kind === "notice" && news.includes(item.text)));
+      return { inbox: [{ kind: "notice", text: MODE_NEWS[event.mode] }, ...inbox] };
+    }
     case "notes.loaded":
       return { notesLoadedFor: event.customerId, past: event.past };
     case "context.loaded":
@@ -94,7 +105,7 @@ function messageCreated(state: CaseState, event: EventOf<"message.created">): Pa
   if (author === "agent") {
     const replyTimes = [...state.replyTimes.filter((time) => time > at - HOUR_MS), at];
     // The model has to be told of a message that went out under its name and was not its reply.
-    const isNews = event.purpose || (state.mode === "draft" && !isLastWritten(state, text));
+    const isNews = event.purpose || (isFromDraft(state, event) && !isLastWritten(state, text));
     const told: InboxItem[] = isNews ? [{ kind: "message", ref, author, text, attachments }] : [];
     // Word of a delay leaves the customer's message as the last one, which is still to be answered.
     if (event.purpose === "delay") return { lastReplyRef: ref, inbox: [...state.inbox, ...told] };

@@ -23,9 +23,16 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
         channel,
         helpdesk,
         mode,
+        ownMode: { mode, is: event.modeIs },
         openedAt: at,
         activeAt: at,
       };
+    }
+    case "mode.changed": {
+      const { mode, ownMode, draftedBy } = event;
+      // Replies that are still on their way have not been seen by a person.
+      const takenOverSeq = mode === "draft" && state.mode === "live" ? seq : state.takenOverSeq;
+      return { mode, ownMode, draftedBy, takenOverSeq };
     }
     case "customer.identified":
       return { customerId: event.customerId, wasAnonymous: true };
@@ -38,9 +45,11 @@ export function foldLifecycle(state: CaseState, event: Logged): Partial<Lifecycl
     case "status.changed":
       return { status: event.status };
     case "message.created":
+      if (event.author !== "staff") return { activeAt: at };
+      // A person who writes in a draft case does not take it over, so it must not go live under them by itself.
       return {
         activeAt: at,
-        takenOverSeq: event.author === "staff" && state.mode === "live" ? seq : state.takenOverSeq,
+        ...(state.mode === "live" ? { takenOverSeq: seq } : { ownMode: { mode: "draft" } }),
       };
     case "approval.decided":
     case "follow_up.ended":

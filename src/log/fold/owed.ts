@@ -1,5 +1,6 @@
 import type { EventOf, Logged } from "../events.ts";
 import { HANDOFFS } from "../handoffs.ts";
+import { isFromDraft } from "../mode.ts";
 import { type Debt, hasDebtAt } from "../owed.ts";
 import { type CaseState, isWriteCall } from "../state.ts";
 
@@ -52,6 +53,9 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
       // A handoff or a close follows these two, so no reply is being written that could miss them.
       return decision === "expired" || decision === "cancelled" ? add("undone", "read") : undefined;
     }
+    case "case.assigned":
+      // Nobody knows what the colleague who left had promised, so another has to look.
+      return event.isFreed && state.handoff ? add("colleague", "set_aside") : undefined;
     case "case.handed_off": {
       const left = HANDOFFS[event.reason].resumes === "after_pause" ? move(["read"], "set_aside") : owed;
       // Someone who takes a conversation in the helpdesk has promised the customer nothing by that.
@@ -81,14 +85,14 @@ function owedAfter(state: CaseState, event: Logged): Debt[] | undefined {
   }
 }
 
-function leftAfterReply(
-  { owed, mode }: CaseState,
-  { author, purpose, isLate }: EventOf<"message.created">,
-): Debt[] {
+function leftAfterReply(state: CaseState, message: EventOf<"message.created">): Debt[] {
+  const { owed, mode } = state;
+  const { author, purpose, isLate } = message;
   // What the runtime says by itself, such as that a colleague will answer, is not an answer.
   if (purpose) return owed;
   // A draft may be sent long after it was written, and says nothing of what has come up since.
-  if (author === "agent" && mode === "draft") return owed.filter(({ stage }) => stage !== "drafted");
+  if (author === "agent" && isFromDraft(state, message))
+    return owed.filter(({ stage }) => stage !== "drafted");
   const unread = owed.filter(({ stage }) => stage === "unread");
   if (author === "agent") return unread;
   if (isLate) return owed.filter(({ kind }) => kind === "message");

@@ -84,7 +84,7 @@ function toolAnswered(state: CaseState, event: EventOf<"tool.answered">): Partia
 
 function approvalDecided(
   state: CaseState,
-  { id, decision }: EventOf<"approval.decided">,
+  { id, decision, input }: EventOf<"approval.decided">,
 ): Partial<RepliesState> | undefined {
   const card = state.approvals.find((pending) => pending.id === id);
   const asked = state.attempts.find(({ ref }) => ref === card?.ref);
@@ -95,7 +95,7 @@ function approvalDecided(
       ({ label, outcome }) => outcome === "awaiting_approval" && card && label === labelOf(card),
     );
   if (!decided) return undefined;
-  const outcome = OUTCOME_OF[decision] ?? decision;
+  const outcome = input ? "not_run_since_a_person_changed_it" : (OUTCOME_OF[decision] ?? decision);
   return {
     attempts: state.attempts.map(
       (attempt): Attempt => (attempt === decided ? { ...attempt, outcome } : attempt),

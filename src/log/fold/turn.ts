@@ -46,8 +46,8 @@ export function foldTurn(state: CaseState, event: Logged): Partial<TurnState> | 
     case "approval.decided": {
       const approval = state.approvals.find(({ id }) => id === event.id);
       if (!approval || !event.ref) return undefined;
-      const { tool, input } = approval;
-      return { calls: [...state.calls, { ref: event.ref, tool, input, approved: approval }] };
+      const { ref, input = approval.input } = event;
+      return { calls: [...state.calls, { ref, tool: approval.tool, input, approved: approval }] };
     }
     case "case.resumed":
       // The tries that went on during an outage must not count against the turn that a person starts.

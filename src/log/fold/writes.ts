@@ -41,6 +41,10 @@ function foldOwn(state: CaseState, event: Logged): Partial<WritesState> | undefi
         : { approvals: [...state.approvals, event.approval] };
     case "approval.decided":
       return approvalDecided(state, event);
+    case "approval.extended": {
+      const { id, expiresAt } = event;
+      return { approvals: state.approvals.map((card) => (card.id === id ? { ...card, expiresAt } : card)) };
+    }
     case "holds.changed":
       return { holdsChangedAt: event.at };
     case "holds.heeded":
