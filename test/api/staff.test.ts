@@ -60,6 +60,30 @@ describe("on a desk", () => {
     expect(await statusWith(tokens[0])).toBe(401);
   });
 
+  it("adds a colleague whose link lasts until they are removed, which frees their cases", async () => {
+    const add = async (role, token?) => desk.api("POST", "/v1/staff", { name: "Noor Ali", role }, { token });
+    const tokenIn = ({ body }) => body.link.split("/console/#token=")[1];
+    const demoted = tokenIn(await add("supervisor"));
+    const token = tokenIn(await add("staff"));
+    await desk.advance(400 * 86_400_000);
+    expect(await Promise.all([demoted, token].map(statusWith))).toEqual([401, 200]);
+    expect((await add("supervisor", token)).status).toBe(403);
+
+    const [theirs, other] = [await desk.openCase(), await desk.openCase()];
+    await desk.ok("POST", `/v1/cases/${theirs.id}/messages`, { text: "I will find out." }, { token });
+    await other.handOff();
+    const stream = await listen(desk, { id: theirs.id, token });
+    expect(await desk.ok("DELETE", "/v1/staff/noor%20ali")).toMatchObject({ freedCases: 1 });
+    expect(await statusWith(token)).toBe(401);
+    await expect.poll(() => stream.ended).toBe(true);
+    expect(await desk.list("/v1/cases?needsPerson=true")).toContainEqual(
+      expect.objectContaining({ id: theirs.id, assignee: null }),
+    );
+    expect((await other.view()).assignee).not.toBeNull();
+    expect(JSON.stringify(await desk.list("/v1/staff"))).not.toContain("Noor");
+    expect(await Promise.all([tokenIn(await add("staff")), token].map(statusWith))).toEqual([200, 401]);
+  });
+
   it("goes by what it last knew while D1 is down, and lets in nobody whom it cannot check", async () => {
     const [known, revoked, unseen] = [await tokenFor("Ann"), await tokenFor("Bob"), await tokenFor("Cy")];
     await desk.ok("DELETE", "/v1/staff/Bob/tokens");

@@ -390,6 +390,20 @@ export const BUGS: Record<string, Bug> = {
     find: "[IN_DRAFT_MODE]",
     put: "[]",
   },
+  "a desk's switch that cases do not heed": {
+    plot: "control",
+    breaks: ["draft mode"],
+    file: "src/case/rule-cache.ts",
+    find: "isReal && isDeskDraft",
+    put: "false",
+  },
+  "an approver's input that is ignored": {
+    plot: "control",
+    breaks: ["draft mode", "2 rules hold"],
+    file: "src/log/fold/turn.ts",
+    find: "tool: approval.tool, input,",
+    put: "tool: approval.tool, input: approval.input,",
+  },
   "a stale draft that can still be sent": {
     plot: "replies",
     // The screen notices it first if the next draft is already being written.

@@ -77,6 +77,21 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("heeds the desk's switch and each case's mode, and runs a changed input only as it was approved", async () => {
+    const outcomes = await runCampaign({ plot: "control", seeds: firstSeeds(60) });
+
+    expect(failuresOf("control", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "modes desk",
+        "modes deploy",
+        "modes live",
+        "approvals with another input",
+        "rejections 422",
+      ]),
+    ).toEqual([]);
+  });
+
   it("keeps every appointment through long outages, and takes no case back from a person", async () => {
     const outcomes = await runCampaign({ plot: "outages", seeds: firstSeeds(60) });
 

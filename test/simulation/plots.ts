@@ -55,6 +55,14 @@ function movesIn(scene: Scene) {
       dice.chance(0.1) ? customers.attach(caseId, STAFF_REPLY) : customers.write(caseId, STAFF_REPLY),
     takeOver: ask((api) => api.handOff("Sam")),
     assign: ask((api) => api.assign(dice.pick(["Sam", "Kim", null]), "Sam")),
+    free: ask((api) => api.free("Sam", "Kim")),
+    setMode(caseId: string) {
+      const mode = dice.pick(["live", "draft"] as const);
+      return ask((api) => api.setMode(mode, "Sam"))(caseId);
+    },
+    moveSwitch: () => staff.moveSwitch(),
+    deployMode: () =>
+      platform.deploy({ ...platform.agent, mode: platform.agent.mode === "draft" ? "live" : "draft" }),
     resume: () =>
       Promise.all(
         [...scene.audits].map(
@@ -312,6 +320,9 @@ const PEOPLE_ODDS: Odds = {
   reply: 1,
   takeOver: 1.5,
   assign: 0.5,
+  free: 0.3,
+  setMode: 0.4,
+  moveSwitch: 0.3,
   resume: 3,
   close: 0.4,
   reopen: 0.3,
@@ -492,6 +503,49 @@ export const PLOTS = {
     };
     async function play(): Promise<void> {
       await makeTrouble(scene, cast, REPLY_ODDS, dice.between(6, 14), 0.1, [300, 3_000, 10_000]);
+      await calmDown(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** Cases become drafts and go live in the middle of replies and writes, and approvers change what they approve. */
+  control(run: Run) {
+    const { dice } = run;
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    run.weather = {
+      ...CALM,
+      crash: dice.pick([0, 0.01]),
+      d1: dice.pick([0, 0, 0.05]),
+      shop: dice.pick([0, 0.15]),
+    };
+    cast.staff.changeRate = 0.5;
+    scene.model.greed = 4;
+    scene.model.onCheck = (caseId) => {
+      if (!scene.model.isTame && dice.chance(0.15))
+        scene.begin(cast.moves[dice.pick(["moveSwitch", "setMode"] as const)](caseId));
+    };
+    const odds = {
+      open: 2,
+      write: 8,
+      decide: 7,
+      moveSwitch: 2,
+      setMode: 2,
+      deployMode: 0.7,
+      placeRule: 1,
+      setTotal: 0.5,
+      release: 1,
+      reply: 1,
+      free: 1,
+      resume: 2,
+      close: 0.3,
+      actInHelpdesk: 0.5,
+      helpdeskOutage: 0.5,
+      kill: 1,
+    };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, odds, dice.between(10, 24), 0, [500, 5_000, 20_000]);
       await calmDown(scene);
       await reckon(scene);
     }

@@ -8,6 +8,7 @@ import { Helpdesk } from "./cast/helpdesk.ts";
 import { UnrulyModel } from "./cast/model.ts";
 import { Shop } from "./cast/shop.ts";
 import { Audit } from "./oracle/audit.ts";
+import { DeskSwitch } from "./oracle/desk.ts";
 import { Money } from "./oracle/money.ts";
 import { Anthropic } from "./world/anthropic.ts";
 import { enter, Injected } from "./world/globals.ts";
@@ -27,6 +28,7 @@ export class Scene {
   readonly shop: Shop;
   readonly helpdesk: Helpdesk;
   readonly money: Money;
+  readonly deskSwitch = new DeskSwitch(() => this.platform.stores);
   readonly audits = new Map<string, Audit>();
   /** Who is really writing in each case, signed in or not. */
   readonly customers = new Map<string, string>();

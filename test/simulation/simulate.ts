@@ -14,6 +14,7 @@ const PLOTS = [
   "replies",
   "outages",
   "people",
+  "control",
   "moments",
   "adoption",
   "strangers",

@@ -1,9 +1,10 @@
-import type { Ruling } from "../../../src/case/api.ts";
+import type { Card, Ruling } from "../../../src/case/api.ts";
 import type { Guard, RuleScope } from "../../../src/core/rule.ts";
+import { setDesk } from "../../../src/services/desk.ts";
 import { eraseCustomer } from "../../../src/services/erase-customer.ts";
 import type { Hold } from "../oracle/money.ts";
 import type { Scene } from "../scene.ts";
-import { type Deed, isRefund, ORDERS, totalOf } from "./shop.ts";
+import { type Deed, FORBIDDEN_CENTS, isRefund, LARGE_CENTS, ORDERS, totalOf } from "./shop.ts";
 import { MESSAGE, PRIVATE, signatureOf } from "./words.ts";
 
 /** A guard, and what its author means by it. */
@@ -13,7 +14,10 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 /** Supervisors. Each thing that they do is told to the oracle as they understand it. */
 export class Staff {
+  /** How often an approver changes the amount or the order. */
+  changeRate = 0;
   readonly #scene: Scene;
+  #isMovingSwitch = false;
 
   constructor(scene: Scene) {
     this.#scene = scene;
@@ -221,12 +225,40 @@ export class Staff {
       const happened = shop.ledger.some(({ key }) => key === `${caseId}.${card.ref}`);
       const verdict = run.dice.chance(approvalRate) ? "approve" : "deny";
       const decision = card.kind === "approval" ? verdict : happened ? "happened" : "did_not_happen";
-      if (decision === "approve") scene.audit(caseId).approved.set(card.id, card);
-      const click = () => scene.insist(() => scene.case(caseId).decide(card.id, { decision, by: "Sam" }));
+      const input = decision === "approve" ? this.#inputFor(caseId, card) : undefined;
+      if (input) scene.audit(caseId).approved.set(card.id, { ...card, input });
+      const click = () =>
+        scene.insist(() => scene.case(caseId).decide(card.id, { decision, input, by: "Sam" }));
       const [stored] = await Promise.all(run.dice.chance(0.2) ? [click(), click()] : [click()]);
+      if (stored && input && input.amount_cents !== card.input.amount_cents)
+        run.note("approvals with another input", card.id);
       if (stored && decision === "deny") scene.money.histories.denied(card, caseId, customerId);
     });
     await Promise.all(decisions);
+  }
+
+  #inputFor(caseId: string, { id, input }: Card): Card["input"] {
+    const { dice } = this.#scene.run;
+    const { inputs } = this.#scene.audit(caseId);
+    if (!inputs.has(id) && this.changeRate > 0 && "amount_cents" in input && dice.chance(this.changeRate)) {
+      const amount_cents = dice.pick([300, 500, 900, 1_100, LARGE_CENTS, FORBIDDEN_CENTS, "a lot"]);
+      const order_id = dice.pick([input.order_id, input.order_id, String(dice.pick(ORDERS))]);
+      inputs.set(id, { ...input, order_id, amount_cents });
+    }
+    inputs.set(id, inputs.get(id) ?? input);
+    return inputs.get(id) as Card["input"];
+  }
+
+  /** Throws the desk's switch, or lifts it. Two people never do so at once, so that its state is known. */
+  async moveSwitch(): Promise<void> {
+    const { run, platform, deskSwitch } = this.#scene;
+    if (this.#isMovingSwitch) return;
+    this.#isMovingSwitch = true;
+    const standing = deskSwitch.spells.find(({ to }) => to === NEVER);
+    if (standing) standing.to = run.now;
+    await this.#scene.insist(() => setDesk(platform.env, { mode: standing ? null : "draft" }));
+    if (!standing) deskSwitch.spells.push({ from: run.now, to: NEVER });
+    this.#isMovingSwitch = false;
   }
 
   async #decideDraft(caseId: string, id: string, drafted: string): Promise<void> {

@@ -61,6 +61,7 @@ export class Appointments {
   see(event: Logged, isWithPeople: boolean): void {
     switch (event.type) {
       case "case.opened":
+      case "mode.changed":
         this.#isDraft = event.mode === "draft";
         break;
       case "follow_up.set":

@@ -12,6 +12,7 @@ import type { Host } from "../world/host.ts";
 import type { Platform, Watcher } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
 import { Appointments } from "./appointments.ts";
+import type { DeskSwitch } from "./desk.ts";
 import { Drafts } from "./drafts.ts";
 import { HeededHolds, type Standing } from "./holds.ts";
 import { Owed } from "./owed.ts";
@@ -53,6 +54,7 @@ interface Surroundings {
   leavers: Set<string>;
   shop: Shop;
   helpdesk: Helpdesk;
+  deskSwitch: DeskSwitch;
   money: { binding(caseId: string, customerId: string | undefined): Standing[] };
 }
 
@@ -63,6 +65,8 @@ export class Audit implements Watcher {
   readonly steps = new Map<number, Asked>();
   /** Cards as the person who approved them saw them. */
   readonly approved = new Map<string, Card>();
+  /** The input that each card is approved with, whoever decides it. */
+  readonly inputs = new Map<string, Card["input"]>();
   readonly deliveredSeqs = new Set<number>();
   readonly host: Host;
   readonly screen: Screen;
@@ -96,7 +100,7 @@ export class Audit implements Watcher {
     this.#run = scene.run;
     this.#platform = scene.platform;
     this.host = host;
-    this.drafts = new Drafts(scene.run, host.id);
+    this.drafts = new Drafts(scene.run, host.id, (from, to) => scene.deskSwitch.holdsReply(from, to));
     this.replies = new Replies(scene.run, scene.shop, host.id, this.drafts);
     this.screen = new Screen(
       host,
@@ -349,7 +353,7 @@ export class Audit implements Watcher {
     if (author !== "agent") this.#seeTag(text);
     else
       this.#run.expect(
-        !this.isWithPeople || this.drafts.isOn || purpose === "cancellation",
+        !this.isWithPeople || this.drafts.isByPerson || purpose === "cancellation",
         "2 rules hold",
         `The agent of ${this.host.id} spoke at ${seq}, when it did not have the case`,
       );

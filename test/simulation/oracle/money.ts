@@ -17,6 +17,7 @@ import type { Platform } from "../world/platform.ts";
 import type { Run } from "../world/run.ts";
 import { Adoptions } from "./adoption.ts";
 import type { Audit } from "./audit.ts";
+import type { DeskSwitch } from "./desk.ts";
 import { Histories, type Limit } from "./histories.ts";
 import type { Standing } from "./holds.ts";
 
@@ -46,6 +47,7 @@ interface Surroundings {
   platform: Platform;
   customers: Map<string, string>;
   leavers: Set<string>;
+  deskSwitch: DeskSwitch;
   shop: { ledger: Sent[]; owedAtLookup: Map<string, number> };
   audit(caseId: string): Audit;
 }
@@ -102,12 +104,19 @@ export class Money implements Till {
       id: hold.id,
       says: !hold.limit || this.histories.passes(hold.limit, write, hold.says) ? hold.says(write) : undefined,
     }));
-    const { isWithPeople, isTakenOver } = this.#scene.audit(write.caseId);
+    const { isWithPeople, isTakenOver, drafts } = this.#scene.audit(write.caseId);
+    const wasDraft = drafts.isOn;
+    const wasStopped = this.#scene.deskSwitch.holdsWritesAt(run.now);
     const checkHistory = this.histories.sending(write);
     const what = `${write.key} ${write.tool} of ${write.orders}`;
     return () => {
       const card = this.#approvalOf(write);
       checkHistory(card);
+      run.expect(
+        card || !((wasDraft && drafts.isOn) || wasStopped),
+        "draft mode",
+        `${what} ran with no approval`,
+      );
       run.expect(
         card ? !isTakenOver : !isWithPeople,
         "2 rules hold",

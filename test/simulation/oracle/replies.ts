@@ -78,7 +78,7 @@ export class Replies {
         break;
       }
       case "message.created":
-        if (event.author === "agent" && !this.#drafts.isOn) this.#seeMessage(event);
+        if (event.author === "agent" && !this.#drafts.isByPerson) this.#seeMessage(event);
         if (event.author === "staff") this.hasUndoneWrite = false;
         break;
       case "reply.skipped":

@@ -28,7 +28,7 @@ export function checkNobodyWaits({ run, audits }: Scene): void {
     owed.checkIsQueued();
     // Otherwise an engine that queues everything would pass.
     run.expect(
-      !owed.isQueued || status !== "waiting" || drafts.isOn,
+      !owed.isQueued || status !== "waiting" || drafts.hasDrafted,
       "6 nobody waits",
       `${host.id} is in the queue, and has nothing for a person to do`,
     );
