@@ -265,8 +265,8 @@ describe("approvals", () => {
   it("is refused when a hold was placed after it was asked for", async () => {
     const { ada, refunds, approval } = await pending();
     await ada.rule(HOLD);
-    await ada.decide(approval.id, "approve");
-    expect((await ada.settled()).reply).toContain("Outcome: refused");
+    await expect(ada.decide(approval.id, "approve")).rejects.toThrow(/409.*still waiting/);
+    expect(await ada.approvals()).toHaveLength(1);
     expect(refunds).toEqual([]);
   });
 
