@@ -19,6 +19,9 @@ const STAFF = [
   "get /v1/overview",
   "get /v1/stats",
   "get /v1/staff",
+  "get /v1/desk",
+  "patch /v1/desk",
+  "post /v1/cases/{id}/mode",
   "post /v1/cases/{id}/assign",
   "post /v1/cases/{id}/handoff",
   "post /v1/cases/{id}/resume",
@@ -56,6 +59,8 @@ const SUPERVISOR = [
   "post /v1/trials",
   "get /v1/cases/{id}/export",
   "delete /v1/rules/{id}",
+  "post /v1/staff",
+  "delete /v1/staff/{name}",
   "delete /v1/staff/{name}/tokens",
 ];
 const SERVICE = [

@@ -182,9 +182,14 @@ describe("events to WEBHOOK_URL", () => {
     await expect.poll(() => shop.received.at(-1)?.type).toBe("case.closed");
     await shop.quiet();
     expect(shop.received.map(({ type, data }) => data.author ?? type).join(" ")).toMatch(
-      /^customer approval.requested agent write.unknown (agent )+case.handed_off case.closed$/,
+      /^customer approval.requested agent approval.decided write.unknown (agent )+case.handed_off case.closed$/,
     );
     expect(shop.received[1].data.approval).toMatchObject({ id: `${ada.id}.p1`, input: { order_id: "4417" } });
+    expect(shop.received[3].data).toMatchObject({
+      approval: { id: `${ada.id}.p1` },
+      decision: "approve",
+      by: "Sam",
+    });
     await expect.poll(() => desk.list("/v1/cases")).toHaveLength(1);
   });
 

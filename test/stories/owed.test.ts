@@ -285,8 +285,8 @@ describe("an approved write", () => {
     const ada = await adaAsks(refund(), "A colleague is checking it.", "It is refunded.");
     await expect.poll(queue).toEqual([ada.id]);
     const token = await desk.supervisorToken();
-    // The rules are read before the claim, with it, and once more after the intent.
-    await desk.fail("d1", { matching: /from "rules"/, ...(when === "late" && { after: 2 }) });
+    // The rules are read at the approval, before the claim, with it, and once more after the intent.
+    await desk.fail("d1", { matching: /from "rules"/, ...(when === "late" && { after: 3 }) });
     await desk.ok("POST", `/v1/approvals/${ada.id}.p1`, { decision: "approve" }, { token });
     await expect.poll(() => ada.events("write.postponed")).not.toEqual([]);
     expect([refunds.length, (await ada.events("write.started")).length]).toEqual([
