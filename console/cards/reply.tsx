@@ -60,14 +60,7 @@ export function ReplyCard({
         {decided ? <Badge>Settled</Badge> : <Badge tone="warn">Not sent yet</Badge>}
       </div>
       {decided ? (
-        <>
-          <Fate card={card} wasTooLate={cameTooLate(action.error)} />
-          {decided.decision !== "approve" && (
-            <p class="effect prose" dir="auto">
-              {drafted}
-            </p>
-          )}
-        </>
+        <Fate card={card} wasTooLate={cameTooLate(action.error)} />
       ) : (
         <Form class="stack" onSubmit={() => text.trim() && decide("approve")}>
           <textarea
@@ -96,7 +89,7 @@ export function ReplyCard({
             </div>
           </Fold>
           <label>
-            To have it written again, say what to change and discard it
+            For a new draft, say what to change, and discard
             <input
               dir="auto"
               maxLength={2_000}

@@ -228,8 +228,12 @@ export class CaseLog {
     const card = this.cards.get(id);
     if (!card) return;
     card.decided = decided;
-    const text = `${capitalised(words(card.approval.tool))}: ${decisionWords(decided)}`;
-    this.items.push({ kind: "remark", seq, text: decided.reason ? `${text}: “${decided.reason}”` : text });
+    const { tool, text } = card.approval;
+    const title = `${capitalised(words(tool))}: ${decisionWords(decided)}`;
+    const why = decided.reason ? `“${decided.reason}”` : "";
+    if (text !== undefined && decided.decision !== "approve" && decided.draft !== "as_written")
+      this.items.push({ kind: "unsent", seq, text, title, why });
+    else this.items.push({ kind: "remark", seq, text: why ? `${title}: ${why}` : title });
     const asked = this.calls.get(card.approval.ref);
     if (!asked || !ref) return;
     card.call = { ...asked, seq, ref, answer: undefined, reads: [] };

@@ -16,7 +16,7 @@ const WORDS: Record<Case["owed"][number]["kind"], string> = {
 export function Owed({ debts }: { debts: Case["owed"] }): VNode | null {
   if (debts.length === 0) return null;
   return (
-    <ul class="notice warn" aria-label="Owed to the customer">
+    <ul class="fate warn" aria-label="Owed to the customer">
       {debts.map(({ kind }) => (
         <li key={kind}>{WORDS[kind]}</li>
       ))}

@@ -53,7 +53,7 @@ function Matches({ matched, missing }: { matched: string[]; missing: string[] })
       {missing.length > 0 && (
         <>
           {" "}
-          but not <bdi>{missing.join(", ")}</bdi>
+          but not <bdi>“{missing.join("”, “")}”</bdi>
         </>
       )}
     </span>

@@ -5,7 +5,7 @@ import { useLoad, usePages, useSteady } from "../hooks/load.ts";
 import { linkTo } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { Await, More } from "../ui/loading.tsx";
-import { Empty, Fold, Title } from "../ui/parts.tsx";
+import { Fold, Title } from "../ui/parts.tsx";
 import { RuleCard } from "./card.tsx";
 import { allRules, DismissNotes, isMereNote } from "./dismiss.tsx";
 import { NewRule } from "./new-rule.tsx";
@@ -67,12 +67,11 @@ export function CaseRules({ caseId }: { caseId: string }): VNode {
     some.map((rule) => <RuleCard key={rule.id} rule={rule} linked={false} />);
   return (
     <div class="stack">
-      <NewRule caseId={caseId} />
       <Await loaded={list}>
         {() => (
           <>
             {cards(own)}
-            {rules.length === 0 && <Empty>No rule is in force.</Empty>}
+            {rules.length === 0 && <p class="muted">No rule is in force.</p>}
             {shops.length > 0 && (
               <Fold summary={`For the whole shop (${shops.length})`}>
                 <div class="stack">{cards(shops)}</div>
@@ -82,6 +81,7 @@ export function CaseRules({ caseId }: { caseId: string }): VNode {
         )}
       </Await>
       <More list={list} />
+      <NewRule caseId={caseId} />
       <Fold summary="Released and expired">
         <RuleList filter={{ caseId, inForce: false }} />
       </Fold>

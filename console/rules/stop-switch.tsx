@@ -74,12 +74,12 @@ export function HeldBanner({ rules }: { rules: Stop[] }): VNode | null {
   if (!newest) return null;
   return (
     <div class="banner warn" role="status">
-      <p class="clipped">
+      <p>
         <strong>Every write needs approval</strong> until a supervisor confirms{" "}
         <a href={linkTo("rules")}>
           {rules.length > 1 ? count(rules.length, "shop-wide rule") : `${newest.author}'s rule`}
         </a>
-        {rules.length === 1 && <bdi>: “{newest.text}”</bdi>}
+        .
       </p>
     </div>
   );

@@ -18,8 +18,13 @@ const spaced = (name: string): string => name.replaceAll("_", " ");
  */
 export function inWords(label: string): string {
   const [, tool = "", input = ""] = label.match(/^(\S*) ?(.*)$/s) ?? [];
+  const currency = input.match(/"currency":"([a-z]{3})"/i)?.[1] ?? "USD";
+  const { maximumFractionDigits: decimals = 2 } = new Intl.NumberFormat("en", {
+    style: "currency",
+    currency,
+  }).resolvedOptions();
   const details = input.replace(TOKEN, (mark, sum, cents, text, colon) => {
-    if (sum) return `${spaced(sum)} ${(Number(cents) / 100).toFixed(2)}`;
+    if (sum) return `${spaced(sum)} ${(Number(cents) / 10 ** decimals).toFixed(decimals)}`;
     if (text === undefined) return MARKS[mark] ?? mark;
     const plain = text.replace(/\\[nrt]|\\(.)/g, (_: string, escaped = " ") => escaped);
     return colon ? `${spaced(plain)} ` : plain;

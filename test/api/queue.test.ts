@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it } from "vitest";
+import { inWords } from "../../src/log/label.ts";
 import { call, textOf, useDesk } from "../support/desk.ts";
 import { keyed, PHOTO, refund } from "./support.ts";
 
@@ -86,6 +87,11 @@ it("gives a case that was closed by mistake back to whoever takes it up, and tel
   expect((await sam(`${path}/handoff`)).body).toMatchObject({ status: "handed_off", assignee: "Sam" });
   expect(await desk.list(`${path}/messages`)).toEqual(before);
   expect(await listed({ needsPerson: true })).toEqual(["ada"]);
+});
+
+it("gives an amount in a note for staff with the decimals of its currency", () => {
+  expect(inWords('refund {"amount_cents":3000}')).toBe("refund (amount 30.00)");
+  expect(inWords('refund {"amount_cents":3000,"currency":"jpy"}')).toBe("refund (amount 3000, currency jpy)");
 });
 
 describe("a stop", () => {

@@ -53,6 +53,7 @@ it("keeps an edit whose draft was overtaken by the customer, or sent by a collea
   await sees(sam, "Your edit, which was not sent");
   await sam.reload();
   await sees(sam, "First, in my words.");
+  await sees(sam.locator(".unsent"), "First.");
   await inspect(sam, "draft-overtaken");
   await press(sam, "Put it in my reply");
   expect(await sam.getByLabel("Reply to the customer").inputValue()).toBe("First, in my words.");

@@ -107,7 +107,7 @@ it("finds cases by their words, subject and metadata, in any letter case, betwee
   }
   await expect.poll(await found("4417")).toEqual(["Über einen Stuhl", "A lamp"]);
   await expect.poll(await found("my broken 4417")).toEqual(["A lamp", "Über einen Stuhl"]);
-  await link(sam, /Stuhl.*Has 4417 but not my, broken/).waitFor();
+  await link(sam, /Stuhl.*Has 4417 but not “my”, “broken”/).waitFor();
   await inspect(sam, "search");
   await follow(sam, /^Closed$/);
   await expect.poll(() => subjectsIn(sam, "Closed")).toEqual(["Über einen Stuhl"]);
