@@ -98,7 +98,11 @@ function Editor(props: Props & Newest & { action: Action }): VNode {
           A customer asked: <bdi>“{props.asked.question}”</bdi>
         </p>
       )}
-      <Form class="stack loose" label="Article" onSubmit={() => isOvertaken || action.run(save)}>
+      <Form
+        class="stack loose"
+        label="Article"
+        onSubmit={() => isOvertaken || action.run(save, "Your article")}
+      >
         <div class="side-by-side">
           <div class="stack">
             <label>

@@ -1,7 +1,7 @@
 import type { Attachment } from "caseboard/client";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { useAction } from "../hooks/action.ts";
+import { useRead } from "../hooks/action.ts";
 import { useLoad } from "../hooks/load.ts";
 import { Await, Problem } from "../ui/loading.tsx";
 import { Dialog, save } from "../ui/parts.tsx";
@@ -12,7 +12,7 @@ const DOWNLOAD_MS = 120_000;
 
 export function File({ file }: { file: Attachment }): VNode {
   const { id } = useCase();
-  const action = useAction(DOWNLOAD_MS);
+  const action = useRead(DOWNLOAD_MS);
   return (
     <div class="file">
       {file.mediaType.startsWith("image/") && <Photo file={file} />}

@@ -24,7 +24,9 @@ export function FollowUps(): VNode | null {
           </p>
           <Button
             off={action.busy}
-            onPress={() => action.run((client) => client.case(id).cancelFollowUp(ref))}
+            onPress={() =>
+              action.run((client) => client.case(id).cancelFollowUp(ref), "Cancelling a follow-up")
+            }
           >
             Cancel it
           </Button>

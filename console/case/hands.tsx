@@ -89,7 +89,8 @@ function Assign({ onClose }: { onClose(): void }): VNode {
       key={label}
       off={action.busy || outdated !== undefined || assignee === log.case.assignee}
       onPress={async () =>
-        (await action.run((client) => client.case(id).assign(assignee, { seen }))) && onClose()
+        (await action.run((client) => client.case(id).assign(assignee, { seen }), "Assigning the case")) &&
+        onClose()
       }
     >
       {label}

@@ -65,6 +65,12 @@ export function useAction(timeoutMs = TIMEOUT_MS): Action {
   return { ...action, run: (work, what = "What you did") => action.run([work, what]) };
 }
 
+/** An action that changes nothing, so nobody needs to hear of it once they have left its screen. */
+export function useRead(timeoutMs?: number): Action {
+  const { ask } = useDesk();
+  return useWork((work) => ask(work, timeoutMs));
+}
+
 /** The state of an action, for one that does not go through the signed-in client. */
 export function useWork<Job = Work>(
   perform: (job: Job) => Promise<unknown>,

@@ -98,7 +98,9 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
               class="primary"
               off={action.busy}
               onPress={() =>
-                action.run((client) => client.editRule(id, { confirm: true, version })).then(onChange)
+                action
+                  .run((client) => client.editRule(id, { confirm: true, version }), "Confirming a rule")
+                  .then(onChange)
               }
             >
               {proposal.state === "proposed"

@@ -2,7 +2,7 @@ import type { Client, Rule } from "caseboard/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { count } from "../format.ts";
-import { useAction } from "../hooks/action.ts";
+import { useRead } from "../hooks/action.ts";
 import { readPages } from "../hooks/load.ts";
 import { Button, Confirm } from "../ui/controls.tsx";
 import { Problem } from "../ui/loading.tsx";
@@ -21,7 +21,7 @@ export function allRules(client: Client, inForce: boolean): ReturnType<typeof re
 
 /** Lists the helpdesk's private notes in which the model found no restriction, and dismisses those that were listed. */
 export function DismissNotes(): VNode {
-  const action = useAction(READ_MS);
+  const action = useRead(READ_MS);
   const [notes, setNotes] = useState<Rule[]>();
   const [kept, setKept] = useState<string[]>([]);
   async function find(client: Client): Promise<void> {
