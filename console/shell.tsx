@@ -5,6 +5,7 @@ import { Addons } from "./addons.tsx";
 import { ArticlesScreen } from "./articles/article.tsx";
 import { ApprovalsPage } from "./cards/page.tsx";
 import { CasePage } from "./case/page.tsx";
+import { DraftBanner, DraftSwitch } from "./desk.tsx";
 import { HealthBanner } from "./health.tsx";
 import { useLoad } from "./hooks/load.ts";
 import { Inbox } from "./inbox/inbox.tsx";
@@ -58,6 +59,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
               ))}
             </nav>
             <div class="who">
+              <DraftSwitch desk={overview.data?.desk} />
               <StopSwitch isOn={stoppedBy.length > 0} />
               <span class="clipped" title={isSupervisor ? "Supervisor" : "Staff"}>
                 {name}
@@ -70,6 +72,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
           <Addons />
         </header>
         <aside class="alarms" aria-label="Warnings">
+          <DraftBanner desk={overview.data?.desk} />
           <StopBanner rules={stoppedBy} />
           <HeldBanner rules={overview.data?.heldBy ?? []} />
           <HealthBanner />
@@ -101,6 +104,6 @@ function Screen({ route, overview }: { route: Route; overview: Overview | undefi
   if (screen === "rules") return <RulesPage search={query.search} />;
   if (screen === "articles") return <ArticlesScreen query={query} />;
   if (screen === "insights") return <InsightsPage query={query} />;
-  if (screen === "team") return <TeamPage />;
+  if (screen === "team") return <TeamPage desk={overview?.desk} />;
   return query.id ? <CasePage id={query.id} route={route} /> : <Inbox query={query} overview={overview} />;
 }

@@ -11,13 +11,16 @@ const AFTER_APPROVAL: Record<Answer["outcome"], [string, Tone]> = {
   failed: ["But it failed, and nothing was done.", "bad"],
   refused: ["But it was refused, and nothing was done.", "bad"],
   cancelled: ["But it was cancelled before it ran, and nothing was done.", "bad"],
-  awaiting_approval: ["But something had changed, so it did not run. It has a new card.", "warn"],
+  awaiting_approval: [
+    "But the card had not shown all that now bears on it, so it did not run. It has a new card.",
+    "warn",
+  ],
   unknown: ["It was sent, and no answer came. A new card asks whether it happened.", "bad"],
 };
 
-/** Whether a decision was refused because the card had been settled, and not because the customer had written. */
+/** Whether a decision was refused because the card had been settled, and not because of a new message or a rule. */
 export function cameTooLate(error: Error | undefined): boolean {
-  return error instanceof CaseboardError && error.status === 409 && error.errors[0]?.field !== "seenSeq";
+  return error instanceof CaseboardError && error.status === 409 && error.errors[0]?.field === "decision";
 }
 
 /** What came of a card: who decided what, and then what the write really did. */

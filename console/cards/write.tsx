@@ -14,7 +14,13 @@ const CASE_ID = /\bcase case_\w+, /g;
 type Facts = Approval["facts"];
 
 /** The write on a card: what is asked, why it needs a person, and the facts as they are now. */
-export function Write({ approval, isSettled }: { approval: Approval; isSettled: boolean }): VNode {
+export function Write(props: {
+  approval: Approval;
+  isSettled: boolean;
+  /** The input as its approver has changed it. */
+  changed?: Approval["input"];
+}): VNode {
+  const { approval, isSettled, changed = approval.input } = props;
   const { log } = useCase();
   const { id, kind, tool, input, facts, reason, changes } = approval;
   const tools = useTools();
@@ -22,9 +28,12 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
   const volatile = tools.find(({ name }) => name === tool)?.volatileFacts ?? [];
   const currency = input.currency ?? facts.currency;
   const sums = Object.keys(input).filter((name) => inCents(fields, name) && typeof input[name] === "number");
-  const sum = sums.length === 1 && sums.map((name) => valueWords(fields, name, input[name], currency));
-  const current = useLoad(id, async (client) =>
-    isSettled || Object.keys(facts).length === 0 ? facts : (await client.currentFacts(id)).facts,
+  const sum =
+    sums.length === 1 &&
+    sums.map((name) => valueWords(fields, name, changed[name], changed.currency ?? currency));
+  // A settled card is a record, so it drops today's facts and shows its own.
+  const current = useLoad(`${id} ${isSettled}`, async (client) =>
+    isSettled || Object.keys(facts).length === 0 ? null : (await client.currentFacts(id)).facts,
   );
   const moved = (name: string, from: unknown, to: unknown, label = fieldWords(name)): string =>
     `${capitalised(label)}: ${valueWords(fields, name, from, currency)} → ${valueWords(fields, name, to, currency)}`;
@@ -64,7 +73,10 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
         </div>
         {Object.keys(facts).length > 0 && (
           <div>
-            <h3>{current.data && !isSettled ? "Facts, as they are now" : "Facts, when it was asked"}</h3>
+            <h3>
+              Facts,{" "}
+              {current.data ? "as they are now" : `when it was ${kind === "unknown" ? "sent" : "asked"}`}
+            </h3>
             <Fields of={current.data ?? facts} fields={fields} currency={currency} />
           </div>
         )}
@@ -86,6 +98,10 @@ export function Write({ approval, isSettled }: { approval: Approval; isSettled: 
             : "Changed since it was asked, so approving may raise a new card"
         }
         lines={movedSince}
+      />
+      <Moved
+        title={isSettled ? "Changed by its approver" : "Your change"}
+        lines={differences(input, changed).map((each) => moved(...each))}
       />
     </>
   );

@@ -236,7 +236,7 @@ export class CaseLog {
     else this.items.push({ kind: "remark", seq, text: why ? `${title}: ${why}` : title });
     const asked = this.calls.get(card.approval.ref);
     if (!asked || !ref) return;
-    card.call = { ...asked, seq, ref, answer: undefined, reads: [] };
+    card.call = { ...asked, input: decided.input ?? asked.input, seq, ref, answer: undefined, reads: [] };
     this.#call(card.call);
   }
 

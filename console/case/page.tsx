@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { Board } from "../board/board.tsx";
+import { CaseMode } from "../desk.tsx";
 import { count, dollars } from "../format.ts";
 import { StatusBadge, Who } from "../inbox/row.tsx";
 import { boardLink, caseLink, linkTo, type Route } from "../route.ts";
@@ -25,7 +26,7 @@ export function CasePage({ id, route: { screen, query } }: { id: string; route: 
 function Heading({ isBoard }: { isBoard: boolean }): VNode {
   const { id, log } = useCase();
   const { status } = log;
-  const { assignee, customerId, waitingSince, mode, createdAt, channel } = log.case;
+  const { assignee, customerId, waitingSince, createdAt, channel } = log.case;
   return (
     <div class="case-heading">
       <div class="row start">
@@ -36,7 +37,7 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>
-            {mode === "draft" && <Badge tone="info">Draft mode</Badge>}
+            <CaseMode />
             {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
             {customerId ? (
               <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">

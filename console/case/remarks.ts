@@ -30,7 +30,15 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
       return { text: `The customer was identified as ${event.customerId}` };
     case "case.handed_off":
       return { text: `${handoffWords(event.kind ?? event.reason)}: ${handoffDetail(event)}` };
+    case "mode.changed": {
+      const cause = event.draftedBy
+        ? `, because of ${event.draftedBy === "desk" ? "the desk's switch" : "a deploy"}`
+        : "";
+      if (event.by) return { text: `${event.by} set the case to ${event.ownMode.mode}` };
+      return { text: `The case is ${event.mode === "draft" ? "a draft" : "live"}${cause}` };
+    }
     case "case.assigned":
+      if (event.isFreed) return { text: `${event.by} removed the colleague who had this case` };
       if (event.by === event.assignee) return { text: `${event.by} has the case` };
       return { text: `${event.by} assigned the case to ${event.assignee ?? "nobody"}` };
     case "case.resumed":

@@ -68,6 +68,6 @@ const DRAFTS = {
 };
 
 /** Such as "Denied by Sam". */
-export function decisionWords({ decision, draft, by }: EventOf<"approval.decided">): string {
-  return `${draft ? DRAFTS[draft] : DECISIONS[decision]}${by ? ` by ${by}` : ""}`;
+export function decisionWords({ decision, draft, by, input }: EventOf<"approval.decided">): string {
+  return `${draft ? DRAFTS[draft] : input ? "Changed and approved" : DECISIONS[decision]}${by ? ` by ${by}` : ""}`;
 }

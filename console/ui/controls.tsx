@@ -124,6 +124,26 @@ export function Confirm(
   );
 }
 
+/** A button that asks before it does its work. The children say what that will mean. */
+export function Ask(
+  props: Children &
+    Record<"button" | "title" | "label", string> & { class?: string; off?: boolean; work: Work },
+): VNode {
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <Button class={props.class} off={props.off} onPress={() => setAsking(true)}>
+        {props.button}
+      </Button>
+      {isAsking && (
+        <Confirm title={props.title} label={props.label} work={props.work} onClose={() => setAsking(false)}>
+          <p>{props.children}</p>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
 /** For `ref`: puts the focus on an element as it appears. */
 export function focus(element: HTMLElement | null): void {
   // A ref is called before its element is in the page.

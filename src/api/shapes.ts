@@ -355,6 +355,7 @@ export const overview = z
     needsPerson: z.int(),
     mine: z.int().openapi({ description: "The cases that need a person and are assigned to the caller." }),
     approvals: z.int(),
+    desk,
     stoppedBy: z.array(stop).openapi({ description: "The rules that refuse every write in the shop." }),
     heldBy: z.array(stop).openapi({
       description: "The other shop-wide rules that are unconfirmed, so that every write needs approval.",

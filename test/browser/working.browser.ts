@@ -132,14 +132,16 @@ it("lets staff throw the stop switch, shows it on every screen, and lets only a 
   for (const [screen, content] of [
     ["Approvals", "Only a supervisor can approve this."],
     ["Rules", "In Tim's words"],
-    ["Team", "Supervisor, signed in"],
+    ["Team", "Supervisor, given access"],
   ]) {
     await follow(tim, screen);
     await tim.getByRole("heading", { name: screen, level: 1 }).waitFor();
     await sees(tim, "All writes are stopped.");
     await sees(tim, content);
     expect(
-      await tim.getByRole("button", { name: /^(Lift|Release|Edit|Revoke|Approve)/, disabled: false }).count(),
+      await tim
+        .getByRole("button", { name: /^(Lift|Release|Edit|Revoke|Remove|Approve)/, disabled: false })
+        .count(),
     ).toBe(0);
   }
   await inspect(sam, "stopped");
@@ -151,7 +153,6 @@ it("lets staff throw the stop switch, shows it on every screen, and lets only a 
   await press(sam.getByRole("listitem").filter({ hasText: "Tim" }), "Revoke");
   await press(sam, "Revoke their tokens");
   await sees(sam, "Revoked by Sam");
-  await inspect(sam, "team");
   await sees(tim, "was revoked");
   await site.expectProblems(/status of 401/);
 });

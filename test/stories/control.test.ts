@@ -203,7 +203,7 @@ describe("opening hours", () => {
   }
 
   it("reach the model and the project's lines, and leave the shared prefix alone", async () => {
-    const cancelledMessage = ({ opensAt }) => `Back at ${opensAt.toISOString()}.`;
+    const cancelledMessage = ({ opensAt }) => `Back at ${new Date(opensAt).toISOString()}.`;
     const { ada } = await adaWithCard({}, { cancelledMessage });
     const { system, tools } = JSON.parse(lastSent(desk));
     const { hours, opensAt } = awayForDays();

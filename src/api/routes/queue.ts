@@ -8,6 +8,7 @@ import { stopsInForce } from "../../services/stops.ts";
 import { countWords } from "../../store/case-words.ts";
 import { type CaseFilter, countQueue, listCases, sortedBy } from "../../store/cases.ts";
 import { database } from "../../store/database.ts";
+import { readDesk } from "../../store/desk.ts";
 import { ALL_TIME, figureWord, type Period } from "../../store/figures.ts";
 import { nameOf } from "../auth.ts";
 import { name, timeOrDate } from "../fields.ts";
@@ -16,6 +17,7 @@ import { iso } from "../present.ts";
 import { route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 import { figureName } from "../stats.ts";
+import { presentDesk } from "./desk.ts";
 
 const MAX_SEARCH_CHARS = 1_000;
 /** Each word adds a condition to the SQL query. Later words are ignored, since this many are enough to find a case. */
@@ -112,19 +114,25 @@ Chinese, Japanese, Korean and Thai match by pairs of characters. The first 2,000
     method: "get",
     path: "/v1/overview",
     access: "staff",
-    summary: "Count what needs a person, and say whether the stop switch is on",
+    summary: "Count what needs a person, and say which switches are on",
     returns: shapes.overview,
     async handle({ env, runtime, caller }) {
       const db = database(env);
-      const [counts, stops] = await Promise.all([
+      const [counts, stops, desk] = await Promise.all([
         countQueue(db, nameOf(caller)),
         stopsInForce(db, runtime.clock.now()),
+        readDesk(db),
       ]);
       const those = (wanted: boolean): shapes.Overview["stoppedBy"] =>
         stops.flatMap(({ refuses, ...stop }) =>
           refuses === wanted ? { ...stop, createdAt: iso(stop.createdAt) } : [],
         );
-      return { ...counts, stoppedBy: those(true), heldBy: those(false) };
+      return {
+        ...counts,
+        stoppedBy: those(true),
+        heldBy: those(false),
+        desk: presentDesk(desk, runtime.clock.now()),
+      };
     },
   }),
 ];

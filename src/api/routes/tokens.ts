@@ -114,6 +114,7 @@ export const tokenRoutes = [
     async handle({ c, env, runtime, caller, body }) {
       const [db, now] = [database(env), runtime.clock.now()];
       const known = await findPerson(db, body.name);
+      // A token holds its role. The revocation is dated before the new link, so that the list does not show it as current.
       if (known && known.role !== body.role) await revoke(db, body.name, nameOf(caller), now - 1);
       return { ...body, link: new URL(`/console/#token=${await sign(env, body, now)}`, c.req.url).href };
     },
