@@ -21,7 +21,7 @@ function useLog(id: string): Followed {
   const [state, setState] = useState<Followed>({});
   useEffect(() => {
     const stop = new AbortController();
-    const log = new CaseLog();
+    let log = new CaseLog();
     let timer: ReturnType<typeof setTimeout> | undefined;
     let isWhole = false;
     function redraw(): void {
@@ -29,10 +29,17 @@ function useLog(id: string): Followed {
       setState({ log });
     }
     async function follow(): Promise<void> {
-      for await (const event of client.case(id).follow({ withCase: true, signal: stop.signal })) {
+      for await (const event of client
+        .case(id)
+        .follow({ withCase: true, rewinds: true, signal: stop.signal })) {
         if (event.type === "erased") {
           forgetDrafts(id);
           throw new Error("This case was erased.");
+        }
+        if (event.type === "rewound") {
+          // The old log stays on the screen until the new one is all here.
+          clearTimeout(timer);
+          [log, isWhole, timer] = [new CaseLog(), false, undefined];
         }
         log.apply(event);
         isWhole ||= event.type === "ready";

@@ -84,6 +84,7 @@ export class CaseLog {
     if (!("seq" in event)) return;
     const { seq } = event;
     this.seq = seq;
+    if (event.type === "case.redacted") this.notesWritten++;
     const remark = remarkOn(event);
     if (remark) this.items.push({ kind: "remark", seq, ...remark });
     switch (event.type) {

@@ -52,6 +52,12 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
             ? `Closed by ${event.by}`
             : "Closed, since nobody had written for some time",
       };
+    case "case.redacted":
+      return {
+        text: event.by
+          ? `${event.by} redacted ${event.of ?? "some words"}`
+          : "What the agent knew of an erased case was taken out",
+      };
     case "case.reopened":
       return { text: "Reopened" };
     case "case.rated":

@@ -58,3 +58,15 @@ export const seen = z.coerce.number().int().min(0).optional().openapi({
   description:
     "The `seq` of the last event that you have read. A message, card or change of hands since is a 409.",
 });
+
+export const addresses = z
+  .string()
+  .transform((list) => list.split(",").map((address) => address.trim().replaceAll(" ", "+")))
+  .pipe(
+    z.array(z.string().regex(/^[^@<>]+@[^@<>]+$/, "Expected mail addresses, with commas between")).max(20),
+  )
+  .optional()
+  .openapi({
+    description:
+      "The customer's mail addresses, with commas between. They add the cases from those addresses in which nobody was identified. An id that is an address counts as one.",
+  });

@@ -25,3 +25,5 @@ export const HEARTBEAT_MS = 15_000;
 export const MAX_STREAM_MS = 30 * MINUTE_MS;
 export const MAX_STREAM_READS = 900;
 export const MAX_QUEUED_SIGNALS = 1_000;
+/** More than this is a whole message, which is redacted by its ref. */
+export const MAX_REDACTED_CHARS = 10_000;

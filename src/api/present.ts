@@ -63,7 +63,12 @@ export function presentCard(caseId: string, card: Card): shapes.Approval {
   };
 }
 
-const FOR_CUSTOMERS: CaseEvent["type"][] = ["message.created", "status.changed", "case.rated"];
+const FOR_CUSTOMERS: CaseEvent["type"][] = [
+  "message.created",
+  "status.changed",
+  "case.rated",
+  "case.redacted",
+];
 
 /** The types to read from the log for this caller. Undefined is all of them. */
 export function visibleTypes(caller: Caller, asked?: CaseEvent["type"][]): CaseEvent["type"][] | undefined {
@@ -77,13 +82,15 @@ export function presentSignal(caller: Caller, signal: Signal): Signal | undefine
   return caller.role === "customer" ? undefined : shown;
 }
 
-export function presentEvent(caseId: string, event: Logged): shapes.CaseEvent {
+export function presentEvent(caller: Caller, caseId: string, event: Logged): shapes.CaseEvent {
   const at = iso(event.at);
   switch (event.type) {
     case "message.created":
       return { type: event.type, ...presentMessage(event) };
     case "status.changed":
       return { type: event.type, seq: event.seq, at, status: event.status };
+    case "case.redacted":
+      return caller.role === "customer" ? { type: event.type, seq: event.seq, at } : { ...event, at };
     case "model.replied":
       return { ...event, at, sentAt: iso(event.sentAt) };
     case "model.failed":

@@ -426,6 +426,13 @@ export const compaction = z.object({
   reason: z.string().optional(),
 });
 
+export const redacted = z.object({
+  events: z.int().openapi({ description: "How many events of the case's log were changed." }),
+  blobs: z.int().openapi({ description: "How many stored results and files were changed or deleted." }),
+  rows: z.int().openapi({ description: "How many notes, writes and versions of rules were changed." }),
+});
+export type Redacted = z.infer<typeof redacted>;
+
 export const erased = z.object({ events: z.int(), blobs: z.int(), notes: z.int(), rules: z.int() });
 
 const articleBasics = {
@@ -578,7 +585,7 @@ type Presented<Event> = Event extends { type: "message.created" }
         ? Omit<Event, "by"> & { by?: string }
         : Event;
 
-/** A customer is sent only `message.created`, `status.changed` and `case.rated`. */
+/** A customer is sent only `message.created`, `status.changed`, `case.rated` and `case.redacted`. */
 export type CaseEvent = Presented<Unlogged> & { seq: number; at: string };
 
 /** Sent on a stream only. These have no id and are not sent again. */

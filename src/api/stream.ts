@@ -117,7 +117,8 @@ export async function streamEvents(
         limit: EVENTS_PER_READ,
         types,
       });
-      for (const event of items.filter((item) => item.seq <= seq)) await say(out, presentEvent(id, event));
+      for (const event of items.filter((item) => item.seq <= seq))
+        await say(out, presentEvent(caller, id, event));
       sentSeq = more ? Math.min(seq, items.at(-1)?.seq ?? seq) : seq;
     }
     if (!withCase || !open(out)) return;

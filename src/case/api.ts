@@ -25,6 +25,7 @@ import type { Debt } from "../log/owed.ts";
 import type { Sender } from "../log/senders.ts";
 import type { FollowUp } from "../log/state.ts";
 import type { Erased } from "../store/erasure.ts";
+import type { Phrase } from "../text/copies.ts";
 
 /** A request that may be repeated. The same key with another fingerprint is a 422. */
 export interface Once {
@@ -174,6 +175,13 @@ export interface Ruling {
   input?: Fields;
 }
 
+/** How many of the case's events, stored results and files, and notes, claims and rules held the words. */
+export interface Redacted {
+  events: number;
+  blobs: number;
+  rows: number;
+}
+
 export interface WindowView {
   /** Null for the request that would be sent now. */
   step: number | null;
@@ -260,6 +268,10 @@ export interface CaseApi {
   wake(): Promise<void>;
   /** For a test that has moved the clock: wakes the case, and waits until it has met the deadlines that are past. */
   catchUp(): Promise<void>;
+  /** Takes those words, or that message or file, out of every store and out of the customer's other cases. */
+  redact(what: { text: string } | { ref: string }, by: string): Promise<Redacted>;
+  /** Takes out what another of the customer's cases has lost, by a redaction that `by` made or by its erasure. */
+  forget(phrases: Phrase[], by?: string): Promise<void>;
   /** Empties the object, D1 and R2, and leaves a tombstone. It works on a case that was never opened, too. */
   erase(caseId: string): Promise<Erased>;
   /** Upgrades to a hibernating WebSocket of JSON `Signal`s. It starts with `logged`, then the draft so far. */

@@ -13,6 +13,8 @@ import { createEngine } from "./engine.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
 import { erasureJob, takeCounts } from "./lifecycle/erasure.ts";
 import { indexJob, isIndexed, reindex } from "./lifecycle/index-job.ts";
+import { lentJob } from "./lifecycle/lent.ts";
+import { Redactions } from "./lifecycle/redaction.ts";
 import { usageJobs } from "./lifecycle/usage-jobs.ts";
 import { attach, attachmentFor } from "./messages/attachments.ts";
 import { cancelFollowUp } from "./messages/follow-ups.ts";
@@ -64,6 +66,7 @@ export function loadCase(platform: Platform): LiveCase {
     claimsJob,
     holdsJob,
     suggestionJob,
+    lentJob,
     ...outboxJobs,
     ...usageJobs,
     indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),
@@ -71,10 +74,12 @@ export function loadCase(platform: Platform): LiveCase {
   const dying: Job[] = [erasureJob(() => scheduler.othersFinished("erasure"))];
   // No other job runs in a trial, so it reaches no list, figure, claim or webhook.
   const onTrial: Job[] = [turnJob, compactionJob, deadlinesJob, endJob];
+  const redactions = new Redactions(engine, () => scheduler.othersFinished("redaction"));
   const scheduler: Scheduler = new Scheduler(engine, () => {
     if (engine.journal.tombstone) return dying;
     const { seq, caseId } = engine.journal.state;
-    return seq === 0 ? [] : isTrial(caseId) ? onTrial : living;
+    if (seq === 0) return [];
+    return redactions.arePending ? [redactions.job] : isTrial(caseId) ? onTrial : living;
   });
 
   function refuseIfErased(): void {
@@ -338,6 +343,27 @@ export function loadCase(platform: Platform): LiveCase {
         (scheduler.nextDueAt((job) => job === deadlinesJob) ?? Number.POSITIVE_INFINITY) <=
         platform.clock.now();
       await engine.journal.until(() => !isBehind(), CATCH_UP_MS);
+    },
+
+    async redact(what, by) {
+      await enter();
+      const redacted = redactions.begin(what, by);
+      for (const job of ["redaction", "lent"]) scheduler.retryNow(job);
+      const isDone = (): boolean => !redactions.arePending && lentJob.dueAt(engine) === undefined;
+      await waitUntil(
+        () => isDone() || ["redaction", "lent"].some((job) => scheduler.isFailing(job)),
+        ERASURE_WAIT_MS,
+      );
+      if (!isDone()) throw new TryLater("The redaction has begun, and will finish in the background.");
+      await listedView();
+      return redacted;
+    },
+
+    async forget(phrases, by) {
+      await enter();
+      redactions.follow(phrases, by);
+      await waitUntil(() => !redactions.arePending || scheduler.isFailing("redaction"), CATCH_UP_MS);
+      await listedView();
     },
 
     async erase(caseId): Promise<Erased> {

@@ -27,6 +27,7 @@ export class Journal {
   readonly #listeners = new Set<() => void>();
   readonly #subscribers: ((events: Logged[]) => void)[] = [];
   #agentAtWork = new AbortController();
+  #history = new AbortController();
   #tombstone: Tombstone | undefined;
   #state: CaseState | undefined;
 
@@ -51,6 +52,11 @@ export class Journal {
   /** Aborted when the case stops being the agent's, or a person answers the customer in a draft case. */
   get agentSignal(): AbortSignal {
     return this.#agentAtWork.signal;
+  }
+
+  /** Aborted when the history is about to be redacted or erased. */
+  get historySignal(): AbortSignal {
+    return this.#history.signal;
   }
 
   get erasureSignal(): AbortSignal {
@@ -109,8 +115,16 @@ export class Journal {
     this.#tombstone = tombstone;
     this.#state = undefined;
     this.#agentAtWork.abort();
+    this.#history.abort();
     this.#erasing.abort();
     this.changed();
+  }
+
+  /** Tells whatever is reading the history to stop. Its job starts again later. */
+  interrupt(): void {
+    this.#agentAtWork.abort();
+    this.#history.abort();
+    [this.#agentAtWork, this.#history] = [new AbortController(), new AbortController()];
   }
 
   /** Objects share an isolate's 128 MB, so an idle one lets go of its window. */

@@ -220,8 +220,13 @@ export class CaseClient {
     const stop = new AbortController();
     let conversation = NO_CONVERSATION;
     const run = async (): Promise<void> => {
-      const types: FollowOptions["types"] = ["message.created", "status.changed", "case.rated"];
-      for await (const event of this.follow({ types, signal: stop.signal })) {
+      const types: FollowOptions["types"] = [
+        "message.created",
+        "status.changed",
+        "case.rated",
+        "case.redacted",
+      ];
+      for await (const event of this.follow({ types, rewinds: true, signal: stop.signal })) {
         conversation = advance(conversation, event);
         // The history is drawn once, when it is all here.
         if (conversation.connection !== "connecting" || event.type === "disconnected") draw(conversation);
@@ -326,6 +331,11 @@ export class CaseClient {
 
   compact(): Promise<api.Compaction> {
     return this.#post("/compact");
+  }
+
+  /** Takes those words, or that message or file, out of every store for good. It needs a supervisor. */
+  redact(body: { text: string } | { ref: string }): Promise<api.Redacted> {
+    return this.#post("/redactions", { body });
   }
 
   handOff(reason?: string, query?: Seen): Promise<api.Case> {

@@ -48,6 +48,8 @@ export function advance(conversation: Conversation, event: StreamEvent): Convers
       return { ...conversation, status: event.status, connection: "live" };
     case "disconnected":
       return { ...conversation, draft: "", connection: "connecting" };
+    case "rewound":
+      return NO_CONVERSATION;
     case "erased":
       return { ...NO_CONVERSATION, connection: "ended" };
     default:

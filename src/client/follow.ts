@@ -8,7 +8,7 @@ import { backOff, CaseboardError, type Http, mayPass } from "./http.ts";
  */
 const SILENCE_MS = 45_000;
 
-export type StreamEvent = CaseEvent | LiveEvent | { type: "disconnected" };
+export type StreamEvent = CaseEvent | LiveEvent | { type: "disconnected" } | { type: "rewound" };
 
 export interface FollowOptions {
   /** The `seq` of the last event already seen. */
@@ -16,6 +16,8 @@ export interface FollowOptions {
   types?: CaseEvent["type"][];
   /** For staff: each run of events is followed by the case as it now is. */
   withCase?: boolean;
+  /** After a redaction, yields `rewound` and then the log again from its start. `types` must hold `case.redacted`. */
+  rewinds?: boolean;
   signal?: AbortSignal;
 }
 
@@ -26,13 +28,22 @@ export interface FollowOptions {
 export async function* follow(http: Http, path: string, options: FollowOptions): AsyncGenerator<StreamEvent> {
   const { signal } = options;
   let { after } = options;
-  for (let failures = 0; !signal?.aborted; failures++) {
+  // A redaction matters only if some of the log was read before it. Those up to this one have been allowed for.
+  let redactedSeq = 0;
+  let hasRead = false;
+  connecting: for (let failures = 0; !signal?.aborted; failures++) {
     let failure: unknown;
     try {
       for await (const event of connection(http, path, { ...options, after })) {
         if (signal?.aborted) return;
         if ("seq" in event) after = event.seq;
-        if (event.type === "ready") failures = 0;
+        if (options.rewinds && event.type === "case.redacted" && hasRead && event.seq > redactedSeq) {
+          redactedSeq = event.seq;
+          after = undefined;
+          yield { type: "rewound" };
+          continue connecting;
+        }
+        if (event.type === "ready") [failures, hasRead] = [0, true];
         yield event;
         if (event.type === "erased") return;
       }
@@ -42,6 +53,7 @@ export async function* follow(http: Http, path: string, options: FollowOptions):
       failure = error;
     }
     if (signal?.aborted) return;
+    hasRead = true;
     yield { type: "disconnected" };
     await backOff(failures, failure, signal);
   }

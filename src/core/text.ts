@@ -41,6 +41,11 @@ export function nameKey(name: string): string {
   return name.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");
 }
 
+/** The mailbox that an address reaches. Letter case and a tag after "+" do not count. */
+export function mailboxOf(address = ""): string {
+  return address.toLowerCase().replace(/\+[^@]*/, "");
+}
+
 /** A time as people and models read it, such as "30 Dec 2026, 14:05 UTC". */
 export function timeOf(ms: number, timeZone: string): string {
   return `${new Date(ms).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone })} ${timeZone}`;

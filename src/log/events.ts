@@ -126,7 +126,7 @@ export type Outcome = "done" | "failed" | "refused" | "awaiting_approval" | "unk
 export type Setback = "max_tokens" | "empty" | "malformed" | "too_long" | "thinking_binding" | "bad_media";
 
 export type EpochReason =
-  "start" | "deploy" | "rules" | "tools" | "clearing" | "compaction" | "limit" | "repair";
+  "start" | "deploy" | "rules" | "tools" | "clearing" | "compaction" | "limit" | "repair" | "redaction";
 export type CompactionReason = "size" | "idle" | "asked" | "limit";
 
 export interface Summary {
@@ -465,6 +465,8 @@ export type CaseEvent =
   | { type: "case.reopened" }
   /** The helper has looked at the person's answer with that `seq` for a suggestion, or will not. */
   | { type: "lesson.studied"; answerSeq: number }
+  /** Words, or the message or file `of`, were taken out of the earlier events. Without `by`, an erased case's words were. */
+  | { type: "case.redacted"; by?: string; of?: string }
   | ({ type: "case.rated" } & Rating)
   | { type: "helpdesk.heard"; times: Partial<Omit<HelpdeskTimes, "seq">>; changedHands?: true };
 
@@ -485,6 +487,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "case.kept": {},
   "case.opened": {},
   "case.rated": { isOutbound: true },
+  "case.redacted": {},
   "case.reopened": {},
   "case.resumed": { isOutbound: true },
   "claims.shared": {},

@@ -247,6 +247,8 @@ export interface WindowState {
   repair?: Setback;
   /** The files that it is about, if the API named them. */
   unreadable?: string[];
+  /** The history has been rewritten since the last boundary. */
+  isRedacted?: true;
   lastCall?: LastCall;
   /** The most recent results that became pointers. */
   refs: Pointer[];

@@ -42,11 +42,8 @@ const FOR_STAFF: Partial<Record<ClaimState, string>> = {
   unknown: "The same write was already tried, and nobody has settled whether it happened",
 };
 
-export function concernAbout(
-  { id, state, caseId, tool, at, changedAt, decided, isDoubtful }: Claim,
-  write: Write,
-  timeZone: string,
-): Explained {
+export function concernAbout(claim: Claim, write: Write, history: History, timeZone: string): Explained {
+  const { id, state, caseId, tool, at, changedAt, decided, isDoubtful } = claim;
   const details = [
     caseId ? `case ${caseId}` : "in a case that has been erased",
     timeOf(state === "denied" ? (changedAt ?? at) : at, timeZone),
@@ -54,7 +51,9 @@ export function concernAbout(
     tool && tool !== write.tool.name && `with ${tool}, which no longer exists`,
     isDoubtful && "though it may be another, since today's tool cannot read its input",
   ];
-  const why = state === "denied" && decided?.reason ? ` They said: ${decided.reason}` : "";
+  // An erasure could not find the reason in a stranger's log. Their card shows it in its history, which is not stored.
+  const why =
+    state === "denied" && decided?.reason && isOwn(history, claim) ? ` They said: ${decided.reason}` : "";
   return {
     concern: { kind: "earlier", claimId: id, state },
     reason: `${FOR_STAFF[state]} (${details.filter(Boolean).join(", ")}).${why}`,

@@ -1,9 +1,13 @@
-import type { Claim, ClaimState } from "../core/claim.ts";
+import type { Claim, ClaimState, WriteValues } from "../core/claim.ts";
+import { isFields } from "../core/json.ts";
 import { HOUR_MS } from "../core/limits.ts";
 import type { Guard, Total } from "../core/rule.ts";
 import type { Tool } from "../define/tool.ts";
+import { REDACTED } from "../text/copies.ts";
 import type { Match, Write } from "./matching.ts";
 import { fieldsMeant, matchCall, valuesOf } from "./matching.ts";
+import { namesAnId } from "./spellings.ts";
+import { wordsOf } from "./values.ts";
 
 /** The claims that a write is judged against, and whose write it is. Its own claim is not among them. */
 export interface History {
@@ -37,6 +41,23 @@ function amountOf(guard: Guard, write: Write): number {
   const figure = (value: unknown): number =>
     typeof value === "number" || (typeof value === "string" && value.trim()) ? Number(value) : Number.NaN;
   return sum(values.map((value) => Math.max(0, figure(value))));
+}
+
+/**
+ * A write's values, with only the figures that `summed` names or that are called amounts. A total that needs any
+ * other cannot be told, and so asks a person.
+ */
+export function amountsIn(values: WriteValues, summed: string[]): WriteValues {
+  const isAmount = (name: string): boolean =>
+    (/amount|cents|price|total|quantity/i.test(name) && !namesAnId(name)) ||
+    summed.some((of) => wordsOf(of).join("").endsWith(wordsOf(name).join("")));
+  const left = (value: unknown, name: string): unknown => {
+    if (Array.isArray(value)) return value.map((item) => left(item, name));
+    if (isFields(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, left(item, key)]));
+    return isAmount(name) && Number.isFinite(Number(value)) ? value : REDACTED;
+  };
+  return left(values, "") as WriteValues;
 }
 
 /** Rounded, so that 0.1 and 0.2 do not pass a limit of 0.3. */

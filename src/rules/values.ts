@@ -1,5 +1,6 @@
 import { isFields } from "../core/json.ts";
 import type { Comparison, Scalar, Where } from "../core/rule.ts";
+import { REDACTED } from "../text/copies.ts";
 
 type Condition = Where[string];
 
@@ -68,6 +69,7 @@ export function mayMeet(
   inPart = false,
 ): boolean {
   if (value === undefined || value === null || (typeof value === "string" && !value.trim())) return true;
+  if (typeof value === "string" && value.includes(REDACTED)) return true;
   if (value instanceof Date)
     return mayMeet([value.toJSON(), value.toJSON()?.slice(0, 10)], condition, [], inPart);
   if (typeof value === "object") {

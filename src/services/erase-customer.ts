@@ -6,16 +6,24 @@ import { listCases } from "../store/cases.ts";
 import { database } from "../store/database.ts";
 import type { Erased } from "../store/erasure.ts";
 import { beginCustomerErasure, deleteIndexRow, finishCustomerErasure } from "../store/erasure.ts";
+import { unidentifiedCases } from "./customer-cases.ts";
+
 /** Erases each of a customer's cases, and then what they shared. The sweep finishes it after a crash. */
 export async function eraseCustomer(
   { clock }: Runtime,
   env: Env,
   customerId: string,
+  addresses?: string[],
 ): Promise<Erased & { cases: number }> {
   const db = database(env);
   await beginCustomerErasure(db, customerId, clock.now());
   let erased = NOTHING_ERASED;
   const done = new Set<string>();
+  // The sweep does not know the addresses, so each of these is begun before any can fail.
+  const unidentified = await unidentifiedCases(env, customerId, addresses);
+  const erasing = unidentified.map(({ id }) => caseById(env, id).erase(id));
+  await Promise.allSettled(erasing);
+  erased = (await Promise.all(erasing)).reduce(addErased, erased);
   for (;;) {
     const found = await listCases(db, { customerId, limit: 20 });
     if (found.length === 0) break;
@@ -25,5 +33,8 @@ export async function eraseCustomer(
       done.add(id);
     }
   }
-  return { ...addErased(erased, await finishCustomerErasure(db, customerId)), cases: done.size };
+  return {
+    ...addErased(erased, await finishCustomerErasure(db, customerId)),
+    cases: done.size + unidentified.length,
+  };
 }

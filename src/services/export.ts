@@ -1,8 +1,8 @@
-// A whole case as one JSON document, and the way back from one into a rehearsal.
+// A whole case, or a customer's share of their cases, as one JSON document, and the way from a case into a rehearsal.
 
 import type { CaseView } from "../case/api.ts";
 import { caseById } from "../case/api.ts";
-import { blobPrefix } from "../case/calls/results.ts";
+import { blobKeys } from "../case/calls/results.ts";
 import type { Env } from "../core/env.ts";
 import type { Note } from "../core/note.ts";
 import type { Rule } from "../core/rule.ts";
@@ -30,26 +30,69 @@ const RULES_PER_READ = 1_000;
 
 /** The document in pieces, so that a case with many large results never has to fit in memory. */
 export async function* exportCase(env: Env, view: CaseView, now: number): AsyncGenerator<string> {
-  const { id: caseId, lastSeq } = view;
+  const caseId = view.id;
   const supportCase = caseById(env, caseId);
   const head = { format: LOG_FORMAT, exportedAt: now, caseId, case: view, notes: await supportCase.notes() };
   yield JSON.stringify(head).slice(0, -1);
   yield* listOf("rules", rulesDuring(env, view, now));
-  yield* listOf(
-    "events",
-    (async function* () {
-      for (let afterSeq = 0; afterSeq < lastSeq; ) {
-        const { items } = await supportCase.events({
-          afterSeq,
-          limit: Math.min(EVENTS_PER_READ, lastSeq - afterSeq),
-        });
-        yield* items;
-        afterSeq = items.at(-1)?.seq ?? lastSeq;
-      }
-    })(),
-  );
+  yield* listOf("events", eventsOf(env, view));
   yield* listOf("files", filesOf(env, caseId));
   yield "}\n";
+}
+
+/** What a customer may be handed. Each field is named here, so that a new one cannot leak. */
+export async function* exportCustomer(
+  env: Env,
+  customerId: string,
+  caseIds: string[],
+  now: number,
+): AsyncGenerator<string> {
+  const iso = (at: number): string => new Date(at).toISOString();
+  async function* messagesOf(view: CaseView): AsyncGenerator<unknown> {
+    let isTheirs = true;
+    for await (const event of eventsOf(env, view, ["message.created", "conversation.changed"])) {
+      // A helpdesk can give a conversation to another contact.
+      if (event.type === "conversation.changed") isTheirs = !event.facts.otherContactId;
+      if (event.type !== "message.created" || !isTheirs) continue;
+      const { at, author, name, text, attachments = [] } = event;
+      const files = await Array.fromAsync(attachments, async (file) => ({
+        name: file.name,
+        mediaType: file.mediaType,
+        base64: (await bytesOf(env, file.key)).toBase64(),
+      }));
+      yield { at: iso(at), author, name, text, files };
+    }
+  }
+  yield `${JSON.stringify({ customerId, exportedAt: iso(now) }).slice(0, -1)},"cases":[`;
+  let separator = "\n";
+  for (const id of caseIds) {
+    const { view } = await caseById(env, id).peek();
+    if (!view) continue;
+    const head = {
+      id,
+      subject: view.subject,
+      openedAt: iso(view.createdAt),
+      status: view.status,
+      rating: view.rating,
+    };
+    yield separator + JSON.stringify(head).slice(0, -1);
+    separator = ",\n";
+    yield* listOf("messages", messagesOf(view));
+    yield "}";
+  }
+  yield "]}\n";
+}
+
+async function* eventsOf(
+  env: Env,
+  { id, lastSeq }: CaseView,
+  types?: Logged["type"][],
+): AsyncGenerator<Logged> {
+  for (let afterSeq = 0; afterSeq < lastSeq; ) {
+    const { items } = await caseById(env, id).events({ afterSeq, limit: EVENTS_PER_READ, types });
+    yield* items.filter(({ seq }) => seq <= lastSeq);
+    afterSeq = items.at(-1)?.seq ?? lastSeq;
+  }
 }
 
 async function* listOf(name: string, items: AsyncIterable<unknown>): AsyncGenerator<string> {
@@ -82,16 +125,14 @@ export function endOf({ releasedAt, expiresAt }: Rule): number {
 }
 
 async function* filesOf(env: Env, caseId: string): AsyncGenerator<ExportedFile> {
-  const prefix = blobPrefix(caseId);
-  for (let cursor: string | undefined, more = true; more; ) {
-    const page = await env.BLOBS.list({ prefix, cursor });
-    for (const { key } of page.objects) {
-      const object = await env.BLOBS.get(key);
-      if (!object) throw new Error("A file was erased while the case was being exported.");
-      yield exportedFile(key, new Uint8Array(await object.arrayBuffer()));
-    }
-    [more, cursor] = [page.truncated, page.truncated ? page.cursor : undefined];
-  }
+  for await (const keys of blobKeys(env, caseId))
+    for (const key of keys) yield exportedFile(key, await bytesOf(env, key));
+}
+
+async function bytesOf(env: Env, key: string): Promise<Uint8Array> {
+  const object = await env.BLOBS.get(key);
+  if (!object) throw new Error("A file was erased while the case was being exported.");
+  return new Uint8Array(await object.arrayBuffer());
 }
 
 /** A file is given as text only if that keeps every byte of it. */

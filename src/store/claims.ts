@@ -1,6 +1,7 @@
 import { and, eq, gt, inArray, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import type { Claim, ClaimState } from "../core/claim.ts";
 import { claimId } from "../core/claim.ts";
+import { sha256 } from "../core/json.ts";
 import { DAY_MS, HOUR_MS, MAX_TOTAL_HOURS } from "../core/limits.ts";
 import type { ClaimChange } from "../log/state.ts";
 import type { Database } from "./database.ts";
@@ -19,11 +20,18 @@ export interface Lookup extends Party {
 
 const among = (values: unknown[]): SQL => sql`(select value from json_each(${JSON.stringify(values)}))`;
 
-function selectClaims(db: Database, { caseId, customerId, since, subjects, everyone }: Lookup) {
+/** An erased case's claims name their customer by this. */
+const hashOf = async ({ customerId }: Party): Promise<string> => sha256(customerId ?? "");
+
+function asTheirs(found: Claim[], { customerId }: Party, hash: string): Claim[] {
+  return found.map((claim) => (customerId && claim.customerId === hash ? { ...claim, customerId } : claim));
+}
+
+function selectClaims(db: Database, { caseId, customerId, since, subjects, everyone }: Lookup, hash: string) {
   const isAnonymous = customerId === undefined;
   const related = or(
     eq(claims.caseId, caseId),
-    isAnonymous ? undefined : eq(claims.customerId, customerId),
+    isAnonymous ? undefined : inArray(claims.customerId, [customerId, hash]),
     // An anonymous case may be anyone's, so a shared key counts whenever either side is anonymous.
     and(
       sql`is_shared`,
@@ -46,7 +54,8 @@ function selectClaims(db: Database, { caseId, customerId, since, subjects, every
 }
 
 export async function readClaims(db: Database, lookup: Lookup): Promise<Claim[]> {
-  return selectClaims(db, lookup);
+  const hash = await hashOf(lookup);
+  return asTheirs(await selectClaims(db, lookup, hash), lookup, hash);
 }
 
 /**
@@ -54,15 +63,17 @@ export async function readClaims(db: Database, lookup: Lookup): Promise<Claim[]>
  * therefore always sees the earlier one, and stands back.
  */
 export async function takeClaim(db: Database, running: ClaimChange, lookup: Lookup): Promise<Claim[]> {
-  const [, found] = await db.batch([applying(db, lookup, running), selectClaims(db, lookup)]);
-  return found;
+  const hash = await hashOf(lookup);
+  const [, found] = await db.batch([applying(db, lookup, running), selectClaims(db, lookup, hash)]);
+  return asTheirs(found, lookup, hash);
 }
 
 /** Brings a case's claims up to date. It is safe to repeat, and to arrive late. */
 export async function changeClaims(db: Database, party: Party, changes: ClaimChange[]): Promise<void> {
+  const hash = await hashOf(party);
   const [first, ...rest] = changes.flatMap((change) => [
     applying(db, party, change),
-    ...(change.state === "done" ? [overruling(db, claimId(party.caseId, change.ref))] : []),
+    ...(change.state === "done" ? [overruling(db, claimId(party.caseId, change.ref), hash)] : []),
   ]);
   if (first) await db.batch([first, ...rest]);
 }
@@ -101,10 +112,10 @@ function applying(db: Database, { caseId, customerId }: Party, change: ClaimChan
 }
 
 /** A denied write can run only once a person has seen the denial and approved it. That ends the denial. */
-function overruling(db: Database, doneId: string) {
+function overruling(db: Database, doneId: string, hash: string) {
   return db.delete(claims).where(sql`${claims.id} in (
     select denied.id from claims done join claims denied
-      on denied.case_id = done.case_id or denied.customer_id = done.customer_id
+      on denied.case_id = done.case_id or denied.customer_id in (done.customer_id, ${hash})
     where done.id = ${doneId} and +denied.state = 'denied' and denied.changed_at < done.at
       and iif(denied.write_values is null, denied.key = done.key,
         denied.tool = done.tool and denied.write_values -> 'input' = done.write_values -> 'input'))`);
@@ -146,13 +157,14 @@ export function casesWithEndedHolds(db: Database, limit: number): Promise<{ id: 
     limit ${limit}`);
 }
 
-/** Deletes claims that no decision can need any more. Denied and unsettled ones stay. */
+/** Deletes claims that no decision can need any more. Denied ones stay, and unsettled ones while their case does. */
 export async function deleteSpentClaims(db: Database, now: number, limit: number): Promise<void> {
   const before = (states: ClaimState[], time: number): SQL | undefined =>
     and(inArray(claims.state, states), lt(claims.at, time), sql`coalesce(${claims.changedAt}, 0) < ${time}`);
   const isSpent = or(
     before(["void", "withdrawn"], now - DAY_MS),
     before(["done"], now - MAX_TOTAL_HOURS * HOUR_MS),
+    and(eq(sql`+${claims.caseId}`, ""), before(["unknown"], now - MAX_TOTAL_HOURS * HOUR_MS)),
   );
   await db
     .delete(claims)

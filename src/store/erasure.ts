@@ -1,8 +1,12 @@
 import { and, eq, inArray, isNull, lt, or, type SQL, sql } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
+import { isRehearsal } from "../core/rehearsal.ts";
+import { guardsOf } from "../rules/judge.ts";
+import { amountsIn } from "../rules/totals.ts";
 import { searchKeyOf } from "./case-words.ts";
 import type { Database } from "./database.ts";
 import { uncount } from "./figures.ts";
+import { rulesInForce } from "./rules.ts";
 import {
   articleGaps,
   cases,
@@ -29,7 +33,7 @@ type Rows = Pick<Erased, "notes" | "rules">;
 
 async function deleteRows(
   db: Database,
-  which: { notes: SQL | undefined; rules: SQL | undefined; claims: SQL },
+  which: { notes: SQL | undefined; rules: SQL | undefined; claims: SQL | undefined },
 ): Promise<Rows> {
   const [goneNotes, , goneRules] = await db.batch([
     db.delete(notes).where(which.notes).returning({ key: notes.key }),
@@ -42,14 +46,41 @@ async function deleteRows(
   return { notes: goneNotes.length, rules: goneRules.length };
 }
 
+/**
+ * A write goes on counting after its case, toward totals and against a repeat, and so does a denial. What stays of it
+ * is the hashes of its key and its customer, its tool, its time and its amounts.
+ */
+async function keepRemains(db: Database, caseId: string, now: number): Promise<void> {
+  const counts = sql`(+state in ('done', 'running', 'unknown') or (+state = 'denied' and (customer_id is not null or is_shared)))`;
+  const found = isRehearsal(caseId)
+    ? []
+    : await db
+        .select()
+        .from(claims)
+        .where(and(eq(claims.caseId, caseId), counts));
+  if (found.length === 0) return;
+  const customerId = found.find((claim) => claim.customerId !== null)?.customerId ?? undefined;
+  const standing = await rulesInForce(db, { caseId, customerId }, now);
+  const summed = standing.flatMap(guardsOf).flatMap(({ total }) => total?.of ?? []);
+  for (const { id, state, values } of found) {
+    await db
+      .update(claims)
+      .set({
+        id: sql`lower(hex(randomblob(16)))`,
+        caseId: "",
+        customerId: customerId === undefined ? null : await sha256(customerId),
+        state: state === "running" ? "unknown" : state,
+        values: values && state !== "denied" ? amountsIn(values, summed) : null,
+        decided: null,
+      })
+      .where(eq(claims.id, id));
+  }
+}
+
 /** A hold on the customer or the whole shop outlives the case that it was placed through. */
-export async function deleteCaseRows(db: Database, caseId: string): Promise<Rows> {
+export async function deleteCaseRows(db: Database, caseId: string, now: number): Promise<Rows> {
   const onlyHere = or(eq(rules.scope, "case"), and(eq(rules.scope, "customer"), isNull(rules.customerId)));
-  // A denial outlives its case too, as a bare hash of the key that names neither the case nor the write.
-  await db
-    .update(claims)
-    .set({ id: sql`lower(hex(randomblob(16)))`, caseId: "", values: null, decided: null })
-    .where(and(eq(claims.caseId, caseId), sql`+state = 'denied' and (customer_id is not null or is_shared)`));
+  await keepRemains(db, caseId, now);
   const gone = await deleteRows(db, {
     notes: eq(notes.caseId, caseId),
     rules: and(eq(rules.caseId, caseId), onlyHere),
@@ -104,7 +135,10 @@ export async function finishCustomerErasure(db: Database, customerId: string): P
   const gone = await deleteRows(db, {
     notes: and(eq(notes.scope, "customer"), eq(notes.owner, customerId)),
     rules: eq(rules.customerId, customerId),
-    claims: eq(claims.customerId, customerId),
+    claims: or(
+      eq(claims.customerId, customerId),
+      and(eq(claims.customerId, await sha256(customerId)), sql`+state = 'denied'`),
+    ),
   });
   await db.batch([
     db.delete(spending).where(eq(spending.payer, await sha256(customerId))),

@@ -52,26 +52,43 @@ export class Log {
 
   /** Call it inside a transaction. `state` is the fold with these events in it. */
   append(events: Logged[], state: CaseState): void {
-    for (const event of events) {
-      // A case that began under one release goes on under the next, so each event names its own format.
-      const json = JSON.stringify({ ...event, format: LOG_FORMAT });
-      const [body = "", ...rest] = pieces(json, PIECE_CHARS);
-      this.#sql.all(
-        "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
-        event.seq,
-        event.type,
-        refOf(event),
-        json.length,
-        body,
-      );
-      for (const [part, more] of rest.entries())
-        this.#sql.all("INSERT INTO overflow VALUES (?, ?, ?)", event.seq, part, more);
-    }
+    for (const event of events) this.#insert(event);
     // After a boundary the state is much smaller than the events behind it, so a snapshot pays. It is taken when
     // the turn ends, so that no step waits for it.
     this.#wantsSnapshot ||= state.epoch > 1 && events.some(({ type }) => type === "epoch.started");
     const due = events.some(({ seq }) => seq % EVENTS_PER_SNAPSHOT === 0);
     if (due || (this.#wantsSnapshot && state.status !== "working")) this.#snapshot(state);
+  }
+
+  #insert(event: Logged): void {
+    // A case that began under one release goes on under the next, so each event names its own format.
+    const json = JSON.stringify({ ...event, format: LOG_FORMAT });
+    const [body = "", ...rest] = pieces(json, PIECE_CHARS);
+    this.#sql.all(
+      "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
+      event.seq,
+      event.type,
+      refOf(event),
+      json.length,
+      body,
+    );
+    for (const [part, more] of rest.entries())
+      this.#sql.all("INSERT INTO overflow VALUES (?, ?, ?)", event.seq, part, more);
+  }
+
+  /** Only a redaction does this. Call it inside a transaction. It says how many events `change` gave another for. */
+  rewrite(change: (event: Logged) => Logged): number {
+    let count = 0;
+    for (const event of this.since(0)) {
+      const changed = change(event);
+      if (changed === event) continue;
+      for (const table of ["events", "overflow"])
+        this.#sql.all(`DELETE FROM ${table} WHERE seq = ?`, event.seq);
+      this.#insert(changed);
+      count++;
+    }
+    this.#sql.all("DELETE FROM snapshots");
+    return count;
   }
 
   #snapshot(state: CaseState): void {
@@ -120,7 +137,7 @@ export class Log {
   /** The events of those types after `afterSeq`, read a page at a time as they are asked for. */
   *since(
     afterSeq: number,
-    types: CaseEvent["type"][],
+    types?: CaseEvent["type"][],
     pageSize = EVENTS_PER_PAGE,
   ): Generator<Logged, undefined> {
     for (let seq = afterSeq, more = true; more; ) {

@@ -30,6 +30,13 @@ export class Marks {
     this.#sql.all("INSERT OR REPLACE INTO marks VALUES (?, ?)", name, JSON.stringify(value));
   }
 
+  /** Every mark whose name starts so. */
+  all<Value>(prefix: string): [string, Value][] {
+    return this.#sql
+      .all<{ name: string; value: string }>("SELECT name, value FROM marks WHERE name GLOB ?", `${prefix}*`)
+      .map(({ name, value }) => [name, JSON.parse(value)]);
+  }
+
   delete(name: string): void {
     this.#sql.all("DELETE FROM marks WHERE name = ?", name);
   }

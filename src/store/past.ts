@@ -1,7 +1,7 @@
-import { and, desc, eq, isNotNull, ne, sql } from "drizzle-orm";
+import { and, desc, eq, gt, gte, isNotNull, ne, notExists, or, sql } from "drizzle-orm";
 import type { Past } from "../window/past.ts";
 import type { Database } from "./database.ts";
-import { cases, claims } from "./schema.ts";
+import { cases, claims, erasures } from "./schema.ts";
 
 const RECENT_CASES = 5;
 const RECENT_WRITES = 10;
@@ -30,4 +30,20 @@ export async function pastOf(db: Database, customerId: string, caseId: string): 
       .limit(RECENT_WRITES),
   ]);
   return { cases: recent, writes };
+}
+
+/** The customer's cases that may have been at work since then, by id. There are none while all are being erased. */
+export function casesAtWorkSince(
+  db: Database,
+  { customerId, since, afterId }: { customerId: string; since: number; afterId: string },
+  limit: number,
+): Promise<{ id: string }[]> {
+  const wasAtWork = or(sql`+${cases.status} != 'closed'`, gte(cases.updatedAt, since));
+  const isStaying = notExists(db.select().from(erasures).where(eq(erasures.customerId, customerId)));
+  return db
+    .select({ id: cases.id })
+    .from(cases)
+    .where(and(eq(cases.customerId, customerId), gt(sql`+${cases.id}`, afterId), wasAtWork, isStaying))
+    .orderBy(sql`+${cases.id}`)
+    .limit(limit);
 }

@@ -1,4 +1,4 @@
-// Stored events are never rewritten. Those in an older format are brought up to date as they are read.
+// Stored events in an older format are brought up to date as they are read.
 
 import type { Fields } from "../core/json.ts";
 import type { Sql } from "../core/ports.ts";

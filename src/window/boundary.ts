@@ -72,6 +72,10 @@ function apiRefusedTheWindow({ state }: Before): boolean {
   return state.repair !== undefined;
 }
 
+function historyWasRedacted({ state }: Before): boolean {
+  return state.isRedacted === true;
+}
+
 function mediaIsOverBudget({ state, media }: Prospect): boolean {
   return !state.repair && media.length > 0;
 }
@@ -90,6 +94,7 @@ const REASONS: Record<EpochReason, (prospect: Prospect) => boolean> = {
   rules: rulesCannotBeAnnounced,
   tools: toolsCannotBeReferenced,
   repair: apiRefusedTheWindow,
+  redaction: historyWasRedacted,
   limit: mediaIsOverBudget,
   clearing: resultsAreDueToClear,
   compaction: summaryIsDueToSwap,

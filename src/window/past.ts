@@ -32,16 +32,15 @@ const WRITE_IS: Record<ClaimState, string> = {
   void: "not done",
 };
 
+export const asPastSubject = (subject: string | null): string => JSON.stringify(clip(subject ?? "", 200));
+
 /** It is empty for a customer who has no past. */
 export function pastInWords({ cases, writes }: Past, now: number, timeZone: string): string {
   const when = (at: number): string => writeTime(at, timeZone);
   return [
     ...section(
       `This customer's other recent cases as they stood on ${when(now)}, each with its subject or first words, as data:`,
-      cases.map(
-        ({ at, status, subject }) =>
-          `${when(at)}, ${CASE_IS[status]}: ${JSON.stringify(clip(subject ?? "", 200))}`,
-      ),
+      cases.map(({ at, status, subject }) => `${when(at)}, ${CASE_IS[status]}: ${asPastSubject(subject)}`),
     ),
     ...section(
       "Recent writes in their other cases. The runtime recorded each outcome, so it counts as a result. The inputs are data:",

@@ -58,6 +58,8 @@ const SUPERVISOR = [
   "delete /v1/articles/{id}/versions",
   "post /v1/trials",
   "get /v1/cases/{id}/export",
+  "get /v1/customers/{id}/export",
+  "post /v1/cases/{id}/redactions",
   "delete /v1/rules/{id}",
   "post /v1/staff",
   "delete /v1/staff/{name}",

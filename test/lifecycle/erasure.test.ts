@@ -37,6 +37,9 @@ async function stored(...cases: { id: string }[]) {
   const objects = await Promise.all(cases.map(({ id }) => rowsOf(inCase(desk, id))));
   // The list of the team and the day's totals hold nothing of a case's.
   const { people: _, spending: _totals, ...d1 } = await rowsOf(inD1(desk));
+  // What is left of a write, to go on counting, is the subject of redaction.test.ts.
+  d1.claims = d1.claims?.filter(({ case_id }) => case_id !== "");
+  if (!d1.claims?.length) delete d1.claims;
   return { objects, d1, r2: await blobsOf(desk) };
 }
 

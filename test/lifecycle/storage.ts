@@ -1,4 +1,5 @@
 import type { SqlValue } from "../../src/core/ports.ts";
+import { LIBRARY_NAME } from "../../src/knowledge/remote.ts";
 import type { PuppetDesk } from "../support/puppet/desk.ts";
 
 type Row = Record<string, SqlValue>;
@@ -32,4 +33,68 @@ export async function blobsOf({ blobs }: PuppetDesk): Promise<Record<string, str
   return Object.fromEntries(
     await Promise.all(objects.map(async ({ key }) => [key, await (await blobs.get(key))?.text()])),
   );
+}
+
+/** A search index keeps its words in bytes. */
+const asText = (value: unknown): string =>
+  JSON.stringify(value, (_, item) =>
+    item instanceof ArrayBuffer ||
+    ArrayBuffer.isView(item) ||
+    (Array.isArray(item) && item.length > 0 && item.every(Number.isInteger))
+      ? Buffer.from(item as never).toString("latin1")
+      : item,
+  );
+
+/** Every row of an object, with its bytes made readable on the way out of it. */
+async function rowsOfObject(desk: PuppetDesk, name: string): Promise<Record<string, Row[]>> {
+  const query = inCase(desk, name);
+  const tables = await query(`SELECT name FROM sqlite_master WHERE type = 'table' AND ${OURS}`);
+  const rows: Record<string, Row[]> = {};
+  for (const table of tables.map(({ name }) => name)) {
+    const columns = (await query(`SELECT name FROM pragma_table_info('${table}')`)).map(
+      ({ name }) => `"${name}"`,
+    );
+    const cells = await query(
+      `SELECT ${columns.map((column) => `hex(${column}) AS ${column}`)} FROM "${table}"`,
+    );
+    rows[`${table}`] = cells.map((row) =>
+      Object.fromEntries(
+        Object.entries(row).map(([column, hex]) => [column, Buffer.from(`${hex}`, "hex").toString()]),
+      ),
+    );
+  }
+  return rows;
+}
+
+/** What each GET route answers about these cases. The routes come from the API's own description. */
+async function answersAbout(desk: PuppetDesk, caseIds: string[]): Promise<Record<string, unknown>> {
+  const { paths } = await desk.ok("GET", "/openapi.json");
+  const token = await desk.supervisorToken();
+  const answers: Record<string, unknown> = {};
+  for (const path of Object.keys(paths).filter((each) => paths[each].get && each.startsWith("/v1/"))) {
+    const filled = path.startsWith("/v1/cases/{id}") ? caseIds.map((id) => path.replace("{id}", id)) : [path];
+    for (const url of filled.filter((each) => !each.includes("{")))
+      answers[url] = (await desk.api("GET", url, undefined, { token })).body;
+  }
+  return answers;
+}
+
+/** Where the words can be found. It names no table and no route, so a store that is added later is searched too. */
+export async function placesWith(
+  desk: PuppetDesk,
+  words: RegExp,
+  ...cases: { id: string }[]
+): Promise<string[]> {
+  const ids = cases.map(({ id }) => id);
+  const stores: [string, Record<string, unknown>][] = [
+    ["d1", await rowsOf(inD1(desk))],
+    ["r2", await blobsOf(desk)],
+    ["api", await answersAbout(desk, ids)],
+  ];
+  for (const name of [...ids, LIBRARY_NAME])
+    stores.push([ids.includes(name) ? "case" : name, await rowsOfObject(desk, name)]);
+  const found = stores.flatMap(([store, parts]) =>
+    Object.entries(parts).flatMap(([part, value]) => (words.test(asText(value)) ? `${store} ${part}` : [])),
+  );
+  return [...new Set(found)];
 }

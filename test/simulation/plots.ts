@@ -13,10 +13,11 @@ import {
 } from "./cast/shop.ts";
 import { Staff } from "./cast/staff.ts";
 import { OWNERS_AGENT, Visitors } from "./cast/visitors.ts";
-import { FORGERIES, PRIVATE } from "./cast/words.ts";
+import { FORGERIES, PRIVATE, signatureOf } from "./cast/words.ts";
 import {
   checkLedger,
   checkNobodyWaits,
+  checkRedacted,
   checkStatistics,
   checkWokenByRoom,
   takeStock,
@@ -79,6 +80,11 @@ function movesIn(scene: Scene) {
     breakHelpdesk: () => (helpdesk.isBroken = true),
     mendHelpdesk: () => (helpdesk.isBroken = false),
     compact: ask((api) => api.compact(5_000)),
+    async redact(caseId: string) {
+      const password = dice.chance(0.7) ? signatureOf(run).replace("signed", "password") : undefined;
+      if (password) await customers.write(caseId, { text: `I sign in with ${password}.` });
+      await staff.redact(caseId, password);
+    },
     eraseCase: (caseId: string) => staff.eraseCase(caseId),
     eraseCustomer: (caseId: string) => staff.eraseCustomer(scene.customers.get(caseId) as string),
     deploy() {
@@ -247,6 +253,7 @@ async function reckon(scene: Scene): Promise<void> {
   checkNobodyWaits(scene);
   for (const audit of scene.audits.values()) await scene.insist(() => takeStock(scene, audit));
   checkStatistics(scene);
+  checkRedacted(scene);
 }
 
 /** Each run has its own mix of faults, and lacks some altogether: a fault that is always there hides others. */
@@ -278,6 +285,7 @@ const FAULT_ODDS: Odds = {
   resume: 4,
   close: 0.6,
   compact: 2,
+  redact: 0.6,
   eraseCase: 0.25,
   eraseCustomer: 0.1,
   deploy: 2,

@@ -34,6 +34,8 @@ export class Scene {
   readonly customers = new Map<string, string>();
   /** Customers whose erasure someone has asked for. */
   readonly leavers = new Set<string>();
+  /** Words that staff have been told are redacted. */
+  readonly redacted: string[] = [];
   /** What people have begun and not finished. */
   readonly underWay = new Set<Promise<unknown>>();
 
@@ -92,7 +94,9 @@ export class Scene {
   #allow(error: unknown): void {
     const { cause, message, stack } = error as Error;
     const isExpected =
-      error instanceof Injected || cause instanceof Injected || /erasure has begun|See the log/.test(message);
+      error instanceof Injected ||
+      cause instanceof Injected ||
+      /(erasure|redaction) has begun|See the log/.test(message);
     this.run.expect(isExpected, "no bugs thrown", `A request failed with ${stack}`);
   }
 

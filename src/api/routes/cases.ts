@@ -4,9 +4,9 @@ import { MAX_RULE_CHARS } from "../../core/limits.ts";
 import { metadata } from "../../core/metadata.ts";
 import { eraseCustomer } from "../../services/erase-customer.ts";
 import { authorise, mint, nameOf } from "../auth.ts";
-import { id, messageText, name, optional, seen, wait } from "../fields.ts";
+import { addresses, id, messageText, name, optional, seen, wait } from "../fields.ts";
 import { caseIdFor } from "../idempotency.ts";
-import { CUSTOMER_TOKEN_MS, MAX_SUBJECT_CHARS } from "../limits.ts";
+import { CUSTOMER_TOKEN_MS, MAX_REDACTED_CHARS, MAX_SUBJECT_CHARS } from "../limits.ts";
 import { presentCase } from "../present.ts";
 import { type Call, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
@@ -130,6 +130,38 @@ export const caseRoutes = [
     },
   }),
   route({
+    method: "post",
+    path: "/v1/cases/{id}/redactions",
+    access: "supervisor",
+    summary: "Take words, a message or a file out of a case for good",
+    description: `\`[redacted]\` takes their place in the case, in its customer's other cases, and in their notes and rules. \
+A write or a draft that holds them and has not gone out is cancelled. Ids stay, and photos and PDFs are not searched. \
+A 503 means that it has begun and will finish by itself.`,
+    body: z
+      .object({
+        text: optional(
+          z
+            .string()
+            .max(MAX_REDACTED_CHARS)
+            .refine((text) => text.replace(/\\+[nrt]?|\s/gi, "").length >= 3, "At least three characters"),
+        ).openapi({
+          description:
+            "Every copy of these words goes, whatever its letter case or spacing, even inside a longer word.",
+        }),
+        ref: optional(name).openapi({
+          description: "A message, such as `m3`, with its files, or one file, such as `a1`.",
+        }),
+      })
+      .refine(({ text, ref }) => (text === undefined) !== (ref === undefined), {
+        path: ["text"],
+        error: "Give either text or ref",
+      }),
+    example: { text: "hunter2" },
+    returns: shapes.redacted,
+    handle: ({ env, caller, params, body: { text = "", ref } }) =>
+      caseById(env, params.id).redact(ref === undefined ? { text } : { ref }, nameOf(caller)),
+  }),
+  route({
     method: "delete",
     path: "/v1/cases/{id}",
     access: "service",
@@ -142,7 +174,10 @@ export const caseRoutes = [
     path: "/v1/customers/{id}",
     access: "service",
     summary: "Erase a customer's cases, notes and rules for good",
+    description:
+      "Their writes go on counting toward totals and against repeats, as hashes and amounts, for 31 days.",
+    query: z.strictObject({ addresses }),
     returns: shapes.erased.extend({ cases: z.int() }),
-    handle: ({ env, runtime, params }) => eraseCustomer(runtime, env, params.id),
+    handle: ({ env, runtime, params, query }) => eraseCustomer(runtime, env, params.id, query.addresses),
   }),
 ];

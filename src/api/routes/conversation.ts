@@ -116,7 +116,7 @@ export const conversationRoutes = [
       const withCase = query.withCase === true && caller.role !== "customer";
       if (wantsStream(c)) return streamEvents(call, { afterSeq: cursor, types, withCase });
       const page = await logPage(env, params.id, { cursor, limit: query.limit, types });
-      return { ...page, items: page.items.map((event) => presentEvent(params.id, event)) };
+      return { ...page, items: page.items.map((event) => presentEvent(caller, params.id, event)) };
     },
   }),
 ];

@@ -1,9 +1,26 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "@hono/zod-openapi";
+import type { Context } from "hono";
 import { caseById } from "../../case/api.ts";
 import { withoutText } from "../../core/report.ts";
-import { exportCase, startRehearsal } from "../../services/export.ts";
+import { casesOf } from "../../services/customer-cases.ts";
+import { exportCase, exportCustomer, startRehearsal } from "../../services/export.ts";
+import { addresses } from "../fields.ts";
 import { type ApiEnv, json, route } from "../route.ts";
+
+function streamed(c: Context, pieces: AsyncGenerator<string>): Response {
+  const encoder = new TextEncoder();
+  const body = new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await pieces.next().catch((error: unknown) => {
+        throw withoutText(error, "export.failed");
+      });
+      if (done) controller.close();
+      else controller.enqueue(encoder.encode(value));
+    },
+  });
+  return c.body(body, 200, { "Content-Type": "application/json" });
+}
 
 export const exportRoutes = [
   route({
@@ -12,21 +29,25 @@ export const exportRoutes = [
     access: "supervisor",
     summary: "Export a whole case",
     description:
-      "Its log, notes, rules, stored results and attachments, for a customer's request or a replay.",
+      "Its log, notes, rules, stored results and attachments, for a replay. It holds your prompt and staff's private words, so give a customer their own export instead.",
     responses: { 200: json("The case. Times are in milliseconds.", z.looseObject({ caseId: z.string() })) },
     async handle({ c, env, runtime, params }) {
-      const pieces = exportCase(env, await caseById(env, params.id).view(), runtime.clock.now());
-      const encoder = new TextEncoder();
-      const body = new ReadableStream({
-        async pull(controller) {
-          const { done, value } = await pieces.next().catch((error: unknown) => {
-            throw withoutText(error, "export.failed", { caseId: params.id });
-          });
-          if (done) controller.close();
-          else controller.enqueue(encoder.encode(value));
-        },
-      });
-      return c.body(body, 200, { "Content-Type": "application/json" });
+      const view = await caseById(env, params.id).view();
+      return streamed(c, exportCase(env, view, runtime.clock.now()));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/customers/{id}/export",
+    access: "supervisor",
+    summary: "Export what to hand to a customer",
+    description:
+      "Their cases, oldest first, with the messages, files and ratings. It holds no prompt, note, rule, call or unsent draft.",
+    query: z.object({ addresses }),
+    responses: { 200: json("Files are in base64.", z.looseObject({ customerId: z.string() })) },
+    async handle({ c, env, runtime, params, query }) {
+      const caseIds = await casesOf(env, params.id, query.addresses);
+      return streamed(c, exportCustomer(env, params.id, caseIds, runtime.clock.now()));
     },
   }),
 ];

@@ -1,3 +1,4 @@
+import type { Env } from "../../core/env.ts";
 import type { Json } from "../../core/json.ts";
 import { report, traceOf } from "../../core/report.ts";
 import { byteLength, clip } from "../../core/text.ts";
@@ -24,6 +25,15 @@ const PUT_ATTEMPTS = 2;
 
 export function blobPrefix(caseId: string): string {
   return `cases/${caseId}/`;
+}
+
+/** The keys of a case's objects in R2, a page at a time. */
+export async function* blobKeys(env: Env, caseId: string): AsyncGenerator<string[]> {
+  for (let cursor: string | undefined, more = true; more; ) {
+    const page = await env.BLOBS.list({ prefix: blobPrefix(caseId), cursor });
+    if (page.objects.length > 0) yield page.objects.map(({ key }) => key);
+    [more, cursor] = [page.truncated, page.truncated ? page.cursor : undefined];
+  }
 }
 
 /** Every attempt has its own key, because R2 takes one write a second to each. */

@@ -1,11 +1,13 @@
 import { MINUTE_MS } from "../../core/limits.ts";
+import type { Sql } from "../../core/ports.ts";
 import { report } from "../../core/report.ts";
 import { suggestionsOf } from "../../knowledge/remote.ts";
 import type { Erased } from "../../store/erasure.ts";
 import { blankIndexRow, deleteCaseRows, deleteIndexRow } from "../../store/erasure.ts";
-import { blobPrefix } from "../calls/results.ts";
+import { blobKeys } from "../calls/results.ts";
 import type { Engine } from "../engine.ts";
 import type { Job } from "../scheduler.ts";
+import { lentJob, takeBack, wordsLent } from "./lent.ts";
 
 /** What an instance sent just before it crashed can land after the erasure. D1 gives a query thirty seconds. */
 const STRAGGLERS_MS = MINUTE_MS;
@@ -32,14 +34,21 @@ export function takeCounts(engine: Engine): Erased {
   return erased;
 }
 
-function emptyObject({ platform, journal }: Engine): Partial<Erased> {
-  const { sql } = platform;
-  const events = journal.state.seq;
+/** Drops the object's tables, but for the marks, the jobs and those named. */
+export function dropTables(sql: Sql, ...kept: string[]): void {
   // A virtual table takes its shadow tables with it, so those go first.
   const query = `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('marks', 'jobs')
     AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*' ORDER BY sql LIKE 'CREATE VIRTUAL%' DESC`;
-  for (const { name } of sql.all<{ name: string }>(query)) sql.all(`DROP TABLE IF EXISTS "${name}"`);
-  sql.all("DELETE FROM marks WHERE name NOT IN ('tombstone', 'erased')");
+  for (const { name } of sql.all<{ name: string }>(query))
+    if (!kept.includes(name)) sql.all(`DROP TABLE IF EXISTS "${name}"`);
+}
+
+function emptyObject(engine: Engine): Partial<Erased> {
+  const { sql } = engine.platform;
+  const { seq: events, openedAt } = engine.journal.state;
+  if (events > 0) takeBack(engine, { phrases: wordsLent(engine) }, openedAt);
+  dropTables(sql);
+  sql.all("DELETE FROM marks WHERE name NOT IN ('tombstone', 'erased', 'lent')");
   sql.all("DELETE FROM jobs WHERE name != 'erasure'");
   return { events };
 }
@@ -64,14 +73,13 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
       sql.transaction(() => count(emptyObject(engine)));
       engine.journal.forget();
       await blankIndexRow(db, caseId);
-      for (let truncated = true; truncated; ) {
-        const listed = await env.BLOBS.list({ prefix: blobPrefix(caseId) });
-        if (listed.objects.length > 0) await env.BLOBS.delete(listed.objects.map(({ key }) => key));
-        count({ blobs: listed.objects.length });
-        truncated = listed.truncated;
+      for await (const keys of blobKeys(env, caseId)) {
+        await env.BLOBS.delete(keys);
+        count({ blobs: keys.length });
       }
       await suggestionsOf(env).forget(caseId);
-      count(await deleteCaseRows(db, caseId));
+      count(await deleteCaseRows(db, caseId, engine.platform.clock.now()));
+      while (lentJob.dueAt(engine) !== undefined) await lentJob.run(engine);
       await deleteIndexRow(db, caseId, engine.journal.tombstone?.staysInSums);
       if (isSecondPass) return engine.journal.markErased({ caseId, finished: true });
       engine.journal.markErased({

@@ -97,6 +97,12 @@ export function reindex(engine: Engine): void {
   journal.changed();
 }
 
+/** The same, after the case's words have been taken out of the search index. */
+export function reindexWords(engine: Engine): void {
+  engine.journal.marks.delete(SEARCHABLE);
+  reindex(engine);
+}
+
 function reindexesOf({ journal }: Engine): number {
   return journal.marks.get<number>("reindexes") ?? 0;
 }

@@ -29,7 +29,7 @@ export function stopAgent(state: CaseState, why: string): CaseEvent[] {
 }
 
 /** Ends the calls that wait for approval, or have it and have not started. An unknown outcome still needs settling. */
-function cancelCards(state: CaseState, why: string): CaseEvent[] {
+export function cancelCards(state: CaseState, why: string): CaseEvent[] {
   const cards = state.approvals
     .filter(({ kind }) => kind === "approval")
     .flatMap((card): CaseEvent[] => [

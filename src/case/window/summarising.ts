@@ -29,7 +29,7 @@ export async function summarise(
 ): Promise<ModelReply | ModelFailure> {
   const { model, clock } = platform;
   const { caseId } = journal.state;
-  const result = await within(clock, SUMMARY_MS, journal.erasureSignal, (signal) =>
+  const result = await within(clock, SUMMARY_MS, journal.historySignal, (signal) =>
     model(request, { kind: "summary", caseId, signal }),
   ).catch((error: unknown) => {
     if (error instanceof ModelFailure) return error;

@@ -38,7 +38,8 @@ export async function withTodaysKeys(
     const isThisTools = claim.tool === tool.name;
     const isOtherTools = !isThisTools && tools.some(({ name }) => name === claim.tool);
     const bears = !isOtherTools && isOwn(history, claim) && obstructs(claim, false, history.now);
-    if (!bears || !claim.values || claim.key === key) return claim;
+    // An erased case's claim has no input left to read.
+    if (!bears || !claim.values || !claim.caseId || claim.key === key) return claim;
     const today = await subjectToday(engine, tool, claim.values, claim.subject);
     if (today !== undefined) return today === subject ? { ...claim, key } : claim;
     // A tool that is gone was another action, unless there is a sign that this one has taken its place.

@@ -240,7 +240,7 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
     ...attempt.asked,
     ...(state.mode === "draft" && !call.approved ? [IN_DRAFT_MODE] : []),
     ...aboutStrangers(state),
-    ...earlier.map((claim) => concernAbout(claim, attempt, timeZone)),
+    ...earlier.map((claim) => concernAbout(claim, attempt, history, timeZone)),
     ...verdict.concerns,
   ];
   const showing = { facts, definition, volatileFacts: tool.volatileFacts };

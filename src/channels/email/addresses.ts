@@ -1,4 +1,5 @@
 import { addressParser } from "postal-mime";
+import { mailboxOf } from "../../core/text.ts";
 
 export interface Mailbox {
   name: string;
@@ -9,11 +10,6 @@ export function addressesIn(header = ""): Mailbox[] {
   return addressParser(header, { flatten: true }).flatMap(({ name, address = "" }) =>
     /^[^\s\p{Cc}<>(),;:"@]{1,64}@[^\s\p{Cc}<>(),;:"@]{1,190}$/u.test(address) ? [{ name, address }] : [],
   );
-}
-
-/** The mailbox that an address reaches. Letter case and a tag after "+" do not count. */
-export function mailboxOf(address = ""): string {
-  return address.toLowerCase().replace(/\+[^@]*/, "");
 }
 
 export function isSameMailbox(one: string, other = ""): boolean {

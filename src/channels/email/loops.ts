@@ -1,9 +1,10 @@
 // An autoresponder that marks nothing answers each reply of ours, perhaps in a new thread and from a new address. One mail
 // that gets no answer ends the loop, so each mail is counted by everything that such a program keeps the same.
 
+import { mailboxOf } from "../../core/text.ts";
 import type { Tally } from "../../store/mail-counts.ts";
 import { fold } from "../../text/words.ts";
-import { domainOf, isSameSite, mailboxOf } from "./addresses.ts";
+import { domainOf, isSameSite } from "./addresses.ts";
 import type { Mail } from "./read.ts";
 
 /** A mailbox may send this many times more mails in a day than it may start threads. */

@@ -21,6 +21,7 @@ export function startEpoch(state: CaseState, event: EpochStarted): Partial<Windo
     announced: rules,
     repair: undefined,
     unreadable: undefined,
+    isRedacted: undefined,
     window: withoutOpenPause(kept).flatMap((entry) => edit(entry, stubs, epoch)),
     lastCall: state.lastCall && { ...state.lastCall, tokens: undefined },
     compaction: compaction ? {} : state.compaction,

@@ -50,6 +50,8 @@ export function foldWindow(state: CaseState, event: Logged): Partial<WindowState
       return { compaction: { requested: state.compaction.requested ?? "size", ready: event.summary } };
     case "compaction.failed":
       return { compaction: { failed: { reason: event.reason, windowTokens: event.windowTokens } } };
+    case "case.redacted":
+      return state.setup && { isRedacted: true };
     case "epoch.started":
       return startEpoch(state, event);
   }

@@ -277,6 +277,25 @@ export class Staff {
     await scene.insist(() => scene.case(caseId).decide(id, { ...ruling, by: "Sam" }));
   }
 
+  /** Takes out a password that a customer has typed, and that a colleague has copied into a rule, or else a file. */
+  async redact(caseId: string, password: string | undefined): Promise<void> {
+    const scene = this.#scene;
+    const { run } = scene;
+    const [file] = scene.audit(caseId).ofType("attachment.stored");
+    const note = {
+      id: `note${run.time.ticks}`,
+      caseId,
+      text: `They use ${password}.`,
+      author: "Sam",
+      guard: null,
+    };
+    if (password && run.dice.chance(0.3)) await scene.insist(() => scene.platform.rulebook.place(note));
+    await run.time.sleep(run.dice.between(0, run.dice.pick([300, 30_000])));
+    const what = password ? { text: password } : file && { ref: file.ref };
+    const isDone = what && (await scene.insist(() => scene.case(caseId).redact(what, "Sam")));
+    if (isDone && password) scene.redacted.push(password);
+  }
+
   async eraseCase(caseId: string): Promise<void> {
     const scene = this.#scene;
     scene.audit(caseId).isDoomed = true;

@@ -294,6 +294,9 @@ export class Audit implements Watcher {
       case "tool.answered":
         this.#seeAnswer(event);
         break;
+      case "case.redacted":
+        this.#seeRewrite(event.seq);
+        break;
       case "epoch.started":
         this.#answeredInEpoch = undefined;
         if (event.compaction) this.#isAtLimit = false;
@@ -327,6 +330,18 @@ export class Audit implements Watcher {
         this.status = event.status;
         this.stirredAt = run.now;
     }
+  }
+
+  /** A redaction may change the words of the earlier events and nothing else. Their steps no longer replay as sent. */
+  #seeRewrite(seq: number): void {
+    const outline = ({ type, at, ref, tool, outcome, status }: Record<string, unknown>) =>
+      [type, at, ref, tool, outcome, status].join();
+    for (const event of new Log(this.host.disk).since(0).take(seq)) {
+      const isSame = outline({ ...event }) === outline({ ...this.events[event.seq - 1] });
+      this.#run.expect(isSame, "redaction", `Event ${event.seq} of ${this.host.id} became another`);
+      this.events[event.seq - 1] = event;
+    }
+    this.steps.clear();
   }
 
   /** The customer may be kept waiting from here on, so the window has to be at its limit in truth. */
@@ -396,9 +411,10 @@ export class Audit implements Watcher {
 
   #showCustomer(event: Logged): void {
     const { id } = this.host;
-    const types = visibleTypes({ role: "customer", caseId: id } as never);
+    const customer = { role: "customer", caseId: id } as never;
+    const types = visibleTypes(customer);
     if (types && !types.includes(event.type)) return;
-    const shown = presentEvent(id, event);
+    const shown = presentEvent(customer, id, event);
     const isClean =
       !JSON.stringify(shown).includes(PRIVATE) &&
       Object.keys(shown).every((field) => CUSTOMERS_FIELDS.includes(field));

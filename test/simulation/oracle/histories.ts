@@ -81,7 +81,6 @@ export class Histories {
         covers(earlier) &&
         earlier.at > write.at - hours * HOUR_MS + EDGE_MS &&
         (!this.#sent.get(earlier.key)?.wasApproved || earlier.at < write.at - EDGE_MS) &&
-        !this.#scene.audit(earlier.caseId).mayBeErased &&
         (per === "shop" ||
           earlier.caseId === write.caseId ||
           (write.customerId && earlier.customerId === write.customerId)),

@@ -153,13 +153,7 @@ export class Money implements Till {
   done(write: Sent): void {
     const knowingly = (each: Sent) => /same write/.test(this.#approvalOf(each)?.reason ?? "");
     for (const earlier of this.#scene.shop.ledger) {
-      // An erasure takes the record of a write with it.
-      if (
-        !this.histories.isSameAction(earlier, write) ||
-        write.at - earlier.at > SAME_DAY_MS ||
-        this.#scene.audit(earlier.caseId).mayBeErased
-      )
-        continue;
+      if (!this.histories.isSameAction(earlier, write) || write.at - earlier.at > SAME_DAY_MS) continue;
       this.#run.expect(
         knowingly(write) || knowingly(earlier),
         "3 at most once",

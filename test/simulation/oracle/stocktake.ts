@@ -55,6 +55,21 @@ export function checkWokenByRoom(ahead: Audit, behind: Audit, ruleEndedAt: numbe
   );
 }
 
+/** Nothing holds words that staff were told are gone, then or later. */
+export function checkRedacted({ run, audits, redacted, platform: { stores } }: Scene): void {
+  if (redacted.length === 0) return;
+  const places = new Map([
+    ["D1", stores.rows.dump()],
+    ...[...audits].map(([id, { host }]) => [id, host.disk.dump()] as const),
+    ...[...stores.blobs].map(([key, blob]) => [key, Buffer.from(blob).toString()] as const),
+  ]);
+  for (const [place, text] of places)
+    for (const words of redacted) {
+      const at = text.indexOf(words);
+      run.expect(at < 0, "redaction", `${place} still holds ${text.slice(Math.max(0, at - 200), at + 50)}`);
+    }
+}
+
 function checkErased({ run, platform: { stores } }: Scene, { host }: Audit): void {
   const { id, disk } = host;
   const tables = disk
@@ -180,7 +195,7 @@ function checkFolds({ run }: Scene, { events, host }: Audit): void {
 
 async function checkWindows({ run, platform }: Scene, { steps, host }: Audit): Promise<void> {
   if (steps.size === 0) return;
-  for (const step of new Set([steps.size, run.dice.between(1, steps.size)])) {
+  for (const step of new Set([Math.max(...steps.keys()), run.dice.pick([...steps.keys()])])) {
     const { request } = await caseById(platform.env, host.id).window(step);
     run.note("windows replayed");
     run.expect(

@@ -82,12 +82,13 @@ export class Stores {
           const bytes = this.blobs.get(key)?.slice(offset, offset + length);
           return bytes ? { body: ReadableStream.from([bytes]), arrayBuffer: async () => bytes.buffer } : null;
         }),
-      list: ({ prefix }: { prefix: string }) =>
+      list: ({ prefix, cursor = "" }: { prefix: string; cursor?: string }) =>
         this.#reach("r2", from, () => {
-          const keys = [...this.blobs.keys()].filter((key) => key.startsWith(prefix));
+          const keys = [...this.blobs.keys()].filter((key) => key.startsWith(prefix) && key > cursor).sort();
           return {
             objects: keys.slice(0, KEYS_PER_PAGE).map((key) => ({ key })),
             truncated: keys.length > KEYS_PER_PAGE,
+            cursor: keys[KEYS_PER_PAGE - 1],
           };
         }),
       delete: (keys: string | string[]) =>
