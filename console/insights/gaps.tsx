@@ -25,7 +25,7 @@ export function Gaps({ period = lastDays(USUAL_DAYS) }: { period?: Period }): VN
       <div>
         <h2>Gaps in the help centre</h2>
         <p class="hint">
-          Questions that no article answered, {periodWords(period)}. One goes when an article answers it.
+          Questions that no article answered, {periodWords(period)}. Each stays until one does.
         </p>
       </div>
       <Await loaded={gaps}>{({ items }) => <List key={key} gaps={items} period={period} />}</Await>
@@ -76,6 +76,11 @@ function Row({ gap, period }: { gap: ArticleGap & { isGone?: true }; period: Per
             <>
               <a href={linkTo("insights", { ...period, gap: search })}>{count(gap.count, "case")}</a>, last{" "}
               <Time at={gap.lastAt} />
+              {search !== question && (
+                <>
+                  . Searched for <bdi>“{search}”</bdi>
+                </>
+              )}
             </>
           )}
         </p>

@@ -113,10 +113,11 @@ export const PANELS: Panel[] = [
         .filter(([, value]) => value)
         .sort(([, a], [, b]) => b - a)
         .map(([reason, value]) => line(`reasons.${reason}`, value)),
-    footnote: ({ everNeededPerson, neededPerson }) =>
-      everNeededPerson > neededPerson
-        ? `${figure(neededPerson)} dealt with, and ${figure(everNeededPerson - neededPerson)} still waiting.`
-        : "",
+    footnote({ everNeededPerson, neededPerson }) {
+      const waiting = everNeededPerson - neededPerson;
+      if (waiting < 0) return "Some cases from before the upgrade have no reason yet, and are missing here.";
+      return waiting ? `${figure(neededPerson)} dealt with, and ${figure(waiting)} still waiting.` : "";
+    },
   },
   {
     ...waitPanel("firstReply"),

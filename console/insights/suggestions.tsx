@@ -81,7 +81,7 @@ function Row({ suggestion, onDismissed }: { suggestion: Suggestion; onDismissed(
         <Markdown text={adds} />
       </div>
       <Origin suggestion={suggestion} />
-      <SyncWarning from={suggestion.file} />
+      <SyncWarning from={suggestion.syncedFrom} />
       {useDesk().isSupervisor && (
         <div class="row">
           {!hasBlanks && !isOutdated && (

@@ -29,7 +29,10 @@ export const session = z
     name: z.string().optional(),
     caseId: z.string().optional(),
     expiresAt: time.nullable(),
-    scripted: z.boolean().optional().openapi({ description: "The local simulator plays the model." }),
+    scripted: z
+      .boolean()
+      .optional()
+      .openapi({ description: "For staff: whether the local simulator plays the model." }),
   })
   .openapi("Session");
 
@@ -515,7 +518,11 @@ export const suggestion = z
       .string()
       .nullable()
       .openapi({ description: "The article that it changes. Null for a new one." }),
-    ...article.pick({ title: true, url: true, audience: true, file: true, version: true }).shape,
+    ...article.pick({ title: true, url: true, audience: true, version: true }).shape,
+    syncedFrom: z
+      .string()
+      .nullable()
+      .openapi({ description: "Where a sync reads it from, and could undo the change." }),
     body: z.string().openapi({ description: "The whole article, as publishing would leave it." }),
     adds: z.string(),
     replaces: z.string().nullable(),

@@ -184,7 +184,7 @@ export class Client {
   decideSuggestion(
     id: string,
     decision: "publish" | "dismiss",
-    edits?: Partial<ArticleDraft> & { articleId?: string; ifVersion?: string },
+    edits?: Partial<Omit<ArticleDraft, "file">> & { articleId?: string },
   ): Promise<{ id: string; articleId: string | null }> {
     return this.request("POST", `/v1/suggestions/${encodeURIComponent(id)}`, {
       body: { decision, ...edits },

@@ -2,10 +2,10 @@ import { caseById } from "../case/api.ts";
 import type { Calendar, Day } from "../core/days.ts";
 import type { Env } from "../core/env.ts";
 import { HOUR_MS } from "../core/limits.ts";
-import { report, traceOf } from "../core/report.ts";
 import { addFigures, type Figures } from "../log/figures.ts";
+import { casesToRespell } from "../store/cases.ts";
 import { type Database, database } from "../store/database.ts";
-import { hoursIn, type Period, sumsOfParts, uncountedCases } from "../store/figures.ts";
+import { hoursIn, type Period, sumsOfParts } from "../store/figures.ts";
 
 /**
  * The sums for each day on which a case opened in the period, oldest first. Whole hours come from their stored sums.
@@ -47,16 +47,8 @@ export async function figuresByDay(
   return days.filter(({ figures }) => figures.cases);
 }
 
-/** Wakes cases that an earlier release stored. Each then counts itself, from its log. */
-export async function countOldCases(env: Env, period: Period, limit: number): Promise<void> {
-  const failed = (error: unknown, caseId?: string): void =>
-    report("warn", "case.uncounted", { caseId, ...traceOf(error) });
-  const old = (await uncountedCases(database(env), period, limit).catch(failed)) ?? [];
-  await Promise.all(
-    old.map(({ id }) =>
-      caseById(env, id)
-        .wake()
-        .catch((error: unknown) => failed(error, id)),
-    ),
-  );
+/** Wakes cases that an earlier release stored. Each then counts itself, from its log. The sweep reports any that fail. */
+export async function countOldCases(env: Env, limit: number): Promise<void> {
+  const old = await casesToRespell(database(env), limit);
+  await Promise.allSettled(old.map(({ id }) => caseById(env, id).wake()));
 }

@@ -8,13 +8,11 @@ import { casesWithEndedHolds, deleteSpentClaims } from "../store/claims.ts";
 import { forgetOldCodes } from "../store/codes.ts";
 import { database } from "../store/database.ts";
 import { forgetErasedCustomers, unfinishedErasures } from "../store/erasure.ts";
-import { ALL_TIME } from "../store/figures.ts";
 import { forgetMailCountsBefore } from "../store/mail-counts.ts";
 import { rulesAwaitingProposal } from "../store/rules.ts";
 import { forgetSpendingBefore } from "../store/usage.ts";
 import { eraseCustomer } from "./erase-customer.ts";
 import { rulebook } from "./rulebook.ts";
-import { countOldCases } from "./stats.ts";
 
 const OVERDUE_MS = 2 * MINUTE_MS;
 const MAX_OVERDUE = 500;
@@ -22,7 +20,6 @@ const MAX_PAST_RETENTION = 200;
 const MAX_RESPELLED = 500;
 const MAX_PROPOSALS = 10;
 const MAX_ERASURES = 5;
-const MAX_UNCOUNTED = 500;
 const MAX_UNHELD = 200;
 const MAX_SPENT_CLAIMS = 5_000;
 
@@ -59,7 +56,6 @@ export async function sweep(runtime: Runtime, env: Env): Promise<void> {
     ...[...caseIds].map((id) => attempt(caseById(env, id).wake(), id)),
     ...unheld.map(({ id }) => attempt(caseById(env, id).rulesChanged(), id)),
     ...rules.map(({ id }) => rulebook(runtime, env).propose(id)),
-    countOldCases(env, ALL_TIME, MAX_UNCOUNTED),
     ...erasures.map(({ customerId }) => attempt(eraseCustomer(runtime, env, customerId))),
   ]);
   report(failed > 0 ? "warn" : "info", "sweep", {

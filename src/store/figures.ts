@@ -1,6 +1,6 @@
 // The desk's statistics in D1. A case's row holds its figures, and `hourly_figures` holds their sums by the hour in
 // which the cases opened. The two change in one transaction, so a repeated or late write cannot count a case twice.
-import { and, count, desc, eq, gte, isNull, lt, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, gte, isNull, lt, type SQL, sql } from "drizzle-orm";
 import { canonical } from "../core/json.ts";
 import { HOUR_MS } from "../core/limits.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
@@ -94,21 +94,9 @@ export async function sumsOfParts(db: Database, parts: Period[]): Promise<Figure
   return rows.map(({ figures }) => JSON.parse(figures));
 }
 
-function isUncounted({ since, until }: Period): SQL | undefined {
-  return and(isNull(cases.figures), gte(cases.createdAt, since), lt(cases.createdAt, until));
-}
-
-/** Cases that an earlier release stored, and that have not been woken since. The newest come first. */
-export function uncountedCases(db: Database, period: Period, limit: number): Promise<{ id: string }[]> {
-  return db
-    .select({ id: cases.id })
-    .from(cases)
-    .where(isUncounted(period))
-    .orderBy(desc(cases.createdAt))
-    .limit(limit);
-}
-
-export async function countUncounted(db: Database, period: Period): Promise<number> {
-  const [row] = await db.select({ cases: count() }).from(cases).where(isUncounted(period));
+/** Cases that release 0.1.0 stored, and that have not been woken since. */
+export async function countUncounted(db: Database, { since, until }: Period): Promise<number> {
+  const isUncounted = and(isNull(cases.figures), gte(cases.createdAt, since), lt(cases.createdAt, until));
+  const [row] = await db.select({ cases: count() }).from(cases).where(isUncounted);
   return row?.cases ?? 0;
 }

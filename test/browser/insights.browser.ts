@@ -96,6 +96,8 @@ it("has a suggestion's blank filled in before it is published, and tells a colle
   await press(pat, "Edit or try it");
   await sees(pat, "This suggestion has been decided");
   await site.expectProblems(/status of 422/);
+  // After a failed try, the editor asks whether the article was saved after all.
+  await site.expectProblems(/status of 404/);
 });
 
 it("publishes a change from a corrected draft at one click, and dismisses another suggestion", async () => {

@@ -247,8 +247,12 @@ it("lets staff chat as a visitor who has not signed in, in one case", async () =
   expect((await site.api("GET", "/v1/cases")).items).toMatchObject([{ customerId: null }]);
 });
 
-it("fills the desk at one click", async () => {
-  const desk = await site.signIn();
+it("fills the desk at one click, after a sign-in by key", async () => {
+  const desk = await site.open("/console/");
+  await desk.getByLabel(/service key/).fill(site.key);
+  await press(desk, "Sign in");
+  await desk.getByLabel(/Your name/).fill("Sam");
+  await press(desk, "Sign in");
   await press(desk, "Fill the desk");
   await sees(desk, /\d+ of 200 made-up customers/);
   await link(desk, /Waiting for a person/)
@@ -257,8 +261,14 @@ it("fills the desk at one click", async () => {
   await link(desk, /card to decide/)
     .first()
     .waitFor();
+  await expect.poll(async () => (await site.api("GET", "/v1/suggestions")).items).not.toEqual([]);
+  await sees(desk, /([5-9]|\d\d)0 of 200 made-up customers/);
   await press(desk, "Stop");
   await button(desk, "Fill the desk").waitFor();
+  const { days, ratings, drafts } = await site.api("GET", "/v1/stats");
+  expect(Math.min(days.length, ratings.cases)).toBeGreaterThan(3);
+  expect(drafts.as_written).toBeGreaterThan(0);
+  expect((await site.api("GET", "/v1/article-gaps")).items).not.toEqual([]);
   await inspect(desk, "inbox-filled");
   const staff = { authorization: `Bearer ${await site.token({ name: "Tim", role: "staff" })}` };
   expect((await fetch(`${site.url}/demo/visitors/1`, { method: "POST", headers: staff })).status).toBe(403);

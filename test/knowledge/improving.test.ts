@@ -217,6 +217,8 @@ describe("a suggestion", () => {
       "LOVELACE",
       "12 harbour street",
       "Whitby",
+      "Young",
+      "7 Mill Lane",
       "Quay Offices",
       "4417",
       "will-77",
@@ -232,7 +234,7 @@ describe("a suggestion", () => {
     });
     const opening = { customerId: "will-77", metadata: { company: "Quay Offices" } };
     const ada = await asks(
-      "Can you wrap 4417?",
+      "Can you wrap 4417? It is for Tessa Young, at 7 Mill Lane.",
       [call("get_order", {}), search("wrap"), "No idea."],
       opening,
     );

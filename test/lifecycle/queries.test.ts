@@ -154,7 +154,6 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
   "the sweep's overdue cases": (db) => cases.overdueCases(db, CASES, 500),
   "the sweep's long-closed cases": (db) => cases.longClosedCases(db, 20, 200),
   "the sweep's proposals": (db) => rules.rulesAwaitingProposal(db, CASES, 10),
-  "the sweep's uncounted cases": (db) => figures.uncountedCases(db, figures.ALL_TIME, 500),
   "how many cases are uncounted": (db) => figures.countUncounted(db, figures.ALL_TIME),
   "storing a case's row and its figures": (db) =>
     cases.indexCase(

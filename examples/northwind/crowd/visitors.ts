@@ -81,7 +81,7 @@ const GAPS = [
 ] as const;
 const CORRECTED = {
   says: "What does the warranty cover?",
-  edits: "Furniture has a warranty of five years. We cover outdoor furniture for only three.",
+  edits: "Furniture has a warranty of five years. We cover outdoor furniture for three years.",
 };
 const DAYS = 6;
 const NUDGES = ["Anyone there?", "Hello? It has been a while.", "Thank you. When can I expect that?"];
@@ -108,6 +108,9 @@ function stories(dice: Dice): Story[] {
     [question, pleased, close],
     [question, { says: "Thanks, bye." }, close],
     [{ says: "What is your returns policy?" }, pleased, close],
+    [{ says: "What does the warranty cover?" }, { says: "Thanks!" }, pleased, close],
+    [{ says: "Can I return a rug?" }, close],
+    [question, question, pleased, close],
     [damage, yes],
     [damage, yes, pleased, close],
     [{ says: "", photo: true }],

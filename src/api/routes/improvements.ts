@@ -25,14 +25,18 @@ const ID_WORDS = 5;
 /** The article as it would be if the suggestion were published now. */
 async function ifPublished(library: RemoteLibrary, { title, text, change }: Content) {
   const stored = change && (await library.get(change.articleId));
-  if (!change || !stored) {
-    const fields = { title, body: text, url: null, file: null, audience: "customer" as const };
-    return { ...fields, articleId: null, version: NO_VERSION, isOutdated: change !== undefined };
-  }
-  const { id, url, file, audience, version } = stored;
-  const body = changed(stored.body, change.replaces, text);
-  const fields = { title: stored.title, body: body ?? `${stored.body}\n\n${text}`, url, file, audience };
-  return { ...fields, articleId: id, version, isOutdated: body === undefined };
+  const body = stored && changed(stored.body, change.replaces, text);
+  return {
+    articleId: stored?.id ?? null,
+    title: stored?.title ?? title,
+    body: body ?? (stored ? `${stored.body}\n\n${text}` : text),
+    url: stored?.url ?? null,
+    audience: stored?.audience ?? "customer",
+    version: stored?.version ?? NO_VERSION,
+    syncedFrom: stored ? await library.syncedFrom(stored.id) : null,
+    hasBlanks: (stored ? text : title + text).includes(BLANK_MARK),
+    isOutdated: change !== undefined && body === undefined,
+  };
 }
 
 export const improvementRoutes = [
@@ -85,7 +89,6 @@ export const improvementRoutes = [
           question: content.question,
           adds: content.text,
           replaces: content.change?.replaces || null,
-          hasBlanks: (content.title + content.text).includes(BLANK_MARK),
           createdAt: iso(at),
         }),
       );
@@ -107,7 +110,6 @@ export const improvementRoutes = [
       title: z.string().optional(),
       body: z.string().optional(),
       url: z.string().nullish(),
-      file: z.string().nullish(),
       audience: audience.optional(),
       ifVersion: z.string().optional().openapi({ description: "The `version` that the edits were made to." }),
     }),
@@ -126,14 +128,14 @@ export const improvementRoutes = [
         throw new Rejection(404, "This suggestion has been decided, replaced or erased with its case.");
       if (decision === "dismiss") return suggestions.end(id).then(() => ({ id, articleId: null }));
 
-      const { articleId: changedId, version, isOutdated, ...suggested } = await ifPublished(library, content);
-      if (isOutdated && edits.body === undefined)
+      const suggested = await ifPublished(library, content);
+      if (suggested.isOutdated && edits.body === undefined)
         throw new Rejection(
           409,
           "The article has changed since this was suggested. Edit it, and then publish it.",
         );
       const fields = check(articleFields, { ...suggested, ...edits });
-      if ((fields.title + fields.body).includes(BLANK_MARK))
+      if (suggested.hasBlanks && (fields.title + fields.body).includes(BLANK_MARK))
         throw new Rejection(
           422,
           `Fill in or take out each ${BLANK_MARK}, which may have been a customer's detail.`,
@@ -141,12 +143,14 @@ export const improvementRoutes = [
         );
       // The ending keeps a new article apart from any other of the same title.
       const savedId =
-        changedId ?? chosenId ?? [...wordsOf(fields.title).slice(0, ID_WORDS), id.slice(-4)].join("-");
+        suggested.articleId ??
+        chosenId ??
+        [...wordsOf(fields.title).slice(0, ID_WORDS), id.slice(-4)].join("-");
       const now = runtime.clock.now();
       await saveArticle(
         library,
         savedId,
-        { ...fields, ifVersion: edits.ifVersion ?? version },
+        { ...fields, ifVersion: edits.ifVersion ?? suggested.version },
         { updatedAt: now, updatedBy: nameOf(caller) },
       );
       if (content.gap) await suggestions.markDone(content.gap, now);

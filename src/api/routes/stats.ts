@@ -12,7 +12,7 @@ import { stats, totalsOf } from "../stats.ts";
 
 /**
  * Each request wakes this many cases from an earlier release, so that they get counted. The sweep does that too, but
- * it does not run under `caseboard dev`, and it does not start with the period that was asked for.
+ * it does not run under `caseboard dev`.
  */
 const OLD_CASES_WOKEN = 100;
 
@@ -58,7 +58,7 @@ export const statsRoutes = [
       // Read the uncounted cases first. Otherwise a case that is counted between the two reads would be in neither.
       const uncounted = await countUncounted(db, period);
       const days = await figuresByDay(db, period, calendar);
-      if (uncounted > 0) c.executionCtx.waitUntil(countOldCases(env, period, OLD_CASES_WOKEN));
+      c.executionCtx.waitUntil(countOldCases(env, OLD_CASES_WOKEN));
       return {
         ...totalsOf(days.map(({ figures }) => figures).reduce(addFigures, {})),
         timeZone,

@@ -86,7 +86,7 @@ export const tokenRoutes = [
     handle: async ({ env, caller }) => ({
       ...caller,
       expiresAt: iso(caller.expiresAt),
-      scripted: env.ANTHROPIC_API_KEY === SIMULATED || undefined,
+      scripted: "name" in caller ? env.ANTHROPIC_API_KEY === SIMULATED : undefined,
     }),
   }),
   route({

@@ -1,8 +1,10 @@
 // Keeps a customer's details out of a suggestion, whatever the helper wrote.
 
+import { isFiller } from "../../knowledge/languages.ts";
 import { BLANK_MARK } from "../../knowledge/suggestions.ts";
 import { isUnspaced } from "../../text/words.ts";
 import type { Engine } from "../engine.ts";
+import type { Provenance } from "../replies/code-checks.ts";
 import { unseenIdentifiers } from "../replies/identifiers.ts";
 import { linksIn } from "../replies/links.ts";
 
@@ -10,6 +12,9 @@ import { linksIn } from "../replies/links.ts";
 const VALUE = /(?:"([^"\\]*)": ?)?(?:"((?:[^"\\]|\\.)*)"(?!:)|(\d+))/g;
 /** A name, a place or a reference has a capital, a script without capitals, or a long number. "delivered" has none. */
 const PARTICULAR = /[\p{Lu}\p{Lo}]|\d{4}/u;
+/** How people type a name, an address or a reference: capitalised words in a row, one that signs off, or a long number. */
+const TYPED =
+  /(?:\d{1,6}\w? )?\p{Lu}[\p{L}'’-]{1,40}(?: \p{Lu}[\p{L}'’-]{1,40}){1,5}|^\p{Lu}\p{L}{1,40}$|\d{4,}/gmu;
 
 const wordsIn = (name: string): string[] => name.match(/[\p{L}\p{M}]{2,}/gu) ?? [];
 
@@ -36,6 +41,12 @@ function* valuesIn(texts: Iterable<string>): Generator<string> {
     }
 }
 
+/** What a customer may have typed about themselves. It also finds "Apple Pay", which the person who publishes puts back. */
+function typedIn(messages: string[]): string[] {
+  const names = messages.flatMap((text) => text.match(TYPED) ?? []);
+  return [...names, ...names.flatMap(wordsIn).filter((word) => !isFiller(word.toLowerCase(), ["english"]))];
+}
+
 /** A single word counts only with a capital, so that a customer called Will leaves "will" alone. */
 function patternOf(detail: string): RegExp {
   const isWord = /^\p{L}+$/u.test(detail);
@@ -48,24 +59,29 @@ function patternOf(detail: string): RegExp {
 }
 
 /**
- * Blanks the case's people, the values in what it was `told`, and every identifier and link. Of all but the people,
- * whatever `published` holds already stays. It gives undefined if an identifier is written so that it cannot be blanked.
+ * Blanks the names of the case's people. It also blanks what the shop's systems and the customer have said about them,
+ * and every identifier and link, unless `published` holds it already. It gives undefined if an identifier is written in
+ * a way that cannot be blanked.
  */
 export function withoutDetails(
   engine: Engine,
   texts: string[],
-  { told, published }: { told: Iterable<string>; published: string[] },
+  words: Provenance,
+  published: string[],
 ): string[] | undefined {
   const all = texts.join("\n").normalize();
   const lower = all.toLowerCase();
-  const known = published.join("\n").toLowerCase();
-  const others = [
-    ...valuesIn([JSON.stringify(engine.journal.state.metadata ?? {}), ...told]),
+  const known = published.join("\n").normalize();
+  const written = (details: string[]): string[] =>
+    [...new Set(details.map((detail) => detail.normalize().trim()))].filter(
+      (detail) => detail.length > 1 && lower.includes(detail.toLowerCase()),
+    );
+  const unpublished = written([
+    ...valuesIn([JSON.stringify(engine.journal.state.metadata ?? {}), ...words.results()]),
+    ...typedIn([...words.fromCustomer()]),
     ...linksIn(all).map(({ text }) => text),
-  ].filter((detail) => !known.includes(detail.toLowerCase()));
-  const patterns = [...new Set([...peopleIn(engine), ...others, ...unseenIdentifiers(all, published)])]
-    .map((detail) => detail.normalize().trim())
-    .filter((detail) => detail.length > 1 && lower.includes(detail.toLowerCase()))
+  ]).filter((detail) => !patternOf(detail).test(known));
+  const patterns = written([...peopleIn(engine), ...unpublished, ...unseenIdentifiers(all, published)])
     .sort((a, b) => b.length - a.length)
     .map(patternOf);
   const blanked = texts.map((text) =>

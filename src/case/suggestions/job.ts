@@ -103,8 +103,7 @@ async function fitToShow(engine: Engine, proposed: Proposed, pages: Page[]): Pro
   if (written.some(repeatsAnyOf([...words.staffOnly()]))) return undefined;
   const articles = pages.flatMap(({ title, url, text }) => [title, url ?? "", text]);
   const published = [engine.platform.agent().instructions, ...articles];
-  const told = [...words.results(), ...words.fromCustomer()];
-  const [question, title, text] = withoutDetails(engine, written, { told, published }) ?? [];
+  const [question, title, text] = withoutDetails(engine, written, words, published) ?? [];
   if (!question || !title || !text) return undefined;
   const { articleId, replaces } = proposed;
   return { question, title, text, ...(articleId && { change: { articleId, replaces: replaces ?? "" } }) };
