@@ -33,7 +33,7 @@ export function OpeningHours({ desk: { hours, opensAt } }: { desk: Desk }): VNod
         expiry. {!hours && "None are set, so someone is taken to be in at all times."}
         {opensAt && (
           <>
-            Someone is next in <Time at={opensAt} />.
+            Nobody is in until <Time at={opensAt} as="exactly" />.
           </>
         )}
       </p>

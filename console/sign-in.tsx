@@ -76,8 +76,8 @@ export function SignIn({ why, hasOwnLogin }: { why: string | undefined; hasOwnLo
           Sign in
         </button>
         <p class="hint">
-          <code>npm start</code> prints a link that signs you in. The service key is swapped for a token, and
-          is not kept.
+          A supervisor can make you a link on the Team screen, and <code>npm start</code> prints one. The
+          service key is swapped for a token, and is not kept.
         </p>
       </Form>
     </main>

@@ -180,6 +180,17 @@ describe("a reply", () => {
     expect(chatwoot.replies()).toEqual([]);
   });
 
+  it("becomes a draft if the case does while the helpdesk keeps it waiting", async () => {
+    await deploy();
+    chatwoot.fail({ on: /POST .*messages/, status: 429, headers: { "retry-after": "60" } });
+    desk.script("It ships today.", "It ships today, once more.");
+    const ada = await caseOf(chatwoot.customerWrites("Hello"));
+    await expect.poll(() => chatwoot.requests).toContainEqual(expect.stringMatching(/POST/));
+    await desk.ok("POST", `/v1/cases/${ada.id}/mode`, { mode: "draft" });
+    await asTimePasses(ada, chatwoot.notes).toEqual([expect.stringContaining("once more")]);
+    expect(chatwoot.replies()).toEqual([]);
+  });
+
   it("that tells of a handoff still goes out after a deploy has reworded that line", async () => {
     const ada = await underWay();
     chatwoot.fail({ on: /POST .*messages/, status: 429, headers: { "retry-after": "60" } });

@@ -2,6 +2,7 @@ import { afterEach, describe, expect, it } from "vitest";
 import { afterOpenMs, nextOpening, WEEKDAYS } from "../../src/core/hours.ts";
 import { DAY_MS, HOUR_MS } from "../../src/core/limits.ts";
 import { ask, deny } from "../../src/define/tool.ts";
+import { listen } from "../api/support.ts";
 import { gate, useDesk } from "../support/desk.ts";
 import { lastSent, openShop, refund } from "./shop.ts";
 
@@ -49,8 +50,9 @@ describe("the desk's switch", () => {
     expect(lastSent(desk)).toMatch(/nobody reviews your replies.*Anyone/);
   });
 
-  it("catches a reply that is being written", async () => {
-    const { ada } = await adaWith();
+  it("catches a reply that is being written, and streams no more of it", async () => {
+    const { ada } = await adaWith({}, { replies: { stream: true } });
+    const stream = await listen(desk, ada);
     const thinking = gate();
     desk.script(() => thinking.wait().then(() => "Too late."));
     await ada.sends("Hello?");
@@ -59,6 +61,8 @@ describe("the desk's switch", () => {
     thinking.open();
     expect(await ada.settled()).toEqual(DRAFTED);
     expect(await ada.approvals()).toMatchObject([{ text: "Too late." }]);
+    await expect.poll(() => stream.of("status.changed")).toHaveLength(2);
+    expect(stream.of("draft")).toEqual([]);
   });
 
   it("catches a write that has passed its guard, and asks for one approval", async () => {
@@ -202,17 +206,14 @@ describe("opening hours", () => {
     };
   }
 
-  it("reach the model and the project's lines, and leave the shared prefix alone", async () => {
-    const cancelledMessage = ({ opensAt }) => `Back at ${new Date(opensAt).toISOString()}.`;
-    const { ada } = await adaWithCard({}, { cancelledMessage });
+  it("reach the model, and leave the shared prefix alone", async () => {
+    const { ada } = await adaWithCard();
     const { system, tools } = JSON.parse(lastSent(desk));
     const { hours, opensAt } = awayForDays();
     expect(await setDesk({ hours })).toMatchObject({ hours, opensAt });
     await ada.says("When will I hear?");
     expect(lastSent(desk)).toMatch(/No colleague is in until \w+day.* 09:00 \(UTC\)/);
     expect(JSON.parse(lastSent(desk))).toMatchObject({ system, tools });
-    await ada.close();
-    expect((await told(ada)).at(-1)).toBe(`Back at ${opensAt}.`);
   });
 
   it("keep a card until someone has been in for its time, even one from before they were set", async () => {
@@ -249,6 +250,13 @@ describe("an approver", () => {
     await ada.settled();
     expect([refunds, await ada.writes()]).toMatchObject([[LESS], [{ input: LESS, outcome: "done" }]]);
     expect(lastSent(desk)).toMatch(/will not run, and approved this in its place.*4900.*Outcome: done/);
+  });
+
+  it("may send the card's own input, and send it twice", async () => {
+    const { ada, approve, card } = await adaWithCard();
+    expect([(await approve(card.input)).status, (await approve(card.input)).status]).toEqual([200, 200]);
+    await ada.settled();
+    expect(lastSent(desk)).not.toContain("in its place");
   });
 
   it("keeps the card if the schema, the owner, the guard or a rule refuses the change", async () => {

@@ -2,8 +2,8 @@
 
 import { isDraftId } from "../../core/approval-id.ts";
 import { Rejection } from "../../core/errors.ts";
-import { canonical } from "../../core/json.ts";
-import type { Approval, CaseEvent, Decision, Draft } from "../../log/events.ts";
+import { canonical, type Fields } from "../../core/json.ts";
+import type { Approval, CaseEvent, Decision, Draft, EventOf } from "../../log/events.ts";
 import { inWords } from "../../log/label.ts";
 import { cardsIn } from "../../log/state.ts";
 import type { Ruling } from "../api.ts";
@@ -38,6 +38,13 @@ function notDone({ repeats }: Approval): string {
   ].join("\n");
 }
 
+/** Whether a second approval of a call asks for the input that the first one did. */
+function repeatsInput({ journal }: Engine, earlier: EventOf<"approval.decided">, input?: Fields): boolean {
+  const requests = journal.log.since(0, ["approval.requested"]) as Generator<EventOf<"approval.requested">>;
+  const card = requests.find(({ approval }) => approval.id === earlier.id)?.approval;
+  return card?.kind !== "approval" || canonical(earlier.input) === canonical(changedInput(card, input));
+}
+
 export function decide(engine: Engine, id: string, ruling: Ruling): void {
   const { decision, by, reason, seenSeq, text, input } = ruling;
   const { journal } = engine;
@@ -55,7 +62,7 @@ export function decide(engine: Engine, id: string, ruling: Ruling): void {
     if (earlier?.type !== "approval.decided") throw new Rejection(404, "There is no such approval.");
     const isSame = earlier.draft
       ? repeatsApproval(engine, earlier, text)
-      : canonical(earlier.input) === canonical(input);
+      : repeatsInput(engine, earlier, input);
     if (earlier.decision === decision && (isSame || decision !== "approve")) return;
     const who = earlier.by ? ` by ${earlier.by}` : "";
     throw new Rejection(

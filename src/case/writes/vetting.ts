@@ -3,6 +3,7 @@
 
 import { isToolError, Rejection, TryLater } from "../../core/errors.ts";
 import { asStored, canonical, type Fields, isFields } from "../../core/json.ts";
+import { report, traceOf } from "../../core/report.ts";
 import { within } from "../../core/within.ts";
 import { redactData } from "../../define/redact.ts";
 import type { Approval } from "../../log/events.ts";
@@ -64,6 +65,8 @@ async function withInput(engine: Engine, card: Approval, input: Fields): Promise
     return { ...card, input, facts: isFields(found) ? asStored(found) : {} };
   } catch (error) {
     if (error instanceof Rejection) throw error;
-    throw isToolError(error) ? refused(error.message) : new TryLater("The tool could not check that input.");
+    if (isToolError(error)) throw refused(error.message);
+    report("warn", "input.unchecked", { caseId: journal.state.caseId, ref: card.ref, ...traceOf(error) });
+    throw new TryLater("The tool failed while it checked that input. See the log.");
   }
 }
