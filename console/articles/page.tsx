@@ -8,7 +8,7 @@ import { articleLink, linkTo, writeLink } from "../route.ts";
 import { useDesk } from "../session.ts";
 import { Form } from "../ui/controls.tsx";
 import { Await, More } from "../ui/loading.tsx";
-import { Badge, Empty, Fold, Title } from "../ui/parts.tsx";
+import { Badge, Empty, Fold, Time, Title } from "../ui/parts.tsx";
 import { useArticleDraft } from "./editor.tsx";
 import { Signature } from "./history.tsx";
 
@@ -77,7 +77,8 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
   );
 }
 
-function Row({ article: { id, title, snippet, audience } }: { article: ListedArticle }): VNode {
+function Row({ article }: { article: ListedArticle }): VNode {
+  const { id, title, snippet, audience, file, updatedBy, updatedAt } = article;
   return (
     <li>
       <a href={articleLink(id)}>
@@ -88,6 +89,9 @@ function Row({ article: { id, title, snippet, audience } }: { article: ListedArt
           </span>
         </span>
         {audience === "staff" && <Badge tone="warn">Staff only</Badge>}
+        <span class="hint">
+          <bdi>{file === null ? updatedBy : "Synced"}</bdi>, <Time at={updatedAt} />
+        </span>
       </a>
     </li>
   );

@@ -45,7 +45,6 @@ it("takes a lead from an unanswered question to a right answer in the same chat,
   expect(await ask(question)).not.toContain("nine days");
 
   const sam = await site.at("articles");
-  await sam.getByText("did not find").click();
   await link(sam, "Write an article").waitFor();
   await inspect(sam, "articles-many");
   await follow(sam, "Write an article");

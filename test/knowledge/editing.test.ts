@@ -169,6 +169,42 @@ describe("a trial", () => {
     expect(results).toEqual(["everyone", "trials"].map((payer) => ({ payer, dollars })));
   });
 
+  it("is erased when it ends, and also when its request is cut short", async () => {
+    const [ids, stuck] = [new Set<string>(), gate()];
+    answers(async (prompt) => {
+      ids.add(prompt.caseId);
+      if (has(prompt, "nine days")) await stuck.wait();
+      return "Hello.";
+    });
+    const trying = desk.api("POST", "/v1/trials", { question, article: NORWAY });
+    await stuck.reached;
+    const kept = async (id: string) => (await desk.sql(id, "SELECT name FROM marks")).map(({ name }) => name);
+    const unerased = async () => {
+      const marks = await Promise.all([...ids].map(kept));
+      return [...ids].filter((_, index) => marks[index].includes("unsaved"));
+    };
+    await expect.poll(async () => [ids.size, (await unerased()).length]).toEqual([2, 1]);
+    const [cut] = await unerased();
+    await desk.crash(cut);
+    expect((await trying).status).toBeGreaterThanOrEqual(500);
+    await desk.advance(5 * 60_000);
+    stuck.open();
+    await expect.poll(unerased, { timeout: 20_000 }).toEqual([]);
+  });
+
+  it("says that the case would go to a person when the model cannot be used", async () => {
+    desk.simulator.inject({ status: 401 }, { times: 9 });
+    const { changed } = await tryIt({ article: NORWAY });
+    expect(changed).toMatchObject({ isFinished: true, handoff: expect.any(String), read: ["norway"] });
+  });
+
+  it("gives the answer while the whole desk is drafting", async () => {
+    await desk.ok("PATCH", "/v1/desk", { mode: "draft" });
+    answers(fromArticle);
+    expect((await tryIt({ article: NORWAY })).changed.text).toBe("In nine days.");
+    expect(await desk.list("/v1/approvals")).toEqual([]);
+  });
+
   it("needs a question and something to try", async () => {
     for (const body of [{ question }, { question: " ", article: NORWAY }])
       expect((await desk.api("POST", "/v1/trials", body)).status).toBe(422);
