@@ -18,10 +18,14 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
   const { isSupervisor } = useDesk();
   const hasDraft = useArticleDraft(undefined).value !== undefined;
   const find = (text: string): void => location.assign(linkTo("articles", { search: text.trim() }));
-  const list = usePages(`articles ${search}`, (client, cursor) => client.articles({ search, cursor }), {
-    live: undefined,
-    remember: true,
-  });
+  const list = usePages(
+    `articles ${search}`,
+    (client, cursor) => client.articles({ search, cursor, limit: 50 }),
+    {
+      live: undefined,
+      remember: true,
+    },
+  );
   return (
     <div class="stack loose">
       <div class="row">
@@ -68,7 +72,7 @@ export function ArticlesPage({ search = "" }: { search: string | undefined }): V
           </Await>
           <More list={list} />
         </div>
-        <div class="stack loose">
+        <div class={`stack loose ${search ? "" : "first-when-stacked"}`}>
           <Gaps />
           <Suggestions />
         </div>
