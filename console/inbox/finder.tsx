@@ -48,7 +48,7 @@ export function Finder({ query }: { query: Route["query"] }): VNode {
         type="search"
         class="grow"
         aria-label="Search cases"
-        placeholder="Words, an order, a name or a case id"
+        placeholder="Words, order, name or case id"
         value={typed.search}
         onInput={({ currentTarget: { value } }) => {
           setTyped({ ...typed, search: value });
