@@ -1,6 +1,7 @@
 import { tracing } from "cloudflare:workers";
 import { type SupportCaseClass, supportCase } from "../durable-objects/support-case.ts";
 import { createApi } from "./api/app.ts";
+import { receiveBounces } from "./channels/email/bounces.ts";
 import { receiveMail } from "./channels/email/receive.ts";
 import { createWebhooks } from "./channels/routes.ts";
 import type { Env } from "./core/env.ts";
@@ -13,6 +14,8 @@ export interface Caseboard {
   worker: {
     fetch(request: Request, env: Env, context: ExecutionContext): Response | Promise<Response>;
     email(message: ForwardableEmailMessage, env: Env, context: ExecutionContext): Promise<void>;
+    /** Takes the Queue of Email Sending's events, which says when a reply has bounced. */
+    queue(batch: MessageBatch, env: Env): Promise<void>;
     scheduled(controller: ScheduledController, env: Env): Promise<void>;
   };
   /** The Durable Object class, to export under this name. */
@@ -27,6 +30,7 @@ export function assemble(parts: Runtime): Caseboard {
       fetch: (request, env, context) =>
         setsTestClock(request, env) ? setTestClock(request, env) : app.fetch(request, env, context),
       email: (message, env, context) => receiveMail(runtime, message, env, context),
+      queue: receiveBounces,
       scheduled: (_, env) => sweep(runtime, env),
     },
     SupportCase: supportCase(runtime),

@@ -36,7 +36,7 @@ export const conversation = z.object({
   status: z.string(),
   channel: words,
   updated_at: time,
-  meta: maybe(z.object({ sender: maybe(person), hmac_verified: flag })),
+  meta: maybe(z.object({ sender: maybe(person), hmac_verified: flag, assignee_type: words })),
   additional_attributes: maybe(z.object({ mail_subject: words })),
 });
 
@@ -69,6 +69,7 @@ const message = z.object({
   content_attributes: maybe(
     z.object({
       automation_rule_id: maybe(id),
+      deleted: flag,
       external_echo: flag,
       external_error: detail,
       in_reply_to: detail,
@@ -94,7 +95,7 @@ export function readChatwootEvent(payload: unknown, accountId: string): Incoming
   // A bot can serve several accounts. A reply to another account's event would reach the wrong customer.
   if (account && account.id !== accountId) return [];
   if (event === "message_created") return readMessage(message.parse(payload));
-  if (event === "message_updated") return readFailure(message.parse(payload));
+  if (event === "message_updated") return readUpdate(message.parse(payload));
   const isStatus = STATUS_EVENTS.includes(event);
   if (!isStatus && event !== "conversation_updated") return [];
   const changed = conversation.parse(payload);
@@ -122,8 +123,10 @@ function about(
   };
 }
 
-/** A person sees in Chatwoot that their own message failed, so only the bot's failures are news. */
-function readFailure({ id, message_type, sender, status, conversation, ...posted }: Posted): Incoming[] {
+function readUpdate({ id, message_type, sender, status, conversation, ...posted }: Posted): Incoming[] {
+  if (posted.private && posted.content_attributes?.deleted)
+    return [{ type: "note_deleted", conversationId: conversation.id, noteId: id, at: posted.created_at }];
+  // A person sees in Chatwoot that their own message failed, so only the bot's failures are news.
   const why =
     posted.content_attributes?.external_error ?? (status === "failed" ? "No reason was given." : undefined);
   if (!why || message_type !== "outgoing" || posted.private || sender?.type !== "agent_bot") return [];

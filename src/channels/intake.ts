@@ -10,7 +10,7 @@ import type { Incoming, IncomingMessage, Inlet } from "../define/channel.ts";
 import { maskCards } from "../text/cards/mask.ts";
 import { derivedId, type Intake } from "./context.ts";
 import { attachFiles, fetchFiles, withFileNames } from "./files.ts";
-import { placeRules } from "./notes.ts";
+import { dismissNote, placeRules } from "./notes.ts";
 import { gist, plainText } from "./text.ts";
 
 const LOOKUP_MS = 2_000;
@@ -41,6 +41,7 @@ export async function takeIn(intake: Intake, event: Incoming): Promise<string | 
   const found = await caseFor(intake, event);
   if (!found || (!found.view && !message && event.type !== "taken")) return null;
   const { caseId, view } = found;
+  if (event.type === "note_deleted") return dismissNote(intake, caseId, event.noteId).then(() => caseId);
   if (event.customerId && view?.customerId && event.customerId !== view.customerId)
     throw new Rejection(422, "customerId: This conversation belongs to another customer.", "customerId");
   const supportCase = caseById(env, caseId);

@@ -12,8 +12,11 @@ const MAX_RULES_PER_NOTE = 5;
 /** Room in a rule for saying which part of a note it is. */
 const LABEL_CHARS = 100;
 
+const ruleIdOf = (caseId: string, noteId: string, part: number): Promise<string> =>
+  derivedId("rule", caseId, noteId, String(part));
+
 export async function placeRules(
-  { runtime, env, waitUntil }: Intake,
+  { runtime, env, channel, waitUntil }: Intake,
   caseId: string,
   note: IncomingMessage & { text: string },
   otherCustomerId?: string,
@@ -28,7 +31,7 @@ export async function placeRules(
   for (const [index, part] of parts.slice(0, MAX_RULES_PER_NOTE).entries()) {
     const label = `(Part ${index + 1} of ${parts.length} of a note. The whole of it is in the helpdesk.) `;
     const rule = await book.place({
-      id: await derivedId("rule", caseId, note.id, String(index)),
+      id: await ruleIdOf(caseId, note.id, index),
       text: parts.length > 1 ? label + part : part,
       author: clip(note.name?.trim() || "Staff", 100),
       isNote: true,
@@ -37,4 +40,15 @@ export async function placeRules(
     });
     waitUntil(book.propose(rule.id));
   }
+  if (channel.onRule) waitUntil(channel.onRule(note).catch(() => {}));
+}
+
+/** Deleting a note says that it was no instruction. One that seems to restrict something stays, for a supervisor to lift. */
+export async function dismissNote(
+  { runtime, env, channel }: Intake,
+  caseId: string,
+  noteId: string,
+): Promise<void> {
+  const ids = Array.from({ length: MAX_RULES_PER_NOTE }, (_, part) => ruleIdOf(caseId, noteId, part));
+  await rulebook(runtime, env).dismiss(await Promise.all(ids), channel.name);
 }

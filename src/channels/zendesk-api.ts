@@ -39,6 +39,8 @@ export function clientCredentials(
       redirect: "manual",
       signal,
     });
+    if ([400, 401].includes(response.status))
+      throw new Error("Zendesk refused the OAuth client. Check its clientId, clientSecret and scope.");
     const { access_token } = await answerOf(grant, response);
     tokens.set(client, access_token);
     return access_token;

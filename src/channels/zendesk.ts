@@ -40,6 +40,7 @@ const shown = z.object({
     updated_at: z.string(),
   }),
 });
+const member = z.object({ user: z.object({ role: z.string() }) });
 const history = z.object({
   comments: z.array(z.object({ author_id: id, body: words, public: z.boolean(), created_at: time })),
 });
@@ -73,14 +74,8 @@ export function zendesk(options: ZendeskOptions): Channel {
   async function release(to: Conversation, from: (Holder | undefined)[]): Promise<Response> {
     const { holder, status, updated_at } = await ticketOf(to);
     if (!from.includes(holder) || isFinished(status)) return new Response();
-    return call(to, ".json", {
-      status: "open",
-      assignee_id: null,
-      group_id: handoffGroupId && Number(handoffGroupId),
-      // If a person takes the ticket in between, the answer is 409 and they keep it.
-      safe_update: true,
-      updated_stamp: updated_at,
-    });
+    const group_id = handoffGroupId && Number(handoffGroupId);
+    return call(to, ".json", { status: "open", assignee_id: null, group_id, ...unlessChanged(updated_at) });
   }
 
   return {
@@ -107,6 +102,8 @@ export function zendesk(options: ZendeskOptions): Channel {
     send: (message, to) =>
       call(to, ".json", {
         comment: { ...bodiesOf(message), public: message.type === "reply", author_id: Number(userId) },
+        // Zendesk opens a pending ticket again when its requester writes.
+        status: message.awaitsCustomer ? "pending" : undefined,
       }),
     async arrived(sent, to) {
       const comments = await commentsOn(to);
@@ -126,7 +123,36 @@ export function zendesk(options: ZendeskOptions): Channel {
         : release(to, ["agent", undefined]),
     // An unassigned ticket is left alone: people may have moved it to another group since.
     keepWithPeople: (to) => release(to, ["agent"]),
+    async resolve(by, to) {
+      const { holder, status, assignee_id = userId, updated_at } = await ticketOf(to);
+      const isLeftAsItWas = status === "pending" && holder !== "person";
+      if (isFinished(status) || (by === "agent" && !isLeftAsItWas)) return new Response();
+      // Zendesk solves no ticket that has no assignee.
+      return call(to, ".json", {
+        status: "solved",
+        assignee_id: Number(assignee_id),
+        ...unlessChanged(updated_at),
+      });
+    },
+    async diagnose({ signal }) {
+      const user = await api(`users/${userId}.json`, signal);
+      if (user.status !== 404 && !user.ok)
+        return [`Zendesk answered ${user.status}. Check url, and the OAuth client's scope.`];
+      const isAgent = user.ok && (await answerOf(member, user)).user.role !== "end-user";
+      const hasGroup = !handoffGroupId || (await api(`groups/${handoffGroupId}.json`, signal)).ok;
+      return [
+        ...(isAgent
+          ? []
+          : ["userId is no agent in this account. Use the number in the address of the agent's profile."]),
+        ...(hasGroup ? [] : ["handoffGroupId is no group in this account. Admin Center lists the groups."]),
+      ];
+    },
   };
+}
+
+/** If the ticket has changed since it was read, the answer is 409, and the next try reads it again. */
+function unlessChanged(readAt: string): object {
+  return { safe_update: true, updated_stamp: readAt };
 }
 
 /** Zendesk shows `html_body` when there is one. A note has none, and goes as it is. */

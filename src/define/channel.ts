@@ -27,6 +27,8 @@ export interface Inlet {
   answerWithinMs?: number;
   customer?: CustomerLookup;
   isRule?: NoteFilter;
+  /** Called once a private note has become a rule, to tell its author what that means. A failure is ignored. */
+  onRule?(note: IncomingMessage): Promise<unknown>;
 }
 
 /** An inlet that is served at `/webhooks/<name>`. */
@@ -48,6 +50,8 @@ export type Delivery =
   | { outcome: "sent"; id?: string }
   /** It was not acted on, and trying again would not help. */
   | { outcome: "refused"; why: string }
+  /** Nothing was sent, because the day's quota is used up. It is tried each hour, for two days. */
+  | { outcome: "over_quota"; why: string }
   /** `later` means that nothing was sent, and another try may work. `in_doubt` means that it may have been sent. */
   | { outcome: "later" | "in_doubt"; why: string; afterMs?: number };
 
@@ -74,6 +78,12 @@ export interface Outlet<Receipt = Response | Delivery> {
   assign?(holder: Holder, to: Conversation): Promise<Receipt>;
   /** Called when the customer writes to a case that people have, since the helpdesk may still list it as the agent's. */
   keepWithPeople?(to: Conversation): Promise<Receipt>;
+  /** Called when the helpdesk has itself taken a conversation from the agent, in case it still names it as the assignee. */
+  letGo?(to: Conversation): Promise<Receipt>;
+  /** Called when staff close the case in the console, or it closes because the customer never answered the agent. */
+  resolve?(by: Holder, to: Conversation): Promise<Receipt>;
+  /** For `caseboard doctor`: tries the credentials, changes nothing, and says what to do about each mistake. */
+  diagnose?(context: { signal: AbortSignal }): Promise<string[]>;
 }
 
 export type Holder = "agent" | "person";
@@ -101,7 +111,7 @@ export type CustomerLookup = (
 export type NoteFilter = (note: { text: string; authorId?: string }) => boolean | Promise<boolean>;
 
 /** Something that happened in a conversation. */
-export type Incoming = IncomingMessage | IncomingChange | IncomingFailure;
+export type Incoming = IncomingMessage | IncomingChange | IncomingFailure | IncomingDeletion;
 
 interface InConversation {
   conversationId: string;
@@ -170,6 +180,12 @@ export interface IncomingFailure extends InConversation {
   why: string;
 }
 
+/** Staff deleted a private note. Its rule ends with it, unless it seems to restrict something. */
+export interface IncomingDeletion extends InConversation {
+  type: "note_deleted";
+  noteId: string;
+}
+
 /** News from the shop, for the case with this id or of this conversation. The customer never sees it. */
 export interface IncomingUpdate {
   type: "update";
@@ -195,6 +211,8 @@ export interface Outgoing {
   files?: { name: string; mediaType: string; bytes: Uint8Array }[];
   /** A member of staff wrote it, and not the agent. */
   isByPerson?: boolean;
+  /** After this reply nobody has anything to do until the customer writes. */
+  awaitsCustomer?: boolean;
   /** When it was written, in milliseconds. */
   at: number;
 }

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { call, defineTool, gate, lastUserText } from "../support/desk.ts";
+import { byKind, call, defineTool, gate, lastUserText } from "../support/desk.ts";
 import { Chatwoot } from "./loopback/chatwoot.ts";
 import { PHOTO } from "./loopback/server.ts";
 import { useDeskWith } from "./stories.ts";
@@ -188,11 +188,38 @@ describe("a private note", () => {
     await chatwoot.quiet();
 
     expect(await ada.writes()).toEqual([]);
-    expect(chatwoot.notes()).toEqual([expect.stringMatching(/refund[\s\S]*4417/)]);
+    expect(chatwoot.notes().at(-1)).toMatch(/refund[\s\S]*4417/);
     // The agent's own note came back too, and is no rule.
     expect(await rules()).toMatchObject([{ text: "No refund on 4417.", author: "Sam" }]);
     expect(await ada.view()).toMatchObject({ status: "needs_approval" });
   });
+
+  it.for([
+    ["Hi Ada, let me look into that.", [], 1],
+    ["No refund on 4417.", ["refund"], 0],
+  ] as const)(
+    "is explained to its author, and ends when deleted unless it restricts: %s",
+    async ([text, tools, writes]) => {
+      const proposal = { tools, conditions: [], total: null, effect: "approve", until: null };
+      desk.simulator.model = byKind({ rule: JSON.stringify(proposal), turn: "I have seen to it." });
+      const note = chatwoot.message(text, {
+        message_type: "outgoing",
+        private: true,
+        sender: { id: 7, type: "user" },
+      });
+      const ada = await caseOf(chatwoot.deliver(note));
+      await expect
+        .poll(chatwoot.notes)
+        .toEqual([expect.stringMatching(/cannot see that note.*Take over.*delete it/)]);
+      await expect.poll(rules).toMatchObject([{ proposal: { state: writes ? "none" : "proposed" } }]);
+
+      await chatwoot.deliver({ ...note, event: "message_updated", content_attributes: { deleted: true } });
+      desk.script(call("refund", { order_id: "4417" }), "I have seen to it.");
+      await chatwoot.customerWrites("Refund 4417.");
+      await expect.poll(chatwoot.replies).toHaveLength(1);
+      expect(await ada.writes()).toHaveLength(writes);
+    },
+  );
 
   it("is left out when isRule says so, and asked for again when isRule fails", async () => {
     await deploy({ isRule: ({ text, authorId }) => authorId === "7" && text.startsWith("Agent:") });
@@ -233,6 +260,25 @@ describe("changing hands", () => {
     await expect
       .poll(chatwoot.replies)
       .toEqual([expect.any(String), expect.stringContaining("Anyone there?")]);
+  });
+
+  it.for(["an automation", "a webhook that failed"])(
+    "takes the bot off a conversation that %s opened, so that people see it",
+    async (cause) => {
+      const ada = await underWay();
+      const opened = chatwoot.statusChange("open");
+      await (cause === "an automation" ? chatwoot.deliver(opened) : chatwoot.customerWrites("Anyone there?"));
+      await expect.poll(() => chatwoot.isWithBot).toBe(false);
+      expect([chatwoot.status, (await ada.view()).status]).toEqual(["open", "handed_off"]);
+    },
+  );
+
+  it("does not unassign a person who has taken it", async () => {
+    const ada = await underWay();
+    chatwoot.isWithBot = false;
+    await chatwoot.deliver(chatwoot.statusChange("open"));
+    await expect.poll(() => desk.sql(ada.id, "SELECT name FROM jobs")).toEqual([]);
+    expect(chatwoot.requests.join()).not.toContain("assignments");
   });
 
   it("says nothing when a person replies in mid-turn", async () => {

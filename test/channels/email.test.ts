@@ -440,6 +440,16 @@ describe("automatic mail", () => {
     await replies(10);
   });
 
+  it("is no longer answered when it changes its sender and its words each time", async () => {
+    await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
+    for (let ticket = 1; ticket <= 31; ticket++)
+      await post.delivers(`Ticket ${"x".repeat(ticket)} is open.`, {
+        headers: { From: `t${ticket}@desk.example` },
+      });
+    await expect.poll(() => desk.list("/v1/cases?status=handed_off")).toHaveLength(1);
+    await replies(30);
+  });
+
   it("does not count a contact form's customers together", async () => {
     await desk.deploy({ limits: { repliesPerHour: 1 }, channels: [{ email: post.options() }] });
     for (const name of ["ada", "bo"])
@@ -501,6 +511,74 @@ describe("a customer's mail that only looks automatic", () => {
     await replies(2);
     expect(post.sent.map(({ to }) => to)).toEqual(["ada@example.com", "ada@example.com"]);
     expect(await cases()).toHaveLength(1);
+  });
+});
+
+describe("mail that the shop's own mailbox forwards to a subdomain", () => {
+  const ROUTED = "support@help.shop.example";
+
+  it.for([
+    ["Gmail", "support+caf_=support=help.shop.example@shop.example", {}],
+    ["Microsoft 365", "bounces+SRS=Xa1=TU=example.com=ada.l@shop.example", { "Resent-From": `<${SUPPORT}>` }],
+    ["a group", "support+bncBCAAB@shop.example", GROUP],
+  ] as const)(
+    "is the customer's own, and goes on when she answers, through %s",
+    async ([, envelope, headers]) => {
+      await deploy({ from: ROUTED, aliases: [SUPPORT] });
+      await post.delivers("Order 4417 arrived cracked.", { to: ROUTED, envelope, headers });
+      await sentIsKnown();
+      await post.delivers("The rug too.", { to: ROUTED, headers: { ...post.answering(), To: ROUTED } });
+      await replies(2);
+      const written = (await (await onlyCase()).events("message.created")).filter(
+        ({ author }) => author === "customer",
+      );
+      expect(written.map(({ sender }) => sender)).toEqual([
+        { address: "ada@example.com" },
+        { address: "ada@example.com" },
+      ]);
+    },
+  );
+
+  it("does not take a stranger at an alias's public provider for the forwarder", async () => {
+    await deploy({ from: ROUTED, aliases: ["shop@provider.example"] });
+    await post.delivers("Hello", { to: ROUTED, envelope: "eve@provider.example" });
+    const [first] = await (await onlyCase()).events("message.created");
+    expect(first.sender).toEqual({ address: "ada@example.com", envelope: "eve@provider.example" });
+  });
+});
+
+describe("Cloudflare's news of a reply", () => {
+  const news = (outcome: string, messageId = post.sent[0].messageId) => ({
+    type: `cf.email.sending.message.${outcome}`,
+    payload: {
+      messageId,
+      recipient: "ada@example.com",
+      bounce: { type: "hard", reason: "550 No such user" },
+    },
+  });
+
+  it.for(["bounced", "failed", "rejected"])(
+    "gives the case to a person, once, when it has %s",
+    async (outcome) => {
+      const ada = await underWay();
+      for (const harmless of [news("deferred"), news("delivered"), "Something else"])
+        expect(await desk.queue(harmless)).toBe("done");
+      expect(await ada.view()).toMatchObject({ status: "waiting" });
+      expect([await desk.queue(news(outcome)), await desk.queue(news(outcome))]).toEqual(["done", "done"]);
+      expect((await ada.view()).handoff).toMatchObject({
+        reason: "undeliverable",
+        detail: expect.stringContaining("No such user"),
+      });
+      expect(await ada.events("delivery.failed")).toHaveLength(1);
+    },
+  );
+
+  it("is asked for again while D1 is down, and once more if the mail is unknown", async () => {
+    await underWay();
+    const others = news("bounced", "<newsletter@shop.example>");
+    expect([await desk.queue(others), await desk.queue(others, 2)]).toEqual(["again", "done"]);
+    await desk.fail("d1");
+    expect(await desk.queue(news("bounced"), 2)).toBe("again");
   });
 });
 
@@ -580,6 +658,25 @@ describe("sending", () => {
     });
     await replies(2);
     expect((await (await onlyCase()).messages())[2].text).toBe("I will.");
+  });
+
+  it("waits for the next day's quota, and then for a rate limit", async () => {
+    post.faults = [...Array(24).fill("E_DAILY_LIMIT_EXCEEDED"), "E_RATE_LIMIT_EXCEEDED"];
+    const began = desk.now();
+    await post.delivers("Hello");
+    const ada = await onlyCase();
+    await asTimePasses(ada, post.texts).toHaveLength(1);
+    expect(desk.now() - began).toBeGreaterThan(24 * 3_600_000);
+    expect(await ada.view()).toMatchObject({ status: "waiting" });
+  });
+
+  it("goes to a person when the quota has not come back in two days", async () => {
+    post.faults = Array(2).fill("E_DAILY_LIMIT_EXCEEDED");
+    await post.delivers("Hello");
+    const ada = await onlyCase();
+    await expect.poll(() => desk.logs.map(({ event }) => event)).toContain("delivery.over_quota");
+    await desk.advance(49 * 3_600_000);
+    await expect.poll(() => ada.view()).toMatchObject({ handoff: { reason: "undeliverable" } });
   });
 
   it("waits out a rate limit", async () => {

@@ -221,7 +221,11 @@ describe("a contact that changes", () => {
       await ada.resume();
       await expect.poll(() => ada.view()).toMatchObject({ handoff: { reason: "contact_changed" } });
       await expect
-        .poll(() => [chatwoot.notes().length, chatwoot.requests.at(-1), chatwoot.status])
+        .poll(() => [
+          chatwoot.notes().length,
+          chatwoot.requests.findLast((line) => line.startsWith("POST")),
+          chatwoot.status,
+        ])
         .toEqual([2, expect.stringContaining("toggle_status"), "open"]);
       await chatwoot.quiet();
       await chatwoot.deliver(chatwoot.statusChange("resolved"));

@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
-import { call, gate } from "../support/desk.ts";
+import { z } from "zod";
+import { ask, call, defineTool, gate } from "../support/desk.ts";
 import { ADA, AGENT, SAM, Zendesk } from "./loopback/zendesk.ts";
 import { useDeskWith } from "./stories.ts";
 
@@ -212,6 +213,47 @@ describe("changing hands", () => {
     zendesk.ticket.status = "solved";
     await zendesk.deliver(zendesk.event("status_changed", SAM, { current: "SOLVED" }));
     expect(await ada.view()).toMatchObject({ status: "closed" });
+  });
+});
+
+describe("a ticket's status", () => {
+  const YEAR_MS = 365 * 24 * 3_600_000;
+  const status = () => zendesk.ticket.status;
+
+  it("is pending while the customer has the next word, and solved when she never takes it", async () => {
+    const ada = await caseOf(zendesk.writes(ADA, COMPLAINT));
+    await expect.poll(status).toBe("pending");
+    await desk.advance(YEAR_MS);
+    await expect.poll(() => zendesk.ticket).toMatchObject({ status: "solved", assignee_id: 42 });
+    await zendesk.quiet();
+    expect(await ada.events("case.closed")).toHaveLength(1);
+  });
+
+  it("is not pending while a card waits, and is solved when staff close the case", async () => {
+    const refund = defineTool({
+      name: "refund",
+      description: "Refund.",
+      input: z.object({}),
+      effect: "write",
+      guard: () => ask("Always."),
+      run: () => "Done.",
+    });
+    await desk.deploy({ tools: [refund], channels: [{ zendesk: zendesk.options() }] });
+    desk.script(call("refund"), "A colleague has to approve that.");
+    const ada = await caseOf(zendesk.writes(ADA, COMPLAINT));
+    await expect.poll(zendesk.replies).toHaveLength(1);
+    expect(status()).toBe("new");
+    await ada.close();
+    await expect.poll(status).toBe("solved");
+  });
+
+  it("is left alone when the case idles and a person has changed it", async () => {
+    const ada = await caseOf(zendesk.writes(ADA, COMPLAINT));
+    await expect.poll(status).toBe("pending");
+    zendesk.ticket.status = "hold";
+    await desk.advance(YEAR_MS);
+    await expect.poll(() => desk.sql(ada.id, "SELECT name FROM jobs")).toEqual([]);
+    expect([(await ada.view()).status, status()]).toEqual(["closed", "hold"]);
   });
 });
 

@@ -10,7 +10,7 @@ import type { Attachment } from "../../log/content.ts";
 import type { ChannelLink, EventOf, Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
 import { isFromDraft } from "../../log/mode.ts";
-import { cardsIn } from "../../log/state.ts";
+import { type CaseState, cardsIn } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
 import { followContact } from "../messages/changes.ts";
 import { handOff } from "../people/handoff.ts";
@@ -25,7 +25,7 @@ const MAX_POSTED_NOTE_CHARS = 15_000;
 
 export const helpdesk: Destination = {
   name: "outbox.helpdesk",
-  types: OUTBOUND.filter((type) => type !== "case.closed"),
+  types: OUTBOUND,
   isInUse: ({ journal: { state } }) =>
     state.channel !== undefined && state.channel.name !== STANDARD_CHANNEL && !isRehearsal(state.caseId),
   label: (engine) => linkOf(engine).name,
@@ -51,7 +51,8 @@ export const helpdesk: Destination = {
       case "staff.alerted":
         return [note(engine, event, event.text, isHandedOff)];
       case "case.handed_off": {
-        if (event.by?.via === "channel") return [];
+        if (event.by?.via === "channel")
+          return [change(engine, (channel, to) => channel.letGo?.(to), isHandedOff)];
         const words = `Handed off: ${engine.journal.state.caseId}\n\n${event.brief}`;
         return [
           note(engine, event, words, () => true),
@@ -65,6 +66,15 @@ export const helpdesk: Destination = {
           return event.by.via !== "channel" && !handoff && !conversation?.otherContactId;
         };
         return [change(engine, (channel, to) => channel.assign?.("agent", to), isWanted)];
+      }
+      case "case.closed": {
+        const by = event.by.via === "api" ? "person" : "agent";
+        const isWanted = (): boolean => {
+          const { closedAt, mode, lastMessage } = engine.journal.state;
+          const wasAnswered = !event.withPerson && mode === "live" && lastMessage?.author === "agent";
+          return closedAt === event.at && event.by.via !== "channel" && (by === "person" || wasAnswered);
+        };
+        return [change(engine, (channel, to) => channel.resolve?.(by, to), isWanted)];
       }
       default:
         return [];
@@ -141,7 +151,7 @@ function replies(engine: Engine, message: EventOf<"message.created">): Parcel[] 
         if (files === null) return { outcome: "later", why: "Its files could not be read." };
         const delivery = await sendReply(
           findChannel(engine),
-          { ...part, files },
+          { ...part, files, awaitsCustomer: awaitsCustomer(engine.journal.state) },
           conversation(engine, signal),
         );
         if (delivery.outcome === "sent" && delivery.id) await recordSent(engine, delivery.id, message.ref);
@@ -150,6 +160,10 @@ function replies(engine: Engine, message: EventOf<"message.created">): Parcel[] 
       arrived: async (signal) => findChannel(engine).arrived?.(part, conversation(engine, signal)),
     };
   });
+}
+
+function awaitsCustomer({ status, mode, followUps }: CaseState): boolean {
+  return status === "waiting" && mode === "live" && followUps.length === 0;
 }
 
 async function sendReply(channel: Outlet, message: Outgoing, to: Conversation): Promise<Delivery> {

@@ -1,5 +1,6 @@
 import { TryLater } from "../../core/errors.ts";
-import { DAY_MS, MINUTE_MS } from "../../core/limits.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/limits.ts";
+import { report } from "../../core/report.ts";
 import { messageOf } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import type { EventOf, Logged } from "../../log/events.ts";
@@ -14,6 +15,9 @@ const REQUEST_MS = 15_000;
 /** A customer is waiting for a reply, so a person is called in long before the rest is given up. */
 const REPLY_PATIENCE_MS = 10 * MINUTE_MS;
 const PATIENCE_MS = DAY_MS;
+/** Nobody says when a daily quota starts anew, so it is asked each hour until that must have happened. */
+const QUOTA_RETRY_MS = HOUR_MS;
+const QUOTA_PATIENCE_MS = 2 * DAY_MS;
 const MAX_BACKOFF_MS = 5 * MINUTE_MS;
 /** Enough for a day of backoff. Patience ends failures sooner; this ends crashes. */
 const MAX_ATTEMPTS = 400;
@@ -92,7 +96,7 @@ class Outbox {
   }
 
   /** Says whether it was sent. If not, it is no longer wanted. */
-  async #deliver({ seq, index, inDoubt, parcel }: Queued): Promise<boolean> {
+  async #deliver({ seq, index, inDoubt, event, parcel }: Queued): Promise<boolean> {
     const engine = this.#engine;
     const { handoff } = engine.journal.state;
     if (!parcel.isWanted()) return false;
@@ -117,8 +121,19 @@ class Outbox {
 
     if (delivery.outcome !== "in_doubt") this.#moveTo({ seq, index });
     if (delivery.outcome === "refused") throw new Undeliverable(delivery.why);
+    if (delivery.outcome === "over_quota") throw this.#waitForQuota(event, delivery.why);
     const { why, afterMs = 0 } = delivery;
     throw new TryLater(why, afterMs > 0 ? Math.min(afterMs, MAX_BACKOFF_MS) : undefined);
+  }
+
+  /** A person's reply would meet the same quota, so the queue waits, and its patience starts again afterwards. */
+  #waitForQuota({ at }: Logged, why: string): Error {
+    const { journal, platform } = this.#engine;
+    const now = platform.clock.now();
+    if (now > at + QUOTA_PATIENCE_MS) return new Undeliverable(why);
+    if (!journal.tombstone) journal.marks.set(`${this.#to.name}.held`, now + QUOTA_RETRY_MS);
+    report("warn", "delivery.over_quota", { caseId: journal.state.caseId });
+    return new TryLater(why, QUOTA_RETRY_MS);
   }
 
   #inTime<Result>(work: (signal: AbortSignal) => Result): Promise<Awaited<Result>> {
@@ -129,7 +144,9 @@ class Outbox {
   #isPatient(front: Queued): boolean {
     const reply = this.#queue().find(({ parcel }) => parcel.isReply && parcel.isWanted());
     const now = this.#engine.platform.clock.now();
-    return now < front.event.at + PATIENCE_MS && now < (reply?.event.at ?? now) + REPLY_PATIENCE_MS;
+    const heldUntil = this.#engine.journal.marks.get<number>(`${this.#to.name}.held`) ?? 0;
+    const waitedMs = (queued?: Queued): number => now - Math.max(queued?.event.at ?? now, heldUntil);
+    return waitedMs(front) < PATIENCE_MS && waitedMs(reply) < REPLY_PATIENCE_MS;
   }
 
   *#queue(): Generator<Queued, undefined> {

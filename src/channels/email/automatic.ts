@@ -22,7 +22,7 @@ export interface Marks {
   from?: string;
   /** Where a reply would go, if there is such an address and it is not ours. */
   replyTo?: string;
-  /** The addresses that the agent writes from. */
+  /** The addresses that the agent answers for. */
   own: string[];
 }
 

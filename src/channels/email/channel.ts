@@ -18,7 +18,7 @@ import { recipientOf } from "./threads.ts";
 export interface EmailOptions {
   /** The address that replies come from: `support@shop.example`, or `Northwind <support@shop.example>`. */
   from: string;
-  /** Other addresses whose mail this channel answers, still as `from`. */
+  /** Other addresses whose mail this channel answers, still as `from`. List any mailbox that forwards to it. */
   aliases?: string[];
   /** A `send_email` binding. */
   binding: SendEmail;
@@ -36,8 +36,6 @@ export interface EmailChannel extends Inlet, Outlet<Delivery> {
 const MAX_FILE_BYTES = 3_500_000;
 const MAX_HEADER_BYTES = 2_000;
 const MAX_SUBJECT_CHARS = 900;
-/** Cloudflare did not take the mail, and may later. */
-const NOT_NOW = ["E_RATE_LIMIT_EXCEEDED", "E_DAILY_LIMIT_EXCEEDED"];
 /** These, like an error with no code, leave open whether the mail went out. */
 const UNCLEAR = ["E_INTERNAL_SERVER_ERROR", "E_DELIVERY_FAILED"];
 
@@ -118,7 +116,8 @@ function fitted(references: string[]): string {
 function failureOf(error: unknown): Delivery {
   const code = String(Object(error).code);
   const why = messageOf(error);
-  if (NOT_NOW.includes(code)) return { outcome: "later", why };
+  if (code === "E_RATE_LIMIT_EXCEEDED") return { outcome: "later", why };
+  if (code === "E_DAILY_LIMIT_EXCEEDED") return { outcome: "over_quota", why };
   if (code.startsWith("E_") && !UNCLEAR.includes(code)) return { outcome: "refused", why };
   return { outcome: "in_doubt", why };
 }

@@ -11,6 +11,8 @@ import type { Mail } from "./read.ts";
 const MAILS_PER_THREAD = 4;
 /** One sender may start this many times more threads for others than for itself, as a contact form does. */
 const THREADS_FOR_OTHERS = 10;
+/** A mail provider's users share a domain, so a domain may start this many times more threads than one address. */
+const THREADS_PER_DOMAIN = 30;
 /** A program's text differs in its ticket's number, and in what it quotes further down. */
 const OPENING_LETTERS = 100;
 
@@ -30,11 +32,12 @@ export function talliesOf(
     ? [`from ${sender}`, ...(opening ? [`${domainOf(writer)} ${opening}`] : [])]
     : [];
   const threads = startsThread ? [`to ${writer}`, ...alike] : [];
-  // A program elsewhere that changes its Reply-To looks just like a contact form, so that has a bound too.
-  const isRelayed = startsThread && !isSameSite(sender, writer) && !isSameSite(sender, own);
-  const relay = { key: `via ${domainOf(sender)} ${domainOf(writer)}`, limit: THREADS_FOR_OTHERS * limit };
+  // A program that changes its Reply-To looks just like a contact form, and one that changes all that it can looks
+  // like a provider's many users. Those have wider bounds.
+  const times = isSameSite(sender, writer) ? THREADS_PER_DOMAIN : THREADS_FOR_OTHERS;
+  const site = { key: `via ${domainOf(sender)} ${domainOf(writer)}`, limit: times * limit };
   return [
-    ...(isRelayed ? [relay] : []),
+    ...(startsThread && !isSameSite(sender, own) ? [site] : []),
     { key: `all ${writer}`, limit: MAILS_PER_THREAD * limit },
     ...threads.map((key) => ({ key, limit })),
   ];

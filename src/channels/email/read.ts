@@ -43,7 +43,7 @@ const idsIn = (header = ""): string[] =>
   (header.includes("<") ? header : `<${header.trim()}>`).match(ID) ?? [];
 const bytesOf = ({ content }: Attachment): Uint8Array => new Uint8Array(content as ArrayBuffer);
 
-/** `own` has the addresses that the agent writes from. */
+/** `own` has the addresses that the agent answers for. */
 export async function readMail(
   raw: ReadableStream<Uint8Array>,
   envelope: string,

@@ -13,7 +13,7 @@ import { mailsWithIds, rememberMail } from "../../store/mails.ts";
 import type { Intake } from "../context.ts";
 import { withFileNames } from "../files.ts";
 import { takeIn } from "../intake.ts";
-import { domainOf, isSameMailbox, untagged } from "./addresses.ts";
+import { domainOf, isSameMailbox, isSameSite, untagged } from "./addresses.ts";
 import type { EmailChannel } from "./channel.ts";
 import { talliesOf } from "./loops.ts";
 import type { Mail } from "./read.ts";
@@ -32,7 +32,7 @@ export async function receiveMail(
     );
     const [first] = mailboxes;
     if (!first) return message.setReject("This address does not take mail.");
-    const own = mailboxes.map(({ mailbox }) => mailbox.address);
+    const own = mailboxes.flatMap(({ mailbox }) => [mailbox.address, ...mailbox.aliases]);
     // The parser is loaded on demand, so that a Worker's start does not pay for it.
     const { readMail } = await import("./read.ts");
     const mail = await readMail(message.raw, message.from, own);
@@ -40,9 +40,7 @@ export async function receiveMail(
 
     const addressed = mailboxFor(mailboxes, message.to, mail);
     const channel = addressed ?? first;
-    // Mail that our own group or mailbox has passed on has an envelope at our domain, which tells no senders apart.
-    const isPassedOn = domainOf(message.from) === domainOf(channel.mailbox.address);
-    const envelope = isPassedOn ? (mail.from?.address ?? "") : message.from;
+    const envelope = isPassedOnBy(channel, message.from) ? (mail.from?.address ?? "") : message.from;
     const intake = { runtime, env, channel, waitUntil: (work: Promise<unknown>) => context.waitUntil(work) };
     await store(intake, mail, untagged(envelope, mail.from?.address), addressed ? undefined : message.to);
   } catch (error) {
@@ -50,6 +48,16 @@ export async function receiveMail(
     report("warn", "mail.rejected", { status: error.status });
     message.setReject(error.message);
   }
+}
+
+/**
+ * Whether the shop's own group or mailbox has forwarded the mail, so that its envelope tells no senders apart. An alias
+ * at another site may be at a public provider, where only that one mailbox is the shop's.
+ */
+function isPassedOnBy({ mailbox }: EmailChannel, envelope: string): boolean {
+  return [mailbox.address, ...mailbox.aliases].some((own) =>
+    isSameSite(own, mailbox.address) ? domainOf(own) === domainOf(envelope) : isSameMailbox(own, envelope),
+  );
 }
 
 /** The channel that a mail is for. None, if it may be for another brand than any of them. */

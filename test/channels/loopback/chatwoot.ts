@@ -25,18 +25,27 @@ export class Chatwoot extends Loopback {
   inbox = "Channel::WebWidget";
   /** Before pull request 14655, a bot's token could only write. */
   botMayRead = true;
+  /** Since pull request 14875 the bot is the assignee, until it hands off or someone is assigned. */
+  isWithBot = true;
+  version = "4.16.0";
 
   constructor() {
     super();
     this.app.get("/files/photo.png", (c) => c.body(PHOTO));
     this.app.get("/files/notes.docx", (c) => c.body("PK\x03\x04\x14\0\0\0"));
     this.app.get("/files/moved.png", (c) => c.redirect(c.req.query("to") ?? ""));
+    this.app.get("/api", (c) => c.json({ version: this.version }));
     this.app.use("/api/*", async (c, next) => {
       // It stands behind a default nginx, which drops headers whose names have underscores.
       const token = c.req.header("api-access-token");
       const isForBots = c.req.method === "POST" || (this.botMayRead && c.req.path === PATH);
       const mayCall = token === "user-token" || (token === "bot-token" && isForBots);
       return mayCall ? next() : c.json({ error: "Not authorized" }, 401);
+    });
+    this.app.get("/api/v1/profile", (c) => c.json(PERSON));
+    this.app.post(`${PATH}/assignments`, async (c) => {
+      if ("assignee_id" in (await c.req.json())) this.isWithBot = false;
+      return c.json(null);
     });
     this.app.get(PATH, (c) => c.json(this.#conversation()));
     this.app.get(`${PATH}/messages`, (c) =>
@@ -59,6 +68,7 @@ export class Chatwoot extends Loopback {
     });
     this.app.post(`${PATH}/toggle_status`, async (c) => {
       const { status = this.status === "open" ? "resolved" : "open" } = await c.req.json();
+      if (status === "open" && this.status === "pending") this.isWithBot = false;
       if (status !== this.status) this.deliver(this.statusChange(status));
       return c.json({ payload: { success: true, current_status: status } });
     });
@@ -75,6 +85,8 @@ export class Chatwoot extends Loopback {
     this.contact = CONTACT;
     this.inbox = "Channel::WebWidget";
     this.botMayRead = true;
+    this.isWithBot = true;
+    this.version = "4.16.0";
   }
 
   /** Stores a message and gives its event, undelivered. */
@@ -139,7 +151,11 @@ export class Chatwoot extends Loopback {
   }
 
   #conversation() {
-    const meta = { sender: this.contact, assignee: null, hmac_verified: false };
+    const meta = {
+      sender: this.contact,
+      assignee_type: this.isWithBot ? "AgentBot" : null,
+      hmac_verified: false,
+    };
     return {
       id: 212,
       inbox_id: 4,

@@ -43,6 +43,9 @@ export class Zendesk extends Loopback {
         ? next()
         : c.json({ error: "invalid_token" }, 401),
     );
+    this.app.get("/api/v2/users/42.json", (c) => c.json({ user: { role: "agent" } }));
+    this.app.get("/api/v2/users/501.json", (c) => c.json({ user: { role: "end-user" } }));
+    this.app.get("/api/v2/groups/77.json", (c) => c.json({ group: { id: 77 } }));
     this.app.get(`${PATH}.json`, (c) => c.json({ ticket: this.ticket }));
     this.app.get(`${PATH}/comments.json`, (c) => {
       const ordered = c.req.query("sort_order") === "desc" ? this.comments.toReversed() : this.comments;
@@ -57,11 +60,14 @@ export class Zendesk extends Loopback {
       if (safe_update && updated_stamp !== this.ticket.updated_at)
         return c.json({ error: "UpdateConflict" }, 409);
       const { assignee_id } = this.ticket;
+      if (changes.status === "solved" && !(changes.assignee_id ?? assignee_id))
+        return c.json({ error: "RecordInvalid" }, 422);
       Object.assign(this.ticket, changes, { updated_at: new Date().toISOString() });
       if (comment?.html_body) this.html.push(comment.html_body);
       if (comment) this.deliver(this.comment(AGENT, comment.body, comment.public ?? true));
       if (assignee_id !== this.ticket.assignee_id)
         this.deliver(this.event("agent_assignment_changed", AGENT));
+      if (changes.status === "solved") this.deliver(this.event("status_changed", AGENT));
       return c.json({ ticket: this.ticket });
     });
   }
@@ -105,6 +111,7 @@ export class Zendesk extends Loopback {
 
   /** Stores a comment and gives its event, undelivered. */
   comment(author: Author, body: string, isPublic = true) {
+    if (!author.is_staff && ["pending", "solved"].includes(this.ticket.status)) this.ticket.status = "open";
     const id = 9000 + this.comments.length;
     const created_at = new Date().toISOString().replace(/\.\d+/, "");
     this.comments.push({ id, author_id: Number(author.id), body, public: isPublic, created_at });

@@ -183,6 +183,15 @@ export class PuppetDesk extends Desk {
     if (outcome !== "ok") throw new Error(`The sweep ended in "${outcome}".`);
   }
 
+  /** Hands the Worker one message of a Queue, and says whether it asked to get it again. */
+  async queue(body: unknown, attempts = 1): Promise<"done" | "again"> {
+    const worker = await this.#platform.miniflare.getWorker("main");
+    const { outcome, retryMessages } = await worker.queue("mail", [
+      { id: "1", timestamp: new Date(), body, attempts },
+    ]);
+    return outcome === "ok" && retryMessages.length === 0 ? "done" : "again";
+  }
+
   async reset(): Promise<void> {
     await this.#control("reset");
     this.#platform.clock.offsetMs = 0;
