@@ -1,5 +1,8 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { useAction } from "./hooks/action.ts";
 import { useLoad } from "./hooks/load.ts";
+import { Button } from "./ui/controls.tsx";
 
 /** The check reads every table, so it is asked for less often than the lists. */
 const CHECK_MS = 30_000;
@@ -22,5 +25,34 @@ export function HealthBanner(): VNode {
       {banners(data?.problems, "bad")}
       {banners(data?.warnings, "warn")}
     </>
+  );
+}
+
+/** Offers to resume at once all the cases that a failing model sent to people. */
+export function StalledBanner({ count }: { count: number }): VNode | null {
+  const { run, busy, error } = useAction();
+  const [asked, setAsked] = useState<{ trying: number; unreached: number }>();
+  useLayoutEffect(() => setAsked(undefined), [count > 0]);
+  if (count === 0) return null;
+  const outcome =
+    asked &&
+    (asked.trying + asked.unreached === 0
+      ? "Someone has taken each of them, so they stay with people."
+      : `${asked.trying} tried again. Any that stay here still cannot reach the model, or are with a person.`);
+  return (
+    <div class="banner warn row unwrapped">
+      <p class="grow" role="status">
+        <strong>{count === 1 ? "1 case" : `${count} cases`} went to people because the model failed.</strong>{" "}
+        {error?.message ??
+          outcome ??
+          "Once the cause is mended, the agent can take back those that nobody has touched."}
+      </p>
+      <Button
+        off={busy}
+        onPress={() => run(async (client) => setAsked(await client.request("POST", "/v1/desk/resume")))}
+      >
+        Resume all
+      </Button>
+    </div>
   );
 }

@@ -6,7 +6,7 @@ import { ArticlesScreen } from "./articles/article.tsx";
 import { ApprovalsPage } from "./cards/page.tsx";
 import { CasePage } from "./case/page.tsx";
 import { DraftBanner, DraftSwitch } from "./desk.tsx";
-import { HealthBanner } from "./health.tsx";
+import { HealthBanner, StalledBanner } from "./health.tsx";
 import { useLoad } from "./hooks/load.ts";
 import { Inbox } from "./inbox/inbox.tsx";
 import { InsightsPage } from "./insights/page.tsx";
@@ -77,6 +77,7 @@ export function Shell({ onSignOut }: { onSignOut(): void }): VNode {
           <HeldBanner rules={overview.data?.heldBy ?? []} />
           <HealthBanner />
           <UnfinishedBanners />
+          <StalledBanner count={overview.data?.stalled ?? 0} />
         </aside>
         <main>
           <Screen key={route.query.id ?? route.screen} route={route} overview={overview.data} />

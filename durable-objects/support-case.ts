@@ -12,18 +12,12 @@ import type { Runtime } from "../src/define/runtime.ts";
 import { Library } from "../src/knowledge/library.ts";
 import type { LibraryHost } from "../src/knowledge/remote.ts";
 import { Suggestions } from "../src/knowledge/suggestions.ts";
-import type { Connection } from "../src/model/client.ts";
-import { connectionOf, modelOf } from "../src/model/connection.ts";
+import { modelOf } from "../src/model/connection.ts";
 import { observed } from "../src/model/observed.ts";
-import { type Relay, relayTo } from "../src/model/relay.ts";
 import { database } from "../src/store/database.ts";
-import type { Assignment, CaseLine, Report } from "../src/subagent/assignment.ts";
+import { sendSubagent } from "../src/subagent/remote.ts";
 
 export type SupportCaseClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
-
-interface SubagentWorker {
-  investigate(assignment: Assignment, way: Connection | Relay, line: CaseLine): Promise<Report>;
-}
 
 function send(socket: WebSocket, signal: Signal): void {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(signal));
@@ -56,13 +50,7 @@ function platformOf(deployed: Runtime, bindings: Env, ctx: DurableObjectState): 
           ? storage.deleteAlarm()
           : storage.setAlarm(Math.max(at - aheadMs(), Date.now()))),
     },
-    investigate(assignment, line) {
-      const agent = runtime.agent();
-      const way = agent.modelClient
-        ? relayTo(model, AbortSignal.timeout(assignment.deadlineMs))
-        : connectionOf(agent, env);
-      return (env.SUBAGENT as unknown as SubagentWorker).investigate(assignment, way, line);
-    },
+    investigate: (assignment, line) => sendSubagent(runtime.agent(), env, model, assignment, line),
     broadcast(signal) {
       for (const socket of ctx.getWebSockets()) send(socket, signal);
     },

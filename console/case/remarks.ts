@@ -91,6 +91,8 @@ export function remarkOn(event: CaseEvent): Remark | undefined {
       return event.failed
         ? trouble("A rule's condition was met, but the rule could not be released")
         : undefined;
+    case "model.retry_asked":
+      return { text: `${event.by} asked the agent to try again` };
     case "model.setback":
       return trouble(`A model call had to be tried again (${words(event.setback)})`);
     case "compaction.failed":

@@ -23,6 +23,7 @@ import { statsRoutes } from "./routes/stats.ts";
 import { tokenRoutes } from "./routes/tokens.ts";
 import { trialRoutes } from "./routes/trials.ts";
 import { updateRoutes } from "./routes/updates.ts";
+import { upkeepRoutes } from "./routes/upkeep.ts";
 import { windowRoutes } from "./routes/window.ts";
 
 const ROUTES = {
@@ -34,6 +35,7 @@ const ROUTES = {
   Approvals: approvalRoutes,
   Articles: [...articleRoutes, ...improvementRoutes, ...trialRoutes],
   Window: windowRoutes,
+  Health: upkeepRoutes,
   Insights: statsRoutes,
 };
 

@@ -363,6 +363,10 @@ export const overview = z
     heldBy: z.array(stop).openapi({
       description: "The other shop-wide rules that are unconfirmed, so that every write needs approval.",
     }),
+    stalled: z.int().openapi({
+      description:
+        "The cases that a failing model sent to people, and that are assigned to nobody. `POST /v1/desk/resume` tries them again.",
+    }),
   })
   .openapi("Overview");
 

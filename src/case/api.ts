@@ -245,6 +245,8 @@ export interface CaseApi {
   setMode(mode: Mode, by: string, once?: Once): Promise<CaseView>;
   /** Takes the case from a person who has left the team, if it is still theirs. */
   free(name: string, by: string): Promise<CaseView>;
+  /** Has a case that went to people in an outage try the model again. It gives false if a person has touched it since. */
+  retryModel(by: string): Promise<boolean>;
   /** Follows a change of hands in the channel named `by`, unless a later one is known. */
   mirror(news: HelpdeskNews, by: string): Promise<void>;
   approvals(): Promise<Card[]>;

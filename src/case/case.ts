@@ -271,6 +271,13 @@ export function loadCase(platform: Platform): LiveCase {
       return changeHands(by, once, undefined, () => engine.rules.followDesk(namedMode(engine, mode), by));
     },
 
+    async retryModel(by) {
+      await enter();
+      const { outage, handoff } = engine.journal.state;
+      if (outage && handoff) engine.journal.commit([{ type: "model.retry_asked", by }]);
+      return Boolean(outage && handoff);
+    },
+
     async mirror(news, by) {
       if (news.type === "resolved") await readDeskIfCardsWait();
       await enter();

@@ -12,6 +12,8 @@ export interface Env {
   CASEBOARD_KEY?: string;
   ANTHROPIC_API_KEY?: string;
   ANTHROPIC_BASE_URL?: string;
+  /** The workspace to work in, for a key that belongs to the whole organisation. */
+  ANTHROPIC_WORKSPACE_ID?: string;
   WEBHOOK_SECRET?: string;
   WEBHOOK_URL?: string;
   /** Where Cloudflare should create new cases, such as "weur". */

@@ -394,6 +394,8 @@ export type CaseEvent =
   /** The main model checks the reply in its place, so this is no outage. */
   | ({ type: "helper.failed" } & FailedRequest)
   | { type: "model.recovered"; model: string }
+  /** Staff have mended what stopped the model, so the case tries it again at once. */
+  | { type: "model.retry_asked"; by: string }
   | { type: "follow_up.set"; ref: string; dueAt: number; note: string }
   | { type: "follow_up.ended"; ref: string; how: "due" | "cancelled"; by?: string }
   /** It came due while people had the case. It wakes the agent when they give the case back. */
@@ -516,6 +518,7 @@ export const EVENT_TYPES: Record<CaseEvent["type"], { isOutbound?: true }> = {
   "model.failed": {},
   "model.recovered": {},
   "model.replied": {},
+  "model.retry_asked": {},
   "model.setback": {},
   "model.spent": {},
   "notes.loaded": {},

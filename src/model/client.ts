@@ -12,6 +12,7 @@ export { ModelFailure };
 export interface Connection {
   apiKey: string | undefined;
   baseUrl?: string;
+  workspaceId?: string;
   headers?: Record<string, string>;
   /** The project's own client, which takes the place of the key and the address. */
   client?: ModelClient;
@@ -52,7 +53,10 @@ export type Model = (request: ModelRequest, call: ModelCall) => Promise<ModelRep
 const STREAM_SILENCE_MS = MINUTE_MS;
 const FIRST_BYTE_MS = 2 * MINUTE_MS;
 
-export function createModel({ apiKey, baseUrl, headers: own, client, models, fetch }: Connection): Model {
+export function createModel(connection: Connection): Model {
+  const { apiKey, baseUrl, workspaceId, headers: own, client, models, fetch } = connection;
+  // The API refuses a blank header.
+  const workspace = { "anthropic-workspace-id": workspaceId?.trim() || undefined };
   // The SDK's whole client would bring every other resource of the API into the Worker.
   const messages =
     (client as Anthropic | undefined)?.beta.messages ??
@@ -62,7 +66,7 @@ export function createModel({ apiKey, baseUrl, headers: own, client, models, fet
     { kind, caseId, signal, firstByteMs = FIRST_BYTE_MS, onProgress, onText, onToolCall },
   ) => {
     if (!apiKey && !client) throw new ModelFailure("lasting", "ANTHROPIC_API_KEY is not set.");
-    const headers = { ...own, "x-caseboard-call": kind, "x-caseboard-case": caseId };
+    const headers = { ...workspace, ...own, "x-caseboard-call": kind, "x-caseboard-case": caseId };
     const limits = { maxRetries: 0, timeout: firstByteMs, streamIdleTimeout: STREAM_SILENCE_MS };
     const stream = messages.stream(request, { headers, signal, ...limits });
     let soFar: Anthropic.Beta.BetaUsage | undefined;

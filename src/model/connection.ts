@@ -13,6 +13,7 @@ export function connectionOf({ modelClient, modelHeaders, models }: Agent, env: 
   return {
     apiKey: env.ANTHROPIC_API_KEY,
     baseUrl: env.ANTHROPIC_BASE_URL,
+    workspaceId: env.ANTHROPIC_WORKSPACE_ID,
     headers: modelHeaders?.(env as ToolEnv),
     // A test must reach its simulator, and never the project's real account.
     client: env.ANTHROPIC_API_KEY === SIMULATED ? undefined : modelClient?.(env as ToolEnv),

@@ -15,6 +15,8 @@ export class ModelFailure extends Error {
   readonly retryAfterMs: number | undefined;
   /** The cause in words that anyone may be shown. The API's own message can quote the request or the account. */
   why: string;
+  /** The request itself was refused, for a reason that only the API's own message gives. */
+  isInvalid = false;
   /** What a stream had cost when it broke. */
   usage: Usage | undefined;
   /** The refs of the files that the API could not read, if it named them. */
@@ -48,11 +50,21 @@ const MEDIA_CODES = [
 
 const HINTS: Record<number, string> = {
   400: "Its own message is in the log of each case that met it. A spending limit that you set is one cause.",
-  401: "The API key was not accepted.",
+  401: "The API key was not accepted, and may have expired. Make a new one, and store it as ANTHROPIC_API_KEY.",
   402: "Check the account's billing.",
   403: "The key may not use this model, or the case runs in a region that Anthropic does not serve.",
-  404: "Check the model's name.",
+  404: "Check the model's name, and the API's address.",
 };
+
+const isSpendingCap = (code: string): boolean => code.endsWith("spend_limit_reached");
+
+function hintFor(status: number, code: string, message: string): string {
+  if (isSpendingCap(code) || message.includes("API usage limits"))
+    return "The account has met its monthly spending cap. Raise it in the Claude Console.";
+  if (message.includes("anthropic-workspace-id"))
+    return "This key needs a workspace. Set ANTHROPIC_WORKSPACE_ID to its id, from the Claude Console's settings.";
+  return HINTS[status] ?? "";
+}
 
 /** It reads fields and not classes, because a project's own client throws the classes of its own SDK. */
 export function classify(error: unknown): ModelFailure {
@@ -63,10 +75,12 @@ export function classify(error: unknown): ModelFailure {
   const kind = kindOf(status, errorCode ?? "", apiMessage ?? message, headers);
   const failure = new ModelFailure(kind, message, headers && retryAfterMs(headers));
   const said = [api.status, type, errorCode].filter((word) => word && /^\w{1,60}$/.test(String(word)));
+  const hint = hintFor(status ?? 0, errorCode ?? "", message);
+  failure.isInvalid = hint === HINTS[400];
   failure.why =
     said.length > 0
-      ? `The API answered ${said.join(" ")}. ${HINTS[status ?? 0] ?? ""}`.trim()
-      : "The connection to the API failed or went silent.";
+      ? `The API answered ${said.join(" ")}. ${hint}`.trim()
+      : "The connection to the API failed or went silent. If it stays so, check its address and its status.";
   return failure;
 }
 
@@ -83,7 +97,7 @@ function kindOf(
   if (status === 400 && (code ? MEDIA_CODES.includes(code) : /\b(images?|document|pdf)\b/i.test(message)))
     return "bad_media";
   // A spending cap comes as a 429, like a rate limit, but only a person can lift it.
-  if (code.endsWith("spend_limit_reached")) return "lasting";
+  if (isSpendingCap(code)) return "lasting";
   const told = headers?.get("x-should-retry");
   const mayClear = told ? told === "true" : status >= 500 || [408, 409, 429].includes(status);
   return mayClear ? "passing" : "lasting";

@@ -85,6 +85,6 @@ async function ask<Answer>(
 }
 
 /** A model may put a code fence or a remark around its object. Two objects are no answer, since one may be a quotation. */
-function jsonIn(text: string): unknown {
+export function jsonIn(text: string): unknown {
   return JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
 }

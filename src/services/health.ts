@@ -2,20 +2,24 @@ import { and, getTableColumns, isNull } from "drizzle-orm";
 import { Webhook } from "standardwebhooks";
 import type { Env } from "../core/env.ts";
 import { BadSetting, describeBadSetting } from "../core/errors.ts";
+import { dayOf } from "../core/limits.ts";
 import { placementOf } from "../core/placement.ts";
 import { messageOf } from "../core/text.ts";
+import { within } from "../core/within.ts";
 import type { Agent } from "../define/agent.ts";
 import { STANDARD_CHANNEL } from "../define/channel.ts";
 import { checkedServers } from "../define/mcp.ts";
 import type { Runtime } from "../define/runtime.ts";
 import type { ToolEnv } from "../define/tool.ts";
+import { libraryOf } from "../knowledge/remote.ts";
 import { factsAbout, isListed } from "../model/catalogue.ts";
 import { connectionOf } from "../model/connection.ts";
 import { database } from "../store/database.ts";
 import * as schema from "../store/schema.ts";
-import { modelsFailingAt } from "../store/usage.ts";
+import { ANONYMOUS, FAILING_SEARCH, modelsFailingAt, spentOn } from "../store/usage.ts";
 import { roomProblems } from "./rule-room.ts";
 
+const ANSWER_MS = 5_000;
 const BINDINGS = ["CASES", "DB", "BLOBS", "SUBAGENT"] as const;
 const ADDRESSES = ["ANTHROPIC_BASE_URL", "WEBHOOK_URL"] as const;
 
@@ -43,8 +47,16 @@ export interface Health {
 
 export async function healthOf({ agent: current, clock }: Runtime, env: Env): Promise<Health> {
   const agent = current();
-  const [problems, failing] = await Promise.all([
+  const isDown = (ask: () => Promise<unknown>): Promise<boolean> =>
+    within(clock, ANSWER_MS, new AbortController().signal, ask).then(
+      () => false,
+      () => true,
+    );
+  const [problems, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
     problemsOf(agent, env),
+    agent.knowledge && env.CASES && isDown(() => libraryOf(env).list({ limit: 1 })),
+    env.BLOBS && isDown(() => env.BLOBS.head("health")),
+    limitsSpent(agent, env, clock.now()).catch(() => []),
     // If D1 cannot be read, that is among the problems.
     Promise.try(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
   ]);
@@ -54,12 +66,36 @@ export async function healthOf({ agent: current, clock }: Runtime, env: Env): Pr
     .map(({ model, why }) => `The model ${model} is failing. ${why}`);
   const helper = failing.find(({ model }) => model === agent.helperModel && !answering.includes(model));
   const warnings = guessesIn(agent);
+  problems.push(...spent);
+  if (isLibraryDown)
+    problems.push(
+      "The help centre is down, so the agent answers without it. Check the status of Durable Objects.",
+    );
+  if (failing.some(({ model }) => model === FAILING_SEARCH))
+    problems.push(
+      "The help centre is down, because the agent's knowledge.search fails. `caseboard doctor` says why.",
+    );
+  if (isR2Down)
+    warnings.push("R2 is down, so cases go on without their files and large results. Check its status.");
   if (helper)
     warnings.push(
       `The helper model ${helper.model} is failing, so the main model checks replies. ${helper.why}`,
     );
   (failures.length === answering.length ? problems : warnings).push(...failures);
   return { problems, warnings };
+}
+
+/** The daily limits that many customers share. One customer's own limit is no fault of the desk's. */
+async function limitsSpent({ limits }: Agent, env: Env, now: number): Promise<string[]> {
+  const { payer, everyone } = await spentOn(database(env), dayOf(now), ANONYMOUS);
+  const spent = (limit: string, whose: string): string[] => [
+    `Today's limits.${limit} is spent, so ${whose} go to people until midnight UTC. Raise it if the use is real.`,
+  ];
+  if (everyone >= (limits.dollarsPerDay ?? Number.POSITIVE_INFINITY))
+    return spent("dollarsPerDay", "all cases");
+  return payer >= limits.dollarsPerAnonymousDay
+    ? spent("dollarsPerAnonymousDay", "cases with no known customer")
+    : [];
 }
 
 /** Where Caseboard has to guess at a model, or leaves out a setting that the model does not take. */
@@ -82,14 +118,18 @@ function guessesIn({ model, fallbackModel = model, helperModel, models, effort }
 export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
   const secrets = ["CASEBOARD_KEY", ...(agent.modelClient ? [] : (["ANTHROPIC_API_KEY"] as const))] as const;
   const problems = [
-    ...BINDINGS.filter((name) => !env[name]).map((name) => `The binding ${name} is missing.`),
-    ...secrets.filter((name) => !env[name]).map((name) => `The secret ${name} is not set.`),
+    ...BINDINGS.filter((name) => !env[name]).map(
+      (name) => `The binding ${name} is missing. Add it to the wrangler config.`,
+    ),
+    ...secrets
+      .filter((name) => !env[name])
+      .map((name) => `The secret ${name} is not set. Run wrangler secret put ${name}.`),
     ...ADDRESSES.filter((name) => env[name] && !/^https?:$/.test(URL.parse(env[name])?.protocol ?? "")).map(
       (name) => `${name} is not an http or https URL.`,
     ),
     ...problemIn(
       () => env.WEBHOOK_SECRET && new Webhook(env.WEBHOOK_SECRET),
-      () => "WEBHOOK_SECRET is not base64.",
+      () => "WEBHOOK_SECRET is not base64. Make one with openssl rand -base64 32.",
     ),
     ...problemIn(() => placementOf(env), messageOf),
     // These depend on the environment, so they cannot be checked when the Worker starts.
@@ -106,7 +146,8 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
       (error) => describeBadSetting("channels", error),
     ),
   ];
-  if (env.WEBHOOK_URL && !env.WEBHOOK_SECRET) problems.push("WEBHOOK_URL is set, and WEBHOOK_SECRET is not.");
+  if (env.WEBHOOK_URL && !env.WEBHOOK_SECRET)
+    problems.push("WEBHOOK_URL is set, and WEBHOOK_SECRET is not. Set both, or neither.");
   if (!env.DB) return problems;
   // Naming every column finds a migration that was missed. It takes a WHERE, in which they are qualified:
   // SQLite reads a bare "column" that does not exist as a string.

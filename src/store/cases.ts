@@ -135,21 +135,30 @@ export async function listCases(
   return rows.orderBy(direction(time), direction(cases.id)).limit(limit);
 }
 
+/** A failing model sent the case to people, and nobody has taken it. */
+const IS_STALLED = sql`${cases.handoffReason} = 'model_unavailable' and ${cases.assignee} is null`;
+
 /** How many cases need a person, how many of those are this person's, and how many cards they hold. */
 export async function countQueue(
   db: Database,
   name: string,
-): Promise<{ needsPerson: number; mine: number; approvals: number }> {
+): Promise<{ needsPerson: number; mine: number; approvals: number; stalled: number }> {
   const counted = await db
     .select({
       needsPerson: sql<number>`count(*)`,
       mine: sql<number>`count(*) filter (where ${cases.assigneeKey} = ${nameKey(name)})`,
       approvals: sql<number>`total(${cases.pendingApprovals})`,
+      stalled: sql<number>`count(*) filter (where ${IS_STALLED})`,
     })
     .from(cases)
     .where(isNotNull(cases.waitingSince))
     .get();
-  return counted ?? { needsPerson: 0, mine: 0, approvals: 0 };
+  return counted ?? { needsPerson: 0, mine: 0, approvals: 0, stalled: 0 };
+}
+
+export function stalledCases(db: Database, limit: number): Promise<{ id: string }[]> {
+  const waiting = and(isNotNull(cases.waitingSince), IS_STALLED);
+  return db.select({ id: cases.id }).from(cases).where(waiting).orderBy(cases.waitingSince).limit(limit);
 }
 
 /**

@@ -6,6 +6,8 @@ import { failingModels, spending } from "./schema.ts";
 
 export const EVERYONE = "everyone";
 export const ANONYMOUS = "anonymous";
+/** A project's own search of the help centre is listed among the failing models, under this name. */
+export const FAILING_SEARCH = "knowledge.search";
 
 /** One day's dollars: a payer's, and the whole desk's. */
 export interface Totals {
@@ -67,4 +69,8 @@ export async function noteFailingModel(db: Database, row: FailingRow): Promise<v
 
 export function modelsFailingAt(db: Database, now: number): Promise<FailingRow[]> {
   return db.select().from(failingModels).where(gt(failingModels.expiresAt, now));
+}
+
+export async function forgetFailing(db: Database, models: string[]): Promise<void> {
+  await db.delete(failingModels).where(inArray(failingModels.model, models));
 }

@@ -7,7 +7,16 @@ import { hasOpenServerCall, isResumable, withoutBlankText } from "../window/repl
 import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment, CaseLine, Report } from "./assignment.ts";
 import { Deadline } from "./deadline.ts";
-import { frame, type Message, NUDGE, opening, reportInput, reportToolName, WRAP_UP } from "./prompt.ts";
+import {
+  frame,
+  type Message,
+  NUDGE,
+  opening,
+  reportInput,
+  reportToolName,
+  WRAP_UP,
+  withBreakpoint,
+} from "./prompt.ts";
 import { type Call, read, refusal } from "./reads.ts";
 
 export type { Assignment, CaseLine, Report };
@@ -138,7 +147,7 @@ class Inquiry {
 
   async #ask(): Promise<ModelReply> {
     const { signal } = this.#deadline;
-    const request = { ...this.#frame, max_tokens: this.#maxTokens, messages: [...this.#messages] };
+    const request = { ...this.#frame, max_tokens: this.#maxTokens, messages: withBreakpoint(this.#messages) };
     for (let attempt = 1; ; attempt++) {
       if (!(await this.#deadline.within(() => this.#line.mayCall()))) {
         throw new Error("The case stopped it: the budget is spent, or the answer is no longer wanted.");

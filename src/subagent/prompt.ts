@@ -2,6 +2,7 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import type { Block, ModelRequest } from "../log/content.ts";
 import { factsAbout } from "../model/catalogue.ts";
+import { cached } from "../window/render.ts";
 import { estimateTokens } from "../window/tokens.ts";
 import type { Assignment } from "./assignment.ts";
 
@@ -67,8 +68,16 @@ export function frame(assignment: Assignment): Omit<ModelRequest, "messages" | "
     const listed = rules.map((rule) => `- ${JSON.stringify(rule)}`).join("\n");
     system.push({ type: "text", text: `Standing rules from staff, which bind you too:\n${listed}` });
   }
-  // The top-level marker puts a breakpoint at the end of the conversation.
-  return { model, system, tools: toolsFor(assignment), cache_control: CACHED };
+  return { model, system, tools: toolsFor(assignment) };
+}
+
+/** Puts a breakpoint at the end of the last user message. Bedrock's older endpoint refuses a marker on the request itself. */
+export function withBreakpoint(messages: Message[]): Message[] {
+  const last = messages.findLast(({ role }) => role === "user")?.content.at(-1);
+  return messages.map(({ role, content }) => ({
+    role,
+    content: content.map((block) => (block === last ? cached(block, {}) : block)),
+  }));
 }
 
 function toolsFor(assignment: Assignment): Anthropic.Beta.BetaToolUnion[] {

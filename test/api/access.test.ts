@@ -15,6 +15,7 @@ const OWN_CUSTOMER = [
 ];
 const CUSTOMER_ONLY = ["post /v1/cases/{id}/rating"];
 const STAFF = [
+  "post /v1/desk/resume",
   "get /v1/cases",
   "get /v1/overview",
   "get /v1/stats",
@@ -66,6 +67,7 @@ const SUPERVISOR = [
   "delete /v1/staff/{name}/tokens",
 ];
 const SERVICE = [
+  "post /v1/doctor",
   "post /v1/tokens",
   "post /v1/chats",
   "post /v1/cases",
@@ -77,7 +79,7 @@ const SERVICE = [
 describe("with a service key", () => {
   const desk = useDesk({
     agent: { tools: [refund, lookUp], allowedOrigins: ["https://shop.example"] },
-    worker: { ratelimits: { RATE_LIMIT: { namespace_id: "1", simple: { limit: 60, period: 60 } } } },
+    worker: { ratelimits: { RATE_LIMIT: { namespace_id: "1", simple: { limit: 100, period: 60 } } } },
   });
 
   it("lets each role use its own routes and no others", async () => {

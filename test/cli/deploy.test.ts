@@ -41,8 +41,8 @@ describe("a first deploy", () => {
     await shop.deploy({ secretsFile: ".prod.vars" });
     const { changes, workers } = shop.account();
     expect(changes).toEqual([
-      "deployed my-shop-subagent",
       "created my-shop in eu",
+      "deployed my-shop-subagent",
       "migrated",
       "deployed my-shop",
     ]);
@@ -115,11 +115,79 @@ describe("what fails only in production", () => {
   });
 });
 
+describe("cases that must stay in the EU", () => {
+  const EU = CONFIG.replace("[vars]", '$&\nCASE_JURISDICTION = "eu"');
+  const files = (config: string) => ({ "wrangler.toml": config, ".prod.vars": KEY_LINES });
+
+  it.each([
+    ["the template's location", {}, EU, "would be in enam"],
+    ["another jurisdiction", {}, EU.replace('binding = "DB"', '$&\njurisdiction = "us"'), "would be in us"],
+    ["an earlier deploy", { ...DEPLOYED, region: "ENAM" }, EU.replace('"enam"', '"weur"'), "is in ENAM"],
+  ])("are refused a database that %s puts in America", async (_, account, config, words) => {
+    const shop = project(account, files(config));
+    await expect(shop.deploy({ secretsFile: ".prod.vars" })).rejects.toThrow(words);
+    expect(shop.account().changes).toEqual([]);
+  });
+
+  it.each([EU.replace('"enam"', '"weur"'), EU.replace('binding = "DB"', '$&\njurisdiction = "eu"')])(
+    "get a database there (%#)",
+    async (config) => {
+      const shop = project({}, files(config));
+      await shop.deploy({ secretsFile: ".prod.vars" });
+      expect(shop.account().changes).toContain("created my-shop in eu");
+    },
+  );
+});
+
+describe("an environment", () => {
+  const sectionFor = (env: string) => `
+[env.${env}]
+vars = { CASE_LOCATION = "weur" }
+durable_objects.bindings = [{ name = "CASES", class_name = "SupportCase" }]
+r2_buckets = [{ binding = "BLOBS", bucket_name = "my-shop-${env}-blobs" }]
+[[env.${env}.d1_databases]]
+binding = "DB"
+database_name = "my-shop-${env}"
+[[env.${env}.services]]
+binding = "SUBAGENT"
+service = "my-shop-subagent-${env}"
+`;
+  const BOTH = CONFIG + sectionFor("staging") + sectionFor("outlet");
+
+  it("is a deployment of its own, for staging or a second brand", async () => {
+    const shop = project(DEPLOYED, { "wrangler.toml": BOTH, secrets: KEY_LINES });
+    await expect(shop.deploy({ env: "outlet" })).rejects.toThrow("--env outlet --secrets-file .outlet.vars");
+    await shop.deploy({ env: "outlet", secretsFile: "secrets" });
+    expect(shop.account().changes).toEqual([
+      "created my-shop-outlet in weur",
+      "deployed my-shop-subagent-outlet",
+      "migrated",
+      "deployed my-shop-outlet",
+    ]);
+  });
+
+  it.each([
+    ["has no [env.staging]", CONFIG],
+    ["The binding DB is missing from wrangler.toml, under [env.staging]", `${CONFIG}\n[env.staging]\n`],
+    ["uses the database my-shop.", BOTH.replace('"my-shop-staging"', '"my-shop"')],
+    ["uses the bucket my-shop-outlet-blobs", BOTH.replace("staging-blobs", "outlet-blobs")],
+    ["uses the Worker my-shop-subagent.", BOTH.replace("subagent-staging", "subagent")],
+    [
+      "uses the route help.shop.example",
+      `routes = [{ pattern = "help.shop.example", custom_domain = true }]\n${BOTH}`,
+    ],
+  ])("is refused with the words: %s", async (words, config) => {
+    const shop = project(DEPLOYED, { "wrangler.toml": config, secrets: KEY_LINES });
+    await expect(shop.deploy({ env: "staging", secretsFile: "secrets" })).rejects.toThrow(words);
+    expect(shop.account().changes).toEqual([]);
+  });
+});
+
 it("needs no account for a dry run, which gives the steps and the secrets", async () => {
   const shop = project({ signedOut: true });
   await shop.deploy({ dryRun: true });
   expect(shop.said.join("\n")).toMatch(
-    /1. Deploy wrangler.subagent.toml\n2. Create.*\n3. Migrate.*\n4. Deploy wrangler.toml\n\n.*CASEBOARD_KEY, ANTHROPIC_API_KEY/,
+    /1. Create.*\n2. Deploy wrangler.subagent.toml\n3. Migrate.*\n4. Deploy wrangler.toml\n5. Check.*doctor\n\n.*CASEBOARD_KEY, ANTHROPIC_API_KEY/,
   );
 });
 

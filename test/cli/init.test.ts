@@ -64,7 +64,9 @@ it("moves in beside another Worker, and touches nothing of it", () => {
   const said = initialise(root);
   const files = filesIn(root);
   expect(files).toMatchObject(own);
-  expect(files[".gitignore"]).toBe("node_modules\r\nbuild\r\n.wrangler/\r\n.dev.vars\r\n.prod.vars\r\n");
+  expect(files[".gitignore"]).toBe(
+    "node_modules\r\nbuild\r\n.wrangler/\r\n.dev.vars\r\n.prod.vars\r\n.*.vars\r\n",
+  );
   expect(files["package.json"]).toContain('\r\n\t"name"');
 
   const manifest = manifestOf(root);

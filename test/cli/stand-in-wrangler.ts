@@ -7,8 +7,10 @@ const args = process.argv.slice(2);
 const { values, positionals } = parseArgs({ args, strict: false });
 const account = JSON.parse(readFileSync("account.json", "utf8"));
 const config = readFileSync(String(values.config), "utf8");
-const setting = (key: string) => config.match(new RegExp(`^${key} = "(.*)"`, "m"))?.[1];
-const name = setting("name");
+// An environment inherits the name, with its own after it, and no binding.
+const section = values.env ? (config.split(`[env.${values.env}]`)[1] ?? "") : config;
+const setting = (key: string, text = section) => text.match(new RegExp(`^${key} = "(.*)"`, "m"))?.[1];
+const name = setting("name", config) + (values.env ? `-${values.env}` : "");
 const command = positionals.join(" ");
 
 function fail(message: string): never {
@@ -44,6 +46,8 @@ if (command === "secret list") {
       2,
     ),
   );
+} else if (command === "d1 info DB") {
+  console.log(JSON.stringify({ running_in_region: account.region }));
 } else if (command.startsWith("d1 create ")) {
   if (account.databases.includes(positionals[2])) fail("A database with that name already exists");
   account.databases.push(positionals[2]);
@@ -59,5 +63,10 @@ if (command === "secret list") {
     ...account.workers[name],
     ...(file && JSON.parse(readFileSync(String(file), "utf8"))),
   };
+  const targets = [...(account.url ? [account.url] : []), "schedule: */5 * * * *"];
+  writeFileSync(
+    String(process.env.WRANGLER_OUTPUT_FILE_PATH),
+    `${JSON.stringify({ type: "deploy", targets })}\n`,
+  );
   change(`deployed ${name}`);
 } else fail(`Unknown command: ${command}`);

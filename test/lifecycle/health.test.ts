@@ -37,6 +37,47 @@ describe("/health", () => {
     expect(JSON.stringify(body)).not.toContain(SECRET);
   });
 
+  it.each(["dollarsPerDay", "dollarsPerAnonymousDay"])(
+    "fails until the next day once %s is spent",
+    async (limit) => {
+      onTestFinished(() => desk.deploy());
+      await desk.deploy({ limits: { [limit]: 0.000_001 } });
+      await desk.openCase({ message: "Hello" });
+      await expect
+        .poll(health)
+        .toMatchObject({ status: 503, body: { problems: [expect.stringContaining(limit)] } });
+      await desk.advance(24 * 3_600_000);
+      expect((await health()).status).toBe(200);
+    },
+  );
+
+  it("fails while the help centre is down, and warns while R2 is", async () => {
+    onTestFinished(() => desk.deploy());
+    await desk.deploy({ knowledge: true });
+    await desk.fail("sql");
+    await desk.fail("r2");
+    expect((await health()).body).toMatchObject({
+      problems: [expect.stringContaining("help centre is down")],
+      warnings: [expect.stringContaining("R2 is down")],
+    });
+    await desk.mend();
+    expect((await health()).body).toEqual({ status: "ok" });
+  });
+
+  it("fails from when a case finds the project's own search down, until one finds it up", async () => {
+    onTestFinished(() => desk.deploy());
+    let isDown = true;
+    await desk.deploy({
+      knowledge: { search: async () => (isDown ? Promise.reject(new Error(SECRET)) : []) },
+    });
+    const ada = await desk.openCase();
+    await ada.says("What is your returns policy?");
+    expect((await health()).body.problems).toEqual([expect.stringContaining("knowledge.search fails")]);
+    isDown = false;
+    await ada.says("And your shipping policy?");
+    expect((await health()).status).toBe(200);
+  });
+
   it("finds a migration that was missed", async () => {
     await desk.db.exec("ALTER TABLE claims DROP COLUMN held_by");
     expect((await health()).body.problems).toEqual([expect.stringContaining("d1 migrations apply")]);
@@ -54,7 +95,8 @@ describe("/health", () => {
       worker: { durableObjects: {}, r2Buckets: [], serviceBindings: {} },
     });
     onTestFinished(() => bare.stop());
-    expect((await bare.api("GET", "/health", undefined, { token: null })).body.problems).toEqual([
+    const { problems } = (await bare.api("GET", "/health", undefined, { token: null })).body;
+    expect(problems.map((line) => line.replace(/(?<=\.) .*/, ""))).toEqual([
       "The binding CASES is missing.",
       "The binding BLOBS is missing.",
       "The binding SUBAGENT is missing.",

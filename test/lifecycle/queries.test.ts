@@ -131,6 +131,7 @@ const QUERIES: Record<string, (db: Database) => Promise<unknown>> = {
       (db: Database) => rules.listRules(db, filter, CASES),
     ]),
   ),
+  "the cases that a failing model stopped": (db) => cases.stalledCases(db, 10),
   "the queue's counts": (db) => cases.countQueue(db, "Sam"),
   "taking a case's words out of the index": (db) => erasure.blankIndexRow(db, "case800"),
   "the rules before a write": (db) => rules.rulesInForce(db, party, CASES),

@@ -46,7 +46,9 @@ describe("a failure", () => {
   it("says why without quoting the API's message", async () => {
     const error = body("authentication_error", "Key sk-secret is bad.");
     const { why } = await failureFrom(Response.json(error, { status: 401 }));
-    expect(why).toBe("The API answered 401 authentication_error. The API key was not accepted.");
+    expect(why).toBe(
+      "The API answered 401 authentication_error. The API key was not accepted, and may have expired. Make a new one, and store it as ANTHROPIC_API_KEY.",
+    );
   });
 });
 

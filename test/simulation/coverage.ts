@@ -32,6 +32,7 @@ const ON_A_CASE: Record<Method, Use> = {
   handOff: "by staff",
   assign: "by staff",
   resume: "by staff",
+  retryModel: "by staff",
   close: "by staff",
   decide: "by staff",
   cancelFollowUp: "by staff",
@@ -82,7 +83,7 @@ const DECISIONS: Record<Decision, true> = { approve: true, deny: true, happened:
 const DRAFTS: Record<DraftFate, true> = { as_written: true, edited: true, discarded: true, replaced: true };
 
 /** A private note is placed as a rule, and never reaches its case as an event. */
-const IN_THE_HELPDESK: Record<Exclude<Incoming["type"], "note">, true> = {
+const IN_THE_HELPDESK: Record<Exclude<Incoming["type"], "note" | "note_deleted">, true> = {
   customer: true,
   reply: true,
   taken: true,

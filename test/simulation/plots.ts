@@ -70,6 +70,7 @@ function movesIn(scene: Scene) {
           ([caseId, { status }]) => status === "handed_off" && ask((api) => api.resume("Sam"))(caseId),
         ),
       ),
+    retryModel: ask((api) => api.retryModel("Sam")),
     close: ask((api) => api.close("Sam")),
     reopen: ask((api) => api.resume("Sam")),
     actInHelpdesk: (caseId: string) =>
@@ -577,6 +578,7 @@ export const PLOTS = {
       write: 6,
       update: 3,
       modelOutage: 3,
+      retryModel: 1,
       reply: 2.5,
       takeOver: 1,
       resume: 1,

@@ -35,6 +35,21 @@ async function shows(...files) {
 
 const shown = (type = "image") => lastSent(desk).split(`"type":"${type}"`).length - 1;
 
+it("goes on without a photo while R2 is down, and shows it again afterwards", async () => {
+  // The API refuses thinking that was done with the photo in view, and the case then leaves that out.
+  desk.simulator.allowRejections = true;
+  await shows(photo(2_000));
+  await desk.fail("r2");
+  expect(await ada.says("Can you see the crack?")).toMatchObject({
+    status: "waiting",
+    reply: expect.any(String),
+  });
+  expect([shown(), lastSent(desk).includes("a1 is missing from storage")]).toEqual([0, true]);
+  await desk.mend();
+  expect(await ada.says("And now?")).toMatchObject({ status: "waiting", reply: expect.any(String) });
+  expect(shown()).toBe(1);
+});
+
 it("shows the model a 2 MB photo, and counts it as an image and not as base64", async () => {
   const file = photo(2_000_000);
   expect(await shows(file)).toMatchObject({ status: "waiting" });

@@ -228,7 +228,7 @@ describe("an error that cannot clear", () => {
     expect((await ada.view()).handoff.detail).toContain("Acme Ltd is over its cap.");
     await expect.poll(async () => (await health()).status).toBe(503);
     expect((await health()).body.problems).toEqual([
-      "The model claude-sonnet-5-5 is failing. The API answered 429 rate_limit_error enforced_spend_limit_reached.",
+      "The model claude-sonnet-5-5 is failing. The API answered 429 rate_limit_error enforced_spend_limit_reached. The account has met its monthly spending cap. Raise it in the Claude Console.",
     ]);
 
     isDown = false;
@@ -236,6 +236,27 @@ describe("an error that cannot clear", () => {
     await ada.sends("Hello?");
     await expect.poll(() => heardBy(ada)).toEqual([HANDOFF, "I am back."]);
     await expect.poll(async () => (await health()).body).toEqual({ status: "ok" });
+  });
+
+  it("is ended by staff for all cases at once, but for one that a person has taken", async () => {
+    const resumeAll = () => desk.ok("POST", "/v1/desk/resume");
+    const stalled = async () => (await desk.ok("GET", "/v1/overview")).stalled;
+    goesDown({ status: 401 });
+    const [taken, ...left] = await Promise.all(["ada", "bo", "cy"].map(writesInVain));
+    await expect.poll(stalled).toBe(3);
+    await taken.staffSays("I am on it.");
+
+    // Asking too early tells no customer a second time.
+    expect(await resumeAll()).toEqual({ trying: 2, unreached: 0 });
+    await expect.poll(() => callsOf(desk, "turn")).toHaveLength(5);
+    await Promise.all(left.map(waits));
+    await desk.moveClock(20 * 24 * 60 * MINUTE_MS);
+    isDown = false;
+    desk.script("I am back.", "I am back.");
+    await resumeAll();
+    for (const customer of left) await expect.poll(() => heardBy(customer)).toEqual([HANDOFF, "I am back."]);
+    await expect.poll(stalled).toBe(0);
+    expect(await taken.view()).toMatchObject({ status: "handed_off" });
   });
 
   it("leaves /health when another case is answered", async () => {

@@ -11,12 +11,12 @@ const health = createRoute({
   method: "get",
   path: "/health",
   tags: ["Health"],
-  summary: "Check the bindings, settings, migrations and model",
+  summary: "Check the bindings, settings, migrations, model, help centre and daily limits",
   security: [],
   responses: {
     200: json("Ready", z.object({ status: z.literal("ok"), warnings })),
     503: {
-      description: "Something is missing, or the model is failing",
+      description: "Something is missing, down or spent. Each of `problems` says what to do",
       content: {
         [PROBLEM_TYPE]: { schema: problemShape.extend({ problems: z.array(z.string()), warnings }) },
       },

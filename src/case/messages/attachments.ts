@@ -1,5 +1,7 @@
 import { Rejection } from "../../core/errors.ts";
 import { MAX_ATTACHMENTS } from "../../core/limits.ts";
+import { report, traceOf } from "../../core/report.ts";
+import { within } from "../../core/within.ts";
 import type { Attachment } from "../../log/content.ts";
 import type { CaseState } from "../../log/state.ts";
 import { pointerTo } from "../../results/preview/pointer.ts";
@@ -11,6 +13,7 @@ import type { Engine } from "../engine.ts";
 import { prepareFile } from "../files/prepare.ts";
 import { keepReceipt, receiptFor } from "../receipts.ts";
 
+const LOADING_MS = 15_000;
 const GUESSED_ENCODING =
   "It is not in UTF-8 and was read as Windows-1252, so letters beyond ASCII may be wrong.\n";
 
@@ -66,4 +69,14 @@ export async function loadMedia({ platform }: Engine, state: CaseState): Promise
     if (object) media.set(attachment.ref, new Uint8Array(await object.arrayBuffer()).toBase64());
   }
   return media;
+}
+
+/** For a request that a customer waits on. While R2 is down, the model is told that the files are missing. */
+export async function loadMediaOrGoOn(engine: Engine, state: CaseState, signal: AbortSignal): Promise<Media> {
+  // Leaving them out costs the prompt cache, so one error is not enough.
+  const load = (): Promise<Media> => loadMedia(engine, state).catch(() => loadMedia(engine, state));
+  return within(engine.platform.clock, LOADING_MS, signal, load).catch((error: unknown) => {
+    if (!signal.aborted) report("warn", "media.unreadable", { caseId: state.caseId, ...traceOf(error) });
+    return new Map();
+  });
 }

@@ -10,7 +10,7 @@ import { render, type Started } from "../../window/render.ts";
 import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
-import { loadMedia } from "../messages/attachments.ts";
+import { loadMediaOrGoOn } from "../messages/attachments.ts";
 import { DELAY_MS, recover, tellOfDelay } from "./outage.ts";
 
 // One call to the model, with its text passed on to open chat boxes as it comes.
@@ -85,7 +85,7 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
     },
   };
   try {
-    const media = await loadMedia(engine, state);
+    const media = await loadMediaOrGoOn(engine, state, signal);
     // An erasure may have taken the files away while they were being read.
     signal.throwIfAborted();
     const request = render(state, options, media);

@@ -24,10 +24,11 @@ export function schemaOf({ name, description, schema, deferred }: Omit<Tool, "ru
 
 /** What this deployment would start an epoch with. It holds no clock and no case, so all cases share its cache. */
 export async function setupOf(engine: Engine): Promise<Setup> {
-  const agent = engine.platform.agent();
-  const toolbox = await toolboxOf(engine);
+  return setupFor(engine.platform.agent(), await toolboxOf(engine), currentModel(engine));
+}
+
+export async function setupFor(agent: Agent, toolbox: Toolbox, model: string): Promise<Setup> {
   const known = setups.get(toolbox);
-  const model = currentModel(engine);
   if (known?.agent === agent && known.setup.model === model) return known.setup;
 
   const { effort, instructions, window } = agent;

@@ -1,17 +1,26 @@
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import type { Fields } from "../../core/json.ts";
-import { type Placement, placementOf } from "../../core/placement.ts";
-import { readProject, requireConfigs, wranglerEnvironment } from "../testing/project.ts";
+import { createClient } from "../../client/index.ts";
+import { messageOf } from "../../core/text.ts";
+import type { Diagnosis } from "../../services/doctor.ts";
+import { readProject } from "../testing/project.ts";
 import { Account } from "./account.ts";
-import { missingSecrets, readSecrets, refuseSimulator, withSecretsFile } from "./secrets.ts";
+import { adviceOn, type Deployment, ENV_OPTION, isWithin, mistakesIn, readDeployment } from "./deployment.ts";
+import { diagnosisOf, tell } from "./doctor.ts";
+import { checkAddress } from "./running-desk.ts";
+import { missingSecrets, readSecrets, refuseSimulator } from "./secrets.ts";
 import { wranglerBin } from "./wrangler.ts";
 
 export interface DeployOptions {
   root?: string;
+  /** One of the wrangler config's environments, such as staging or a second brand. */
+  env?: string;
   dryRun?: boolean;
   /** Uploaded with the main Worker. Nothing is ever taken from .dev.vars or the environment. */
   secretsFile?: string;
+  /** Where to check the desk afterwards. By default, the address that wrangler reports. */
+  url?: string;
   /** The script to run as wrangler. */
   bin?: string;
   say(line: string): void;
@@ -19,45 +28,45 @@ export interface DeployOptions {
 
 interface Step {
   label: string;
-  run(): void | Promise<void>;
+  run(): unknown;
 }
 
-interface Database {
-  binding: string;
-  database_name?: string;
-  database_id?: string;
-  jurisdiction?: string;
-}
-
-const PUBLIC_FETCH = "global_fetch_strictly_public";
 const D1_LOCATIONS = ["wnam", "enam", "weur", "eeur", "apac", "oc"];
+/** A new address, version or secret takes some seconds to reach every data centre. */
+const SETTLING_WAITS_MS = [2_000, 8_000, 20_000];
 
 /** `caseboard deploy`. */
 export async function deploy(args: string[]): Promise<void> {
-  const options = { "dry-run": { type: "boolean" }, "secrets-file": { type: "string" } } as const;
-  const { values } = parseArgs({ args, options });
-  await deployProject({ dryRun: values["dry-run"], secretsFile: values["secrets-file"], say: console.log });
+  const options = {
+    ...ENV_OPTION,
+    url: { type: "string" },
+    "dry-run": { type: "boolean" },
+    "secrets-file": { type: "string" },
+  } as const;
+  const { env, url, "dry-run": dryRun, "secrets-file": secretsFile } = parseArgs({ args, options }).values;
+  checkAddress("--url", url);
+  await deployProject({ env, url, dryRun, secretsFile, say: console.log });
 }
 
 /** Checks all that it can before it changes anything. Each step is safe to repeat after a failure. */
-export async function deployProject({ root, dryRun, secretsFile, bin, say }: DeployOptions): Promise<void> {
+export async function deployProject({
+  root,
+  env,
+  dryRun,
+  secretsFile,
+  url,
+  bin,
+  say,
+}: DeployOptions): Promise<void> {
   const project = await readProject(root);
-  requireConfigs(project);
   const [main, ...helpers] = project.configs;
-  const account = new Account(project.root, bin ?? wranglerBin());
-
-  Object.assign(process.env, wranglerEnvironment());
-  const { unstable_readConfig } = await import("wrangler");
-  const config = unstable_readConfig({ config: resolve(project.root, main) }, { hideWarnings: true });
-  const database = (config.d1_databases as Database[]).find(({ binding }) => binding === "DB");
-  if (!database?.database_name && !database?.database_id) {
-    throw new Error(`${main} needs a D1 database with the binding DB and a database_name.`);
-  }
+  const account = new Account(project.root, bin ?? wranglerBin(), env);
   const secrets = secretsFile ? await readSecrets(resolve(project.root, secretsFile)) : undefined;
-  const shipped = { ...config.vars, ...secrets };
+  const deployment = await readDeployment(project, env, secrets);
+  const { config, shipped } = deployment;
   refuseSimulator(shipped);
-  const placement = placementOf(shipped);
-  const advice = adviceOn(main, config, placement);
+  const mistakes = mistakesIn(deployment);
+  if (mistakes.length > 0) throw new Error(["Nothing was deployed.", ...mistakes].join("\n"));
 
   const missing = missingSecrets(
     shipped,
@@ -65,88 +74,90 @@ export async function deployProject({ root, dryRun, secretsFile, bin, say }: Dep
     config.secrets?.required ?? [],
   );
   if (missing.length > 0 && !dryRun) {
+    const file = `.${env ?? "prod"}.vars`;
     throw new Error(
       `Nothing was deployed, because ${config.name} lacks these secrets: ${missing.join(", ")}.\n` +
-        "Put them in .prod.vars as NAME=value lines, keep that file out of git, and run\n\n" +
-        "  npm run deploy -- --secrets-file .prod.vars",
+        `Put them in ${file} as NAME=value lines, keep that file out of git, and run\n\n` +
+        `  npm run deploy -- ${env ? `--env ${env} ` : ""}--secrets-file ${file}`,
     );
   }
   for (const each of project.configs) {
     say(`Building ${each}`);
-    account.run(["deploy", "--dry-run", `--config=${each}`]);
+    account.run(each, "deploy", "--dry-run");
   }
 
-  const upload = (path: string, withSecrets?: Fields): Step => {
-    const run = (...args: string[]): void => account.runAloud(["deploy", `--config=${path}`, ...args]);
-    return {
-      label: `Deploy ${path}`,
+  let reported: string | undefined;
+  // The order matters. A Worker has to exist before another binds it, and new code must not run on an old schema.
+  const steps: Step[] = [
+    ...databaseSteps(account, main, deployment),
+    ...helpers
+      .toReversed()
+      .map((helper) => ({ label: `Deploy ${helper}`, run: () => account.deploy(helper) })),
+    {
+      label: "Migrate the D1 database",
+      // This runs without a terminal. With one, wrangler asks first, and reports success even if the answer is no.
+      run: () => say(account.run(main, "d1", "migrations", "apply", "DB", "--remote").trim()),
+    },
+    { label: `Deploy ${main}`, run: async () => (reported = await account.deploy(main, secrets)) },
+    {
+      label: "Check the desk with caseboard doctor",
       run: () =>
-        withSecrets ? withSecretsFile(withSecrets, (file) => run(`--secrets-file=${file}`)) : run(),
-    };
-  };
-  // The order matters. A Worker has to exist before another binds it, and new code must not run on an old
-  // schema.
-  const steps = [
-    ...helpers.toReversed().map((helper) => upload(helper)),
-    ...databaseSteps(account, main, database, placement, say),
-    upload(main, secrets),
+        examine(url ?? reported, String(shipped.CASEBOARD_KEY ?? process.env.CASEBOARD_KEY ?? ""), say),
+    },
   ];
+  for (const line of adviceOn(deployment)) say(`\nWarning: ${line}`);
   if (dryRun) say("\nThis is a dry run, which does not contact Cloudflare. A deploy would:");
   for (const [index, { label, run }] of steps.entries()) {
     say(`${dryRun ? "" : "\n"}${index + 1}. ${label}`);
     if (!dryRun) await run();
   }
-  if (!dryRun)
-    say(`\nDeployed ${config.name}. GET /health at its address checks the bindings and the migrations.`);
+  if (!dryRun) say(`\nDeployed ${config.name}.`);
   else if (missing.length > 0)
     say(`\nUnless the Worker has them already, these secrets are missing: ${missing.join(", ")}.`);
-  for (const line of advice) say(`\nWarning: ${line}`);
 }
 
-/** The settings that a config lacks, and whose absence shows only in production. */
-function adviceOn(
-  path: string,
-  { compatibility_flags: flags, limits }: { compatibility_flags: string[]; limits?: { cpu_ms?: number } },
-  { locationHint, homes }: Placement,
-): string[] {
-  return [
-    !flags.includes(PUBLIC_FETCH) &&
-      `Add "${PUBLIC_FETCH}" to compatibility_flags in ${path}. Without it, a fetch to another Worker on the same zone fails with error 1042.`,
-    !limits?.cpu_ms &&
-      `Set cpu_ms = 300_000 under [limits] in ${path}. A turn with many large results can pass the default of 30 s.`,
-    !locationHint &&
-      !homes[0] &&
-      `Set CASE_LOCATION, such as "enam" or "weur", under [vars] in ${path}. Without it, a case is created near its first caller, where Anthropic may refuse every request.`,
-  ].filter((line) => line !== false);
-}
-
+/** Wrangler would create the database along with the main Worker, which is too late for the migration. */
 function databaseSteps(
   account: Account,
   main: string,
-  database: Database,
-  { locationHint }: Placement,
-  say: DeployOptions["say"],
+  { database, locationHint, homes: [home] }: Deployment,
 ): Step[] {
-  const { database_name: name, database_id: id, jurisdiction } = database;
-  const migrate: Step = {
-    label: "Migrate the D1 database",
-    // This runs without a terminal. With one, wrangler asks first, and reports success even if the answer is
-    // no.
-    run: () => say(account.run(["d1", "migrations", "apply", "DB", "--remote", `--config=${main}`]).trim()),
-  };
-  if (id || !name) return [migrate];
-  // Wrangler would create it along with the main Worker, which is too late for the migration.
-  const create: Step = {
-    label: `Create the D1 database ${name}, unless it exists`,
-    run() {
-      if (account.databaseNames(main).includes(name)) return;
-      // Every step of a case reads the database, so the two belong in the same region.
-      const near = D1_LOCATIONS.filter((place) => place === locationHint).map(
-        (place) => `--location=${place}`,
+  const { database_name: name, database_id: id, jurisdiction = home?.replace("-high", "") } = database ?? {};
+  function create(name: string): void {
+    // Every step of a case reads the database, so the two belong in the same region.
+    const near = D1_LOCATIONS.filter((place) => place === locationHint).map((place) => `--location=${place}`);
+    account.run(main, "d1", "create", name, ...(jurisdiction ? [`--jurisdiction=${jurisdiction}`] : near));
+  }
+  function refuseIfAbroad(): void {
+    const region = home && account.databaseRegion(main);
+    if (!region || isWithin(home, region)) return;
+    throw new Error(
+      `Nothing was deployed. CASE_JURISDICTION is "${home}", but the database is in ${region}, and cannot move. ` +
+        "Give DB a new database_name, deploy, and fill it with `caseboard repair`.",
+    );
+  }
+  if (id || !name) return home ? [{ label: "Check where the D1 database is", run: refuseIfAbroad }] : [];
+  const run = (): void => (account.databaseNames(main).includes(name) ? refuseIfAbroad() : create(name));
+  return [{ label: `Create the D1 database ${name}, unless it exists`, run }];
+}
+
+async function examine(url: string | undefined, key: string, say: DeployOptions["say"]): Promise<void> {
+  const command = `npx caseboard doctor --url ${url ?? "ADDRESS"}`;
+  if (!url || !key)
+    return say(
+      `It was not checked, because its ${url ? "key" : "address"} is not known here. Set CASEBOARD_KEY, and run \`${command}\`.`,
+    );
+  const client = createClient({ url, token: key });
+  async function ask([waitMs, ...later]: number[]): Promise<Diagnosis> {
+    return diagnosisOf(client).catch(async (error) => {
+      if (waitMs) return sleep(waitMs).then(() => ask(later));
+      throw new Error(
+        `It is deployed, but ${url} could not be checked. ${messageOf(error)} Run \`${command}\`.`,
       );
-      const where = jurisdiction ? [`--jurisdiction=${jurisdiction}`] : near;
-      account.run(["d1", "create", name, ...where, `--config=${main}`]);
-    },
-  };
-  return [create, migrate];
+    });
+  }
+  if (!tell(await ask(SETTLING_WAITS_MS), say))
+    throw new Error(
+      `It is deployed, but not fit for customers. Mend the problems above, and run \`${command}\`.`,
+    );
 }

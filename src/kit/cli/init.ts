@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { type Merged, mergeManifest, parseManifest, printManifest } from "./manifest.ts";
 import { scaffoldFor } from "./scaffold.ts";
 
-const IGNORED = ["node_modules/", ".wrangler/", ".dev.vars", ".prod.vars"];
+const IGNORED = ["node_modules/", ".wrangler/", ".dev.vars", ".prod.vars", ".*.vars"];
 
 /** `caseboard init`. It runs before a newer Node is linked, so it and its imports must work on Node 20. */
 export async function init(args: string[]): Promise<void> {

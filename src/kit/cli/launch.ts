@@ -144,6 +144,7 @@ async function start(options: LaunchOptions): Promise<DevServer> {
       connection: {
         apiKey: settings.ANTHROPIC_API_KEY,
         baseUrl: simulator?.url ?? settings.ANTHROPIC_BASE_URL,
+        workspaceId: settings.ANTHROPIC_WORKSPACE_ID,
       },
       project,
       ended: serving.ended,

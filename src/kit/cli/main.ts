@@ -8,9 +8,13 @@ const USAGE = `Usage: caseboard <command>
   init                           Make the current folder a project. It overwrites nothing.
   dev [--port N] [--state DIR]   Run the Workers on this machine. By default on port 8787,
                                  with their data in .wrangler/state.
-  deploy [--secrets-file FILE] [--dry-run]
-                                 Deploy the Workers to Cloudflare and migrate D1. A dry run
-                                 builds them and prints the steps, with no account.
+  deploy [--env NAME] [--secrets-file FILE] [--url URL] [--dry-run]
+                                 Deploy the Workers to Cloudflare, migrate D1, and run doctor.
+                                 --env picks one of wrangler's environments, such as staging.
+                                 A dry run builds and prints the steps, with no account.
+  doctor [--url URL] [--env NAME]
+                                 Try a running desk's models, bindings, migrations and
+                                 channels, and say what to do about each problem.
   knowledge sync DIR|SITE [--url URL] [--base-url URL] [--yes] [--dry-run]
                                  Load a folder of Markdown or HTML articles, or the pages
                                  under a site's address, into a running desk. It sends only
@@ -41,6 +45,7 @@ const commands = new Map<string, Command>([
   ["init", init],
   ["dev", onNewNode(async () => (await import("./dev.ts")).dev)],
   ["deploy", onNewNode(async () => (await import("./deploy.ts")).deploy)],
+  ["doctor", onNewNode(async () => (await import("./doctor.ts")).doctor)],
   ["knowledge", onNewNode(async () => (await import("./knowledge.ts")).knowledge)],
   ["eval", onNewNode(async () => (await import("./eval.ts")).evaluate)],
   ["replay", onNewNode(async () => (await import("./replay.ts")).replay)],

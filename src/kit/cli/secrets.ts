@@ -1,6 +1,4 @@
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import { parseEnv } from "node:util";
 import type { Fields } from "../../core/json.ts";
 
@@ -14,25 +12,6 @@ export async function readSecrets(path: string): Promise<Fields> {
   } catch {
     // The parser's own message would quote a secret.
     throw new Error(`${path} is not valid JSON.`);
-  }
-}
-
-/**
- * Hands the secrets to wrangler as JSON, so that it uploads exactly what was checked. Given NAME=value lines,
- * it would expand `$` and prefer the shell's value of a variable, which may be the simulator's.
- */
-export async function withSecretsFile(secrets: Fields, use: (path: string) => void): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), "caseboard-secrets-"));
-  // On Ctrl-C, wrangler exits and this process stays alive long enough to delete the file.
-  const outlive = (): void => {};
-  process.on("SIGINT", outlive);
-  try {
-    const path = join(folder, "secrets.json");
-    await writeFile(path, JSON.stringify(secrets), { mode: 0o600 });
-    use(path);
-  } finally {
-    await rm(folder, { recursive: true });
-    process.off("SIGINT", outlive);
   }
 }
 

@@ -12,6 +12,8 @@ export function foldOutage(state: CaseState, event: Logged): Partial<OutageState
       return { failing: withFailure(state.failing, event) };
     case "model.recovered":
       return { outage: undefined, failing: state.failing.filter(({ model }) => model !== event.model) };
+    case "model.retry_asked":
+      return retryingAt(state, event.at);
     case "model.replied":
       return answered(state, state.setup?.model, event.at);
     case "reply.checked":
@@ -66,7 +68,9 @@ function messageCreated(
   if (event.author === "staff") return OVER;
   if (event.author === "agent") return { isDelayTold: event.purpose === "delay" || undefined };
   // Tries are rare once people have the case, so a customer who writes again brings the next one forward.
-  const now = (each: FailingModel): FailingModel =>
-    each.isWaitAsked ? each : { ...each, retryAt: event.at };
-  return state.handoff && { failing: state.failing.map(now) };
+  return state.handoff && retryingAt(state, event.at);
+}
+
+function retryingAt({ failing }: CaseState, at: number): Partial<OutageState> {
+  return { failing: failing.map((each) => (each.isWaitAsked ? each : { ...each, retryAt: at })) };
 }

@@ -3,7 +3,7 @@ import { isPrefetched } from "../../core/prefetch-ref.ts";
 import { clip } from "../../core/text.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { Found, Known } from "../../knowledge/library.ts";
-import { takeHits } from "../../knowledge/own-search.ts";
+import { takeHits, watched } from "../../knowledge/own-search.ts";
 import { libraryOf } from "../../knowledge/remote.ts";
 import { keyOf } from "../../knowledge/sections.ts";
 import { listedIn, openedIn } from "../../log/content.ts";
@@ -23,10 +23,11 @@ export const ARTICLE_TRAITS: Traits = {
 export async function find(
   search: string,
   known: Known,
-  { agent, env, state, call, signal, now }: Workbench,
+  { agent, env, db, state, call, signal, now }: Workbench,
 ): Promise<Found> {
   const library = libraryOf(env);
-  if (!agent.knowledge?.search) return library.search(search, known);
+  const own = agent.knowledge?.search;
+  if (!own) return library.search(search, known);
   const { caseId, customerId, metadata = {} } = state;
   const context = {
     env: env as ToolEnv,
@@ -36,7 +37,8 @@ export async function find(
     signal,
     isPrefetch: isPrefetched(call.ref),
   };
-  return takeHits(library, { search, returned: await agent.knowledge.search(search, context), known, now });
+  const returned = await watched(db, now, signal, () => own(search, context));
+  return takeHits(library, { search, returned, known, now });
 }
 
 function listing({ hits, repeated }: Found): string {
