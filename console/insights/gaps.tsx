@@ -60,7 +60,7 @@ function Row({ gap, period }: { gap: ArticleGap & { isGone?: true }; period: Per
   const action = useAction();
   const [isDone, setDone] = useState<boolean>();
   const toggle = async (): Promise<unknown> =>
-    (await action.run((client) => client.markGap(search, !isDone))) && setDone(!isDone);
+    (await action.run((client) => client.markGap(search, !isDone), "Marking the gap")) && setDone(!isDone);
   // A gap that this person has marked stays in its place, so that they can take that back.
   if (gap.isGone && isDone === undefined) return null;
   return (

@@ -65,7 +65,7 @@ function Row({ suggestion, onDismissed }: { suggestion: Suggestion; onDismissed(
     action.run(async (client) => {
       const published = await client.decideSuggestion(id, "publish", { ifVersion: version });
       location.assign(articleLink(published.articleId ?? ""));
-    });
+    }, "Publishing the suggestion");
   return (
     <li class="stack">
       <h3>

@@ -278,6 +278,17 @@ describe("a suggestion", () => {
     expect(await suggestions()).toEqual([]);
   });
 
+  it("goes when words are redacted from its case, whose gap is then shown without them", async () => {
+    helperSays(WRAPPING);
+    const ada = await asks("Can you wrap gifts? My password is hunter2.", [search("gifts"), "No idea."]);
+    await ada.staffSays("Yes, for $4.");
+    await studied(ada);
+    expect(await suggestions()).toHaveLength(1);
+    await desk.ok("POST", `/v1/cases/${ada.id}/redactions`, { text: "hunter2" });
+    expect(await suggestions()).toEqual([]);
+    await expect.poll(gaps).toMatchObject([{ question: expect.not.stringContaining("hunter2") }]);
+  });
+
   it("is given up if the helper fails, which the case never feels", async () => {
     helperSays({ ...WRAPPING, articleId: "goodwill" });
     const ada = await inVain();

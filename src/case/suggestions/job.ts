@@ -68,19 +68,14 @@ async function study(engine: Engine, lesson: Lesson): Promise<void> {
   const content = result.answer && (await fitToShow(engine, result.answer, pages));
   if (!content) return;
   const topic = await topicOf(lesson.search ?? content.question);
-  const proposal = {
+  await suggestionsOf(platform.env).propose({
     caseId,
     ref: lesson.ref,
     id: `suggestion_${(await sha256(JSON.stringify([caseId, lesson.ref, content]))).slice(0, 24)}`,
     subject: topic,
     at: platform.clock.now(),
     content: { ...content, gap: lesson.search && topic },
-  };
-  // Words may have been redacted meanwhile, and the proposal must not bring them back.
-  const wordsOf = (some?: Lesson): string => JSON.stringify([some?.question, some?.draft, some?.answers]);
-  const now = journal.state.lesson;
-  if (now?.ref === lesson.ref && wordsOf(now) !== wordsOf(lesson)) return;
-  await suggestionsOf(platform.env).propose(proposal);
+  });
 }
 
 /** The sections of public articles that are nearest to the lesson, with those that the draft cited first. */
