@@ -98,7 +98,7 @@ function AddColleague({ team }: { team: Person[] }): VNode {
     action.run(async (client) => {
       setAdded(await client.addStaff({ name: known?.name ?? name, role }));
       setName("");
-    });
+    }, "Adding a colleague");
   return (
     <>
       <Form class="card stack" label="Add a colleague" onSubmit={add}>

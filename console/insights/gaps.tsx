@@ -74,8 +74,8 @@ function Row({ gap, period }: { gap: ArticleGap & { isGone?: true }; period: Per
             "Marked done. It comes back if someone asks in vain again."
           ) : (
             <>
-              <a href={linkTo("insights", { ...period, gap: search })}>{count(gap.count, "case")}</a>, last{" "}
-              <Time at={gap.lastAt} />
+              <a href={linkTo("insights", { ...period, gap: search })}>{count(gap.count, "case")}</a>, the
+              latest <Time at={gap.lastAt} />
               {search !== question && (
                 <>
                   . Searched for <bdi>“{search}”</bdi>

@@ -25,7 +25,12 @@ it("has none of Northwind's buttons, and no banner unless the model is scripted"
   await desk.reload();
   await sees(desk, "No cases yet");
   expect(await desk.locator(".banner").count()).toBe(0);
-  expect(await desk.getByRole("button").allInnerTexts()).toEqual(["Stop all writes", "Sign out", "Find"]);
+  expect(await desk.getByRole("button").allInnerTexts()).toEqual([
+    "Draft all replies",
+    "Stop all writes",
+    "Sign out",
+    "Find",
+  ]);
 });
 
 it("shows markup from customers, staff, tools and models as text, on every screen", async () => {

@@ -171,7 +171,7 @@ it("signs in through the project's own login, and keeps no token in the browser"
     site.api("DELETE", "/v1/staff/Noor/tokens"),
   ]);
   await follow(desk, /^Team/);
-  await sees(desk.getByRole("listitem").filter({ hasText: "Noor" }), "Staff, signed in");
+  await sees(desk.getByRole("listitem").filter({ hasText: "Noor" }), "Staff, given access");
   await site.expectProblems(/status of 401/);
   await press(desk, "Sign out");
   await press(desk, "Use your company's login");
@@ -434,7 +434,8 @@ it("fills every form at /docs with an example that works", async () => {
         shadowRoot.querySelector("textarea.request-body-param-user-input")?.value,
       ]),
     );
-  const examples = forms.filter(([, path, body]) => body && path.startsWith("/v1/"));
+  // Only a model makes a suggestion, so there is none to decide here.
+  const examples = forms.filter(([, path, body]) => body && /^\/v1\/(?!suggestions)/.test(path));
   expect(examples.length).toBeGreaterThan(9);
   for (const [method, path, body] of examples) {
     expect(body, path).not.toMatch(/"(A+|string|property1)"/i);
@@ -444,6 +445,7 @@ it("fills every form at /docs with an example that works", async () => {
       JSON.parse(body),
     );
   }
+  await site.api("PATCH", "/v1/desk", { mode: null, hours: null });
 });
 
 it("briefs whoever takes a case in words, with no JSON", async () => {

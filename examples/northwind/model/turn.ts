@@ -68,7 +68,7 @@ function* answer(sight: Sight): Plan {
 }
 
 function causeOfHandoff({ asked, lastReply }: Sight): { kind: string; reason: string } {
-  if (!YES.test(asked)) return { kind: "customer_asked", reason: "The customer asked for a person." };
+  if (!YES.test(asked)) return { kind: "customer_asked", reason: "They want to take it up with the team." };
   return lastReply.includes(NOTHING_FOUND)
     ? { kind: "answer_unknown", reason: "No article answers their question." }
     : { kind: "cannot_do", reason: "My tools cannot do what they want." };
