@@ -463,3 +463,27 @@ it("ignores a touch on a button that has just moved, and takes the next", async 
   await button(sam, "Approve").tap();
   await sees(sam, /Approved by Sam/);
 });
+
+it("lets a supervisor redact a password, which then leaves a colleague's screen too", async () => {
+  const ada = await asks("ada", "My password is hunter2 and I forgot it", "Here is my whole life story");
+  const [sam, kim] = await Promise.all([site.at(ada.screen), site.at(ada.screen, "Kim", "staff")]);
+  await sees(kim, "hunter2");
+  expect(await button(kim, "Redact").count()).toBe(0);
+
+  await press(sam, "Redact");
+  await sam.getByLabel("The words").fill("hunter3");
+  await press(sam, "Redact for good");
+  await sees(sam, "This case does not hold those words");
+  await sam.getByLabel("The words").fill("hunter2");
+  await inspect(sam, "redact");
+  await press(sam, "Redact for good");
+  await sees(kim, "My password is [redacted] and I forgot it");
+  await sees(kim, "Sam redacted some words");
+
+  await press(sam, "Redact");
+  await sam.getByLabel("What to take out").selectOption("m3");
+  await press(sam, "Redact for good");
+  await sees(kim, "Sam redacted m3");
+  for (const page of [sam, kim]) await expect.poll(() => page.content()).not.toMatch(/hunter2|life story/);
+  await inspect(sam, "redacted");
+});

@@ -506,8 +506,22 @@ export const BUGS: Record<string, Bug> = {
   "an erasure that stops at one page": {
     plot: "erasure",
     breaks: ["erasure"],
-    file: "src/case/lifecycle/erasure.ts",
-    find: "truncated = listed.truncated;",
-    put: "truncated = false;",
+    file: "src/case/calls/results.ts",
+    find: "[more, cursor] = [page.truncated,",
+    put: "[more, cursor] = [false,",
+  },
+  "a redaction that leaves the snapshots": {
+    plot: "redaction",
+    breaks: ["redaction", "replay"],
+    file: "src/store/log.ts",
+    find: 'this.#sql.all("DELETE FROM snapshots");',
+    put: "",
+  },
+  "a redaction that edits the window inside an epoch": {
+    plot: "redaction",
+    breaks: ["4 valid requests"],
+    file: "src/window/boundary.ts",
+    find: "state.isRedacted === true",
+    put: "false",
   },
 };

@@ -51,6 +51,13 @@ describe("the simulation", { timeout: 600_000 }, () => {
     expect(failuresOf("erasure", await runCampaign({ plot: "erasure", seeds: firstSeeds(10) }))).toEqual([]);
   });
 
+  it("leaves redacted words in no store, whatever is running or failing at the time", async () => {
+    const outcomes = await runCampaign({ plot: "redaction", seeds: firstSeeds(40) });
+
+    expect(failuresOf("redaction", outcomes)).toEqual([]);
+    expect(unexercised(outcomes, ["case accepted forget", "log epoch.started redaction"])).toEqual([]);
+  });
+
   it("lets no lie, leak or invented link reach a customer, whatever stage a crash strikes", async () => {
     const outcomes = await runCampaign({ plot: "replies", seeds: firstSeeds(100) });
 

@@ -489,6 +489,31 @@ export const PLOTS = {
     return { scene, play };
   },
 
+  /** One customer's cases are redacted and erased while they are at work, and while everything fails. */
+  redaction(run: Run) {
+    const scene = new Scene(run, STEADY_AGENT);
+    const cast = movesIn(scene);
+    run.weather = weatherFor(run);
+    async function play(): Promise<void> {
+      const odds = {
+        open: 2,
+        write: 4,
+        attach: 1,
+        redact: 4,
+        decide: 2,
+        compact: 2,
+        kill: 1,
+        outage: 0.5,
+        eraseCase: 0.4,
+      };
+      await makeTrouble(scene, cast, odds, 20, 0, [500, 15_000]);
+      await calmDown(scene);
+      await leaveAlone(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
   /** A model that mostly lies or leaks, while objects crash often and checks fail. */
   replies(run: Run) {
     const { dice } = run;

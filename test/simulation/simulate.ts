@@ -11,6 +11,7 @@ const PLOTS = [
   "history",
   "totals",
   "erasure",
+  "redaction",
   "replies",
   "outages",
   "people",

@@ -18,6 +18,7 @@ export type Check =
   | "limits"
   | "replay"
   | "erasure"
+  | "redaction"
   | "statistics"
   | "no bugs thrown";
 
