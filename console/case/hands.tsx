@@ -7,7 +7,6 @@ import { Button } from "../ui/controls.tsx";
 import { Await, Problem } from "../ui/loading.tsx";
 import { Dialog } from "../ui/parts.tsx";
 import { useCase } from "./context.ts";
-import { Redact } from "./redact.tsx";
 import { type CaseWork, cardsLostBy, useSeenAtOpening, Warning } from "./warnings.tsx";
 
 const takeOver: CaseWork = (supportCase, seen) => supportCase.handOff(undefined, { seen });
@@ -60,7 +59,6 @@ export function Hands(): VNode {
         >
           Close case
         </Button>
-        <Redact />
       </div>
       <Problem error={action.error} />
       {asking === "take over" && (

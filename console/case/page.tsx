@@ -9,6 +9,7 @@ import { useCase } from "./context.ts";
 import { Conversation } from "./conversation.tsx";
 import { FollowCase } from "./follow.tsx";
 import { Hands } from "./hands.tsx";
+import { Redact } from "./redact.tsx";
 
 export function CasePage({ id, route: { screen, query } }: { id: string; route: Route }): VNode {
   const [step, edit] = [Number(query.step), Number(query.edit)];
@@ -54,6 +55,7 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             </span>
             <span>{count(log.steps.length, "step")}</span>
             <span>{dollars(log.dollars)}</span>
+            <Redact />
           </p>
         </div>
         <Hands />

@@ -13,7 +13,9 @@ export function Redact(): VNode | null {
   if (!useDesk().isSupervisor) return null;
   return (
     <>
-      <Button onPress={() => setSelected(`${getSelection() ?? ""}`.trim())}>Redact</Button>
+      <Button class="quiet" onPress={() => setSelected(`${getSelection() ?? ""}`.trim())}>
+        Redact
+      </Button>
       {selected !== undefined && <Choice selected={selected} onClose={() => setSelected(undefined)} />}
     </>
   );
@@ -69,7 +71,7 @@ function Choice({ selected, onClose }: { selected: string; onClose(): void }): V
       <p>
         {ref
           ? "A message goes with its files. If the agent repeated a part of it, redact those words too."
-          : "They also go from this customer's other cases, notes and rules. Photos and PDFs are not searched."}{" "}
+          : "They also go from this customer's other cases, notes and rules. Ids stay, and photos and PDFs are not searched."}{" "}
         A waiting write or draft that holds them is cancelled. Copies in a helpdesk or a mailbox stay. This
         cannot be undone.
       </p>

@@ -92,10 +92,8 @@ export class Journal {
     const isAnsweredByPerson = logged.some(
       (event) => event.type === "message.created" && event.author === "staff",
     );
-    if (isAnsweredByPerson || [agentHasCase, agentMayAsk].some((holds) => holds(before) && !holds(state))) {
-      this.#agentAtWork.abort();
-      this.#agentAtWork = new AbortController();
-    }
+    if (isAnsweredByPerson || [agentHasCase, agentMayAsk].some((holds) => holds(before) && !holds(state)))
+      this.#stopAgent();
     for (const subscriber of this.#subscribers) subscriber(logged);
     this.changed();
     return logged;
@@ -121,10 +119,16 @@ export class Journal {
   }
 
   /** Tells whatever is reading the history to stop. Its job starts again later. */
-  interrupt(): void {
-    this.#agentAtWork.abort();
+  interrupt(what: "housekeeping" | "everything"): void {
     this.#history.abort();
-    [this.#agentAtWork, this.#history] = [new AbortController(), new AbortController()];
+    this.#history = new AbortController();
+    if (what === "everything") this.#stopAgent();
+    this.changed();
+  }
+
+  #stopAgent(): void {
+    this.#agentAtWork.abort();
+    this.#agentAtWork = new AbortController();
   }
 
   /** Objects share an isolate's 128 MB, so an idle one lets go of its window. */

@@ -27,6 +27,9 @@ const DATA = new Set(["input", "parsed", "facts", "metadata", "data", "from", "t
 /** The events whose `reason` is a kind and not a sentence. */
 const KINDS_OF_REASON: unknown[] = ["case.handed_off", "compaction.requested"];
 
+/** A pending redaction has to fit in one row. No more than this of a message is copied, but in pages of it. */
+const MAX_PHRASE_CHARS = 100_000;
+
 /** Copies any stored value without the phrases. */
 export type Scrub = <Value>(value: Value) => Value;
 
@@ -60,7 +63,7 @@ export function differs(before: unknown, after: unknown): boolean {
 /** The same words as a short message, such as "Hi", are no copy of it unless they stand alone. */
 function phrasesOf(...texts: (string | undefined)[]): Phrase[] {
   return texts.flatMap((text): Phrase[] => {
-    const words = text?.trim();
+    const words = text?.trim().slice(0, MAX_PHRASE_CHARS);
     if (!words) return [];
     if (words.length >= 12 || (words.length >= 4 && /\d/.test(words))) return [{ words }];
     return [{ words, between: [String.raw`(?:^|"|: )\s*`, String.raw`\s*(?:$|\\*"|\n)`] }];

@@ -62,7 +62,9 @@ export async function redactRows(db: Database, { caseId, customerId }: Party, sc
       const words = { text, tellCustomer, guard, until, proposal };
       const left = scrubRule(words, scrub, isShopWide(id));
       const unedited = and(eq(rules.id, id), eq(rules.version, version));
-      return differs(words, left) ? [db.update(rules).set(left).where(unedited)] : [];
+      // A proposal that is on its way was made from the old words. It is stored only for the version that it read.
+      const set = { ...left, version: proposal?.state === "pending" ? version + 1 : version };
+      return differs(words, left) ? [db.update(rules).set(set).where(unedited)] : [];
     }),
     ...changeRows.flatMap(({ id, ruleId, change }) => {
       const left = scrubRule(change, scrub, isShopWide(ruleId));

@@ -70,6 +70,7 @@ type Span = [start: number, end: number];
 
 function finderOf({ words, between: [before, after] = ["", ""] }: Phrase): (text: string) => Span[] {
   const letters = lettersOf(words);
+  if (letters.length === 0) return () => [];
   const opening = letters.slice(0, MIN_CUT_LETTERS).map(({ source }) => source);
   const starts = new RegExp(`(${MARKS})|${opening.join("")}|(?<=…)[^]`, "giu");
   const [isAfter, isBefore, isCut] = [`(?<=${before})`, after, String.raw`\\*…`].map(

@@ -147,6 +147,7 @@ describe("redacting words", () => {
       expect((await tryToRedact(ada, body)).status).toBe(422);
     expect((await tryToRedact(ada, { ref: "m9" })).status).toBe(404);
     expect(await redact(ada)).toEqual({ events: 0, blobs: 0, rows: 0 });
+    expect(await ada.events("case.redacted")).toEqual([]);
   });
 
   it("takes them off a screen that is open", async () => {
@@ -250,6 +251,20 @@ describe("a redaction in the middle of", () => {
     late.open();
     await redacting;
     expect(paid).toEqual([{ password: SECRET }]);
+    await carriesOnWithout(ANY_PART, ada);
+  });
+
+  it("a rule's proposal discards it, since it was made from the old words", async () => {
+    const late = gate();
+    const proposed = JSON.stringify({ tellCustomer: SECRET });
+    desk.simulator.model = byKind({ rule: () => late.wait().then(() => proposed), turn: "I see." });
+    const ada = await desk.openCase({ customerId: "ada" });
+    await ada.rule({ text: `No refunds while they use ${SECRET}.` });
+    await late.reached;
+    await redact(ada);
+    late.open();
+    await expect.poll(() => ada.events("model.spent")).not.toEqual([]);
+    expect(await desk.list("/v1/rules")).toMatchObject([{ version: 2, proposal: { state: "pending" } }]);
     await carriesOnWithout(ANY_PART, ada);
   });
 

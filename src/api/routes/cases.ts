@@ -135,7 +135,7 @@ export const caseRoutes = [
     access: "supervisor",
     summary: "Take words, a message or a file out of a case for good",
     description: `\`[redacted]\` takes their place in the case, in its customer's other cases, and in their notes and rules. \
-A write or a draft that holds them and has not gone out is cancelled. Ids stay, and photos and PDFs are not searched. \
+A write or a draft that holds them and has not gone out is cancelled, and a guard loses any condition that names them, and so holds more. Ids stay, and photos and PDFs are not searched. \
 A 503 means that it has begun and will finish by itself.`,
     body: z
       .object({

@@ -84,17 +84,21 @@ function rewriteLog(engine: Engine, pending: Pending): number {
 
 /** An object keeps its size, since the log and the model's cursors count its bytes. */
 async function redactBlobs(
-  { platform: { env }, journal }: Engine,
+  { platform: { env, clock }, journal }: Engine,
   { phrases, keys = [] }: Removal,
 ): Promise<number> {
   const remove = remover(phrases, (copy) => "*".repeat(byteLength(copy)));
   let count = keys.length;
+  let rested: Promise<void> | undefined;
   if (keys.length > 0) await env.BLOBS.delete(keys);
   for await (const page of blobKeys(env, journal.state.caseId))
     for (const key of page) {
       const text = textIn(await (await env.BLOBS.get(key))?.arrayBuffer());
       const left = remove(text);
       if (left === text) continue;
+      // R2 takes one write a second to a key, and any of these may have been written just before the work began.
+      rested ??= new Promise((resolve) => clock.after(1_000, resolve));
+      await rested;
       await env.BLOBS.put(key, left);
       count++;
     }
@@ -145,10 +149,7 @@ export class Redactions {
     const pending: Pending = { ...removal, by, isOwn: true };
     const found = { events: 0, blobs: 0, rows: 0 };
     this.#found.set(pending, found);
-    this.#store([...this.#queue, pending]);
-    journal.commit(stopAgent(journal.state, WHY));
-    journal.interrupt();
-    journal.changed();
+    this.#add(pending);
     return found;
   }
 
@@ -156,8 +157,15 @@ export class Redactions {
   follow(phrases: Phrase[], by: string | undefined): void {
     const { journal } = this.#engine;
     const mayHold = by || journal.state.status === "working" || holds(this.#engine, { phrases });
-    if (mayHold) this.#store([...this.#queue, { phrases, by }]);
-    journal.changed();
+    if (mayHold) this.#add({ phrases, by });
+  }
+
+  /** The agent has the words in memory, so it stops and starts again afterwards. An erasure can wait for its step. */
+  #add(pending: Pending): void {
+    const { journal } = this.#engine;
+    this.#store([...this.#queue, pending]);
+    if (pending.by) journal.commit(stopAgent(journal.state, WHY));
+    journal.interrupt(pending.by ? "everything" : "housekeeping");
   }
 
   get #queue(): Pending[] {
@@ -184,14 +192,15 @@ export class Redactions {
     redactReceipts(engine, (file) => (pending.refs?.includes(file.ref) ? emptied(file) : scrub(file)));
     // Every other table is an index, which is built again when it is next needed.
     dropTables(platform.sql, "events", "overflow", "snapshots");
-    found.rows += await redactRows(platform.db, journal.state, scrub);
+    // An erased case has taken its own rows out of D1.
+    if (pending.by) found.rows += await redactRows(platform.db, journal.state, scrub);
     found.blobs += await redactBlobs(engine, pending);
     // A model may have retold the words in a suggestion.
     if (pending.isOwn || found.events > 0) await suggestionsOf(platform.env).forget(journal.state.caseId);
     if (journal.tombstone) return;
-    if (found.events === 0 && (pending.isOwn || found.blobs > 0)) journal.commit([recordOf(pending)]);
+    if (found.events === 0 && found.blobs + found.rows > 0) journal.commit([recordOf(pending)]);
     if (pending.isOwn) takeBack(engine, pending);
-    reindexWords(engine);
+    if (pending.by) reindexWords(engine);
     engine.rules.invalidate();
     this.#store(this.#queue.slice(1));
   }
