@@ -24,7 +24,7 @@ export function OpeningHours({ desk: { hours, opensAt } }: { desk: Desk }): VNod
   const action = useAction();
   const edited = draft.value;
   const save = (): unknown =>
-    action.run((client) => draft.submit(() => client.changeDesk({ hours: edited })));
+    action.run((client) => draft.submit(() => client.changeDesk({ hours: edited })), "Setting the hours");
   return (
     <Form class="card stack" label="Opening hours" onSubmit={save}>
       <h2>Opening hours</h2>

@@ -13,7 +13,8 @@ export function fieldWords(field: string): string {
   return words(field).replace(CENTS_NAME, "") || "amount";
 }
 
-const isCurrency = (code: unknown): code is string => typeof code === "string" && /^[a-z]{3}$/i.test(code);
+export const isCurrency = (code: unknown): code is string =>
+  typeof code === "string" && /^[a-z]{3}$/i.test(code);
 
 /** A yen has no decimals, and a dinar has three. Where no currency is named, a cent is a hundredth. */
 export function decimalsOf(currency: unknown): number {

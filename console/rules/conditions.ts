@@ -1,6 +1,6 @@
 // A guard's `where` as lines that a person reads and edits, and back again.
 import type { Guard, ToolField } from "caseboard/client";
-import { centsIn, decimalsOf, fieldWords, numberIn } from "../money.ts";
+import { centsIn, decimalsOf, fieldWords, isCurrency, numberIn } from "../money.ts";
 import { inCents } from "../tools.ts";
 
 export type Where = NonNullable<Guard["where"]>;
@@ -35,7 +35,7 @@ export function priced(fields: ToolField[], conditions: Condition[]): Field[] {
     .map(({ typed, value }) => typed ?? value);
   const allowed = fields.filter(({ name }) => name === "currency").flatMap(({ choices = [""] }) => choices);
   const codes = (named.length > 0 ? named : allowed).map((code) => String(code).trim());
-  const isSettled = !codes.includes("") && new Set(codes.map(decimalsOf)).size === 1;
+  const isSettled = codes.every(isCurrency) && new Set(codes.map(decimalsOf)).size === 1;
   return isSettled ? fields.map((field) => ({ ...field, currency: codes[0] })) : fields;
 }
 
