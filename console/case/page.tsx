@@ -38,7 +38,6 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             <span role="status">
               {log.live.connection !== "live" && <Badge tone="bad">Reconnecting…</Badge>}
             </span>
-            <CaseMode />
             {assignee && status !== "handed_off" && <span>assigned to {assignee}</span>}
             {customerId ? (
               <a href={linkTo("inbox", { customer: customerId })} title="All of this customer's cases">
@@ -55,6 +54,7 @@ function Heading({ isBoard }: { isBoard: boolean }): VNode {
             </span>
             <span>{count(log.steps.length, "step")}</span>
             <span>{dollars(log.dollars)}</span>
+            <CaseMode />
             <Redact />
           </p>
         </div>
