@@ -127,6 +127,11 @@ export async function streamEvents(
   }
 
   async function relay(out: SSEStreamingApi): Promise<void> {
+    // A case that has slept through a move of the desk's switch would show its old mode.
+    if (isPerson(caller))
+      caseById(env, id)
+        .deskChanged()
+        .catch(() => {});
     // The case sends the whole draft so far. A reader that reconnects has seen part of it, so it must drop
     // that.
     if (afterSeq > 0 && wantsDrafts) await say(out, { type: "draft.dropped" });

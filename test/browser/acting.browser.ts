@@ -75,7 +75,7 @@ it("tells someone who denies just after a colleague approves who did what, and g
   expect(await ada.paid()).toBe(1);
 });
 
-it("shows the real outcome of an approval: declined by the shop, or refused by a newer hold", async () => {
+it("shows the real outcome of an approval: declined by the shop, or kept waiting by a newer hold", async () => {
   const ada = await asks("ada", "Refund $60 on declined", "Refund $70 on 2");
   const sam = await site.at(ada.screen);
   await readCard(sam);
@@ -89,8 +89,9 @@ it("shows the real outcome of an approval: declined by the shop, or refused by a
   await approval.reached;
   await site.api("POST", `${ada.path}/rules`, { text: "Suspected fraud.", guard: { tool: "refund" } });
   approval.release();
-  await sees(sam, "But it was refused, and nothing was done.");
-  await sees(sam.locator(".fate"), "Suspected fraud.");
+  await sees(sam.getByRole("alert"), /The card is still waiting.*Suspected fraud/);
+  await sees(sam, "it cannot be approved until that ends");
+  await site.expectProblems(/status of 409/);
   await inspect(sam, "card-refused");
 });
 
