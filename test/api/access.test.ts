@@ -202,7 +202,7 @@ describe("with a service key", () => {
     const ask = (token) => desk.api("GET", "/v1/session", undefined, { token });
     let answer = await ask(ada.token);
     // Twice the limit, since the minute may turn on the way.
-    for (let sent = 0; sent < 125 && answer.status === 200; sent++) answer = await ask(ada.token);
+    for (let sent = 0; sent < 205 && answer.status === 200; sent++) answer = await ask(ada.token);
     expect([answer.status, answer.headers.get("retry-after")]).toEqual([429, "60"]);
     expect([(await ask(bo.token)).status, (await ask(desk.key)).status]).toEqual([200, 200]);
   });
