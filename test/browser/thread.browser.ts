@@ -69,3 +69,19 @@ it("says on every screen that the model is failing", async () => {
   await sees(sam.getByRole("alert"), problems[0]);
   await site.expectProblems(/status of 503/);
 });
+
+it("offers to resume all the cases that a failing model stopped", async () => {
+  const { sam } = await watching();
+  const overview = await site.api("GET", "/v1/overview");
+  let stalled = 143;
+  await sam.route("**/v1/overview", (route) => route.fulfill({ json: { ...overview, stalled } }));
+  await sam.reload();
+  const banner = sam.getByRole("complementary", { name: "Warnings" });
+  await sees(banner, "143 cases went to people because the model failed");
+  await inspect(sam, "stalled");
+  // No case of this desk has really stopped, which is also what the desk says when people have taken them all.
+  await press(sam, "Resume all");
+  await sees(banner, "they stay with people");
+  stalled = 0;
+  await sam.getByRole("button", { name: "Resume all" }).waitFor({ state: "detached" });
+});

@@ -224,4 +224,19 @@ describe("the commands", () => {
     ).rejects.toThrow("deployed, but not fit for customers");
     expect(said).toContainEqual(expect.stringMatching(/^PROBLEM: A turn.*may have expired/));
   });
+
+  it("end a later deploy with /health, when the desk's key is not known", async () => {
+    const workers = { "my-shop": { CASEBOARD_KEY: "", ANTHROPIC_API_KEY: "" } };
+    const root = project({
+      "account.json": JSON.stringify({ workers, databases: ["my-shop"], changes: [], url: desk.url }),
+    });
+    const said: string[] = [];
+    await desk.fail("r2");
+    await deployProject({
+      root,
+      bin: resolve(import.meta.dirname, "stand-in-wrangler.ts"),
+      say: (line) => said.push(line),
+    });
+    expect(said.join()).toMatch(/R2 is down.*Only \/health was read.*Deployed my-shop/s);
+  });
 });

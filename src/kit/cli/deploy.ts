@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { createClient } from "../../client/index.ts";
+import { CaseboardError, createClient } from "../../client/index.ts";
 import { messageOf } from "../../core/text.ts";
 import type { Diagnosis } from "../../services/doctor.ts";
 import { readProject } from "../testing/project.ts";
@@ -142,22 +142,30 @@ function databaseSteps(
 }
 
 async function examine(url: string | undefined, key: string, say: DeployOptions["say"]): Promise<void> {
-  const command = `npx caseboard doctor --url ${url ?? "ADDRESS"}`;
-  if (!url || !key)
-    return say(
-      `It was not checked, because its ${url ? "key" : "address"} is not known here. Set CASEBOARD_KEY, and run \`${command}\`.`,
-    );
-  const client = createClient({ url, token: key });
-  async function ask([waitMs, ...later]: number[]): Promise<Diagnosis> {
-    return diagnosisOf(client).catch(async (error) => {
+  const command = `\`npx caseboard doctor --url ${url ?? "ADDRESS"}\``;
+  if (!url) return say(`Wrangler reported no address, so nothing was checked. Run ${command}.`);
+  const ask = ([waitMs, ...later]: number[]): Promise<Diagnosis> =>
+    diagnosisAt(url, key).catch((error) => {
       if (waitMs) return sleep(waitMs).then(() => ask(later));
-      throw new Error(
-        `It is deployed, but ${url} could not be checked. ${messageOf(error)} Run \`${command}\`.`,
-      );
+      throw new Error(`It is deployed, but ${url} could not be checked. ${messageOf(error)} Run ${command}.`);
     });
-  }
   if (!tell(await ask(SETTLING_WAITS_MS), say))
     throw new Error(
-      `It is deployed, but not fit for customers. Mend the problems above, and run \`${command}\`.`,
+      `It is deployed, but not fit for customers. Mend the problems above, and run ${command}.`,
     );
+}
+
+/** A later deploy brings no secrets, and the key in its shell may be the one for this machine. `/health` needs none. */
+async function diagnosisAt(url: string, key: string): Promise<Diagnosis> {
+  try {
+    return await diagnosisOf(createClient({ url, token: key }));
+  } catch (error) {
+    if (!(error instanceof CaseboardError && error.status === 401)) throw error;
+  }
+  const { problems = [], warnings = [] } = (await (
+    await fetch(new URL("/health", url))
+  ).json()) as Partial<Diagnosis>;
+  const partly =
+    "Only /health was read. To try the models and channels too, set CASEBOARD_KEY to this desk's key.";
+  return { passed: [], problems, warnings: [...warnings, partly] };
 }
