@@ -1,4 +1,5 @@
 // Asks the shop's site whose chat this visitor may open.
+import { jsonIn } from "../core/json.ts";
 import { CaseboardError, withTimeout } from "./http.ts";
 
 const ANSWER_MS = 15_000;
@@ -48,18 +49,10 @@ async function sessionIn(answer: unknown): Promise<ChatSession> {
   if (answer === null) throw signedOut();
   if (answer instanceof Response) {
     if (!answer.ok) throw new CaseboardError(answer);
-    return sessionIn(parsed(await answer.text()));
+    return sessionIn(jsonIn(await answer.text()));
   }
   // `id` is the name in the answer to POST /v1/cases, which a site may pass on as it is.
   const { id, caseId = id, token, url } = Object(answer);
   if (typeof caseId === "string" && typeof token === "string") return { url, caseId, token };
   throw refusal(400, "The site's session route must answer with {url, caseId, token} as JSON.");
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -57,3 +57,19 @@ export function asStored<Value>(value: Value): Value {
     JSON.stringify(value ?? null, (_, item) => (typeof item === "bigint" ? String(item) : item)),
   );
 }
+
+/** The value that a text holds, or undefined if the text is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What a `$ref` within a schema points to. It is undefined for one that leads outside, or nowhere. */
+export function referredTo(root: Fields, ref: unknown): unknown {
+  const [start, ...steps] = String(ref).split("/");
+  const keys = steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return start === "#" ? keys.reduce<unknown>((inner, key) => Object(inner)[key], root) : undefined;
+}

@@ -2,7 +2,7 @@
 
 export const MAX_SIDE_PIXELS = 8_000;
 /** Eight photos of this size fit in the model's window together. */
-export const PHOTO_BYTES = 1_000_000;
+const PHOTO_BYTES = 1_000_000;
 export const PHOTO_QUALITY = 82;
 /** The model scales anything larger down to about this area. */
 const USEFUL_PIXELS = 3_750_000;

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../core/json.ts";
-import { type Fields, isFields } from "../core/json.ts";
+import { type Fields, isFields, referredTo } from "../core/json.ts";
 
 /** Definitions that refer to each other can describe any number of paths. */
 const MAX_DEPTH = 6;
@@ -29,7 +29,7 @@ function walk(root: JsonSchema): Form[] {
   for (const { schema, names, above } of queue) {
     if (!isFields(schema)) continue;
     const path = names.join(".");
-    const target = typeof schema.$ref === "string" ? resolve(root, schema.$ref) : undefined;
+    const target = referredTo(root, schema.$ref);
     const variants = [target, schema.items, schema.prefixItems, schema.anyOf, schema.oneOf, schema.allOf]
       .flat()
       .filter(isFields);
@@ -47,11 +47,6 @@ function walk(root: JsonSchema): Form[] {
     for (const [name, inner] of own) queue.push({ schema: inner, names: [...names, name], above: inside });
   }
   return forms;
-}
-
-function resolve(root: JsonSchema, ref: string): unknown {
-  const [start, ...steps] = ref.split("/");
-  return start === "#" ? steps.reduce<unknown>((inner, step) => Object(inner)[step], root) : undefined;
 }
 
 /** What the schema says of each field, such as its unit or its choices. */

@@ -1,6 +1,6 @@
 import type { Sql } from "../core/ports.ts";
 import { pieces } from "../core/text.ts";
-import { type CaseEvent, LOG_FORMAT, type Logged } from "../log/events.ts";
+import { type CaseEvent, type EventOf, LOG_FORMAT, type Logged } from "../log/events.ts";
 import { apply, fromLaterRelease } from "../log/fold.ts";
 import { BLANK, type CaseState } from "../log/state.ts";
 import { SNAPSHOT_FORMAT } from "./snapshot-format.ts";
@@ -135,14 +135,14 @@ export class Log {
   }
 
   /** The events of those types after `afterSeq`, read a page at a time as they are asked for. */
-  *since(
+  *since<Type extends CaseEvent["type"]>(
     afterSeq: number,
-    types?: CaseEvent["type"][],
+    types?: Type[],
     pageSize = EVENTS_PER_PAGE,
-  ): Generator<Logged, undefined> {
+  ): Generator<EventOf<Type>, undefined> {
     for (let seq = afterSeq, more = true; more; ) {
       const page = this.page(seq, pageSize, types);
-      yield* page.items;
+      yield* page.items as EventOf<Type>[];
       seq = page.items.at(-1)?.seq ?? seq;
       more = page.more;
     }

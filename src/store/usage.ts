@@ -4,7 +4,7 @@ import { and, eq, gt, inArray, lt, lte, or, sql } from "drizzle-orm";
 import type { Database } from "./database.ts";
 import { failingModels, spending } from "./schema.ts";
 
-export const EVERYONE = "everyone";
+const EVERYONE = "everyone";
 export const ANONYMOUS = "anonymous";
 /** A project's own search of the help centre is listed among the failing models, under this name. */
 export const FAILING_SEARCH = "knowledge.search";

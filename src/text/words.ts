@@ -82,3 +82,13 @@ export function pairedWordsOf(text: string, between = ""): string[] {
         : words;
     });
 }
+
+const FILLER = new Set(
+  `a about after all also am an and any are as at be been before both but by can could did do does for from had has
+  have he hello her here his how i if in into is it its just like me more much my need not of on only or other our out
+  over please s she should so some than thank thanks that the their them then there these they this those to us very
+  want was we were what when where which while who why will with would you your`.split(/\s+/),
+);
+
+/** Whether a folded word is one of the English ones that say nothing of what is sought. */
+export const isFiller = (word: string): boolean => FILLER.has(word);

@@ -1,11 +1,5 @@
 // Which words of a tool's name, its description or a search say something, and which mean the same.
-import { namesApart, pairedWordsOf } from "../text/words.ts";
-
-const STOP_WORDS = new Set(
-  `a about all am an and any are as at be been by can could do does for from has have how i if in into is it
-  its me my need of on or our please s should so some that the their them there these they this those to
-  tool tools us want was we were what when where which will with would you your`.split(/\s+/),
-);
+import { isFiller, namesApart, pairedWordsOf } from "../text/words.ts";
 
 /** Tool names are mostly a verb and a noun, and a search seldom picks the same verb. */
 const VERBS = [
@@ -26,7 +20,7 @@ export function toolWordsOf(text: string): string[] {
 }
 
 export function isStopWord(word: string): boolean {
-  return STOP_WORDS.has(word);
+  return isFiller(word) || word === "tool" || word === "tools";
 }
 
 export function synonymsOf(word: string): string[] {

@@ -3,13 +3,13 @@ import { cacheExpiresAt } from "../log/cache.ts";
 import type { Setup } from "../log/content.ts";
 import type { EpochReason, EpochStarted, Summary } from "../log/events.ts";
 import type { CaseState, ResultEntry } from "../log/state.ts";
-import type { Shown } from "./clearing.ts";
 import {
   clearable,
   clearingPays,
   leastToClear,
   mediaIn,
   mediaStubs,
+  type Shown,
   savedTokens,
   stubsFor,
   surplusMedia,
@@ -39,108 +39,63 @@ export interface Situation {
 
 export type Boundary = Omit<EpochStarted, "type" | "compaction"> & { summary: Summary | undefined };
 
-/** What a boundary would do now. Each reason below looks at this. */
-interface Prospect extends Situation {
-  state: CaseState;
-  media: Shown[];
-  results: ResultEntry[];
-  summary: Summary | undefined;
-}
-
-type Before = Pick<Prospect, "state" | keyof Situation>;
-
-function caseIsNew({ state }: Before): boolean {
-  return state.setup === undefined;
-}
-
-function agentWasRedeployed({ state, setup }: Before): boolean {
-  return state.setup !== undefined && state.setup.fingerprint !== setup.fingerprint;
-}
-
-/** A model that takes no system messages can learn of a rule only from a new system prompt. */
-function rulesCannotBeAnnounced({ state, setup, rules }: Before): boolean {
-  const isSameSetup = state.setup?.fingerprint === setup.fingerprint;
-  return isSameSetup && !setup.systemMessages && announce(state.announced, rules) !== undefined;
-}
-
-/** A model that takes no tool references can load a tool only from a new list of tools. */
-function toolsCannotBeReferenced({ state, setup }: Before): boolean {
-  return !setup.toolReferences && state.wanted.length > 0;
-}
-
-function apiRefusedTheWindow({ state }: Before): boolean {
-  return state.repair !== undefined;
-}
-
-function historyWasRedacted({ state }: Before): boolean {
-  return state.isRedacted === true;
-}
-
-function mediaIsOverBudget({ state, media }: Prospect): boolean {
-  return !state.repair && media.length > 0;
-}
-
-function resultsAreDueToClear({ results }: Prospect): boolean {
-  return results.length > 0;
-}
-
-function summaryIsDueToSwap({ summary }: Prospect): boolean {
-  return summary !== undefined;
-}
-
-const REASONS: Record<EpochReason, (prospect: Prospect) => boolean> = {
-  start: caseIsNew,
-  deploy: agentWasRedeployed,
-  rules: rulesCannotBeAnnounced,
-  tools: toolsCannotBeReferenced,
-  repair: apiRefusedTheWindow,
-  redaction: historyWasRedacted,
-  limit: mediaIsOverBudget,
-  clearing: resultsAreDueToClear,
-  compaction: summaryIsDueToSwap,
-};
-
-/** These change the start of the request, so nothing in the cache can be used after them. */
-const CHANGES_THE_PREFIX = [caseIsNew, agentWasRedeployed, rulesCannotBeAnnounced, toolsCannotBeReferenced];
-
-function prospectOf(before: Before, tokens: number, alone: Summary | undefined): Prospect {
-  const { state, settings, ceilingTokens, now } = before;
-  const pressed = tokens > ceilingTokens;
-  const cacheLost =
-    CHANGES_THE_PREFIX.some((applies) => applies(before)) ||
-    now >= (cacheExpiresAt(state) ?? Number.POSITIVE_INFINITY);
-  const media = mediaToClear(state);
-  const { ready, requested } = state.compaction;
-  // A summary that was written while the case was idle waits until swapping it in costs nothing more.
-  const mustEdit = pressed || cacheLost || apiRefusedTheWindow(before) || media.length > 0;
-  const summaryIsDue = requested !== "idle" || mustEdit || tokens >= (settings.compact?.trigger ?? 0);
-  const results = resultsToClear(state, before, tokens, pressed, cacheLost || Boolean(ready && summaryIsDue));
-  const summary = alone ?? (summaryIsDue || results.length > 0 ? ready : undefined);
-  return { ...before, media, results, summary };
-}
-
 /** The boundary that is due before the next request, if any. `alone` is a compaction with no summary. */
 export function planBoundary(state: CaseState, situation: Situation, alone?: Summary): Boundary | undefined {
-  const tokensBefore = windowTokens(state);
-  const prospect = prospectOf({ ...situation, state }, tokensBefore, alone);
-  const reasons = (Object.keys(REASONS) as EpochReason[]).filter((reason) => REASONS[reason](prospect));
-  if (reasons.length === 0) return undefined;
+  const { settings, setup, rules, ceilingTokens, now } = situation;
+  const tokens = windowTokens(state);
+  const isSameSetup = state.setup?.fingerprint === setup.fingerprint;
+  // These change the start of the request, so nothing in the cache can be used after them.
+  const newPrefix = {
+    start: state.setup === undefined,
+    deploy: state.setup !== undefined && !isSameSetup,
+    // A model that takes no system messages can learn of a rule only from a new system prompt.
+    rules: isSameSetup && !setup.systemMessages && announce(state.announced, rules) !== undefined,
+    // A model that takes no tool references can load a tool only from a new list of tools.
+    tools: !setup.toolReferences && state.wanted.length > 0,
+  };
+  const cacheLost =
+    Object.values(newPrefix).includes(true) || now >= (cacheExpiresAt(state) ?? Number.POSITIVE_INFINITY);
+  const pressed = tokens > ceilingTokens;
+  const wasRefused = state.repair !== undefined;
+  const media = mediaToClear(state);
 
-  const { setup, rules, media, results, summary } = prospect;
+  const { ready, requested } = state.compaction;
+  // A summary that was written while the case was idle waits until swapping it in costs nothing more.
+  const mustEdit = pressed || cacheLost || wasRefused || media.length > 0;
+  const summaryIsDue = requested !== "idle" || mustEdit || tokens >= (settings.compact?.trigger ?? 0);
+  const results = resultsToClear(
+    state,
+    situation,
+    tokens,
+    pressed,
+    cacheLost || Boolean(ready && summaryIsDue),
+  );
+  const summary = alone ?? (summaryIsDue || results.length > 0 ? ready : undefined);
+
+  const applies: Record<EpochReason, boolean> = {
+    ...newPrefix,
+    repair: wasRefused,
+    redaction: state.isRedacted === true,
+    limit: !wasRefused && media.length > 0,
+    clearing: results.length > 0,
+    compaction: summary !== undefined,
+  };
+  const reasons = (Object.keys(applies) as EpochReason[]).filter((reason) => applies[reason]);
+  if (reasons.length === 0) return undefined;
   const stillDeferred = (name: string): boolean =>
     setup.tools.some((tool) => tool.deferred && tool.name === name);
   return {
     reasons,
-    setup: state.setup?.fingerprint === setup.fingerprint ? undefined : setup,
+    setup: isSameSetup ? undefined : setup,
     rules,
     loaded: [...new Set([...state.loaded, ...state.wanted])].filter(stillDeferred),
     stubs: { ...stubsFor(results), ...mediaStubs(media, state) },
     summary,
-    tokensBefore,
+    tokensBefore: tokens,
   };
 }
 
-function mediaToClear(state: CaseState): ReturnType<typeof mediaIn> {
+function mediaToClear(state: CaseState): Shown[] {
   const tooLongAgain =
     state.repair === "too_long" && state.setbacks.filter((setback) => setback === "too_long").length > 1;
   if (state.unreadable)

@@ -31,13 +31,13 @@ export function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [`${title}\n${lines.join("\n")}`] : [];
 }
 
-export function quotedLine({ ref, author, text }: Quoted): string {
+function quotedLine({ ref, author, text }: Quoted): string {
   return `${ref} ${author}: ${quote(text)}`;
 }
 
 const articleLine = (article: Opened): string => quote(nameOf(article));
 
-export function writeLine({ ref, label, outcome }: CaseState["writes"][number]): string {
+function writeLine({ ref, label, outcome }: CaseState["writes"][number]): string {
   return `${ref} ${label}: ${outcome.replaceAll("_", " ")}`;
 }
 

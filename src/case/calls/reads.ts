@@ -1,3 +1,4 @@
+import { jsonIn } from "../../core/json.ts";
 import type { Rule } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { Answer, ToolAnswered } from "../../log/events.ts";
@@ -29,13 +30,7 @@ export function releasesOf(
   parsed: unknown,
   value: unknown,
 ): Pick<ToolAnswered, "releases"> {
-  const result = (): unknown => {
-    try {
-      return typeof value === "string" ? JSON.parse(value) : value;
-    } catch {
-      return value;
-    }
-  };
+  const result = (): unknown => (typeof value === "string" ? (jsonIn(value) ?? value) : value);
   // A rule names the fields as the model gives them, and the schema may rename or respell them.
   const metBy = (isSame?: typeof nearlyMeets): Set<Rule> =>
     new Set([call.input, parsed].flatMap((form) => releasedBy(rules, call.tool, form, result, isSame)));

@@ -4,6 +4,7 @@
 import type { SeenRule } from "../../core/rule.ts";
 import { articleTextsIn, textOf } from "../../log/content.ts";
 import type { Author, EventOf } from "../../log/events.ts";
+import { isFromDraft } from "../../log/mode.ts";
 import type { CaseState } from "../../log/state.ts";
 import { isStopNotice } from "../../log/stop-notice.ts";
 import { foundQuotesIn } from "../../subagent/findings.ts";
@@ -11,6 +12,7 @@ import { unescaped } from "../../text/escapes.ts";
 import type { Engine } from "../engine.ts";
 import { staffArticlesSeen } from "./article-words.ts";
 import type { Provenance } from "./code-checks.ts";
+import { linksIn } from "./links.ts";
 import { sortRule, sortStaffText } from "./staff-text.ts";
 
 type Result = EventOf<"tool.answered" | "subagent.read">;
@@ -33,10 +35,7 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
   const staffArticles = staffArticlesSeen(engine);
   const procedures = staffArticles.map(({ text }) => sortStaffText(text));
 
-  function* allResults(): Generator<Result> {
-    for (const event of log.since(0, ["tool.answered", "subagent.read"]))
-      if (event.type === "tool.answered" || event.type === "subagent.read") yield event;
-  }
+  const allResults = (): Generator<Result> => log.since(0, ["tool.answered", "subagent.read"]);
 
   /** A copy or a subagent's report may hold the customer's words. A page is the shop's if what it shows is. */
   function isFromShop({ isCopy, shows, tool }: Result): boolean {
@@ -52,7 +51,7 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
 
   function* messagesBy(author: Author): Generator<string> {
     for (const event of log.since(0, ["message.created"]))
-      if (event.type === "message.created" && event.author === author) {
+      if (event.author === author) {
         yield event.text;
         for (const file of event.attachments ?? []) if ("pointer" in file) yield unescaped(file.pointer);
       }
@@ -74,8 +73,7 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
     *results() {
       yield state.context?.text ?? "";
       yield* state.setup?.tools.map(({ description }) => description) ?? [];
-      for (const event of log.since(0, ["update.created"]))
-        if (event.type === "update.created") yield `${event.text} ${JSON.stringify(event.data)}`;
+      for (const { text, data } of log.since(0, ["update.created"])) yield `${text} ${JSON.stringify(data)}`;
       for (const { content } of allResults().filter(isFromShop))
         yield textOf(content.filter((part) => articleTextsIn([part]).length === 0));
     },
@@ -90,10 +88,25 @@ export function provenanceOf(engine: Engine, inForce: SeenRule[], alsoPublic: st
     *told() {
       yield JSON.stringify(state.setup?.tools ?? []);
       // The notice of a stop names what was made up.
-      for (const event of log.since(0, ["inbox.read"]))
-        if (event.type === "inbox.read")
-          yield textOf(event.parts.filter((part) => !isStopNotice(textOf([part]))));
+      for (const { parts } of log.since(0, ["inbox.read"]))
+        yield textOf(parts.filter((part) => !isStopNotice(textOf([part]))));
     },
     hasMedia: () => state.hasSeenMedia === true,
   };
+}
+
+/** What people have cleared for the customer by deciding a card. */
+export function clearedByDecisions({ journal: { state, log } }: Engine): string[] {
+  return log
+    .since(0, ["approval.decided", "message.created"])
+    .flatMap((event) => {
+      // In a draft case a person sent each of the agent's messages, and may have edited it.
+      if (event.type === "message.created")
+        return event.author === "agent" && isFromDraft(state, event) ? [event.text] : [];
+      if (!event.reason) return [];
+      // The reason for discarding a draft says what to write, and a person reads the next draft too.
+      const links = event.draft ? linksIn(event.reason).map(({ text }) => text) : [];
+      return [...sortStaffText(event.reason).forCustomers, ...links];
+    })
+    .toArray();
 }

@@ -8,9 +8,8 @@ import { handOff, handoffEvents, nextMessageRef } from "../people/handoff.ts";
 import { publicArticlesLike } from "./article-words.ts";
 import { askChecker } from "./checking.ts";
 import { type Problem, problemIn, unfoundIn } from "./code-checks.ts";
-import { clearedByDecisions } from "./decision-words.ts";
 import { draftCard, overtaken } from "./drafts.ts";
-import { provenanceOf } from "./provenance.ts";
+import { clearedByDecisions, provenanceOf } from "./provenance.ts";
 import { repeatsAnyOf } from "./quoting.ts";
 
 export async function checkAndSendReply(engine: Engine): Promise<void> {

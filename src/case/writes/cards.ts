@@ -20,7 +20,7 @@ const MAX_EARLIER = 10;
 const MAX_MESSAGES = 5;
 
 export function customerMessagesAfter({ journal }: Engine, seq: number): EventOf<"message.created">[] {
-  const messages = journal.log.since(seq, ["message.created"]) as Generator<EventOf<"message.created">>;
+  const messages = journal.log.since(seq, ["message.created"]);
   return messages.filter(({ author }) => author === "customer").toArray();
 }
 

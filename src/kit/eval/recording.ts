@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { checked } from "../../core/errors.ts";
 import type { Fields } from "../../core/json.ts";
-import { isFields, mapStrings } from "../../core/json.ts";
+import { isFields, jsonIn, mapStrings } from "../../core/json.ts";
 import { isPrefetched } from "../../core/prefetch-ref.ts";
 import type { Cue, Direction } from "../../core/rehearsal.ts";
 import type { Rule } from "../../core/rule.ts";
@@ -151,13 +151,9 @@ function filesOf(record: CaseRecord, answer: Pick<ToolAnswered, "blob" | "conten
 }
 
 function parsed(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    // A long integer would not survive being parsed.
-    return typeof value === "object" && JSON.stringify(value) === text ? value : text;
-  } catch {
-    return text;
-  }
+  const value = jsonIn(text);
+  // A long integer would not survive being parsed.
+  return typeof value === "object" && JSON.stringify(value) === text ? value : text;
 }
 
 const wasRun = ({ answer }: Made): boolean => ["done", "failed", "unknown"].includes(answer.outcome);

@@ -2,7 +2,7 @@
 // A word names a row when few rows hold it. So do words that are each common but meet in few rows, as in "oak lamp".
 
 import { unescaped } from "../../text/escapes.ts";
-import { pairsOf, plainly } from "../../text/words.ts";
+import { isFiller, pairsOf, plainly } from "../../text/words.ts";
 import { amountsIn } from "../table/amounts.ts";
 import type { Scalar } from "../table/tree.ts";
 import { MAX_ROWS } from "./detail.ts";
@@ -14,17 +14,12 @@ const MAX_REMEMBERED = 5_000;
 const NO_TERMS: readonly string[] = [];
 /** An id, an address or an amount is one word, with its inner marks. */
 const WORD = /[\p{L}\p{N}]+(?:[-_.,@/][\p{L}\p{N}]+)*/gu;
-const FILLER = new Set(
-  `and are but can did for get had has her his how its not one our out she the was who why you about after also been before both could does from have hello here into just like more much need only other over
-  please should some than thank thanks that them then there these they this very want were what when where which
-  while will with would your`.split(/\s+/),
-);
 
 /** The telling words of a text, alone and in pairs. Small whole numbers are in every table, so they name nothing. */
 function termsIn(text: string): string[] {
   const words = plainly(text).match(WORD) ?? [];
   const single = words.flatMap((word) => {
-    if (!/\d/.test(word)) return word.length > 2 && !FILLER.has(word) ? [word] : [];
+    if (!/\d/.test(word)) return word.length > 2 && !isFiller(word) ? [word] : [];
     if (/^[\d.,]+$/.test(word)) {
       const amounts = /[.,]/.test(word) || word.length > 2 ? amountsIn(word) : [];
       return amounts.map(({ value }) => value.decimal.replace(/\.0+$|(\.\d*[1-9])0+$/, "$1"));
@@ -32,7 +27,7 @@ function termsIn(text: string): string[] {
     // People write C118 or just 4417 for C-118 and ORD-4417.
     return [word.replace(/[-_]/g, ""), ...(word.match(/\d{4,}$/) ?? [])];
   });
-  const isTelling = (word: string): boolean => /^\p{L}{3}/u.test(word) && !FILLER.has(word);
+  const isTelling = (word: string): boolean => /^\p{L}{3}/u.test(word) && !isFiller(word);
   return [...single, ...pairsOf(words).flatMap((pair) => (pair.every(isTelling) ? [pair.join(" ")] : []))];
 }
 

@@ -1,15 +1,9 @@
 // How text is spelled for the full-text index, and how a search becomes FTS5 terms.
 import { rootOf, stemOf } from "../../text/stems.ts";
-import { isUnspaced, namesApart, pairsOf, spaced, wordsOf } from "../../text/words.ts";
+import { isFiller, isUnspaced, namesApart, pairsOf, spaced, wordsOf } from "../../text/words.ts";
 
 const MAX_TERMS = 24;
 const MAX_PHRASE_WORDS = 12;
-/** Left out of a search that has other words: a question should rank by what it is about. */
-const FILLER = new Set(
-  "a an and are at did do does for from in is it of on or that the to was were what when where which who with".split(
-    " ",
-  ),
-);
 
 /** Text as the index is given it. People type C118 for C-118, and order4417. */
 export function spelled(text: string): string {
@@ -91,7 +85,8 @@ export function asStart(term: Term): Term {
 /** The terms of a search, and the whole of it as a phrase. */
 export function termsOf(search: string): { terms: Term[]; phrase: string } {
   const parts = search.normalize("NFKC").split(/[\s;"]+|(?<!\d),|,(?!\d{3}\b)/);
-  const telling = parts.filter((part) => !FILLER.has(part.toLowerCase())).flatMap(termsOfPart);
+  // A question should rank by what it is about.
+  const telling = parts.filter((part) => !isFiller(part.toLowerCase())).flatMap(termsOfPart);
   const all = telling.length > 0 ? telling : parts.flatMap(termsOfPart);
   return {
     terms: [...new Map(all.map((term) => [term.match, term])).values()].slice(0, MAX_TERMS),

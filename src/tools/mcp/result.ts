@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
-import { canonical, isFields } from "../../core/json.ts";
+import { canonical, isFields, jsonIn } from "../../core/json.ts";
 import { ToolError } from "../../define/tool.ts";
 
 type Block = CallToolResult["content"][number];
@@ -13,7 +13,7 @@ export function outputOf({ content = [], ...result }: CallToolResult): unknown {
   if (files.length === 0) return output;
   if (output === "") return files;
   // The fields stay at the top level, where a rule's `until` looks for them.
-  const fields = typeof output === "string" && !LONG_INTEGER.test(output) ? parsed(output) : output;
+  const fields = typeof output === "string" && !LONG_INTEGER.test(output) ? jsonIn(output) : output;
   return isFields(fields) ? { ...fields, _files: files } : { data: output, _files: files };
 }
 
@@ -25,14 +25,6 @@ function base64In(block: Block): string | undefined {
 function fileIn(block: Block): Uint8Array | undefined {
   const data = base64In(block);
   return data === undefined ? undefined : Uint8Array.fromBase64(data);
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function dataOf({ content, structuredContent: data, isError }: CallToolResult): unknown {
@@ -63,7 +55,7 @@ function copiesOf(data: unknown, blocks: number): Set<string> {
 }
 
 function isAmong(copies: Set<string>, text: string): boolean {
-  return copies.has(JSON.stringify(text)) || copies.has(canonical(parsed(text)));
+  return copies.has(JSON.stringify(text)) || copies.has(canonical(jsonIn(text)));
 }
 
 function textOf(block: Block): string {

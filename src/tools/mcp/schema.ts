@@ -2,7 +2,7 @@
 // cannot be said in the API's is loosened here; the server still checks each call against its own.
 
 import type { JsonSchema } from "../../core/json.ts";
-import { canonical, type Fields, isFields } from "../../core/json.ts";
+import { canonical, type Fields, isFields, referredTo } from "../../core/json.ts";
 
 const MAX_DEPTH = 32;
 const MAX_ROOT_PARTS = 200;
@@ -60,7 +60,7 @@ function flatten(root: Fields): Flat {
       variants.set(name, (variants.get(name) ?? new Map()).set(canonical(schema), schema));
     }
     const required = listOf(part.required).filter((name) => typeof name === "string");
-    required.push(...[resolve(root, part.$ref), ...listOf(part.allOf)].flatMap(requiredBy));
+    required.push(...[referredTo(root, part.$ref), ...listOf(part.allOf)].flatMap(requiredBy));
     for (const branches of [part.oneOf, part.anyOf]) {
       const sets = listOf(branches).map(requiredBy);
       required.push(...(sets[0] ?? []).filter((name) => sets.every((set) => set.includes(name))));
@@ -131,7 +131,7 @@ function isSound(keyword: string, value: unknown, root: Fields): boolean {
     case "pattern":
       return typeof value === "string" && compiles(value);
     case "$ref":
-      return isFields(resolve(root, value));
+      return isFields(referredTo(root, value));
     default:
       return !["$schema", "$id", "id", "nullable"].includes(keyword);
   }
@@ -143,15 +143,6 @@ function compiles(pattern: string): boolean {
   } catch {
     return false;
   }
-}
-
-function resolve(root: Fields, ref: unknown): unknown {
-  if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
-  let found: unknown = root;
-  for (const step of ref.split("/").slice(1)) {
-    found = (found as Fields | undefined)?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
-  }
-  return found;
 }
 
 function listOf(value: unknown): unknown[] {
