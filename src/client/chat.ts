@@ -3,7 +3,7 @@ import type { Message } from "../api/shapes.ts";
 import { caseInChat, chatOf, numberInChat } from "../core/chat-id.ts";
 import { type CaseClient, type Client, createClient } from "./client.ts";
 import { type Conversation, NO_CONVERSATION } from "./conversation.ts";
-import { CaseboardError } from "./http.ts";
+import { allItems, CaseboardError } from "./http.ts";
 import { type Draft, Outbox, type OutboxOwner, type Pending } from "./outbox.ts";
 import type { ChatSession } from "./session.ts";
 
@@ -141,21 +141,14 @@ export class Chat implements OutboxOwner {
     const shownId = this.caseId;
     if (numberInChat(shownId) < 2) return;
     const caseId = caseInChat(chatOf(shownId), numberInChat(shownId) - 1);
-    const messages = await allMessages(this.case(caseId));
+    const messages = await allItems((cursor) => this.case(caseId).messages({ cursor })).catch((error) => {
+      // An erased case has none.
+      if (error instanceof CaseboardError && error.status === 410) return [];
+      throw error;
+    });
     if (this.caseId !== shownId || this.conversation.connection === "ended") return;
     this.#earlier = messages.map((message) => ({ ...message, caseId }));
     this.outbox.reconcile(messages);
     this.changed();
-  }
-}
-
-/** An erased case has none. */
-async function allMessages(client: CaseClient, cursor?: string): Promise<Message[]> {
-  try {
-    const { items, nextCursor } = await client.messages({ cursor });
-    return nextCursor ? [...items, ...(await allMessages(client, nextCursor))] : items;
-  } catch (error) {
-    if (error instanceof CaseboardError && error.status === 410) return [];
-    throw error;
   }
 }

@@ -55,6 +55,15 @@ export function newKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
+/** The items of every page of a list. `read` fetches the page at a cursor. */
+export async function allItems<Item>(
+  read: (cursor?: string) => Promise<{ items: Item[]; nextCursor?: string | null }>,
+  cursor?: string,
+): Promise<Item[]> {
+  const { items, nextCursor } = await read(cursor);
+  return nextCursor && items.length > 0 ? [...items, ...(await allItems(read, nextCursor))] : items;
+}
+
 export function mayPass(error: unknown): boolean {
   return !(error instanceof CaseboardError) || PASSING_STATUSES.includes(error.status);
 }

@@ -1,6 +1,7 @@
 import { isFields } from "../core/json.ts";
 import type { Comparison, Scalar, Where } from "../core/rule.ts";
 import { REDACTED } from "../text/copies.ts";
+import { asciiDigit } from "../text/words.ts";
 
 type Condition = Where[string];
 
@@ -36,14 +37,6 @@ function within(
   { gt = -Infinity, gte = -Infinity, lt = Infinity, lte = Infinity }: Comparison,
 ): boolean {
   return value > gt && value >= gte && value < lt && value <= lte;
-}
-
-/** Unicode keeps each script's digits in a run of ten, from zero. */
-function asciiDigit(digit: string): string {
-  const code = digit.codePointAt(0) ?? 0;
-  let zero = code;
-  while (/\p{Nd}/u.test(String.fromCodePoint(zero - 1))) zero--;
-  return String((code - zero) % 10);
 }
 
 /** The runs of letters and of digits in a value, without case, accents, punctuation or leading zeros. */

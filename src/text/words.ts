@@ -92,3 +92,11 @@ const FILLER = new Set(
 
 /** Whether a folded word is one of the English ones that say nothing of what is sought. */
 export const isFiller = (word: string): boolean => FILLER.has(word);
+
+/** A digit of any script as 0 to 9. Unicode keeps each script's digits in a run of ten, from zero. */
+export function asciiDigit(digit: string): string {
+  const code = digit.codePointAt(0) ?? 0;
+  let zero = code;
+  while (/\p{Nd}/u.test(String.fromCodePoint(zero - 1))) zero--;
+  return String((code - zero) % 10);
+}

@@ -97,9 +97,9 @@ async function runCall(
     );
   const signal = signalFor(engine, call);
   if ("traits" in tool) {
-    const { events, handOffFor, ...answer } = await runBuiltIn(engine, call, tool, signal, (task, refs) =>
-      runSubagent(engine, call, { task, refs }, toolbox, signal),
-    );
+    const { events, handOffFor, ...answer } = await runBuiltIn(engine, call, tool, signal, {
+      runSubagent: (task, refs) => runSubagent(engine, call, { task, refs }, toolbox, signal),
+    });
     if (!isOpen(journal.state, call)) return;
     finish(engine, call, answer, events);
     if (handOffFor !== undefined) handOff(engine, "agent", handOffFor);

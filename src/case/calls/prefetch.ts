@@ -22,7 +22,7 @@ import { answerWith, labelOf } from "./answers.ts";
 import { refusal } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { roomTokens } from "./results.ts";
-import { foreseenInput, noSubagents, runBuiltIn } from "./workbench.ts";
+import { runBuiltIn, workbenchFor } from "./workbench.ts";
 
 /** The customer waits for these reads, and the model can make any that they miss. */
 const PREFETCH_MS = 3_000;
@@ -67,9 +67,9 @@ async function foreseenRead(
   signal: AbortSignal,
 ): Promise<void> {
   const blank = { ref: prefetchRef(engine.journal.state.counts.messages, 0), tool: tool.name, input: {} };
-  const input = await foreseenInput(engine, blank, tool, text, signal);
+  const input = await tool.traits.foresee?.(text, await workbenchFor(engine, blank, tool, signal));
   const call = input && { ...blank, input };
-  if (call) fetched.push({ call, answer: await runBuiltIn(engine, call, tool, signal, noSubagents) });
+  if (call) fetched.push({ call, answer: await runBuiltIn(engine, call, tool, signal) });
 }
 
 /** Runs the project's hook, and waits for every read that it started. */

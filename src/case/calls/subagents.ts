@@ -18,7 +18,7 @@ import { labelOf } from "./answers.ts";
 import { refusal } from "./invoke.ts";
 import { runRead } from "./reads.ts";
 import { putBlob, sourceOf } from "./results.ts";
-import { noSubagents, runBuiltIn } from "./workbench.ts";
+import { runBuiltIn } from "./workbench.ts";
 
 /** The child's own deadline comes this much earlier, so that it can report what it has. */
 const REPORTING_SHARE = 0.9;
@@ -51,7 +51,7 @@ function lineTo(engine: Engine, parent: Call, tools: (Tool | BuiltIn)[], signal:
       const answered = await engine.traces.call(call, name, async () => {
         const ended =
           "traits" in tool
-            ? await runBuiltIn(engine, call, tool, signal, noSubagents, seen)
+            ? await runBuiltIn(engine, call, tool, signal, { shown: seen })
             : await runRead(engine, call, tool, signal);
         const answer =
           "outcome" in ended ? ended : refusal("it needs approval, which a subagent cannot ask for.");

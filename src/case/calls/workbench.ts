@@ -1,7 +1,5 @@
 import { ToolError } from "../../core/errors.ts";
-import type { Fields } from "../../core/json.ts";
 import { within } from "../../core/within.ts";
-import type { Part } from "../../log/content.ts";
 import type { Call } from "../../log/state.ts";
 import type { BuiltIn, BuiltInAnswer, Workbench } from "../../tools/built-in/built-in.ts";
 import { shownIn } from "../../window/articles.ts";
@@ -14,21 +12,22 @@ import { archiveOf, attachmentOf, pageTokens, present, roomTokens, sourceOf } fr
 
 const PROJECT_MS = 30_000;
 
-/** Runs a built-in tool, for the agent or for a subagent. `shown` is what the caller has in its window. */
+/** Unless it says otherwise, a caller has the case's own window, and cannot start a subagent. */
+type Caller = Partial<Pick<Workbench, "runSubagent" | "shown">>;
+
+/** Runs a built-in tool, for the agent, a subagent or a prefetch. */
 export async function runBuiltIn(
   engine: Engine,
   call: Call,
   tool: BuiltIn,
   signal: AbortSignal,
-  runSubagent: Workbench["runSubagent"],
-  shown: Part[] = shownIn(engine.journal.state),
+  caller?: Caller,
 ): Promise<BuiltInAnswer> {
   const { traits, timeoutMs } = tool;
   try {
     const input = await tool.parse(call.input);
-    const toolbox = await toolboxOf(engine);
-    const run = (own: AbortSignal): Promise<BuiltInAnswer> =>
-      tool.run(input, workbenchFor(engine, tool, { call, toolbox, runSubagent, shown, signal: own }));
+    const run = async (own: AbortSignal): Promise<BuiltInAnswer> =>
+      tool.run(input, await workbenchFor(engine, call, tool, own, caller));
     const answer = await (traits.isSeenThrough
       ? run(signal)
       : within(engine.platform.clock, timeoutMs, signal, run));
@@ -38,34 +37,26 @@ export async function runBuiltIn(
   }
 }
 
-/** The input with which a built-in tool is worth calling for these words, before the model is asked. */
-export async function foreseenInput(
-  engine: Engine,
-  call: Call,
-  tool: BuiltIn,
-  text: string,
-  signal: AbortSignal,
-): Promise<Fields | undefined> {
-  const given = { call, toolbox: await toolboxOf(engine), runSubagent: noSubagents, signal };
-  return tool.traits.foresee?.(
-    text,
-    workbenchFor(engine, tool, { ...given, shown: shownIn(engine.journal.state) }),
-  );
-}
-
-export function noSubagents(): never {
+function noSubagents(): never {
   throw new ToolError("Only the agent itself can start a subagent.");
 }
 
-function workbenchFor(
+export async function workbenchFor(
   engine: Engine,
+  call: Call,
   tool: BuiltIn,
-  given: Pick<Workbench, "call" | "toolbox" | "runSubagent" | "shown" | "signal">,
-): Workbench {
+  signal: AbortSignal,
+  caller?: Caller,
+): Promise<Workbench> {
   const { platform, journal } = engine;
   const { env, db, sql, clock } = platform;
   return {
-    ...given,
+    toolbox: await toolboxOf(engine),
+    runSubagent: noSubagents,
+    shown: shownIn(journal.state),
+    ...caller,
+    call,
+    signal,
     agent: platform.agent(),
     env,
     db,
@@ -91,15 +82,15 @@ function workbenchFor(
       if (named && "fromTool" in named) return named;
       return named && attachmentFor(engine, named.ref, "customer");
     },
-    present: (value) => present(engine, given.call.ref, tool, value),
+    present: (value) => present(engine, call.ref, tool, value),
     withdraw: (ref) => withdraw(engine, ref),
     async callProject(work) {
       await engine.budget.admit();
-      return within(clock, PROJECT_MS, given.signal, (own) => {
-        const { identify: _, ...context } = contextFor(engine, given.call, own);
+      return within(clock, PROJECT_MS, signal, (own) => {
+        const { identify: _, ...context } = contextFor(engine, call, own);
         return work(context);
       });
     },
-    identify: (customerId) => contextFor(engine, given.call, given.signal).identify(customerId),
+    identify: (customerId) => contextFor(engine, call, signal).identify(customerId),
   };
 }

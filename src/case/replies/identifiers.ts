@@ -1,8 +1,8 @@
 // Finds the identifiers and figures in a reply, and tells which of them a case has seen.
 // An identifier can only be copied, so code can stop one that is new. A figure may have been worked out.
 
-import { inAscii } from "../../text/cards/mask.ts";
 import { unescaped } from "../../text/escapes.ts";
+import { asciiDigit } from "../../text/words.ts";
 
 /** One that is partly hidden, as in "a***a@mail.example", is not an address. */
 const ADDRESS =
@@ -78,7 +78,8 @@ const plain = (text: string): string =>
   text
     .normalize("NFKC")
     .replace(/\p{Default_Ignorable_Code_Point}|\\(?=\p{P})/gu, "")
-    .replace(/[^\P{Nd}\d]|‐/gu, inAscii);
+    .replace(/[^\P{Nd}\d]/gu, asciiDigit)
+    .replaceAll("‐", "-");
 const addressesIn = (text: string): string[] => text.toLowerCase().match(ADDRESS) ?? [];
 
 function identifiersIn(reply: string): Identifier[] {

@@ -5,7 +5,8 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
-import type { Case, Page } from "../../api/shapes.ts";
+import type { Case } from "../../api/shapes.ts";
+import { allItems, CaseboardError, Http, type RequestOptions } from "../../client/http.ts";
 import { MINUTE_MS } from "../../core/limits.ts";
 import type { Cue, Direction } from "../../core/rehearsal.ts";
 import type { Logged } from "../../log/events.ts";
@@ -25,7 +26,7 @@ export interface Workers {
 
 export interface Stage<Started extends Workers = Workers> {
   workers: Started;
-  api<Body>(method: string, path: string, body?: object, token?: string): Promise<Body>;
+  api<Body>(method: string, path: string, body?: object): Promise<Body>;
   /** Every page of a list. */
   list<Item>(path: string): Promise<Item[]>;
   open(record: CaseRecord, director: Director): Promise<void>;
@@ -51,41 +52,21 @@ export async function setStage<Started extends Workers>(
   const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}${secretPath}`;
   const workers = await start(address);
 
-  async function request(
-    method: string,
-    path: string,
-    body: object | undefined,
-    authorization: string,
-  ): Promise<Response> {
-    const response = await fetch(workers.url + path, {
-      method,
-      headers: { authorization },
-      body: JSON.stringify(body),
+  const http = new Http({ url: workers.url, token: workers.key });
+  const send = (method: string, path: string, options: RequestOptions): Promise<Response> =>
+    http.send(method, path, options).catch((error) => {
+      if (!(error instanceof CaseboardError)) throw error;
+      throw new Error(`${method} ${path} answered ${error.status}: ${error.message}`);
     });
-    if (response.ok) return response;
-    const text = await response.text();
-    throw new Error(
-      `${method} ${path} answered ${response.status}: ${text.match(/"detail":"(.*?[^\\])"/)?.[1] ?? text}`,
-    );
-  }
-  const api: Stage["api"] = async (method, path, body, token = workers.key) =>
-    (await request(method, path, body, `Bearer ${token}`)).json();
+  const api: Stage["api"] = async (method, path, body) => (await send(method, path, { body })).json();
 
   return {
     workers,
     api,
-    async list<Item>(path: string) {
-      const items: Item[] = [];
-      for (let query = ""; ; ) {
-        const page = await api<Page<Item>>("GET", path + query);
-        items.push(...page.items);
-        if (!page.nextCursor) return items;
-        query = `?cursor=${encodeURIComponent(page.nextCursor)}`;
-      }
-    },
+    list: (path) => allItems(async (cursor) => (await send("GET", path, { query: { cursor } })).json()),
     async open(record, director) {
       directors.set(record.caseId, director);
-      await request("POST", "/rehearsals", record, address);
+      await send("POST", "/rehearsals", { body: record, headers: { Authorization: address } });
     },
     async settled(caseId) {
       const endsAt = Date.now() + TURN_MS;

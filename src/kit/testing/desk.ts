@@ -1,3 +1,4 @@
+import { allItems } from "../../client/http.ts";
 import type { Fields } from "../../core/json.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import { CaseHandle } from "./case-handle.ts";
@@ -97,20 +98,12 @@ export class Desk {
   }
 
   /** Every item of a list, through all its pages. */
-  async list<Item>(path: string, options?: ApiOptions): Promise<Item[]> {
+  list<Item>(path: string, options?: ApiOptions): Promise<Item[]> {
     const url = new URL(path, this.url);
-    const items: Item[] = [];
-    for (;;) {
-      const page = await this.ok<{ items: Item[]; nextCursor?: string | null }>(
-        "GET",
-        url.pathname + url.search,
-        undefined,
-        options,
-      );
-      items.push(...page.items);
-      if (!page.nextCursor || page.items.length === 0) return items;
-      url.searchParams.set("cursor", page.nextCursor);
-    }
+    return allItems<Item>((cursor) => {
+      if (cursor) url.searchParams.set("cursor", cursor);
+      return this.ok("GET", url.pathname + url.search, undefined, options);
+    });
   }
 
   /** Does not wait for the reply to `message`: `settled()` does. */

@@ -1,13 +1,12 @@
 // Masks card numbers and their security codes, so that they are never stored or sent to a model.
 import { isFields } from "../../core/json.ts";
+import { asciiDigit } from "../words.ts";
 import { type Card, cardsIn, type Span } from "./numbers.ts";
 
 const CODE_MASK = "[security code]";
 /** How far from its card a code may be. It leaves room for a name and an expiry date. */
 const BESIDE_CHARS = 160;
 
-/** The zero of each script whose digits people type: Arabic, Persian, Devanagari, Bengali, Thai and full width. */
-const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50, 0xff10];
 const UNUSUAL = /(?![ \-\d])[\p{Nd}\p{Zs}\p{Pd}\p{Cf}−ー]/gu;
 
 /** These names mean a card's code and nothing else. */
@@ -46,12 +45,11 @@ const unnamedCode = (digits: string): RegExp =>
 const UNNAMED_CODE = { amex: unnamedCode("3,4"), other: unnamedCode("3") };
 
 /** The same text, character for character, with every digit, space and dash in its ASCII form. */
-export function inAscii(text: string): string {
+function inAscii(text: string): string {
   return text.replace(UNUSUAL, (char) => {
     if (char.length > 1) return char;
-    if (!/\p{Nd}/u.test(char)) return /[\p{Zs}\p{Cf}]/u.test(char) ? " " : "-";
-    const zero = ZEROS.find((first) => first <= char.charCodeAt(0) && char.charCodeAt(0) <= first + 9);
-    return zero === undefined ? char : String(char.charCodeAt(0) - zero);
+    if (/\p{Nd}/u.test(char)) return asciiDigit(char);
+    return /[\p{Zs}\p{Cf}]/u.test(char) ? " " : "-";
   });
 }
 
