@@ -115,6 +115,23 @@ describe("redacting words", () => {
     await carriesOnWithout(ANY_PART, ada, later);
   });
 
+  it("leaves them in no gap, suggestion or subagent's transcript", async () => {
+    await desk.deploy({ tools, knowledge: true });
+    await desk.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "You have 30 days." });
+    const suggestion = { question: "Zorbling", title: "Zorbling", text: "We wrap any Zorbling." };
+    desk.simulator.model = byKind({ suggestion: JSON.stringify({ suggestion }), subagent: "No Zorbling found." });
+    const ada = await desk.openCase();
+    ada.script(call("delegate", { task: "Find Zorbling." }), call("search_articles", { search: "Zorbling" }), "No idea.");
+    await ada.says("Do you wrap a Zorbling?");
+    await ada.staffSays("We wrap any Zorbling.");
+    await expect.poll(() => desk.list("/v1/suggestions")).toHaveLength(1);
+    await rests(desk, ada);
+    expect((await placesWith(desk, ANY_PART, ada)).join()).toMatch(/article_gaps.*r1t.*library suggestions/);
+    await redact(ada, { text: "zorbling" });
+    expect(await placesWith(desk, ANY_PART, ada)).toEqual([]);
+    expect(await desk.list("/v1/article-gaps")).toMatchObject([{ question: "Do you wrap a [redacted]?" }]);
+  });
+
   it("leaves the log's structure alone, though it holds the same words", async () => {
     const ada = await desk.openCase({ customerId: "ada" });
     ada.script(refund("4417"), call("reset"), "One is done, and one waits.", "I am back.");
@@ -301,6 +318,22 @@ describe("what waits for a person", () => {
     expect(await ada.approvals()).toMatchObject([{ input: { password: "other" } }]);
     await expect(ada.decide("p1", "approve")).rejects.toThrow(/409/);
     expect(paid).toEqual([]);
+  });
+
+  it("does not run with other words, if it was approved and is waiting for D1", async () => {
+    const ada = await desk.openCase({ customerId: "ada" });
+    ada.script(call("reset", { password: SECRET }), "That waits.", "It is off.");
+    await ada.says("Reset my password.");
+    await rests(desk, ada);
+    await desk.fail("d1", { matching: /^insert into "claims"/ });
+    await ada.decide("p1", "approve");
+    await expect.poll(() => ada.events("write.postponed")).not.toEqual([]);
+    await redact(ada);
+    await desk.mend();
+    await desk.advance(MINUTE_MS);
+    expect((await ada.settled()).reply).toBe("It is off.");
+    expect(paid).toEqual([]);
+    await carriesOnWithout(ANY_PART, ada);
   });
 
   it("is written again, if it is a draft", async () => {

@@ -4,7 +4,7 @@ import { join, relative, sep } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { LOG_FORMAT } from "../../src/log/events.ts";
 import { call, lastResults, textOf, useDesk } from "../support/desk.ts";
-import { inCase, rowsOf } from "./storage.ts";
+import { inCase, placesWith, rowsOf } from "./storage.ts";
 import { agent, refunds } from "./stored/agent.ts";
 
 const desk = useDesk({ agent });
@@ -64,6 +64,17 @@ describe.each(FORMATS)("a case stored in format %i", (format) => {
     expect(refunds).toEqual([{ order_id: "4417" }]);
     expect(await ada.notes()).toMatchObject([{ key: "lamp" }]);
     await expect.poll(() => desk.list("/v1/cases")).toMatchObject([{ id, status: "waiting" }]);
+  });
+
+  it("can be redacted, and carries on", async () => {
+    const { id } = await restore(format);
+    const ada = await desk.caseById(id);
+    await desk.ok("POST", `/v1/cases/${id}/redactions`, { text: "cracked" });
+    expect(await placesWith(desk, /crack/i, ada)).toEqual([]);
+    desk.script("The lamp is refunded.");
+    await ada.decide("p1", "approve");
+    expect(await ada.settled()).toEqual({ status: "waiting", reply: "The lamp is refunded." });
+    expect(refunds).toEqual([{ order_id: "4417" }]);
   });
 
   it("is counted in the statistics once the sweep has been by", async () => {

@@ -163,7 +163,7 @@ export const BUGS: Record<string, Bug> = {
     plot: "hostile",
     breaks: ["3 at most once"],
     file: "src/store/claims.ts",
-    find: "eq(claims.customerId, customerId)",
+    find: "inArray(claims.customerId, [customerId, hash])",
     put: "undefined",
   },
   "every rule refuses every write": {
