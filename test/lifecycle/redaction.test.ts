@@ -126,7 +126,7 @@ describe("redacting words", () => {
     await ada.staffSays("We wrap any Zorbling.");
     await expect.poll(() => desk.list("/v1/suggestions")).toHaveLength(1);
     await rests(desk, ada);
-    expect((await placesWith(desk, ANY_PART, ada)).join()).toMatch(/article_gaps.*r1t.*library suggestions/);
+    expect((await placesWith(desk, ANY_PART, ada)).join()).toMatch(/article_gaps.*r1t.*library proposals/);
     await redact(ada, { text: "zorbling" });
     expect(await placesWith(desk, ANY_PART, ada)).toEqual([]);
     expect(await desk.list("/v1/article-gaps")).toMatchObject([{ question: "Do you wrap a [redacted]?" }]);

@@ -1,5 +1,4 @@
 import type { SqlValue } from "../../src/core/ports.ts";
-import { LIBRARY_NAME } from "../../src/knowledge/remote.ts";
 import type { PuppetDesk } from "../support/puppet/desk.ts";
 
 type Row = Record<string, SqlValue>;
@@ -79,7 +78,7 @@ async function answersAbout(desk: PuppetDesk, caseIds: string[]): Promise<Record
   return answers;
 }
 
-/** Where the words can be found. It names no table and no route, so a store that is added later is searched too. */
+/** Where the words can be found. It names no object, table or route, so a store that is added later is searched too. */
 export async function placesWith(
   desk: PuppetDesk,
   words: RegExp,
@@ -91,7 +90,7 @@ export async function placesWith(
     ["r2", await blobsOf(desk)],
     ["api", await answersAbout(desk, ids)],
   ];
-  for (const name of [...ids, LIBRARY_NAME])
+  for (const name of await desk.objects())
     stores.push([ids.includes(name) ? "case" : name, await rowsOfObject(desk, name)]);
   const found = stores.flatMap(([store, parts]) =>
     Object.entries(parts).flatMap(([part, value]) => (words.test(asText(value)) ? `${store} ${part}` : [])),

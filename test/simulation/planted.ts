@@ -296,8 +296,8 @@ export const BUGS: Record<string, Bug> = {
     plot: "faults",
     breaks: ["7 one conversation"],
     file: "src/api/present.ts",
-    find: '["message.created", ',
-    put: '["message.created", "tool.answered", ',
+    find: '  "case.redacted",\n',
+    put: '  "case.redacted", "tool.answered",',
   },
   "a draft left on the customer's screen": {
     plot: "faults",

@@ -120,6 +120,11 @@ export class PuppetDesk extends Desk {
     return this.#control("sql", caseId, query, values);
   }
 
+  /** The name of every Durable Object that has been reached, whether or not it is a case. */
+  objects(): Promise<string[]> {
+    return this.#control("objects");
+  }
+
   storedBytes(caseId: string): Promise<number> {
     return this.#control("storedBytes", caseId);
   }

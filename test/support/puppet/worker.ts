@@ -120,6 +120,7 @@ const commands = {
   mail: (env: Env, base64: string, from: string, to: string) => deliverMail(worker, env, base64, from, to),
   sql: (env: Env, caseId: string, query: string, values: SqlValue[]) =>
     puppet(env, caseId).puppetSql(query, values),
+  objects: () => [...caseIds],
   storedBytes: (env: Env, caseId: string) => puppet(env, caseId).puppetBytes(),
   alarm: (env: Env, caseId: string) => puppet(env, caseId).puppetAlarm(),
   setAlarm: (env: Env, caseId: string, at: number | null) => puppet(env, caseId).puppetSetAlarm(at),
