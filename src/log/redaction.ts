@@ -2,9 +2,9 @@
 
 import { isFields } from "../core/json.ts";
 import { type Phrase, REDACTED, remover } from "../text/copies.ts";
-import type { Attachment } from "./content.ts";
+import type { Attachment, Block, Setup, StepOptions } from "./content.ts";
 import { textOf } from "./content.ts";
-import type { Logged } from "./events.ts";
+import type { CaseEvent, Logged } from "./events.ts";
 
 /** What is to go. */
 export interface Removal {
@@ -16,11 +16,30 @@ export interface Removal {
 }
 
 /** The fields that code reads: ids, refs, kinds, staff's names and the agent's set-up. Any other may hold words. */
-const STRUCTURE = new Set(
-  `type kind ref refs keptRefs parent reply unreadable id ids ruleId caseId customerId claimId claimIds toolUseId
-  tool_use_id idempotencyKey key etag version source businessKey definition tool tool_name loaded found exclude_tools
-  of field status mode state handOffKind outcome decision draft how purpose verdict setback reasons enforcement audience mediaType
-  author by assignee model destination channel contactId otherContactId replyForm setup`.split(/\s+/),
+const STRUCTURE_NAMES = ` ref refs keptRefs parent reply unreadable id ids ruleId caseId customerId claimId claimIds \
+toolUseId tool_use_id idempotencyKey key etag version source businessKey definition tool tool_name loaded found \
+exclude_tools of field author by via assignee model destination channel contactId otherContactId replyForm format \
+setup type kind handOffKind status mode modeIs is draftedBy state outcome decision draft how purpose verdict setback \
+reasons enforcement audience mediaType `;
+
+/** The names of the fields, at any depth, that take one of a few fixed words. */
+type Kinds<Value> = Value extends Block | Setup | StepOptions | string
+  ? never
+  : Value extends (infer Item)[]
+    ? Kinds<Item>
+    : Value extends object
+      ? { [Name in keyof Value]-?: IsKind<Value[Name], Name> | Kinds<Value[Name]> }[keyof Value]
+      : never;
+type IsKind<Value, Name> = Value extends string ? (string extends Value ? never : Name) : never;
+type Unlisted<Name> = Name extends string
+  ? typeof STRUCTURE_NAMES extends `${string} ${Name} ${string}`
+    ? never
+    : Name
+  : never;
+
+/** If this does not compile, an event has gained the field that the error names, and it belongs in the list above. */
+const STRUCTURE: Set<string> & Record<Unlisted<Exclude<Kinds<CaseEvent>, "reason">>, true> = new Set(
+  STRUCTURE_NAMES.trim().split(" "),
 );
 /** These hold whatever a model, a tool or the shop put there, so nothing in them is structure. */
 const DATA = new Set(["input", "parsed", "facts", "metadata", "data", "from", "to"]);

@@ -119,9 +119,16 @@ describe("redacting words", () => {
     await desk.deploy({ tools, knowledge: true });
     await desk.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "You have 30 days." });
     const suggestion = { question: "Zorbling", title: "Zorbling", text: "We wrap any Zorbling." };
-    desk.simulator.model = byKind({ suggestion: JSON.stringify({ suggestion }), subagent: "No Zorbling found." });
+    desk.simulator.model = byKind({
+      suggestion: JSON.stringify({ suggestion }),
+      subagent: "No Zorbling found.",
+    });
     const ada = await desk.openCase();
-    ada.script(call("delegate", { task: "Find Zorbling." }), call("search_articles", { search: "Zorbling" }), "No idea.");
+    ada.script(
+      call("delegate", { task: "Find Zorbling." }),
+      call("search_articles", { search: "Zorbling" }),
+      "No idea.",
+    );
     await ada.says("Do you wrap a Zorbling?");
     await ada.staffSays("We wrap any Zorbling.");
     await expect.poll(() => desk.list("/v1/suggestions")).toHaveLength(1);
