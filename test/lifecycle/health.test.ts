@@ -42,7 +42,9 @@ describe("/health", () => {
     async (limit) => {
       onTestFinished(() => desk.deploy());
       await desk.deploy({ limits: { [limit]: 0.000_001 } });
-      await desk.openCase({ message: "Hello" });
+      const ada = await desk.openCase();
+      await ada.says("Hello");
+      await expect.poll(() => desk.sql(ada.id, "SELECT name FROM jobs")).toEqual([]);
       await expect
         .poll(health)
         .toMatchObject({ status: 503, body: { problems: [expect.stringContaining(limit)] } });
