@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import "./scripts/scratch.ts";
 
 export default defineConfig({
   ssr: { resolve: { conditions: ["caseboard-source"] } },
@@ -9,6 +10,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 40_000, interval: 20 } },
-    maxWorkers: 2,
+    // The files share their imports, and a third worker uses the time in which the others wait.
+    isolate: false,
+    maxWorkers: 3,
   },
 });

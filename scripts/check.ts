@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { availableParallelism, constants, setPriority } from "node:os";
 import { join, resolve } from "node:path";
+import "./scratch.ts";
 
 const ROOT = resolve(import.meta.dirname, "..");
 const DATA = resolve(process.env.INIT_CWD ?? "", process.env.CASEBOARD_DATA ?? join(ROOT, "../shared/data"));

@@ -2,6 +2,7 @@
 // The checks are on rows and bytes, which do not depend on the machine. Times are only reported.
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { HOUR_MS } from "../../src/core/limits.ts";
 import { defineTool } from "../../src/define/tool.ts";
 import { type CaseHandle, call } from "../../src/kit/testing/index.ts";
 import { startPuppetDesk } from "../support/puppet/desk.ts";
@@ -112,7 +113,11 @@ class Story {
 
 try {
   const [short, long] = [new Story(await desk.openCase()), new Story(await desk.openCase())];
-  while (long.steps < LONG_STEPS - COMPARED_STEPS) await long.turn();
+  while (long.steps < LONG_STEPS - COMPARED_STEPS) {
+    await long.turn();
+    // The case takes 24 days. Each write is compared with those of its last day, and here each comparison calls this process.
+    await desk.moveClock(2 * HOUR_MS);
+  }
   while (short.steps < SHORT_STEPS - COMPARED_STEPS) await short.turn();
   // Turn about, so that whatever else the machine is doing slows both alike.
   while (long.steps < LONG_STEPS) for (const story of [short, long]) await story.measuredTurn();
