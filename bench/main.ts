@@ -15,7 +15,7 @@ const USAGE = `Usage: npm run bench -- [--only WORKLOAD]… [--no-peers] [--data
   --data      The folder that holds support-trajectories, tool-schemas and help-centre
   --earlier   An earlier checkout with its packages installed, whose start is measured in the same run
   --guard     Runs no peer and times nothing, and fails if a figure has moved
-  --update    Writes bench/figures.json and, after a run with the peers, docs/window-by-step.svg`;
+  --update    Writes bench/figures.json and, after a run with the peers, docs/pictures/window-by-step.svg`;
 
 interface Workload {
   /** Its figures depend on the machine. */
@@ -136,7 +136,7 @@ async function main({
     commit(repeatable);
     const charted = sheets.filter(({ series }) => series.size > 0);
     if (peers && charted.length === 2)
-      writeFileSync(join(import.meta.dirname, "../docs/window-by-step.svg"), svgChart(charted));
+      writeFileSync(join(import.meta.dirname, "../docs/pictures/window-by-step.svg"), svgChart(charted));
   } else if (!guard) {
     const isNewMiss = ({ name, met }: Sheet["targets"][number]): boolean =>
       !met && !committed.missed.includes(name);

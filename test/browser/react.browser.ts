@@ -5,13 +5,12 @@ import { useShopSite } from "./shop-site.ts";
 import { button, sees } from "./support.ts";
 
 const shop = useShopSite();
-const [alone, withAssistantUi] = Array.from(
-  readFileSync("docs/react.md", "utf8").matchAll(/```jsx\n(.*?)```/gs),
-  ([, code]) => code,
-);
+const [, alone] = readFileSync("docs/chat.md", "utf8").match(/```jsx\n(.*?)```/s);
+const example = (name) => readFileSync(`examples/chat/${name}`, "utf8");
+const withAssistantUi = example("assistant-ui.jsx");
 
 /** Strict mode starts and stops each effect twice. */
-const mounted = (example) => `${example}
+const mounted = (code) => `${code}
   import { StrictMode } from "react";
   import { createRoot } from "react-dom/client";
   createRoot(document.querySelector("main")).render(<StrictMode><Support /></StrictMode>);`;
@@ -82,9 +81,8 @@ it("the example alone offers a failed message again, draws Markdown, and asks fo
 });
 
 it("the example without React carries a chat too", async () => {
-  const [, html, code] = readFileSync("docs/api.md", "utf8").match(
-    /```html\n(.*?)<script.*?```js\n(.*?)```/s,
-  );
+  const [html] = example("plain.html").split("<script");
+  const code = example("plain.js");
   const ada = await shop.signIn("ada");
   const page = await visit(`document.querySelector("main").innerHTML = ${JSON.stringify(html)};${code}`);
   await say(page, "Hello.");

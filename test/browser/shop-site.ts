@@ -116,7 +116,7 @@ export function useShopSite() {
         .writeHead(200, { "content-type": "text/html; charset=utf-8" })
         .end(`<!doctype html><h1>Lamps</h1>${frontend}`);
     }
-    // This is the policy that docs/chat-box.md asks for, and nothing more.
+    // This is the policy that docs/chat.md asks for, and nothing more.
     const policy = `default-src 'none'; script-src ${line.url}; connect-src 'self' ${line.url}; img-src blob:; require-trusted-types-for 'script'`;
     response.writeHead(200, {
       "content-type": "text/html; charset=utf-8",

@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
+import { commandsRun, samplesCompile, sampleTestsPass } from "./manual.ts";
 import { run, whileServing } from "./shell.ts";
 
 const CHECKOUT = resolve(import.meta.dirname, "../..");
@@ -108,8 +109,13 @@ try {
   run(project, "npm", "install", "react");
   run(project, "node", "--input-type=module", "--eval", 'import { useCase } from "caseboard/react"');
   run(project, "npm", "test");
-  await whileServing(project, (welcome) => answersACustomer(project, welcome));
+  await whileServing(project, async (welcome) => {
+    await answersACustomer(project, welcome);
+    commandsRun(project, welcome);
+  });
   assert.match(run(project, "npm", "run", "deploy", "--", "--dry-run"), /D1 database my-shop-s-agent/);
+  samplesCompile(project);
+  sampleTestsPass(project);
   console.log("Passed.");
 } finally {
   if (keep) console.log(`Kept ${work}`);
