@@ -476,7 +476,7 @@ export const articleVersions = z.object({
   }),
 });
 
-export const trialAnswer = z
+const trialAnswer = z
   .object({
     text: z.string().nullable().openapi({ description: "What the customer would be sent." }),
     sources: z.array(source),

@@ -64,6 +64,8 @@ async function sayEverywhere(secret) {
   });
   await (await desk.caseById(caseId)).settled();
   await webhook("note.created", { text: `note ${secret}` });
+  // Guards are proposed in the background: each of two models is asked about the hold, and about the note.
+  await expect.poll(() => desk.simulator.calls.filter(({ kind }) => kind === "rule").length).toBe(4);
   return everything(ada.id, caseId);
 }
 

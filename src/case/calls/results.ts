@@ -23,7 +23,7 @@ const SUBJECT_CHARS = 2_000;
 const MAX_PAGE_TOKENS = 20_000;
 const PUT_ATTEMPTS = 2;
 
-export function blobPrefix(caseId: string): string {
+function blobPrefix(caseId: string): string {
   return `cases/${caseId}/`;
 }
 
