@@ -78,6 +78,12 @@ export const hourlyFigures = sqliteTable("hourly_figures", {
   figures: text({ mode: "json" }).$type<Figures>().notNull(),
 });
 
+/** The part of those sums that is from cases which retention has erased, and so follows from no log. */
+export const retiredFigures = sqliteTable("retired_figures", {
+  hour: integer().primaryKey(),
+  figures: text({ mode: "json" }).$type<Figures>().notNull(),
+});
+
 /** Everyone on the team who has been given a token. */
 export const people = sqliteTable("people", {
   /** The name as `nameKey` spells it. */
