@@ -14,7 +14,8 @@ import type { LibraryHost } from "../src/knowledge/remote.ts";
 import { Suggestions } from "../src/knowledge/suggestions.ts";
 import { modelOf } from "../src/model/connection.ts";
 import { observed } from "../src/model/observed.ts";
-import { database } from "../src/store/database.ts";
+import { database, type KeeperHost } from "../src/store/database.ts";
+import { Keeper } from "../src/store/keeper.ts";
 import { sendSubagent } from "../src/subagent/remote.ts";
 
 export type SupportCaseClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
@@ -65,11 +66,12 @@ function lagging({ behindMs, ...runtime }: Runtime, caseId = ""): Runtime {
 
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
-  return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost {
+  return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost, KeeperHost {
     readonly #platform = platformOf(lagging(runtime, this.ctx.id.name), this.env, this.ctx);
     readonly #case = loadCase(this.#platform);
     #library: Library | undefined;
     #suggestions: Suggestions | undefined;
+    #keeper: Keeper | undefined;
 
     /** Only the one object that holds the articles is asked this. It is never a case. */
     library(method: keyof Library, args: unknown[]): unknown {
@@ -80,6 +82,13 @@ export function supportCase(runtime: Runtime): SupportCaseClass {
     suggestions(method: keyof Suggestions, args: unknown[]): unknown {
       this.#suggestions ??= new Suggestions(this.#platform.sql);
       return Reflect.apply(this.#suggestions[method], this.#suggestions, args);
+    }
+
+    /** Only the one object that holds the second copy of D1 is asked this. */
+    keeper(method: keyof Keeper, args: unknown[]): Promise<unknown> {
+      this.#keeper ??= new Keeper(this.#platform.sql, this.env.DB, runtime.clock);
+      const keeper = this.#keeper;
+      return Promise.try(() => Reflect.apply(keeper[method], keeper, args)).catch((error: unknown) => error);
     }
 
     /** Every method of `CaseApi` comes through here. */

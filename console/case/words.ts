@@ -14,6 +14,7 @@ const REASONS: Record<keyof Totals["reasons"], string> = {
   rule_approval: "A rule asked for approval",
   tool_approval: "A tool asked for approval",
   repeated_write: "A write might have repeated another",
+  after_restore: "A write came after a restore",
   unknown_write: "A write's outcome was unknown",
   staff: "Taken over by staff",
   step_limit: "The turn reached its step limit",

@@ -9,6 +9,7 @@ import { type ApiEnv, describe, gate, mount } from "./route.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { articleRoutes } from "./routes/articles.ts";
 import { attachmentRoutes } from "./routes/attachments.ts";
+import { backupRoutes } from "./routes/backup.ts";
 import { caseRoutes } from "./routes/cases.ts";
 import { chatRoutes } from "./routes/chats.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
@@ -37,6 +38,7 @@ const ROUTES = {
   Window: windowRoutes,
   Health: upkeepRoutes,
   Insights: statsRoutes,
+  Backups: backupRoutes,
 };
 
 /**

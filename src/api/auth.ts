@@ -8,7 +8,7 @@ import { report, traceOf } from "../core/report.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { type Person, person } from "../define/staff.ts";
 import type { ToolEnv } from "../define/tool.ts";
-import { database } from "../store/database.ts";
+import { database, sureDatabase } from "../store/database.ts";
 import { recordSignIn, revocationsOf } from "../store/people.ts";
 
 export type Holder = { role: "customer"; caseId: string } | Person;
@@ -96,7 +96,7 @@ const lastRead = new Map<string, number>();
 /** While D1 is down, this isolate goes by what it last read, so that people can still take cases over. */
 async function revocationsNow(env: Env, name: string): Promise<number> {
   try {
-    lastRead.set(name, await revocationsOf(database(env), name));
+    lastRead.set(name, await revocationsOf(sureDatabase(env), name));
   } catch (error) {
     report("warn", "revocations.unread", traceOf(error));
   }

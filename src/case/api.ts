@@ -2,7 +2,7 @@ import type { Claim } from "../core/claim.ts";
 import { isRejection, isTryLater, Rejection } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import type { Note } from "../core/note.ts";
-import { type PlacementEnv, placementOf } from "../core/placement.ts";
+import { findObject, type PlacementEnv } from "../core/placement.ts";
 import type { Rule, SeenRule, Total } from "../core/rule.ts";
 import type { Holder, Incoming } from "../define/channel.ts";
 import type { Article } from "../knowledge/article.ts";
@@ -24,6 +24,8 @@ import type { Mode, ModeState } from "../log/mode.ts";
 import type { Debt } from "../log/owed.ts";
 import type { Sender } from "../log/senders.ts";
 import type { FollowUp } from "../log/state.ts";
+import { KEEPER_NAME } from "../store/database.ts";
+import type { Dump } from "../store/dump.ts";
 import type { Erased } from "../store/erasure.ts";
 import type { Phrase } from "../text/copies.ts";
 
@@ -266,6 +268,12 @@ export interface CaseApi {
   restore(caseId: string, events: Logged[]): Promise<void>;
   /** Opens a trial, waits for the agent to answer, and erases it. */
   tryOut(trial: Trial): Promise<TrialAnswer>;
+  /** Writes the case's rows in D1 again, or deletes them again if it is erased. */
+  repair(): Promise<void>;
+  /** These three are for a backup and a restore. A page says which version it is of. */
+  version(): Promise<string | null>;
+  dump(cursor?: string): Promise<Dump & { version: string | null }>;
+  load(dump: Dump, backupAt: number): Promise<void>;
   /** Re-arms the alarm. */
   wake(): Promise<void>;
   /** For a test that has moved the clock: wakes the case, and waits until it has met the deadlines that are past. */
@@ -301,20 +309,9 @@ export interface CaseStub {
 
 type Stub = CaseStub & Pick<CaseApi, "fetch">;
 
-/**
- * Finds a case's object. A name gives another object in each jurisdiction, so a case stays in the one where it
- * was opened, and a new case goes to the first.
- */
 async function stubFor(env: PlacementEnv, caseId: string): Promise<Stub> {
-  if (caseId === LIBRARY_NAME) throw new Rejection(404, "There is no such case.");
-  const { homes, locationHint } = placementOf(env);
-  const stubs = homes.map((home) => {
-    const namespace = home ? env.CASES.jurisdiction(home) : env.CASES;
-    // The platform's stub types give up on loose JSON, so the interfaces above stand in for them.
-    return namespace.getByName(caseId, { locationHint }) as unknown as Stub;
-  });
-  for (const stub of stubs.length > 1 ? stubs : []) if (await stub.ask("exists", [])) return stub;
-  return stubs[0] as Stub;
+  if (caseId === LIBRARY_NAME || caseId === KEEPER_NAME) throw new Rejection(404, "There is no such case.");
+  return findObject<Stub>(env, caseId, (stub) => stub.ask("exists", []));
 }
 
 export function caseById(env: PlacementEnv, caseId: string): CaseApi {

@@ -3,6 +3,7 @@ import { isTrial } from "../core/rehearsal.ts";
 import { isToolError } from "../define/tool.ts";
 import type { Actor } from "../log/events.ts";
 import { readResult } from "../results/read/read.ts";
+import { dumpOf } from "../store/dump.ts";
 import type { Erased } from "../store/erasure.ts";
 import { notesOf } from "../store/notes.ts";
 import type { CaseApi, CaseView, Once, Signal } from "./api.ts";
@@ -10,9 +11,10 @@ import { pageTokens, sourceOf } from "./calls/results.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
 import { recordUndelivered } from "./delivery/sent.ts";
 import { createEngine } from "./engine.ts";
+import { load, versionOf } from "./lifecycle/backup.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
 import { erasureJob, takeCounts } from "./lifecycle/erasure.ts";
-import { indexJob, isIndexed, reindex } from "./lifecycle/index-job.ts";
+import { enlistJob, indexJob, isIndexed, reindex, reindexWords } from "./lifecycle/index-job.ts";
 import { lentJob } from "./lifecycle/lent.ts";
 import { Redactions } from "./lifecycle/redaction.ts";
 import { usageJobs } from "./lifecycle/usage-jobs.ts";
@@ -46,6 +48,7 @@ import { vetApproval } from "./writes/vetting.ts";
 const INDEX_WAIT_MS = 2_000;
 const CATCH_UP_MS = 10_000;
 const ERASURE_WAIT_MS = 25_000;
+const REPAIR_WAIT_MS = 25_000;
 
 /** One case in memory: what can be asked of it, and the jobs behind its alarm. */
 export interface LiveCase {
@@ -70,6 +73,7 @@ export function loadCase(platform: Platform): LiveCase {
     ...outboxJobs,
     ...usageJobs,
     indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),
+    enlistJob,
   ];
   const dying: Job[] = [erasureJob(() => scheduler.othersFinished("erasure"))];
   // No other job runs in a trial, so it reaches no list, figure, claim or webhook.
@@ -337,6 +341,26 @@ export function loadCase(platform: Platform): LiveCase {
       await scheduler.ensureArmed();
       return runTrial(engine, trial);
     },
+
+    async repair() {
+      await scheduler.ensureArmed();
+      const { journal } = engine;
+      const { tombstone } = journal;
+      if (tombstone) journal.markErased({ ...tombstone, againAt: 0 });
+      else if (journal.state.seq > 0) reindexWords(engine);
+      else return;
+      const isDone = (): boolean =>
+        journal.tombstone
+          ? journal.tombstone.finished && journal.tombstone.againAt !== 0
+          : isIndexed(engine) && enlistJob.dueAt(engine) === undefined;
+      for (const job of ["index", "enlist", "erasure"]) scheduler.retryNow(job);
+      await journal.until(isDone, REPAIR_WAIT_MS);
+      if (!isDone()) throw new TryLater("A case could not write its rows in D1. Repair again.");
+    },
+
+    version: () => versionOf(engine),
+    dump: async (cursor) => ({ ...dumpOf(platform.sql, cursor), version: await versionOf(engine) }),
+    load: (dump, backupAt) => load(engine, dump, backupAt),
 
     async wake() {
       await scheduler.ensureArmed();

@@ -45,7 +45,8 @@ export class Journal {
 
   /** Read it again after every await: messages, rules and takeovers arrive in between. */
   get state(): CaseState {
-    this.#state ??= this.log.exists() ? this.log.stateAt() : BLANK;
+    // A restore may have brought only a part of the log so far.
+    this.#state ??= this.log.exists() && !this.marks.get("loading") ? this.log.stateAt() : BLANK;
     return this.#state;
   }
 

@@ -2,9 +2,10 @@ import type { Hours } from "../core/hours.ts";
 import { canonical } from "../core/json.ts";
 import { isRehearsal, isTrial } from "../core/rehearsal.ts";
 import { report, traceOf } from "../core/report.ts";
-import { isMereNote, type Rule, type SeenRule, seen } from "../core/rule.ts";
+import { isMereNote, type Rule, type SeenRule, seen, stands } from "../core/rule.ts";
 import { within } from "../core/within.ts";
 import { modeUnder } from "../log/mode.ts";
+import { type Database, sureDatabase } from "../store/database.ts";
 import { type DeskSettings, deskRows, NEW_DESK } from "../store/desk.ts";
 import { rulesInForce } from "../store/rules.ts";
 import type { Unsaved } from "./api.ts";
@@ -25,6 +26,7 @@ export class RuleCache {
   readonly #journal: Journal;
   #changes = 0;
   #slowUntil = 0;
+  #isD1Behind = false;
   #last: { rules: Rule[]; readAt: number } | undefined;
   #desk: (DeskSettings & { read: number }) | undefined;
   #reads = 0;
@@ -61,23 +63,39 @@ export class RuleCache {
     return this.#platform.clock.now() < this.#slowUntil;
   }
 
+  /** As the last `fresh` read found it. */
+  get isD1Behind(): boolean {
+    return this.#isD1Behind;
+  }
+
   invalidate(): void {
     this.#changes++;
     this.#last = undefined;
     this.#slowUntil = 0;
   }
 
-  /** Reads the rules from D1. If one is placed while the answer is on its way, it reads them again. */
-  async fresh(): Promise<Rule[]> {
+  /** Reads the rules by way of the keeper, so that they are right even if D1 has gone back. */
+  fresh(): Promise<Rule[]> {
+    return this.#read(sureDatabase(this.#platform.env, (isBehind) => (this.#isD1Behind = isBehind)));
+  }
+
+  /** A step saves the hop to the keeper, unless D1 takes back something that the case knows of. */
+  #loosens(rules: Rule[], desk: DeskSettings): boolean {
+    const { announced, draftedBy } = this.#journal.state;
+    return !announced.every(stands(rules)) || (draftedBy === "desk" && desk.mode !== "draft");
+  }
+
+  /** If a rule is placed while the answer is on its way, it reads them again. */
+  async #read(db: Database): Promise<Rule[]> {
     for (;;) {
       const now = this.#platform.clock.now();
       const changes = this.#changes;
       const read = ++this.#reads;
-      const { db } = this.#platform;
       const [rules, [desk = NEW_DESK]] = await db.batch([
         rulesInForce(db, this.#journal.state, now),
         deskRows(db),
       ]);
+      if (db === this.#platform.db && this.#loosens(rules, desk)) return this.fresh();
       // A slow answer must not undo a later one.
       if (read > (this.#desk?.read ?? 0)) this.#desk = { ...desk, read };
       this.followDesk();
@@ -102,7 +120,9 @@ export class RuleCache {
     if (this.isD1Slow) return undefined;
     const { clock } = this.#platform;
     try {
-      return await within(clock, D1_PATIENCE_MS, this.#journal.erasureSignal, () => this.fresh());
+      return await within(clock, D1_PATIENCE_MS, this.#journal.erasureSignal, () =>
+        this.#read(this.#platform.db),
+      );
     } catch (error) {
       if (clock.now() - now > SLOW_FAILURE_MS) this.#slowUntil = clock.now() + LEFT_ALONE_MS;
       report("warn", "rules.unreadable", { caseId: this.#journal.state.caseId, ...traceOf(error) });

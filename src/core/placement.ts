@@ -32,6 +32,25 @@ function oneOf<Word extends string>(setting: string, words: readonly Word[], giv
   return word;
 }
 
+/**
+ * Finds a named object. A name gives another object in each jurisdiction, so one that `isUsed` stays where it is, and
+ * a new one goes to the first.
+ */
+export async function findObject<Stub>(
+  env: PlacementEnv,
+  name: string,
+  isUsed: (stub: Stub) => Promise<unknown>,
+): Promise<Stub> {
+  const { homes, locationHint } = placementOf(env);
+  const stubs = homes.map((home) => {
+    const namespace = home ? env.CASES.jurisdiction(home) : env.CASES;
+    // The platform's stub types give up on loose JSON, so the caller's own stands in for them.
+    return namespace.getByName(name, { locationHint }) as unknown as Stub;
+  });
+  for (const stub of stubs.length > 1 ? stubs : []) if (await isUsed(stub)) return stub;
+  return stubs[0] as Stub;
+}
+
 export function placementOf({ CASE_LOCATION, CASE_JURISDICTION }: Omit<PlacementEnv, "CASES">): Placement {
   const named = CASE_JURISDICTION?.match(/[^,\s]+/g) ?? [];
   // Cases from before the setting was made are in no jurisdiction, so that is always searched.

@@ -90,6 +90,12 @@ export function seen(rule: Rule): SeenRule {
   };
 }
 
+/** Whether a rule is among those in force, and has not been edited. */
+export const stands =
+  (inForce: Rule[]) =>
+  (rule: Pick<Rule, "id" | "version">): boolean =>
+    inForce.some(({ id, version }) => id === rule.id && version === rule.version);
+
 function enforcementOf({ guard, proposal }: Rule): Enforcement {
   if (proposal || guard?.effect === "approve") return "approval";
   return guard ? "refusal" : "none";

@@ -2,6 +2,7 @@
 // They are not in D1, because D1 cannot export a database that has a full-text table.
 import type { Sql } from "../core/ports.ts";
 import type { Audience } from "../log/articles.ts";
+import { type Dump, dumpOf, loadDump } from "../store/dump.ts";
 import { type Language, stemsOf } from "../text/stems.ts";
 import { SPELLING, wordsOf } from "../text/words.ts";
 import { type Article, type Card, NO_VERSION, type Signature } from "./article.ts";
@@ -117,6 +118,18 @@ export class Library {
 
   versions(query: VersionsQuery): Version[] {
     return this.#versions.list(query);
+  }
+
+  dump(cursor?: string): Dump {
+    return dumpOf(this.#sql, cursor);
+  }
+
+  /** A backup has no full-text index, so after its last page the articles are indexed again. */
+  load(dump: Dump): void {
+    loadDump(this.#sql, dump);
+    if (dump.next) return;
+    this.#sql.all("DELETE FROM respelled");
+    while (this.#respell());
   }
 
   syncedFrom(id: string): string | null {
@@ -258,12 +271,12 @@ export class Library {
 
   /**
    * Stores again the articles that an earlier release indexed. A large library takes several requests, and until an
-   * article's turn comes, it is found as it was before.
+   * article's turn comes, it is found as it was before. It says whether any are left.
    */
-  #respell(): void {
+  #respell(): boolean {
     const progress = "SELECT through_id AS id FROM respelled WHERE spelling = ?";
     let after = this.#sql.all<Card>(progress, SPELLING)[0]?.id ?? "";
-    if (after === LAST_ID) return;
+    if (after === LAST_ID) return false;
     this.#sql.transaction(() => {
       for (let sections = 0; after !== LAST_ID && sections < MAX_RESPELLED_SECTIONS; ) {
         after = this.list({ after, limit: 1 })[0]?.id ?? LAST_ID;
@@ -272,6 +285,7 @@ export class Library {
       }
       this.#sql.all("INSERT OR REPLACE INTO respelled VALUES (?, ?)", SPELLING, after);
     });
+    return after !== LAST_ID;
   }
 
   /** The sections that match, the best first. Each has the better of its scores by stems and by forms. */

@@ -1,6 +1,6 @@
 // The library lives in one object of the cases' own namespace, so that turning it on takes no new binding.
 import { Rejection } from "../core/errors.ts";
-import { type PlacementEnv, placementOf } from "../core/placement.ts";
+import { findObject, type PlacementEnv } from "../core/placement.ts";
 import { type Article, type Card, type Draft, type Signature, versionOf } from "./article.ts";
 import type { Library } from "./library.ts";
 import type { Suggestions } from "./suggestions.ts";
@@ -24,15 +24,10 @@ export interface LibraryHost {
  * Finds the library's object. Customers' words pass through it, so a new one follows the same location and
  * jurisdiction as a case. If one in an earlier jurisdiction already holds articles, that one is used.
  */
-async function findHost(env: PlacementEnv): Promise<LibraryHost> {
-  const { homes, locationHint } = placementOf(env);
-  const hosts = homes.map((home) => {
-    const namespace = home ? env.CASES.jurisdiction(home) : env.CASES;
-    return namespace.getByName(LIBRARY_NAME, { locationHint }) as unknown as LibraryHost;
-  });
-  for (const host of hosts.length > 1 ? hosts : [])
-    if (((await host.library("list", [{ limit: 1 }])) as Card[]).length > 0) return host;
-  return hosts[0] as LibraryHost;
+function findHost(env: PlacementEnv): Promise<LibraryHost> {
+  const hasArticles = async (host: LibraryHost) =>
+    ((await host.library("list", [{ limit: 1 }])) as Card[]).length;
+  return findObject(env, LIBRARY_NAME, hasArticles);
 }
 
 /** Only a trial's environment has `unsavedArticle`. The library answers that case as if the article were saved. */

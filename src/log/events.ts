@@ -40,6 +40,8 @@ export type Concern =
   | { kind: "rule"; id: string; version: number; sum?: number; of?: string }
   | { kind: "guard"; reason: string }
   | { kind: "draft" }
+  /** D1 has gone back or the case came from a backup, so the write's history may not be whole. */
+  | { kind: "behind" }
   /** Some of the case's mail came from these addresses, which are not known to be the customer's. */
   | { kind: "sender"; addresses: string[] }
   /** An earlier write on the same business key. A card from format 1 does not say in which state it was. */

@@ -10,6 +10,7 @@ const CARDS = {
   draft: "draft",
   sender: "unproven_sender",
   earlier: "repeated_write",
+  behind: "after_restore",
 } as const satisfies Record<Concern["kind"], string>;
 
 export type Reason = HandoffReason | HandoffKind | (typeof CARDS)[Concern["kind"]] | "unknown_write";

@@ -6,6 +6,7 @@ import type { Env } from "../core/env.ts";
 import { mailboxOf } from "../core/text.ts";
 import { type CaseFilter, type CaseRow, listCases } from "../store/cases.ts";
 import { database } from "../store/database.ts";
+import { refuseIfBehind } from "./repair.ts";
 
 const CASES_PER_READ = 200;
 
@@ -39,6 +40,7 @@ export async function unidentifiedCases(
 
 /** The oldest comes first. */
 export async function casesOf(env: Env, customerId: string, addresses?: string[]): Promise<string[]> {
+  await refuseIfBehind(env);
   const rows = [
     ...(await Array.fromAsync(listed(env, { customerId }))),
     ...(await unidentifiedCases(env, customerId, addresses)),

@@ -7,6 +7,7 @@ import { database } from "../store/database.ts";
 import type { Erased } from "../store/erasure.ts";
 import { beginCustomerErasure, deleteIndexRow, finishCustomerErasure } from "../store/erasure.ts";
 import { unidentifiedCases } from "./customer-cases.ts";
+import { refuseIfBehind } from "./repair.ts";
 
 /** Erases each of a customer's cases, and then what they shared. The sweep finishes it after a crash. */
 export async function eraseCustomer(
@@ -16,6 +17,7 @@ export async function eraseCustomer(
   addresses?: string[],
 ): Promise<Erased & { cases: number }> {
   const db = database(env);
+  await refuseIfBehind(env);
   await beginCustomerErasure(db, customerId, clock.now());
   let erased = NOTHING_ERASED;
   const done = new Set<string>();
@@ -33,6 +35,7 @@ export async function eraseCustomer(
       done.add(id);
     }
   }
+  await refuseIfBehind(env);
   return {
     ...addErased(erased, await finishCustomerErasure(db, customerId)),
     cases: done.size + unidentified.length,

@@ -17,6 +17,7 @@ import { connectionOf } from "../model/connection.ts";
 import { database } from "../store/database.ts";
 import * as schema from "../store/schema.ts";
 import { ANONYMOUS, FAILING_SEARCH, modelsFailingAt, spentOn } from "../store/usage.ts";
+import { whyBehind } from "./repair.ts";
 import { roomProblems } from "./rule-room.ts";
 
 const ANSWER_MS = 5_000;
@@ -52,14 +53,16 @@ export async function healthOf({ agent: current, clock }: Runtime, env: Env): Pr
       () => false,
       () => true,
     );
-  const [problems, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
+  const [problems, behind, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
     problemsOf(agent, env),
+    whyBehind(env).catch(() => undefined),
     agent.knowledge && env.CASES && isDown(() => libraryOf(env).list({ limit: 1 })),
     env.BLOBS && isDown(() => env.BLOBS.head("health")),
     limitsSpent(agent, env, clock.now()).catch(() => []),
     // If D1 cannot be read, that is among the problems.
     Promise.try(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
   ]);
+  if (behind) problems.push(behind);
   const answering = [...new Set([agent.model, agent.fallbackModel ?? agent.model])];
   const failures = failing
     .filter(({ model }) => answering.includes(model))

@@ -22,7 +22,7 @@ import { covered, unreached, writesAmong } from "../rules/fields.ts";
 import { guardsOf } from "../rules/judge.ts";
 import { proposalRequest, readProposal } from "../rules/proposal.ts";
 import { casesHeldBy } from "../store/claims.ts";
-import { database } from "../store/database.ts";
+import { type Database, sureDatabase } from "../store/database.ts";
 import { deleteRule } from "../store/erasure.ts";
 import {
   changeRule,
@@ -243,8 +243,8 @@ export class Rulebook {
     );
   }
 
-  get #db(): ReturnType<typeof database> {
-    return database(this.#env);
+  get #db(): Database {
+    return sureDatabase(this.#env);
   }
 
   get #now(): number {

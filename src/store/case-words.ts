@@ -1,6 +1,6 @@
 // The search index of the cases: one row for each different word of each case. It is an ordinary table and not
 // FTS5, because D1 cannot export a database that holds a virtual table.
-import { type SQL, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import { sha256 } from "../core/json.ts";
 import type { Database } from "./database.ts";
 import { cases, caseWords } from "./schema.ts";
@@ -19,6 +19,10 @@ export function insertWords(db: Database, row: { createdAt: number; searchKey: n
     .insert(caseWords)
     .select(sql`select value, ${row.createdAt}, ${row.searchKey} from ${each} where true`)
     .onConflictDoNothing();
+}
+
+export async function deleteWords(db: Database, caseId: string): Promise<void> {
+  await db.delete(caseWords).where(eq(caseWords.searchKey, await searchKeyOf(caseId)));
 }
 
 /** Words, the rarest first, each with the number of cases that hold it. */

@@ -170,3 +170,21 @@ export async function deleteSpentClaims(db: Database, now: number, limit: number
     .delete(claims)
     .where(inArray(claims.id, db.select({ id: claims.id }).from(claims).where(isSpent).limit(limit)));
 }
+
+/**
+ * A backup may have claims that are newer than its copy of their case, whose refs the restored case will use again. Those
+ * that say something happened stay in the history under another id.
+ */
+export async function setClaimsAside(
+  db: Database,
+  { caseId, seq }: { caseId: string; seq: number },
+): Promise<void> {
+  const isNewer = and(eq(claims.caseId, caseId), gt(claims.seq, seq));
+  await db.batch([
+    db.delete(claims).where(and(isNewer, inArray(claims.state, ["waiting", "withdrawn", "held", "void"]))),
+    db
+      .update(claims)
+      .set({ id: sql`${claims.id} || '.' || lower(hex(randomblob(4)))`, seq: 0 })
+      .where(isNewer),
+  ]);
+}

@@ -5,7 +5,7 @@ import { canonical } from "../core/json.ts";
 import { HOUR_MS } from "../core/limits.ts";
 import { countsIn, type Figures } from "../log/figures.ts";
 import type { Database } from "./database.ts";
-import { cases, caseWords, hourlyFigures } from "./schema.ts";
+import { cases, caseWords, hourlyFigures, retiredFigures } from "./schema.ts";
 
 const ROWS_PER_QUERY = 2_000;
 
@@ -22,17 +22,21 @@ export const figureWord = (name: string): string => `#${name}`;
 
 const storedFigures = (caseId: string): SQL => sql`(select figures from ${cases} where id = ${caseId})`;
 
+const hourOf = (time: SQL): SQL => sql`${time} - ${time} % ${sql.raw(String(HOUR_MS))}`;
+
+/** Adds up rows of `key` and `value` into figures. */
+const summed = (terms: SQL): SQL => sql`(select json_group_object(key, total)
+  from (select key, sum(value) as total from (${terms}) group by key having total != 0))`;
+
 /** Takes the figures in the case's row out of its hour, and puts these in. It has to run before the row changes. */
 function replaceInHour(db: Database, caseId: string, createdAt: SQL, figures: SQL) {
-  const hour = sql`${createdAt} - ${createdAt} % ${sql.raw(String(HOUR_MS))}`;
+  const hour = hourOf(createdAt);
   const terms = sql`select key, value from json_each((select figures from ${hourlyFigures} where hour = ${hour}))
     union all select key, -value from json_each(${storedFigures(caseId)})
     union all select key, value from json_each(${figures})`;
-  const sums = sql`(select json_group_object(key, total)
-    from (select key, sum(value) as total from (${terms}) group by key having total != 0))`;
   return db
     .insert(hourlyFigures)
-    .select(sql`select ${hour}, ${sums} where ${storedFigures(caseId)} is not ${figures}`)
+    .select(sql`select ${hour}, ${summed(terms)} where ${storedFigures(caseId)} is not ${figures}`)
     .onConflictDoUpdate({ target: hourlyFigures.hour, set: { figures: sql`excluded.figures` } });
 }
 
@@ -57,11 +61,27 @@ export function recount(
 export function uncount(db: Database, caseId: string, staysInSums: boolean) {
   const createdAt = sql`(select created_at from ${cases} where id = ${caseId})`;
   const left = staysInSums ? sql`json_set(${storedFigures(caseId)}, '$.erased', 1)` : sql`null`;
-  const itsHour = sql`hour = ${createdAt} - ${createdAt} % ${sql.raw(String(HOUR_MS))}`;
+  const hour = hourOf(createdAt);
+  const retired = sql`select key, value from json_each((select figures from ${retiredFigures} where hour = ${hour}))
+    union all select key, value from json_each(${left})`;
   return [
     replaceInHour(db, caseId, createdAt, left),
-    db.delete(hourlyFigures).where(sql`${itsHour} and figures = '{}'`),
+    db.delete(hourlyFigures).where(sql`hour = ${hour} and figures = '{}'`),
+    db
+      .insert(retiredFigures)
+      .select(sql`select ${hour}, ${summed(retired)} where ${left} is not null`)
+      .onConflictDoUpdate({ target: retiredFigures.hour, set: { figures: sql`excluded.figures` } }),
   ] as const;
+}
+
+/** After a repair, each hour's sums have lost their retired cases. This adds those hours up again. */
+export async function recountRetired(db: Database): Promise<void> {
+  const terms = sql`select key, value from json_each(retired.figures)
+    union all select key, value from ${cases}, json_each(${cases.figures})
+      where created_at >= retired.hour and created_at < retired.hour + ${HOUR_MS}`;
+  await db.run(
+    sql`insert or replace into ${hourlyFigures} select hour, ${summed(terms)} from ${retiredFigures} retired`,
+  );
 }
 
 /** The sums of each hour that overlaps the period, oldest first. */

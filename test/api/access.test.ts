@@ -67,6 +67,15 @@ const SUPERVISOR = [
   "delete /v1/staff/{name}/tokens",
 ];
 const SERVICE = [
+  "post /v1/repair",
+  "get /v1/backup",
+  "get /v1/backup/objects",
+  "get /v1/backup/objects/{name}",
+  "get /v1/backup/files",
+  "get /v1/backup/file",
+  "put /v1/restore",
+  "put /v1/restore/objects/{name}",
+  "put /v1/restore/file",
   "post /v1/doctor",
   "post /v1/tokens",
   "post /v1/chats",

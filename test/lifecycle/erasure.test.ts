@@ -35,14 +35,17 @@ const erase = ({ id }: { id: string }) => desk.api("DELETE", `/v1/cases/${id}`);
 
 async function stored(...cases: { id: string }[]) {
   const objects = await Promise.all(cases.map(({ id }) => rowsOf(inCase(desk, id))));
-  // The list of the team and the day's totals hold nothing of a case's.
-  const { people: _, spending: _totals, ...d1 } = await rowsOf(inD1(desk));
+  // The list of the team, the day's totals and the stamp hold nothing of a case's.
+  const { people: _, spending: _totals, stamp: _stamp, ...d1 } = await rowsOf(inD1(desk));
+  // The last rows that the keeper took stay there until its next transaction. They are searched by `placesWith`.
+  delete d1.uncopied;
   // What is left of a write, to go on counting, is the subject of redaction.test.ts.
   d1.claims = d1.claims?.filter(({ case_id }) => case_id !== "");
   if (!d1.claims?.length) delete d1.claims;
   return { objects, d1, r2: await blobsOf(desk) };
 }
 
+const ONLY_SUMS = { hourly_figures: expect.any(Array), retired_figures: expect.any(Array) };
 const expectOnlyTombstones = (...cases: { id: string }[]) => expectLeft({}, cases);
 
 /** Those tables in D1, a tombstone, and at most the counts that nobody has been told yet. */
@@ -329,9 +332,11 @@ describe("nothing comes back from", () => {
 
     // An erasure waits for the case's own jobs, and not for requests.
     const isJob = (await desk.sql(ada.id, "SELECT name FROM jobs")).length > 0;
-    const erasing = desk.ok("DELETE", "/v1/customers/ada");
+    // The keeper does one thing at a time, so only the case's own erasure can begin while it waits for D1.
+    const holdsKeeper = /notes|claims|rules/.test(matching.source);
+    const erasing = Promise.all([holdsKeeper && erase(ada), desk.ok("DELETE", "/v1/customers/ada")]);
     await expect.poll(async () => (await desk.api("GET", `/v1/cases/${ada.id}`)).status).toBe(410);
-    if (!isJob) await erasing;
+    if (!isJob && !holdsKeeper) await erasing;
     await desk.mend();
     await Promise.all([started, erasing]);
     await desk.advance(2 * DAY_MS);
@@ -381,7 +386,7 @@ describe("a conversation that outlives its case", () => {
       await ada.settled();
       await ada.close();
       await desk.advance(30 * DAY_MS);
-      await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
+      await expectLeft(ONLY_SUMS, [ada]);
     }
   });
 });
@@ -399,7 +404,7 @@ describe("retention", () => {
     await rests(desk, ada);
     expect((await ada.view()).status).toBe("closed");
     await desk.advance(DAY_MS);
-    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
+    await expectLeft(ONLY_SUMS, [ada]);
   });
 
   it("keeps a case until a person has settled its unknown write", async () => {
@@ -413,7 +418,7 @@ describe("retention", () => {
     await desk.advance(2 * DAY_MS);
     await desk.cron();
     await desk.api("POST", `/v1/approvals/${ada.id}.p1`, { decision: "happened" });
-    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
+    await expectLeft(ONLY_SUMS, [ada]);
     await expect.poll(() => desk.logs).toContainEqual(expect.objectContaining({ event: "sweep", cases: 0 }));
   });
 
@@ -440,6 +445,6 @@ describe("retention", () => {
     await desk.deploy({ retentionDays: 30 });
     await desk.cron();
     await expect.poll(() => desk.list("/v1/cases")).toEqual([]);
-    await expectLeft({ hourly_figures: expect.any(Array) }, [ada]);
+    await expectLeft(ONLY_SUMS, [ada]);
   });
 });

@@ -97,3 +97,17 @@ export async function placesWith(
   );
   return [...new Set(found)];
 }
+
+/** Notes all that D1 holds. The function that it gives puts D1 back to that, as Time Travel would. */
+export async function bookmark(desk: PuppetDesk): Promise<() => Promise<void>> {
+  const { db } = desk;
+  const names = await inD1(desk)(`SELECT name FROM sqlite_master WHERE type = 'table' AND ${OURS}`);
+  const tables = await db.batch<Row>(names.map(({ name }) => db.prepare(`SELECT * FROM "${name}"`)));
+  const statements = names.flatMap(({ name }, at) => [
+    db.prepare(`DELETE FROM "${name}"`),
+    ...(tables[at]?.results ?? [])
+      .map(Object.values)
+      .map((values) => db.prepare(`INSERT INTO "${name}" VALUES (${values.map(() => "?")})`).bind(...values)),
+  ]);
+  return async () => void (await db.batch(statements));
+}

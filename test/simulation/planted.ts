@@ -12,6 +12,34 @@ export interface Bug {
 }
 
 export const BUGS: Record<string, Bug> = {
+  "a rollback after which the keeper puts nothing back": {
+    plot: "rollbacks",
+    breaks: ["2 rules hold", "3 at most once", "erasure"],
+    file: "src/store/keeper.ts",
+    find: "this.#fallBehind({ reading: {} });",
+    put: "this.#fallBehind({ reading: {}, puttingBack: undefined });",
+  },
+  "a rollback that needs no person for a write": {
+    plot: "rollbacks",
+    breaks: ["11 rebuilt"],
+    file: "src/case/writes/writes.ts",
+    find: "engine.rules.isD1Behind",
+    put: "false",
+  },
+  "a rollback under a repair that goes on regardless": {
+    plot: "rollbacks",
+    breaks: ["6 turns end", "6 nobody waits", "statistics", "erasure"],
+    file: "src/store/keeper.ts",
+    find: "behind?.since === since",
+    put: "behind",
+  },
+  "a rollback that hides a customer's cases from their erasure": {
+    plot: "rollbacks",
+    breaks: ["erasure"],
+    file: "src/services/erase-customer.ts",
+    find: /await refuseIfBehind\(env\);/g,
+    put: "",
+  },
   "a follow-up that never wakes its case": {
     plot: "outages",
     breaks: ["6 turns end"],

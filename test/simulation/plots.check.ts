@@ -40,6 +40,21 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
+  it("keeps the promises while D1 goes back, and has it whole after each repair", async () => {
+    const outcomes = await runCampaign({ plot: "rollbacks", seeds: firstSeeds(100) });
+
+    expect(failuresOf("rollbacks", outcomes)).toEqual([]);
+    expect(
+      unexercised(outcomes, [
+        "repairs",
+        "fault d1 went back again",
+        "fault d1 went back around a repair",
+        "writes while d1 was behind",
+        "customers erased",
+      ]),
+    ).toEqual([]);
+  });
+
   it("counts writes with an unknown outcome towards a total", async () => {
     const outcomes = await runCampaign({ plot: "totals", seeds: firstSeeds(30) });
 

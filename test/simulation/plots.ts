@@ -102,6 +102,7 @@ function movesIn(scene: Scene) {
       run.note("deploys that rename a tool");
       platform.deploy({ ...platform.agent, tools });
     },
+    rollBack: () => scene.operator.rollBack(),
     kill: (caseId: string) => platform.host(caseId).life?.crash(),
     outage(caseId: string) {
       const what = dice.pick(["d1", "r2", "model", "storage"] as const);
@@ -296,6 +297,7 @@ const FAULT_ODDS: Odds = {
   update: 2,
   cancelFollowUp: 1,
   loseAlarm: 0.4,
+  rollBack: 0.5,
   assign: 0.3,
   actInHelpdesk: 1,
   helpdeskOutage: 0.5,
@@ -370,6 +372,7 @@ export const PLOTS = {
     const cast = movesIn(scene);
     run.weather = weatherFor(run);
     scene.shop.wordiness = dice.pick([0.3, 0.8]);
+    scene.platform.stores.copyRate = 0.03;
     scene.platform.sendsWebhooks = dice.chance(0.15);
     cast.customers.helpdeskShare = dice.pick([0, 0, 0.7]);
     const pausesMs = [30, 500, 3_000, 3_000, 15_000, 15_000, dice.pick([15_000, 10 * MINUTE_MS, HOUR_MS])];
@@ -454,6 +457,33 @@ export const PLOTS = {
         await run.time.sleep(20_000);
         for (const caseId of scene.customers.keys()) scene.begin(Promise.resolve(cast.moves[move](caseId)));
       }
+      await calmDown(scene);
+      await reckon(scene);
+    }
+    return { scene, play };
+  },
+
+  /** D1 goes back again and again, while holds, denials, totals and erasures are at stake. */
+  rollbacks(run: Run) {
+    const { dice } = run;
+    const scene = new Scene(run, { ...STEADY_AGENT, tools: [...STAPLE_TOOLS, KEYED_REFUND_TOOLS[0]] });
+    const cast = movesIn(scene);
+    run.weather = { ...CALM, d1: dice.pick([0, 0.1]), crash: dice.pick([0, 0.01]) };
+    scene.platform.stores.copyRate = 0.15;
+    scene.money.histories.refundsHaveKey = true;
+    scene.model.greed = 8;
+    const onWrites: Odds = {
+      open: 3,
+      write: 8,
+      decide: 2,
+      deny: 1,
+      setTotal: 0.5,
+      placeRule: 3,
+      release: 0.5,
+    };
+    const odds = { ...onWrites, takeOver: 1, resume: 1, eraseCase: 0.5, eraseCustomer: 0.5, rollBack: 4 };
+    async function play(): Promise<void> {
+      await makeTrouble(scene, cast, odds, dice.between(6, 16), 0.05, [100, 3_000, 20_000]);
       await calmDown(scene);
       await reckon(scene);
     }

@@ -6,6 +6,7 @@ import { sweep } from "../../src/services/sweep.ts";
 import { Deployments } from "./cast/deployments.ts";
 import { Helpdesk } from "./cast/helpdesk.ts";
 import { UnrulyModel } from "./cast/model.ts";
+import { Operator } from "./cast/operator.ts";
 import { Shop } from "./cast/shop.ts";
 import { Audit } from "./oracle/audit.ts";
 import { DeskSwitch } from "./oracle/desk.ts";
@@ -28,6 +29,7 @@ export class Scene {
   readonly shop: Shop;
   readonly helpdesk: Helpdesk;
   readonly money: Money;
+  readonly operator = new Operator(this);
   readonly deskSwitch = new DeskSwitch(() => this.platform.stores);
   readonly audits = new Map<string, Audit>();
   /** Who is really writing in each case, signed in or not. */
@@ -96,7 +98,7 @@ export class Scene {
     const isExpected =
       error instanceof Injected ||
       cause instanceof Injected ||
-      /(erasure|redaction) has begun|See the log/.test(message);
+      /(erasure|redaction) has begun|See the log|caseboard repair|Repair again/.test(message);
     this.run.expect(isExpected, "no bugs thrown", `A request failed with ${stack}`);
   }
 

@@ -9,6 +9,7 @@ const PLOTS = [
   "faults",
   "hostile",
   "history",
+  "rollbacks",
   "totals",
   "erasure",
   "redaction",

@@ -10,6 +10,7 @@ import type { Call } from "../../log/state.ts";
 import type { Engine } from "../engine.ts";
 import { identify } from "../messages/identity.ts";
 import type { ToolHook } from "../platform.ts";
+import { unusedId } from "../restored.ts";
 import { saying } from "./answers.ts";
 
 // Calling a project's own code, which may throw, hang or ignore its signal.
@@ -30,7 +31,7 @@ export function contextFor(engine: Engine, call: Call, signal: AbortSignal): Too
     },
     // A copy, or a tool that changed it would change the state behind the log's back.
     metadata: structuredClone(metadata),
-    idempotencyKey: claimId(caseId, call.ref),
+    idempotencyKey: unusedId(engine.journal, claimId(caseId, call.ref)),
     signal,
     async identify(customerId) {
       // A call that was given up on must not decide whose case this is.

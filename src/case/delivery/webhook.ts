@@ -6,6 +6,7 @@ import { STANDARD_CHANNEL } from "../../define/channel.ts";
 import type { Logged } from "../../log/events.ts";
 import { OUTBOUND } from "../../log/events.ts";
 import type { Engine } from "../engine.ts";
+import { unusedId } from "../restored.ts";
 import { asRaised } from "../writes/cards.ts";
 import type { Destination } from "./destinations.ts";
 import { deliveryOf, mayStillSay } from "./destinations.ts";
@@ -52,7 +53,7 @@ function postEvent({ platform, journal }: Engine, event: Logged, signal: AbortSi
   };
   const data = { source: "caseboard", ...about, ...detailsOf(caseId, event) };
   const body = JSON.stringify({ type, timestamp: new Date(at).toISOString(), data });
-  const id = `${caseId}_${seq}`;
+  const id = unusedId(journal, `${caseId}_${seq}`);
   // The receiver compares this with its own clock, so it is the real time.
   const now = new Date();
   return fetch(WEBHOOK_URL, {

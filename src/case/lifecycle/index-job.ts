@@ -4,7 +4,9 @@ import type { Logged } from "../../log/events.ts";
 import { figuresOf } from "../../log/figures.ts";
 import { subjectOf, waitingSince } from "../../log/fold/queue.ts";
 import { type CaseState, cardsIn, type Question } from "../../log/state.ts";
+import { deleteWords } from "../../store/case-words.ts";
 import { adopt, indexCase } from "../../store/cases.ts";
+import { keeperOf } from "../../store/database.ts";
 import { type QuestionRow, storeQuestions } from "../../store/gaps.ts";
 import { SPELLING } from "../../text/words.ts";
 import type { Engine } from "../engine.ts";
@@ -24,6 +26,8 @@ interface Indexed {
   signature: string;
   seq: number;
   customerId: string | undefined;
+  /** The keeper has yet to stamp the row. */
+  isUnstamped?: true;
 }
 
 /** D1 is shared by all cases, so it is written when one of these changes and not at each step. */
@@ -97,9 +101,9 @@ export function reindex(engine: Engine): void {
   journal.changed();
 }
 
-/** The same, after the case's words have been taken out of the search index. */
+/** Has all of the case's words written again too, in place of those that D1 has. */
 export function reindexWords(engine: Engine): void {
-  engine.journal.marks.delete(SEARCHABLE);
+  engine.journal.marks.set(SEARCHABLE, 0);
   reindex(engine);
 }
 
@@ -124,7 +128,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
       const { db } = engine.platform;
       const dueAt = status === "working" ? now : nextDueAt();
       const { words, throughSeq, more } = newWords(engine);
-      const isFirstInSpelling = engine.journal.marks.get(SEARCHABLE) === undefined;
+      const searchable = engine.journal.marks.get<number>(SEARCHABLE);
       const row = {
         id: caseId,
         customerId: customerId ?? null,
@@ -142,8 +146,9 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         waitingSince: waitingSince(state),
         assignee: state.assignee ?? null,
       };
+      if (searchable === 0) await deleteWords(db, caseId);
       const { customerErasedAt } = await indexCase(db, { ...row, seq }, words, figuresOf(state));
-      if (throughSeq !== undefined && !engine.journal.tombstone)
+      if (throughSeq !== undefined && !engine.journal.tombstone && reindexesOf(engine) === reindexes)
         engine.journal.marks.set(SEARCHABLE, throughSeq);
       // The customer's erasure went by while this row was late, and so missed the case.
       if (customerErasedAt !== null && !engine.journal.tombstone && identifiedAt(engine) < customerErasedAt)
@@ -156,7 +161,7 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
         await adopt(db, caseId, customerId);
       }
       // An earlier release kept gaps of its own, which those from the log replace.
-      const hasOldGaps = isFirstInSpelling && state.counts.steps > 0 && engine.platform.agent().knowledge;
+      const hasOldGaps = !searchable && state.counts.steps > 0 && engine.platform.agent().knowledge;
       if (hasOldGaps || (status !== "working" && state.questions.length > 0))
         await storeQuestions(db, caseId, await Promise.all(state.questions.map(questionRow)));
       // If it was asked for again meanwhile, this run may have been too early for what the asker had stored.
@@ -165,7 +170,33 @@ export function indexJob(nextDueAt: () => number | undefined): Job {
           signature: signatureOf(state),
           seq,
           customerId,
+          isUnstamped: true,
         } satisfies Indexed);
     },
   };
 }
+
+/**
+ * Has the keeper stamp each row that the index job wrote, so that the desk will notice if D1 loses it. It is a job of its
+ * own, because requests wait for the row and need not wait for this.
+ */
+export const enlistJob: Job = {
+  name: "enlist",
+  isIncidental: true,
+  maxAttempts: Number.POSITIVE_INFINITY,
+  dueAt: ({ journal }) => (journal.marks.get<Indexed>("indexed")?.isUnstamped ? 0 : undefined),
+  giveUp() {},
+
+  async run(engine) {
+    const { platform, journal } = engine;
+    const indexed = journal.marks.get<Indexed>("indexed") as Indexed;
+    const reindexes = reindexesOf(engine);
+    const { seq, behind } = await keeperOf(platform.env).enlist(journal.state.caseId);
+    if (journal.tombstone) return;
+    // The turn may have read its rules before the keeper had put them back.
+    if (behind) engine.rules.invalidate();
+    if (seq < indexed.seq) reindexWords(engine);
+    else if (reindexesOf(engine) === reindexes && journal.marks.get<Indexed>("indexed")?.seq === indexed.seq)
+      journal.marks.set("indexed", { ...indexed, isUnstamped: undefined });
+  },
+};

@@ -14,6 +14,7 @@ import {
   type Scrub,
   scrubber,
 } from "../../log/redaction.ts";
+import { sureDatabase } from "../../store/database.ts";
 import { redactRows } from "../../store/redaction.ts";
 import { type Phrase, REDACTED, remover } from "../../text/copies.ts";
 import type { Redacted } from "../api.ts";
@@ -193,7 +194,7 @@ export class Redactions {
     // Every other table is an index, which is built again when it is next needed.
     dropTables(platform.sql, "events", "overflow", "snapshots");
     // An erased case has taken its own rows out of D1.
-    if (pending.by) found.rows += await redactRows(platform.db, journal.state, scrub);
+    if (pending.by) found.rows += await redactRows(sureDatabase(platform.env), journal.state, scrub);
     found.blobs += await redactBlobs(engine, pending);
     // A model may have retold the words in a suggestion.
     if (pending.isOwn || found.events > 0) await suggestionsOf(platform.env).forget(journal.state.caseId);

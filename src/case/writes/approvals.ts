@@ -126,7 +126,9 @@ export function declareUnknown(engine: Engine, call: Call, reason: string): void
   const approval: Approval = {
     ...blankCard(engine, call),
     kind: "unknown",
-    facts: call.started?.facts ?? {},
+    facts: (call.started ?? call.approved)?.facts ?? {},
+    // An approved call that has not started has taken no claim, so this card takes it.
+    ...(!call.started && { isWrite: call.approved?.isWrite, businessKey: call.approved?.businessKey }),
     reason,
     rules: [],
     concerns: [],

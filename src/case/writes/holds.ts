@@ -7,7 +7,7 @@ import { canonical, type Fields } from "../../core/json.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/limits.ts";
 import { report, traceOf } from "../../core/report.ts";
 import type { Rule, SeenRule } from "../../core/rule.ts";
-import { isMereNote, seen } from "../../core/rule.ts";
+import { isMereNote, seen, stands } from "../../core/rule.ts";
 import type { Tool } from "../../define/tool.ts";
 import type { CaseEvent, HeldWrite, Hold, HoldingRule } from "../../log/events.ts";
 import { inWords } from "../../log/label.ts";
@@ -53,14 +53,9 @@ export function heedHolds({ journal, rules: cache }: Engine): void {
     journal.commit([{ type: "holds.heeded", rules }]);
 }
 
-function awaitedRules({ held, heeded }: CaseState): HoldingRule[] {
+export function awaitedRules({ held, heeded }: CaseState): HoldingRule[] {
   return [...held.flatMap(({ rules }) => rules), ...heeded];
 }
-
-const stands =
-  (rules: Rule[]) =>
-  (held: SeenRule): boolean =>
-    rules.some(({ id, version }) => id === held.id && version === held.version);
 
 export function holdsMayHaveChanged({ journal }: Engine): void {
   if (awaitedRules(journal.state).length > 0) journal.commit([{ type: "holds.changed" }]);

@@ -28,6 +28,7 @@ import { present } from "../calls/results.ts";
 import { checkReturned } from "../calls/returned.ts";
 import type { Engine } from "../engine.ts";
 import { reopenForStaff } from "../people/handoff.ts";
+import { mayBeMadeSince } from "../restored.ts";
 import type { Question } from "./approvals.ts";
 import { askForApproval, cardFor, declareUnknown } from "./approvals.ts";
 import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
@@ -197,6 +198,14 @@ function aboutStrangers(state: CaseState): Explained[] {
   return [{ concern: { kind: "sender", addresses: strangers.map(({ address }) => address) }, reason }];
 }
 
+function aboutRestores(engine: Engine, rules: Rule[]): Explained[] {
+  const reason = engine.rules.isD1Behind
+    ? "D1 is behind, so every write needs approval until caseboard repair has rebuilt it."
+    : mayBeMadeSince(engine.journal, rules) &&
+      "This case was restored from a backup, at which it had work to come. Check that this has not been done since.";
+  return reason ? [{ concern: { kind: "behind" }, reason }] : [];
+}
+
 function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidence): Obstacle | undefined {
   const { state } = engine.journal;
   const { call, tool, tools, facts, businessKey, definition, card } = attempt;
@@ -240,6 +249,7 @@ function obstacleTo(engine: Engine, attempt: Attempt, { rules, claims }: Evidenc
     ...attempt.asked,
     ...(state.mode === "draft" && !call.approved ? [IN_DRAFT_MODE] : []),
     ...aboutStrangers(state),
+    ...aboutRestores(engine, rules),
     ...earlier.map((claim) => concernAbout(claim, attempt, history, timeZone)),
     ...verdict.concerns,
   ];

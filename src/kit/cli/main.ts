@@ -19,6 +19,10 @@ const USAGE = `Usage: caseboard <command>
                                  Load a folder of Markdown or HTML articles, or the pages
                                  under a site's address, into a running desk. It sends only
                                  changes, and asks before it deletes.
+  backup DIR [--url URL]         Save a running desk's cases, files, rules, articles, people and
+                                 settings. It fetches only what has changed.
+  restore DIR [--url URL]        Fill an empty deployment from a backup.
+  repair [--url URL]             Rebuild D1, after it was put back to an earlier time or lost.
   eval [PATH…] [--runs N] [--only NAME] [--save] [--baseline FILE] [--run-writes]
        [--model NAME] [--effort LEVEL]
                                  Play each scenario N times (3), with its writes recorded and
@@ -47,6 +51,9 @@ const commands = new Map<string, Command>([
   ["deploy", onNewNode(async () => (await import("./deploy.ts")).deploy)],
   ["doctor", onNewNode(async () => (await import("./doctor.ts")).doctor)],
   ["knowledge", onNewNode(async () => (await import("./knowledge.ts")).knowledge)],
+  ["backup", onNewNode(async () => (await import("./backup.ts")).backup)],
+  ["restore", onNewNode(async () => (await import("./backup.ts")).restore)],
+  ["repair", onNewNode(async () => (await import("./backup.ts")).repair)],
   ["eval", onNewNode(async () => (await import("./eval.ts")).evaluate)],
   ["replay", onNewNode(async () => (await import("./replay.ts")).replay)],
   ["scenario", onNewNode(async () => (await import("./replay.ts")).scenario)],

@@ -44,11 +44,12 @@ function ofCalls(state: CaseState, event: Logged): Unstamped[] {
         own.write = { tool: call.tool, values: { input: call.input, facts: call.started.facts } };
       return call?.approved ? [own, { ref: call.approved.ref, state: "void" }] : [own];
     }
-    case "approval.requested": {
+    case "approval.requested":
+    case "write.unknown": {
       if (event.approval.kind === "reply" || !event.approval.isWrite) return [];
       const { ref, tool, input, facts, businessKey } = event.approval;
       const write = { ...businessKey, tool, values: { input, facts } };
-      return [{ ref, state: "waiting", write }];
+      return [{ ref, state: event.type === "write.unknown" ? "unknown" : "waiting", write }];
     }
     case "approval.decided": {
       const ref = state.approvals.find(({ id }) => id === event.id)?.ref;

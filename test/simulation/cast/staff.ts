@@ -314,7 +314,10 @@ export class Staff {
       "SELECT id FROM cases WHERE customer_id = ?",
       customerId,
     );
-    const known = listed.map(({ id }) => scene.audit(id));
+    const unlisted = [...scene.operator.listed].flatMap(([id, owner]) =>
+      owner === customerId ? { id } : [],
+    );
+    const known = [...listed, ...unlisted].map(({ id }) => scene.audit(id));
     scene.leavers.add(customerId);
     await scene.insist(() => eraseCustomer(platform.runtime, platform.env, customerId));
     run.note("customers erased", customerId);

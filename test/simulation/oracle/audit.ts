@@ -180,7 +180,10 @@ export class Audit implements Watcher {
       this.host.diskDownUntil > settledAt
     )
       return;
-    for (const hold of holds)
+    // Until a rollback is noticed, a step can miss a rule that is new to the case. It never forgets one.
+    const mayMissNew = this.#platform.stores.mayBeBehindUntil > settledAt;
+    const known = [...this.steps.values()].at(-1)?.authority;
+    for (const hold of holds.filter(({ id }) => !mayMissNew || known?.includes(`[${id}]`)))
       run.expect(
         hold.placedAt > settledAt || asked.authority.includes(`[${hold.id}]`),
         "2 rules hold",

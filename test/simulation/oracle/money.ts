@@ -47,6 +47,7 @@ interface Surroundings {
   platform: Platform;
   customers: Map<string, string>;
   leavers: Set<string>;
+  operator: { toldAt: number };
   deskSwitch: DeskSwitch;
   shop: { ledger: Sent[]; owedAtLookup: Map<string, number> };
   audit(caseId: string): Audit;
@@ -109,8 +110,15 @@ export class Money implements Till {
     const wasStopped = this.#scene.deskSwitch.holdsWritesAt(run.now);
     const checkHistory = this.histories.sending(write);
     const what = `${write.key} ${write.tool} of ${write.orders}`;
+    const isKnownBehind = this.#scene.operator.toldAt + MAX_HOP_MS < run.now;
     return () => {
       const card = this.#approvalOf(write);
+      if (isKnownBehind) run.note("writes while d1 was behind", write.key);
+      run.expect(
+        card || !isKnownBehind,
+        "11 rebuilt",
+        `${what} ran without a person, while D1 was known to be behind`,
+      );
       checkHistory(card);
       run.expect(
         card || !((wasDraft && drafts.isOn) || wasStopped),

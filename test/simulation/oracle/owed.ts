@@ -63,6 +63,8 @@ export class Owed {
   /** The case has done all that it had to do for now. */
   alarmEnded(): void {
     const { alarm, run } = this.#host;
+    // D1 is the queue. The check at the end of the run finds a case that the repair has not put back in it.
+    if (this.#scene.platform.stores.mayBeBehindUntil > run.now) return;
     if ((alarm?.at ?? Infinity) > run.now + SOON_MS) this.checkIsQueued();
   }
 

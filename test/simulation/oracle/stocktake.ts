@@ -56,10 +56,11 @@ export function checkWokenByRoom(ahead: Audit, behind: Audit, ruleEndedAt: numbe
 }
 
 /** Nothing holds words that staff were told are gone, then or later. */
-export function checkRedacted({ run, audits, redacted, platform: { stores } }: Scene): void {
+export function checkRedacted({ run, audits, redacted, platform: { stores, keeper } }: Scene): void {
   if (redacted.length === 0) return;
   const places = new Map([
     ["D1", stores.rows.dump()],
+    ["the keeper", keeper.disk.dump()],
     ...[...audits].map(([id, { host }]) => [id, host.disk.dump()] as const),
     ...[...stores.blobs].map(([key, blob]) => [key, Buffer.from(blob).toString()] as const),
   ]);

@@ -16,7 +16,7 @@ const FIRST_RETRY_MS = 2_000;
 type Alarm = { at: number; retries: number } | undefined;
 
 /** One Durable Object as the platform keeps it: a disk and an alarm, which outlast each life in memory. */
-export class Host {
+export class Host<Live extends object = LiveCase> {
   readonly id: string;
   readonly run: Run;
   readonly disk: Sqlite;
@@ -26,11 +26,11 @@ export class Host {
   crashedAt = 0;
   onSynced = (): void => {};
   onAlarmDone = (): void => {};
-  readonly #load: (life: Life) => LiveCase;
+  readonly #load: (life: Life) => Live;
   #cancelAlarm = (): void => {};
   #inAlarm = false;
 
-  constructor(run: Run, id: string, load: (life: Life) => LiveCase) {
+  constructor(run: Run, id: string, load: (life: Life) => Live) {
     this.id = id;
     this.run = run;
     this.disk = new Sqlite(run);
@@ -38,12 +38,12 @@ export class Host {
   }
 
   /** Runs `work` in the object, starting it if need be. */
-  async enter<Result>(work: (live: LiveCase, life: Life) => Promise<Result>): Promise<Result> {
+  async enter<Result>(work: (live: Live, life: Life) => Promise<Result>): Promise<Result> {
     this.life ??= new Life(this);
     const { life } = this;
     return life.serve(() => {
       life.live ??= this.#load(life);
-      return work(life.live, life);
+      return work(life.live as Live, life);
     });
   }
 
@@ -71,7 +71,7 @@ export class Host {
       await this.enter((live, life) => {
         life.ringing = alarm;
         life.bindingCalls = 0;
-        return live.alarm();
+        return (live as LiveCase).alarm();
       });
       if (run.strikes("repeatedAlarm")) {
         run.note("fault repeated alarm", this.id);
@@ -98,14 +98,14 @@ export class Host {
 /** One stay in memory. Its writes wait in an open transaction, which a sync commits and a crash rolls back. */
 export class Life implements Caller {
   alive = true;
-  live: LiveCase | undefined;
+  live: object | undefined;
   ringing: Alarm;
   bindingCalls = 0;
-  readonly host: Host;
+  readonly host: Host<object>;
   readonly #requests = new Set<(error: Error) => void>();
   #unsynced: { waiting: (() => void)[]; alarm?: { set: Alarm } } | undefined;
 
-  constructor(host: Host) {
+  constructor(host: Host<object>) {
     this.host = host;
   }
 

@@ -8,7 +8,8 @@ import { LIBRARY_NAME } from "../../../src/knowledge/remote.ts";
 import type { ModelRequest } from "../../../src/log/content.ts";
 import type { Model } from "../../../src/model/client.ts";
 import { Rulebook } from "../../../src/services/rulebook.ts";
-import { database } from "../../../src/store/database.ts";
+import { database, KEEPER_NAME, type KeeperHost } from "../../../src/store/database.ts";
+import { Keeper } from "../../../src/store/keeper.ts";
 import { type CaseLine, investigate } from "../../../src/subagent/investigate.ts";
 import { type Anthropic, CONNECTION } from "./anthropic.ts";
 import { Host, type Life } from "./host.ts";
@@ -35,6 +36,7 @@ export interface Watcher {
 /** Cloudflare in one process: a Durable Object for each case, and the bindings between them. */
 export class Platform {
   readonly hosts = new Map<string, Host>();
+  readonly keeper: Host<Keeper>;
   readonly stores: Stores;
   readonly anthropic: Anthropic;
   readonly runtime: Runtime;
@@ -54,6 +56,11 @@ export class Platform {
     this.anthropic = anthropic;
     this.agent = agent;
     this.stores = new Stores(run);
+    this.keeper = new Host(
+      run,
+      KEEPER_NAME,
+      (life) => new Keeper(life.ports().sql, this.stores.d1(life), run.time),
+    );
     this.runtime = { agent: () => this.agent, clock: run.time };
     this.env = this.#envFor(WORKER);
     this.rulebook = new Rulebook(this.runtime, this.env, this.#modelFor(WORKER));
@@ -66,7 +73,7 @@ export class Platform {
   }
 
   deploy(agent: Agent): void {
-    for (const { life } of this.hosts.values()) life?.crash();
+    for (const { life } of [...this.hosts.values(), this.keeper]) life?.crash();
     this.agent = agent;
   }
 
@@ -85,7 +92,7 @@ export class Platform {
   }
 
   close(): void {
-    for (const { disk } of this.hosts.values()) disk.database.close();
+    for (const { disk } of [...this.hosts.values(), this.keeper]) disk.database.close();
     this.stores.rows.database.close();
   }
 
@@ -99,9 +106,24 @@ export class Platform {
         return structuredClone(answer);
       },
     });
+    const keeper: KeeperHost = {
+      keeper: (name, args) =>
+        call(this.#run, from, () =>
+          this.keeper
+            .enter(async (live) => structuredClone(await Reflect.apply(live[name], live, args)))
+            .catch((error: unknown) => {
+              // To a case, a keeper that crashes is a D1 that fails.
+              this.stores.failedAt.d1 = this.#run.now;
+              throw error;
+            }),
+        ),
+    };
     return {
       // No simulated agent has a help centre, so the library has no suggestions for an erasure to take out.
-      CASES: { getByName: (name: string) => (name === LIBRARY_NAME ? { suggestions() {} } : stub(name)) },
+      CASES: {
+        getByName: (name: string) =>
+          ({ [LIBRARY_NAME]: { suggestions() {} }, [KEEPER_NAME]: keeper })[name] ?? stub(name),
+      },
       DB: this.stores.d1(from),
       BLOBS: this.stores.r2(from),
       ANTHROPIC_API_KEY: CONNECTION.apiKey,

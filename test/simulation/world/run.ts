@@ -13,6 +13,7 @@ export type Check =
   | "7 one conversation"
   | "8 checked replies"
   | "10 owners"
+  | "11 rebuilt"
   | "draft mode"
   | "writes get through"
   | "limits"

@@ -18,6 +18,11 @@ export class Stores {
   readonly blobs = new Map<string, Uint8Array>();
   readonly downUntil = { d1: 0, r2: 0 };
   readonly failedAt = { d1: 0, r2: 0 };
+  /** The chance that Time Travel can go back to just before any one query. It can always go back to an empty D1. */
+  copyRate = 0;
+  /** From a rollback until the operator has seen to it. */
+  mayBeBehindUntil = 0;
+  readonly #copies: Map<string, object[]>[] = [new Map()];
   onRulesWritten = (): void => {};
   readonly #writtenAt = new Map<string, number>();
   readonly #run: Run;
@@ -28,12 +33,35 @@ export class Stores {
     for (const migration of MIGRATIONS) this.rows.database.exec(migration);
   }
 
+  #copy(): void {
+    this.#copies.push(
+      new Map(this.rows.tables().map((name) => [name, this.rows.all(`SELECT * FROM "${name}"`)])),
+    );
+  }
+
+  /** A recent copy is as likely as all the others, since it loses so little that it is the hardest to notice. */
+  goBack(): void {
+    const { dice } = this.#run;
+    const copy = dice.pick(dice.chance(0.5) ? this.#copies.slice(-3) : this.#copies);
+    this.#run.note(
+      "fault d1 went back",
+      `to copy ${this.#copies.indexOf(copy) + 1} of ${this.#copies.length}`,
+    );
+    for (const name of this.rows.tables()) {
+      this.rows.all(`DELETE FROM "${name}"`);
+      for (const values of (copy.get(name) ?? []).map(Object.values))
+        this.rows.all(`INSERT INTO "${name}" VALUES (${values.map(() => "?")})`, ...values);
+    }
+    this.mayBeBehindUntil = Number.POSITIVE_INFINITY;
+  }
+
   #reach<Result>(store: "d1" | "r2", from: Caller, effect: () => Result): Promise<Result> {
     const run = this.#run;
     return call(run, from, () => {
+      if (store === "d1" && this.copyRate > 0 && run.dice.chance(this.copyRate)) this.#copy();
       if (run.now >= this.downUntil[store] && !run.strikes(store)) return effect();
       const applied = run.dice.chance(0.4);
-      if (applied) effect();
+      if (applied) Promise.try(effect).catch(() => {});
       this.failedAt[store] = run.now;
       run.note(`fault ${store} ${applied ? "applied but reported failed" : "error"}`);
       throw new Injected("Network connection lost.");
@@ -48,7 +76,8 @@ export class Stores {
           if (/^(insert into|update) "rules"/.test(query)) this.onRulesWritten();
           return { results };
         } catch (error) {
-          this.#run.expect(false, "no bugs thrown", `${error}: ${query}`);
+          // That one is how the keeper learns that the stamp is not as it expected.
+          this.#run.expect(/failed: stamp.at/.test(String(error)), "no bugs thrown", `${error}: ${query}`);
           throw error;
         }
       };

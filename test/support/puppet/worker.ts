@@ -6,6 +6,7 @@ import { movableClock as clock, setOffset } from "../../../src/core/movable-cloc
 import type { SqlValue } from "../../../src/core/ports.ts";
 import { chatwoot, defineAgent, email, zendesk } from "../../../src/index.ts";
 import { catchUp } from "../../../src/services/test-clock.ts";
+import { KEEPER_NAME } from "../../../src/store/database.ts";
 import { deliverMail, withErrorCodes } from "./mail.ts";
 import { note, readMeter, stopMeter } from "./meter.ts";
 import { endOutages, startOutage, watchBindings, watchSql } from "./outages.ts";
@@ -109,6 +110,8 @@ const commands = {
       "select name from sqlite_master where type = 'table' and name not glob '_cf_*' and name not glob 'sqlite_*'",
     ).all<{ name: string }>();
     await env.DB.batch(results.map(({ name }) => env.DB.prepare(`delete from "${name}"`)));
+    // A request that was still on its way may have woken the keeper, which would find the empty D1 behind.
+    await crash(env, KEEPER_NAME, true);
     for (let page = await env.BLOBS.list(); page.objects.length > 0; page = await env.BLOBS.list()) {
       await env.BLOBS.delete(page.objects.map(({ key }) => key));
     }

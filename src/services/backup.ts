@@ -1,0 +1,80 @@
+// A desk is its objects and its files. D1 is in no backup, since all of it is in the keeper or follows from the cases.
+import { caseById } from "../case/api.ts";
+import type { Env } from "../core/env.ts";
+import { Rejection } from "../core/errors.ts";
+import { sha256 } from "../core/json.ts";
+import { isRehearsal } from "../core/rehearsal.ts";
+import { LIBRARY_NAME, libraryOf } from "../knowledge/remote.ts";
+import { KEEPER_NAME, keeperOf, sureDatabase } from "../store/database.ts";
+import type { Dump } from "../store/dump.ts";
+import { rules } from "../store/schema.ts";
+
+const CASES_AT_ONCE = 100;
+
+/** An object or a file. Its version changes whenever it does. */
+export interface Part {
+  name: string;
+  version: string;
+}
+
+export interface Parts {
+  items: Part[];
+  nextCursor: string | null;
+}
+
+interface Stored {
+  dump(cursor?: string): Promise<Dump>;
+  load(dump: Dump, backupAt: number): Promise<void>;
+}
+
+export function objectNamed(env: Env, name: string): Stored {
+  return name === KEEPER_NAME ? keeperOf(env) : name === LIBRARY_NAME ? libraryOf(env) : caseById(env, name);
+}
+
+async function hashOf(object: Stored): Promise<string> {
+  for (let hash = "", cursor: string | undefined; ; ) {
+    const { rows, next } = await object.dump(cursor);
+    hash = await sha256(hash + JSON.stringify(rows));
+    if (!next) return hash;
+    cursor = next;
+  }
+}
+
+/** The cases come first and the keeper last, so that a backup has the claim of every write in its logs. */
+export async function listObjects(env: Env, after = ""): Promise<Parts> {
+  const ids = await keeperOf(env).casesAfter(after, CASES_AT_ONCE);
+  const names = ids.length > 0 ? ids.filter((id) => !isRehearsal(id)) : [LIBRARY_NAME, KEEPER_NAME];
+  const found = names.map(async (name) => {
+    const version = await (ids.length > 0 ? caseById(env, name).version() : hashOf(objectNamed(env, name)));
+    return version === null ? [] : [{ name, version }];
+  });
+  return { items: (await Promise.all(found)).flat(), nextCursor: ids.at(-1) ?? null };
+}
+
+export async function listFiles(env: Env, cursor?: string): Promise<Parts> {
+  const listed = await env.BLOBS.list({ prefix: "cases/", cursor });
+  const items = listed.objects.map(({ key, etag }) => ({ name: key, version: etag }));
+  return { items, nextCursor: listed.truncated ? listed.cursor : null };
+}
+
+/** A restore that was cut off may begin again. Otherwise the desk has to be empty, so that nothing is overwritten. */
+export async function beginRestore(env: Env, backupAt: number): Promise<void> {
+  const keeper = keeperOf(env);
+  const { behind } = await keeper.standing();
+  if (behind?.restoring?.backupAt === backupAt) return;
+  if (behind?.restoring) throw new Rejection(409, "This desk is being restored from another backup.");
+  const held = await Promise.all([
+    keeper.casesAfter("", 1),
+    sureDatabase(env).select().from(rules).limit(1),
+    libraryOf(env).list({ limit: 1 }),
+  ]);
+  if (held.flat().length > 0)
+    throw new Rejection(409, "This desk has cases, rules or articles. Restore into a new deployment.");
+  await keeper.beginRestore(backupAt);
+}
+
+export async function refuseUnlessRestoring(env: Env): Promise<number> {
+  const { behind } = await keeperOf(env).standing();
+  if (!behind?.restoring) throw new Rejection(409, "No restore is under way.");
+  return behind.restoring.backupAt;
+}
