@@ -5,7 +5,7 @@ import { report, traceOf } from "../core/report.ts";
 import { isMereNote, type Rule, type SeenRule, seen, stands } from "../core/rule.ts";
 import { within } from "../core/within.ts";
 import { modeUnder } from "../log/mode.ts";
-import { type Database, sureDatabase } from "../store/database.ts";
+import { type Database, keeperOf, sureDatabase } from "../store/database.ts";
 import { type DeskSettings, deskRows, NEW_DESK } from "../store/desk.ts";
 import { rulesInForce } from "../store/rules.ts";
 import type { Unsaved } from "./api.ts";
@@ -19,6 +19,7 @@ export const D1_PATIENCE_MS = 4_000;
 /** After a read that took longer than this to fail, D1 is not waited for again until something changes. */
 const SLOW_FAILURE_MS = 500;
 const LEFT_ALONE_MS = 30_000;
+const KEEPER_PATIENCE_MS = 1_000;
 
 /** What staff have set that bears on one case: the rules in force and the desk's settings, which are read together. */
 export class RuleCache {
@@ -126,8 +127,21 @@ export class RuleCache {
     } catch (error) {
       if (clock.now() - now > SLOW_FAILURE_MS) this.#slowUntil = clock.now() + LEFT_ALONE_MS;
       report("warn", "rules.unreadable", { caseId: this.#journal.state.caseId, ...traceOf(error) });
+      await this.#followCopiedSwitch();
       return undefined;
     }
+  }
+
+  /** Replies go on while D1 is down, so the keeper is asked whether they must be drafts. Only D1 can end that. */
+  async #followCopiedSwitch(): Promise<void> {
+    const { clock, env } = this.#platform;
+    const read = ++this.#reads;
+    const [copy] = await within(clock, KEEPER_PATIENCE_MS, this.#journal.erasureSignal, () =>
+      keeperOf(env).copiesOf("desk"),
+    ).catch(() => []);
+    if (copy?.mode !== "draft" || read < (this.#desk?.read ?? 0)) return;
+    this.#desk = { ...NEW_DESK, ...this.#desk, mode: "draft", read };
+    this.followDesk();
   }
 
   /** The rules that the model is to follow. While D1 is down, they are the ones that it was last told of. */

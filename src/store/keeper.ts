@@ -112,6 +112,13 @@ export class Keeper {
     return [...new Set([...inD1, ...own])].sort().slice(0, limit);
   }
 
+  /** The first rows of a table as they were last copied, by their columns' names. It works while D1 is down. */
+  async copiesOf(name: string): Promise<Record<string, unknown>[]> {
+    return this.exists()
+      ? this.#rowsAfter(name, "", ROWS_PER_PAGE).map(({ body }) => JSON.parse(body ?? "{}"))
+      : [];
+  }
+
   async standing(): Promise<Pick<State, "deskId" | "behind">> {
     await this.run([]);
     const { deskId, behind } = this.#state;

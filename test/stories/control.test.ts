@@ -80,6 +80,16 @@ describe("the desk's switch", () => {
     expect(refunds).toHaveLength(1);
   });
 
+  it("holds for a case that opens while D1 is down", async () => {
+    await desk.deploy({});
+    await setDesk({ mode: "draft" });
+    await desk.fail("d1");
+    desk.script("Unseen.");
+    const ada = await desk.openCase({ message: "Hello?" });
+    expect(await ada.settled()).toEqual(DRAFTED);
+    await desk.mend();
+  });
+
   it("does not ask again for a card from before it", async () => {
     const { ada, approve, refunds } = await adaWithCard();
     await setDesk({ mode: "draft" });
