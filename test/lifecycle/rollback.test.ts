@@ -171,6 +171,16 @@ describe("when D1 goes back", () => {
 });
 
 describe("the second copy", () => {
+  it("keeps no ordinary reply waiting", async () => {
+    await desk.fail("d1", { matching: /stamp/, stalls: true });
+    const ada = await desk.openCase({ customerId: "ada" });
+    ada.script(call("check_address", { order_id: "4417" }), "It is right.");
+
+    expect(await ada.says("Is my address right?")).toMatchObject({ reply: "It is right." });
+    expect(desk.logs.filter(({ level }) => level !== "info")).toEqual([]);
+    await desk.mend();
+  });
+
   it("starts from all that D1 holds on a desk that had none, however many pages that is", async () => {
     const empty = await bookmark(desk);
     const ada = await talkedTo("ada");

@@ -6,8 +6,9 @@ import { Rejection } from "../../core/errors.ts";
 import { HOUR_MS } from "../../core/limits.ts";
 import type { Runtime } from "../../define/runtime.ts";
 import { SIMULATED } from "../../model/connection.ts";
+import { refuseIfBehind } from "../../services/repair.ts";
 import { listCases } from "../../store/cases.ts";
-import { type Before, database } from "../../store/database.ts";
+import { type Before, database, sureDatabase } from "../../store/database.ts";
 import { findPerson, listPeople, type PersonRow, revoke } from "../../store/people.ts";
 import { mint, nameOf, sign, vouchedFor } from "../auth.ts";
 import { id, name, optional } from "../fields.ts";
@@ -112,7 +113,7 @@ export const tokenRoutes = [
     status: 201,
     returns: shapes.addedPerson,
     async handle({ c, env, runtime, caller, body }) {
-      const [db, now] = [database(env), runtime.clock.now()];
+      const [db, now] = [sureDatabase(env), runtime.clock.now()];
       const known = await findPerson(db, body.name);
       // A token holds its role. The revocation is dated before the new link, so that the list does not show it as current.
       if (known && known.role !== body.role) await revoke(db, body.name, nameOf(caller), now - 1);
@@ -130,7 +131,9 @@ export const tokenRoutes = [
     async handle({ env, runtime, caller, params }) {
       const removed = await revoke(database(env), params.name, nameOf(caller), runtime.clock.now(), true);
       if (!removed) throw new Rejection(404, "Nobody of that name is on the team.");
-      return { ...presentPerson(removed), freedCases: await freeCases(env, removed.name, nameOf(caller)) };
+      const freedCases = await freeCases(env, removed.name, nameOf(caller));
+      await refuseIfBehind(env);
+      return { ...presentPerson(removed), freedCases };
     },
   }),
   route({

@@ -6,7 +6,7 @@ import { caseById } from "../../case/api.ts";
 import type { Env } from "../../core/env.ts";
 import { isRejection } from "../../core/errors.ts";
 import { report, traceOf } from "../../core/report.ts";
-import { database } from "../../store/database.ts";
+import { sureDatabase } from "../../store/database.ts";
 import { mailsWithIds } from "../../store/mails.ts";
 
 const RETRY_SECONDS = 60;
@@ -34,7 +34,7 @@ async function tellItsCase(env: Env, { body, attempts }: Message): Promise<boole
   const { data: event } = lostMail.safeParse(body);
   if (!event) return true;
   const { messageId, bounce, failure, rejection } = event.payload;
-  const ours = (await mailsWithIds(database(env), [messageId])).find(({ isOurs }) => isOurs);
+  const ours = (await mailsWithIds(sureDatabase(env), [messageId])).find(({ isOurs }) => isOurs);
   // The news can overtake the storing of the reply's id. If that is still unknown later, another program sent the mail.
   if (!ours) return attempts > 1;
   const why = `Cloudflare reports it as ${event.type.split(".").at(-1)}. ${(bounce ?? failure ?? rejection)?.reason ?? ""}`;

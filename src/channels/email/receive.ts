@@ -7,7 +7,7 @@ import { dayOf } from "../../core/limits.ts";
 import { report, withoutText } from "../../core/report.ts";
 import type { Runtime } from "../../define/runtime.ts";
 import type { ToolEnv } from "../../define/tool.ts";
-import { database } from "../../store/database.ts";
+import { sureDatabase } from "../../store/database.ts";
 import { isPastLimit } from "../../store/mail-counts.ts";
 import { mailsWithIds, rememberMail } from "../../store/mails.ts";
 import type { Intake } from "../context.ts";
@@ -82,7 +82,7 @@ function mailboxFor(
 async function joinsWhatItAnswers(env: Env, mail: Mail): Promise<boolean> {
   if (mail.automatic !== "answer" && !mail.report) return false;
   const ids = [...(mail.report?.ids ?? []), ...mail.references.slice(-1)];
-  const ours = (await mailsWithIds(database(env), ids)).find(({ isOurs }) => isOurs);
+  const ours = (await mailsWithIds(sureDatabase(env), ids)).find(({ isOurs }) => isOurs);
   if (!ours) return false;
   const supportCase = caseById(env, ours.caseId);
   if (mail.report?.failure) await supportCase.undelivered(ours.id, mail.report.failure);
@@ -104,7 +104,7 @@ async function store(
   envelope: string,
   strayTo: string | undefined,
 ): Promise<void> {
-  const db = database(intake.env);
+  const db = sureDatabase(intake.env);
   const { name = "", address = "" } = mail.replyTo ?? {};
   const addresses = { replyTo: address, from: mail.from?.address ?? "", envelope };
   const thread = await threadOf(db, intake.channel.name, mail, addresses);
