@@ -295,7 +295,7 @@ export function loadCase(platform: Platform): LiveCase {
 
     async approvals() {
       await enter();
-      return cardsOf(engine);
+      return cardsOf(engine).finally(refuseIfErased);
     },
 
     async currentFacts(id) {
