@@ -35,18 +35,17 @@ async function shows(...files) {
 
 const shown = (type = "image") => lastSent(desk).split(`"type":"${type}"`).length - 1;
 
-it("goes on without a photo while R2 is down, and shows it again afterwards", async () => {
-  // The API refuses thinking that was done with the photo in view, and the case then leaves that out.
-  desk.simulator.allowRejections = true;
+it("goes on without a photo while R2 is down, sends no request that the API refuses, and can open it afterwards", async () => {
+  const answered = { status: "waiting", reply: expect.any(String) };
   await shows(photo(2_000));
   await desk.fail("r2");
-  expect(await ada.says("Can you see the crack?")).toMatchObject({
-    status: "waiting",
-    reply: expect.any(String),
-  });
-  expect([shown(), lastSent(desk).includes("a1 is missing from storage")]).toEqual([0, true]);
+  desk.script(call("read_result", { ref: "a1" }), "I cannot open the photo just now.");
+  expect(await ada.says("Can you see the crack?")).toMatchObject(answered);
+  expect(shown()).toBe(0);
+  expect(lastSent(desk)).toContain("could not be read. read_result with ref a1 opens it");
   await desk.mend();
-  expect(await ada.says("And now?")).toMatchObject({ status: "waiting", reply: expect.any(String) });
+  desk.script(call("read_result", { ref: "a1" }), "I can see it now.");
+  expect(await ada.says("And now?")).toMatchObject(answered);
   expect(shown()).toBe(1);
 });
 

@@ -71,12 +71,16 @@ export async function loadMedia({ platform }: Engine, state: CaseState): Promise
   return media;
 }
 
-/** For a request that a customer waits on. While R2 is down, the model is told that the files are missing. */
-export async function loadMediaOrGoOn(engine: Engine, state: CaseState, signal: AbortSignal): Promise<Media> {
+/** For a request that a customer waits on. It gives nothing while R2 is down. */
+export async function tryLoadMedia(
+  engine: Engine,
+  state: CaseState,
+  signal: AbortSignal,
+): Promise<Media | undefined> {
   // Leaving them out costs the prompt cache, so one error is not enough.
   const load = (): Promise<Media> => loadMedia(engine, state).catch(() => loadMedia(engine, state));
   return within(engine.platform.clock, LOADING_MS, signal, load).catch((error: unknown) => {
     if (!signal.aborted) report("warn", "media.unreadable", { caseId: state.caseId, ...traceOf(error) });
-    return new Map();
+    return undefined;
   });
 }

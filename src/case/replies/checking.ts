@@ -11,7 +11,7 @@ import { mediaIn } from "../../window/clearing.ts";
 import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
-import { loadMediaOrGoOn } from "../messages/attachments.ts";
+import { tryLoadMedia } from "../messages/attachments.ts";
 import { handOff } from "../people/handoff.ts";
 import { triesToTellOfDelay } from "../turn/asking.ts";
 import { currentModel, DELAY_MS, recover, waitOut } from "../turn/outage.ts";
@@ -75,7 +75,7 @@ async function ask(
   const mediaBytes = sum(mediaIn(state.window), ({ attachment }) => attachment.bytes);
   const room = await roomForRequest(engine, mediaBytes, signal);
   try {
-    const media = await loadMediaOrGoOn(engine, state, signal);
+    const media = (await tryLoadMedia(engine, state, signal)) ?? new Map();
     const evidence = {
       state,
       instructions: agent.instructions,

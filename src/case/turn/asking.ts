@@ -10,7 +10,7 @@ import { render, type Started } from "../../window/render.ts";
 import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
-import { loadMediaOrGoOn } from "../messages/attachments.ts";
+import { tryLoadMedia } from "../messages/attachments.ts";
 import { DELAY_MS, recover, tellOfDelay } from "./outage.ts";
 
 // One call to the model, with its text passed on to open chat boxes as it comes.
@@ -85,9 +85,11 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
     },
   };
   try {
-    const media = await loadMediaOrGoOn(engine, state, signal);
+    const media = await tryLoadMedia(engine, state, signal);
     // An erasure may have taken the files away while they were being read.
     signal.throwIfAborted();
+    // History changes only at a boundary, so the files are taken out at one, and the step is taken again.
+    if (!media) throw new ModelFailure("bad_media", "The case's files could not be read.");
     const request = render(state, options, media);
     const call = { kind: "turn", caseId: state.caseId, signal, firstByteMs: patienceMs(state) } as const;
     return await model(request, { ...call, ...listeners }).catch((error: unknown) => {
