@@ -27,15 +27,16 @@ function opensAConversation(url: string) {
 
 /** Runs a command that starts `caseboard dev`, until it is up. */
 async function serve(command: string, args: string[], settings: object = { WEBHOOK_SECRET }) {
-  const root = folderWith();
+  const root = folderWith({ "articles/returns.md": "# Returns\n\nYou have 30 days." });
   // A project of its own, so that a developer's .dev.vars cannot send this test to Claude.
   const configs = ["wrangler.toml", "wrangler.subagent.toml", "examples/northwind/wrangler.shop.toml"];
   const caseboard = {
     configs: configs.map((config) => join(process.cwd(), config)),
+    articles: "articles",
     try: { message: "It's broken." },
   };
   // With a second command, no shell gives its place to the first.
-  const scripts = { start: `"${process.execPath}" "${CLI}" dev --port 0 && echo Stopped` };
+  const scripts = { start: `"${process.execPath}" "${CLI}" dev --port 0 --no-articles && echo Stopped` };
   await writeFile(join(root, "package.json"), JSON.stringify({ caseboard, scripts }));
   const dev = spawn(command, args, {
     cwd: root,
@@ -57,12 +58,13 @@ async function serve(command: string, args: string[], settings: object = { WEBHO
       });
     }
   });
-  return { dev, closed, printed: () => output };
+  const inRoot = (program, ...more) => run(program, more, { cwd: root, env: { PATH: process.env.PATH } });
+  return { dev, closed, inRoot, printed: () => output };
 }
 
 it("serves with no key, prints curl lines that work and no errors, and leaves nothing running", async () => {
   const state = folderWith();
-  const { dev, closed, printed } = await serve(process.execPath, [
+  const { dev, closed, inRoot, printed } = await serve(process.execPath, [
     CLI,
     "dev",
     "--port",
@@ -100,6 +102,11 @@ it("serves with no key, prints curl lines that work and no errors, and leaves no
   await opensAConversation(url);
   await expect.poll(printed).toMatch(/webhooks\/standard.*200/);
 
+  // The project's other commands find its port and key, and git leaves what they save alone.
+  expect((await inRoot(process.execPath, CLI, "backup", "saved")).stdout).toMatch(/Cases: [1-9]/);
+  await inRoot("git", "init");
+  expect((await inRoot("git", "status", "--short", "saved", "articles")).stdout).toBe("?? articles/\n");
+
   dev.kill("SIGTERM");
   expect(await closed).toEqual([0, null]);
   expect(printed()).not.toContain("Uncaught");
@@ -107,11 +114,13 @@ it("serves with no key, prints curl lines that work and no errors, and leaves no
   expect((await readdir(state)).filter((name) => name.endsWith(".env"))).toEqual([]);
 });
 
-it("warns of a wrong setting, and frees its port when only npm is told to stop", async () => {
+it("warns of a wrong setting, can leave the articles out, and frees its port when only npm is told to stop", async () => {
   const { dev, closed, printed } = await serve("npm", ["start"], { WEBHOOK_SECRET: "my secret!" });
   expect(printed()).toContain("Warning: WEBHOOK_SECRET is not base64.");
   const [, url] = printed().match(/running at (\S+)/) ?? [];
   expect((await fetch(`${url}/health`)).status).toBe(503);
+  const headers = { authorization: `Bearer ${printed().match(/#token=(\S+)/)?.[1]}` };
+  expect(await (await fetch(`${url}/v1/articles`, { headers })).json()).toMatchObject({ items: [] });
   dev.kill("SIGTERM");
   await closed;
   await expect(fetch(`${url}/health`)).rejects.toThrow("fetch failed");

@@ -4,7 +4,7 @@
 // is cut off leaves the last backup whole, and one that ends leaves nothing of what was erased or redacted.
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Part } from "../../services/backup.ts";
 
@@ -42,7 +42,11 @@ export class BackupFolder {
     await mkdir(this.#path, { recursive: true, mode: 0o700 });
     if (!manifest && (await readdir(this.#path)).some((name) => !name.startsWith(".")))
       throw new Error(`${this.#path} is not empty, and holds no backup. Choose a new folder.`);
-    if (!manifest) await this.#saveManifest({ deskId, objects: [], files: [] });
+    if (!manifest) {
+      // The folder may lie in a project, where `git add .` would otherwise take every customer's words.
+      await appendFile(join(this.#path, ".gitignore"), "\n*\n");
+      await this.#saveManifest({ deskId, objects: [], files: [] });
+    }
     await mkdir(join(this.#path, "parts"), { recursive: true });
   }
 

@@ -145,6 +145,6 @@ export function adviceOn({ config, where, locationHint, homes: [home] }: Deploym
       `Set crons = ["*/5 * * * *"] under [triggers] in ${where}. Without it, nothing wakes a case whose alarm was lost.`,
     config.send_email.length > 0 &&
       !config.queues.consumers?.length &&
-      `Subscribe a Queue to Email Sending's events, and list it among queues.consumers in ${where}. Without it, a mail that bounces looks delivered.`,
+      `Subscribe a Queue to Email Sending's events, and list it among queues.consumers in ${where}. Without it, a reply that bounces looks delivered. A desk that mails only codes needs none.`,
   ].filter((line) => line !== false);
 }

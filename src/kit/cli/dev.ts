@@ -1,14 +1,19 @@
 import { parseArgs } from "node:util";
 import { type DevServer, launch } from "./launch.ts";
+import { announce } from "./running-desk.ts";
 import { type ShopFront, serveShopFront } from "./shop-front.ts";
 import { welcome } from "./welcome.ts";
 
 const PARENT_CHECK_MS = 100;
+const OPTIONS = {
+  port: { type: "string", default: "8787" },
+  state: { type: "string" },
+  "no-articles": { type: "boolean" },
+} as const;
 
 /** `caseboard dev`: serves until it is interrupted. */
 export async function dev(args: string[]): Promise<void> {
-  const options = { port: { type: "string", default: "8787" }, state: { type: "string" } } as const;
-  const { port, state } = parseArgs({ args, options }).values;
+  const { port, state, "no-articles": withoutArticles } = parseArgs({ args, options: OPTIONS }).values;
   if (!/^\d+$/.test(port) || Number(port) > 65_535) {
     throw new Error(`--port takes a number up to 65535, not "${port}".`);
   }
@@ -25,14 +30,17 @@ export async function dev(args: string[]): Promise<void> {
 
   let server: DevServer | undefined;
   let shop: ShopFront | undefined;
+  let withdraw: (() => void) | undefined;
   try {
     console.log("Starting Caseboard…");
     server = await launch({
       port: Number(port),
       state,
+      withoutArticles,
       signal,
       onOutput: (text) => process.stdout.write(text),
     });
+    withdraw = announce(server);
     shop = await serveShopFront(server);
     console.log(await welcome(server, shop.url));
     const ending = await server.ended;
@@ -40,6 +48,7 @@ export async function dev(args: string[]): Promise<void> {
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
+    withdraw?.();
     shop?.close();
     await server?.stop();
   }

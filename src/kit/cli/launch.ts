@@ -30,6 +30,8 @@ export interface LaunchOptions {
   port?: number;
   /** Where D1, R2 and the cases are kept. By default, .wrangler/state under `root`. */
   state?: string;
+  /** Leaves the project's articles out, so that a new desk is empty enough for a restore. */
+  withoutArticles?: boolean;
   /** These override the environment and .dev.vars. A blank ANTHROPIC_API_KEY forces the simulator. */
   settings?: Settings;
   /**
@@ -130,10 +132,9 @@ async function start(options: LaunchOptions): Promise<DevServer> {
     wrangler = serving;
     await serving.ready;
     const url = `http://${HOST}:${port}`;
-    const problems = project.articles
-      ? await preload({ url, key }, resolve(project.root, project.articles)).catch((error) => [
-          messageOf(error),
-        ])
+    const articles = !options.withoutArticles && project.articles;
+    const problems = articles
+      ? await preload({ url, key }, resolve(project.root, articles)).catch((error) => [messageOf(error)])
       : [];
     for (const problem of problems) options.onOutput?.(`Warning: ${problem}\n`);
     return {

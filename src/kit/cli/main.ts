@@ -6,8 +6,10 @@ import { linkNode, requireNewNode } from "./node.ts";
 const USAGE = `Usage: caseboard <command>
 
   init                           Make the current folder a project. It overwrites nothing.
-  dev [--port N] [--state DIR]   Run the Workers on this machine. By default on port 8787,
-                                 with their data in .wrangler/state.
+  dev [--port N] [--state DIR] [--no-articles]
+                                 Run the Workers on this machine. By default on port 8787,
+                                 with their data in .wrangler/state and the project's articles.
+                                 Without --url, the commands below use the last one started.
   deploy [--env NAME] [--secrets-file FILE] [--url URL] [--dry-run]
                                  Deploy the Workers to Cloudflare, migrate D1, and run doctor.
                                  --env picks one of wrangler's environments, such as staging.

@@ -1,13 +1,31 @@
 // What the commands that talk to a running desk share: its address, its key, and words for a request that fails.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CaseboardError, type Client, ConnectionError, createClient } from "../../client/index.ts";
 import { isOnThisMachine } from "./secrets.ts";
 import { readSettings } from "./settings.ts";
 
+/** Each `caseboard dev` of this project keeps its key here while it runs, in a file named after its port. */
+const RUNNING = join(".wrangler", "running");
+
+const keyFile = (url: string): string => join(RUNNING, new URL(url).port || "80");
+
+/** Lets the project's other commands find this desk, until the result is called. */
+export function announce({ url, key }: { url: string; key: string }): () => void {
+  mkdirSync(RUNNING, { recursive: true });
+  writeFileSync(keyFile(url), key, { mode: 0o600 });
+  return () => rmSync(keyFile(url), { force: true });
+}
+
+function lastStarted(): string {
+  const startedAt = (port: string): number => statSync(join(RUNNING, port)).mtimeMs;
+  const ports = existsSync(RUNNING) ? readdirSync(RUNNING) : [];
+  return `http://127.0.0.1:${ports.toSorted((a, b) => startedAt(b) - startedAt(a))[0] ?? 8787}`;
+}
+
 export const URL_OPTION = {
-  url: { type: "string", default: process.env.CASEBOARD_URL || "http://127.0.0.1:8787" },
+  url: { type: "string", default: process.env.CASEBOARD_URL || lastStarted() },
 } as const;
 
 export function checkAddress(name: string, url: string | undefined): void {
@@ -17,7 +35,7 @@ export function checkAddress(name: string, url: string | undefined): void {
 
 /** The key in .dev.vars, or the one that `caseboard dev` made, is sent only to this machine. */
 export async function keyFor(url: string): Promise<string> {
-  const kept = join(".wrangler", "state", "service-key");
+  const kept = keyFile(url);
   const key = isOnThisMachine(url)
     ? (await readSettings(".", process.env)).CASEBOARD_KEY || (existsSync(kept) && readFileSync(kept, "utf8"))
     : process.env.CASEBOARD_KEY;
