@@ -7,7 +7,7 @@ import { defineBuiltIn, done } from "./built-in.ts";
 export const handOffTool = defineBuiltIn({
   name: "hand_off",
   description:
-    "Give the case to a person. `reason` is for staff. `message` is sent to the customer, so write it in their language.",
+    "Give the case to a person. `reason` is for staff. `message` goes to the customer, in their language.",
   input: z.object({
     // Only the statistics read it, so a kind that is missing or made up must not keep a customer from a person.
     kind: z.enum(HANDOFF_KINDS).optional().catch(undefined),

@@ -4,7 +4,7 @@ import { defineBuiltIn, done } from "./built-in.ts";
 
 export const recallTool = defineBuiltIn({
   name: "recall",
-  description: "Search all of this case's messages and results, including those no longer shown.",
+  description: "Search this case's messages and results, even those no longer shown.",
   input: z.object({ search: z.string() }),
   traits: { forSubagents: true, result: { isCopy: true } },
   run: async ({ search }, { sql, archive }) => done(await recall(sql, archive, search)),

@@ -5,7 +5,7 @@ import { defineBuiltIn, done } from "./built-in.ts";
 
 export const withdrawTool = defineBuiltIn({
   name: "withdraw",
-  description: "Take back a call that waits for approval, by its ref, when the customer no longer wants it.",
+  description: "Take back a call that waits for approval, if the customer no longer wants it.",
   input: z.object({ ref: z.string() }),
   traits: {
     runsAlone: true,
