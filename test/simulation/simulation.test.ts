@@ -63,8 +63,12 @@ describe("the simulation", { timeout: 600_000 }, () => {
     ).toEqual([]);
   });
 
-  it("reaches every reason for a handoff, and everything that staff can do", () => {
-    expect(unexercised([...faults, ...people], [...EVERY_HANDOFF, ...EVERY_STAFF_ACTION])).toEqual([]);
+  it("reaches every reason for a handoff, and everything that staff can do", async () => {
+    const outages = await runCampaign({ plot: "outages", seeds: firstSeeds(10) });
+    expect(failuresOf("outages", outages)).toEqual([]);
+    expect(
+      unexercised([...faults, ...people, ...outages], [...EVERY_HANDOFF, ...EVERY_STAFF_ACTION]),
+    ).toEqual([]);
   });
 
   it("plays a seed the same way whatever ran before it", async () => {

@@ -148,9 +148,11 @@ export class Redactions {
         : removalOf(event, journal.log.since(event?.seq ?? 0));
     if (!removal) throw new Rejection(404, "This case has no message or file under that ref.", "ref");
     const pending: Pending = { ...removal, by, isOwn: true };
-    const found = { events: 0, blobs: 0, rows: 0 };
-    this.#found.set(pending, found);
-    this.#add(pending);
+    // A request that is repeated while a store is down joins its copy, unless work on that has begun.
+    const copy = this.#queue.slice(1).find((each) => !differs(each, pending));
+    const found = (copy && this.#found.get(copy)) ?? { events: 0, blobs: 0, rows: 0 };
+    this.#found.set(copy ?? pending, found);
+    if (!copy) this.#add(pending);
     return found;
   }
 
