@@ -61,6 +61,7 @@ const isSpendingCap = (code: string): boolean => code.endsWith("spend_limit_reac
 function hintFor(status: number, code: string, message: string): string {
   if (isSpendingCap(code) || message.includes("API usage limits"))
     return "The account has met its monthly spending cap. Raise it in the Claude Console.";
+  if (message.includes("credit balance")) return "The account has no credit. Buy some in the Claude Console.";
   if (message.includes("anthropic-workspace-id"))
     return "This key needs a workspace. Set ANTHROPIC_WORKSPACE_ID to its id, from the Claude Console's settings.";
   return HINTS[status] ?? "";

@@ -3,6 +3,7 @@
 
 import { caseById } from "../case/api.ts";
 import type { Env } from "../core/env.ts";
+import { BadSetting } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/limits.ts";
 import { clip, messageOf } from "../core/text.ts";
 import { within } from "../core/within.ts";
@@ -52,11 +53,12 @@ export async function diagnose(runtime: Runtime, env: Env): Promise<Diagnosis> {
 }
 
 function explain({ advice }: Probe, error: unknown): { advice: string; said: string } {
-  const isExplained = error instanceof ModelFailure && !error.isInvalid;
   const said = clip(messageOf(error), MAX_DETAIL_CHARS);
+  if (error instanceof BadSetting) return { advice: "Mend this setting first.", said: `(${said})` };
+  if (!(error instanceof ModelFailure) || error.isInvalid) return { advice, said: `(${said})` };
   return {
-    advice: isExplained ? error.why : advice,
-    said: isExplained && said === error.why ? "" : `(${said})`,
+    advice: error.kind === "passing" ? `${error.why} This may pass, so try again in a minute.` : error.why,
+    said: said === error.why ? "" : `(${said})`,
   };
 }
 

@@ -86,6 +86,12 @@ it.for<[string, () => unknown, RegExp]>([
   ],
   ["an unpaid account", () => fails({ status: 402 }), /billing/],
   [
+    "an account with no credit",
+    () => fails({ status: 400, message: "Your credit balance is too low to access the Anthropic API." }),
+    /turn.*check.*has no credit/,
+  ],
+  ["an API that is overloaded", () => fails({ status: 529 }), /529.*try again/],
+  [
     "a misspelt model",
     () => deploy({ model: "claude-sonet" }),
     /turn on claude-sonet.*Check the model's name/,
@@ -144,6 +150,14 @@ it.for<[string, () => unknown, RegExp]>([
   const { problems } = await diagnosis();
   // A subagent fails with its model, and says no more than that.
   expect(problems.filter((line) => !line.startsWith("A subagent"))).toEqual([expect.stringMatching(words)]);
+});
+
+it("blames a wrong setting, and not the request that it kept from being made", async () => {
+  await deploy({ mcp: [{ name: "crm", url: "undefined/mcp" }] });
+  expect((await diagnosis()).problems).toEqual([
+    expect.stringContaining("mcp: 0.url"),
+    expect.stringMatching(/^A turn.*Mend this setting first/),
+  ]);
 });
 
 it("names a key that needs a workspace, and passes it with the setting", async () => {
