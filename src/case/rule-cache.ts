@@ -101,7 +101,9 @@ export class RuleCache {
       if (read > (this.#desk?.read ?? 0)) this.#desk = { ...desk, read };
       this.followDesk();
       if (changes !== this.#changes) continue;
-      this.#last = { rules: isTrial(this.#journal.state.caseId) ? this.#onTrial(rules) : rules, readAt: now };
+      // An answer is recent from when it comes, or a D1 that is merely slow would be asked twice for each step.
+      const readAt = Math.min(this.#platform.clock.now(), now + D1_PATIENCE_MS);
+      this.#last = { rules: isTrial(this.#journal.state.caseId) ? this.#onTrial(rules) : rules, readAt };
       return this.#last.rules;
     }
   }

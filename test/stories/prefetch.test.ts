@@ -11,7 +11,7 @@ import {
   ToolError,
   useDesk,
 } from "../support/desk.ts";
-import { callsOf, HOLD, lastSent, openShop, times, together } from "./shop.ts";
+import { callsOf, HOLD, lastSent, openShop, refund, times, together } from "./shop.ts";
 
 const desk = useDesk();
 
@@ -213,6 +213,32 @@ it("waits for a stalled D1 once in a turn, and not at each step", async () => {
   expect((await ada.settled()).reply).toBe("It is in Leeds.");
   await desk.mend();
   expect(desk.logs.filter(({ event }) => event === "rules.unreadable")).toHaveLength(1);
+});
+
+it("asks a D1 that is merely slow for the rules only once before the first request", async () => {
+  const { ada } = await adaWith();
+  ada.script(call("get_parcel", { id: "P-77" }), "It is in Leeds.");
+  const rules = /from "rules"/;
+  await desk.fail("d1", { matching: rules, takesMs: 2_500, times: 1 });
+  await desk.fail("d1", { matching: rules });
+  await ada.sends("Where is my parcel?");
+  await expect.poll(() => callsOf(desk, "turn").length, { timeout: 20_000 }).toBeGreaterThan(0);
+  expect(desk.logs.filter(({ event }) => event === "rules.unreadable")).toEqual([]);
+  expect((await ada.settled()).reply).toBe("It is in Leeds.");
+});
+
+it("tells the customer of the delay while a write waits for D1, and then makes it once", async () => {
+  const { ada, refunds } = await adaWith();
+  ada.script(refund(), "It is refunded.");
+  await desk.fail("d1", { matching: /"claims"/, stalls: true });
+  await ada.sends("Please refund order 4417.");
+  await expect.poll(() => ada.events("model.replied")).toHaveLength(1);
+  const heard = async () => (await ada.messages()).slice(1).map(({ text }) => text);
+  const sorry = expect.stringContaining("taking longer than usual");
+  await expect.poll(() => desk.advance(10_000).then(heard)).toEqual([sorry]);
+  await desk.mend();
+  await ada.settled();
+  expect([await heard(), refunds.length]).toEqual([[sorry, "It is refunded."], 1]);
 });
 
 it("tells a prefetch which message is the first, so that later ones need not wait for the same reads", async () => {

@@ -54,14 +54,16 @@ export async function runRead(
 ): Promise<Answer | Explained> {
   try {
     const parsed = await tool.parse(call.input);
-    const { decision, reason } = await consultToolGuard(engine, call, tool, parsed, signal);
+    const [{ decision, reason }, rules = []] = await Promise.all([
+      consultToolGuard(engine, call, tool, parsed, signal),
+      engine.rules.recent(),
+    ]);
     if (decision === "deny") return refusal(reason);
     if (
       decision === "ask" &&
       !mayRun(call.approved, { facts: {}, concerns: [toolGuardAsks(reason).concern] })
     )
       return toolGuardAsks(reason);
-    const rules = (await engine.rules.recent()) ?? [];
     return await readWithRoom(engine, call, tool, parsed, rules, signal, onValue);
   } catch (error) {
     return failure(engine, call, error);

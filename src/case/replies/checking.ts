@@ -13,8 +13,7 @@ import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
 import { tryLoadMedia } from "../messages/attachments.ts";
 import { handOff } from "../people/handoff.ts";
-import { triesToTellOfDelay } from "../turn/asking.ts";
-import { currentModel, DELAY_MS, recover, waitOut } from "../turn/outage.ts";
+import { currentModel, recover, waitOut, watchForDelay } from "../turn/outage.ts";
 import { limitReached } from "../turn/spending.ts";
 import { staffArticlesSeen } from "./article-words.ts";
 import { checkRequest, readVerdict, type Verdict } from "./model-check.ts";
@@ -41,7 +40,7 @@ export async function askChecker(
 
   const model = currentModel(engine);
   const sentAt = platform.clock.now();
-  const cancelDelay = platform.clock.after(DELAY_MS, () => signal.aborted || triesToTellOfDelay(engine));
+  const cancelDelay = watchForDelay(engine);
   const result = await ask(engine, reply, unfound, model).finally(cancelDelay);
   if (signal.aborted) return undefined;
   if (result instanceof ModelFailure) {

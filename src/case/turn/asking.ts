@@ -1,5 +1,4 @@
 import { MINUTE_MS } from "../../core/limits.ts";
-import { report, traceOf } from "../../core/report.ts";
 import type { SeenRule } from "../../core/rule.ts";
 import { Timeout, within } from "../../core/within.ts";
 import type { StepOptions } from "../../log/content.ts";
@@ -11,7 +10,7 @@ import { sum } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
 import { roomForRequest } from "../memory.ts";
 import { tryLoadMedia } from "../messages/attachments.ts";
-import { DELAY_MS, recover, tellOfDelay } from "./outage.ts";
+import { DELAY_MS, recover, triesToTellOfDelay } from "./outage.ts";
 
 // One call to the model, with its text passed on to open chat boxes as it comes.
 
@@ -100,15 +99,5 @@ async function send(engine: Engine, { state, options }: Sent, signal: AbortSigna
   } finally {
     cancelWatch();
     room.leave();
-  }
-}
-
-/** A timer calls this, so nothing else could catch a failure of storage. The step goes on without the message. */
-export function triesToTellOfDelay(engine: Engine): boolean {
-  try {
-    return tellOfDelay(engine);
-  } catch (error) {
-    report("warn", "delay.untold", traceOf(error));
-    return false;
   }
 }

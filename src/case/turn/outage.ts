@@ -2,6 +2,7 @@
 // people are called in.
 
 import { DAY_MS, MINUTE_MS } from "../../core/limits.ts";
+import { report, traceOf } from "../../core/report.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import { isTurnDue, owes } from "../../log/owed.ts";
@@ -18,7 +19,7 @@ const LONGEST_HANDED_OFF_WAIT_MS = 5 * MINUTE_MS;
 const TRYING_MS = 3 * DAY_MS;
 /** A change of model costs the prompt cache, so the first model has this long to get over a single error. */
 const FALLBACK_AFTER_MS = 2_000;
-/** How long a chat customer waits on a failing or silent model before they are told. */
+/** How long a chat customer waits on a failing or silent model, or a write on D1, before they are told. */
 export const DELAY_MS = 20_000;
 
 /** The model reads this only if it answers, and its answer is what takes the case back. */
@@ -133,4 +134,20 @@ export function tellOfDelay(engine: Engine): boolean {
   stream.drop();
   journal.commit(tellCustomer(journal.state, lineFor(engine, "delayMessage"), "delay"));
   return true;
+}
+
+/** A timer calls this, so nothing else could catch a failure of storage. The step goes on without the message. */
+export function triesToTellOfDelay(engine: Engine): boolean {
+  try {
+    return tellOfDelay(engine);
+  } catch (error) {
+    report("warn", "delay.untold", traceOf(error));
+    return false;
+  }
+}
+
+/** Tells the customer of a delay once it has lasted, unless the function that it returns is called first. */
+export function watchForDelay(engine: Engine): () => void {
+  const signal = engine.journal.agentSignal;
+  return engine.platform.clock.after(DELAY_MS, () => signal.aborted || triesToTellOfDelay(engine));
 }

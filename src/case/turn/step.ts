@@ -26,7 +26,7 @@ import { queueContext, queueCustomer } from "./background.ts";
 import { queueChangedArticles } from "./changed-articles.ts";
 import { recordFailure } from "./failures.ts";
 import { recordReply } from "./recording.ts";
-import { setupOf } from "./setup.ts";
+import { setupOf, toolboxOf } from "./setup.ts";
 import { limitReached } from "./spending.ts";
 
 export const FIRST_MAX_TOKENS = 16_000;
@@ -104,6 +104,8 @@ async function gather(engine: Engine, signal: AbortSignal): Promise<Fetched[]> {
     queuePrivateNotes(engine),
     queueContext(engine, signal),
     queueChangedArticles(engine),
+    // This lists the MCP servers' tools. The step asks again, and meets any error then.
+    toolboxOf(engine).catch(() => {}),
   ]);
   return fetched;
 }

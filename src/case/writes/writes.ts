@@ -29,6 +29,7 @@ import { checkReturned } from "../calls/returned.ts";
 import type { Engine } from "../engine.ts";
 import { reopenForStaff } from "../people/handoff.ts";
 import { mayBeMadeSince } from "../restored.ts";
+import { watchForDelay } from "../turn/outage.ts";
 import type { Question } from "./approvals.ts";
 import { askForApproval, cardFor, declareUnknown } from "./approvals.ts";
 import { historyFor, lookupFor, shareClaims, totalsOn } from "./claims.ts";
@@ -71,6 +72,7 @@ export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: To
 
   let obstacle: Obstacle | undefined;
   let evidence: Evidence = { rules: [], claims: [] };
+  const cancelDelay = watchForDelay(engine);
   try {
     // Looking before claiming keeps a write that cannot run from standing in the way of one that can.
     obstacle = obstacleTo(engine, attempt, await gather(engine, attempt, "look"));
@@ -88,6 +90,8 @@ export async function runWrite(engine: Engine, call: Call, tool: Tool, tools: To
       ...failure(engine, call, error),
       ...refusal("the standing rules and earlier writes could not be checked."),
     };
+  } finally {
+    cancelDelay();
   }
   if (!obstacle) return send(engine, attempt, evidence.rules, 1);
   if ("outcome" in obstacle) finish(engine, call, { ...obstacle, isWrite: true });

@@ -144,18 +144,11 @@ export class PuppetDesk extends Desk {
 
   fail(
     store: Outage["store"],
-    {
-      matching,
-      times,
-      after,
-      stalls,
-    }: { matching?: RegExp; times?: number; after?: number; stalls?: boolean } = {},
+    { matching, ...how }: Omit<Outage, "store" | "matching"> & { matching?: RegExp } = {},
   ): Promise<void> {
     return this.#control("fail", {
       store,
-      times,
-      after,
-      stalls,
+      ...how,
       matching: matching && { source: matching.source, flags: matching.flags },
     });
   }

@@ -59,6 +59,7 @@ function intercept(
       const outage = strikes(store, operation);
       if (!outage) return real.apply(this, args);
       if (outage.stalls) return endOf(outage).then(() => real.apply(this, args));
+      if (outage.takesMs) return scheduler.wait(outage.takesMs).then(() => real.apply(this, args));
       return Promise.reject(new Error(`${store.toUpperCase()}_ERROR: Network connection lost.`));
     };
   }

@@ -19,6 +19,8 @@ export interface Outage {
   store: "d1" | "r2" | "sql";
   /** The operation waits until the outage ends, and then succeeds. */
   stalls?: boolean;
+  /** The operation takes this long, and then succeeds. */
+  takesMs?: number;
   matching?: { source: string; flags: string };
   times?: number;
   /** This many operations that match go through first. */
