@@ -77,6 +77,16 @@ it("asks before it deletes, and deletes neither a bad file's article nor one wri
   await expect(sync(folderWith(), { agrees: true })).rejects.toThrow("holds no articles");
 });
 
+it("deletes an article that is declared a draft, and keeps one whose field only may hide it", async () => {
+  const root = folderWith(FILES);
+  await sync(root);
+  writeFileSync(join(root, "returns.md"), "---\nroles: [buyer]\n---\n# Returns\nThirty days.");
+  writeFileSync(join(root, "old.md"), "---\ndraft: true\n---\nGone soon.");
+  const { said, sent } = await sync(root, { agrees: true });
+  expect(said).toContainEqual(expect.stringMatching(/^Skipped returns.md: Its roles .* A stored copy stays/));
+  expect([sent, await stored()]).toEqual([["DELETE old"], ["billing/cards & fees", "returns"]]);
+});
+
 it("asks before it replaces an edit made through the API", async () => {
   const root = folderWith(FILES);
   await sync(root);

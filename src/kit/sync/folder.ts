@@ -107,7 +107,9 @@ function articleIn(root: string, file: string, text: string, baseUrl: string | u
   ]);
   const hider =
     "article" in outcome && outcome.article.audience === "customer" && fieldThatMayHide(outer.about);
-  return hider ? { skipped: `Its ${hider} may keep it from being published. ${ADVICE}` } : outcome;
+  if (!hider) return outcome;
+  const why = `Its ${hider} may keep it from being published. A stored copy stays, unless you write draft: true.`;
+  return { skipped: `${why} ${ADVICE}`, isKept: true };
 }
 
 /** An address that several files have is right for one of them at most, so none keeps it. */
