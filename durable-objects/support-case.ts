@@ -59,15 +59,10 @@ function platformOf(deployed: Runtime, bindings: Env, ctx: DurableObjectState): 
   };
 }
 
-function lagging({ behindMs, ...runtime }: Runtime, caseId = ""): Runtime {
-  const { clock } = runtime;
-  return behindMs ? { ...runtime, clock: { ...clock, now: () => clock.now() - behindMs(caseId) } } : runtime;
-}
-
 /** The shell: storage, the alarm, sockets and RPC. What a case does is in src/case. */
 export function supportCase(runtime: Runtime): SupportCaseClass {
   return class SupportCase extends DurableObject<Env> implements CaseStub, LibraryHost, KeeperHost {
-    readonly #platform = platformOf(lagging(runtime, this.ctx.id.name), this.env, this.ctx);
+    readonly #platform = platformOf(runtime, this.env, this.ctx);
     readonly #case = loadCase(this.#platform);
     #library: Library | undefined;
     #suggestions: Suggestions | undefined;

@@ -1,6 +1,5 @@
 import { assemble, type Caseboard } from "./assemble.ts";
 import type { Agent } from "./define/agent.ts";
-import type { Runtime } from "./define/runtime.ts";
 import { deskClock } from "./services/test-clock.ts";
 
 export type { Caseboard } from "./assemble.ts";
@@ -29,6 +28,6 @@ export type { Verify, VerifyContext } from "./define/verify.ts";
 export type { CaseEvent, Logged, Status } from "./log/events.ts";
 
 /** The Worker and the Durable Object that run an agent. */
-export function createCaseboard(agent: Agent, { behindMs }: Pick<Runtime, "behindMs"> = {}): Caseboard {
-  return assemble({ agent: () => agent, clock: deskClock, behindMs });
+export function createCaseboard(agent: Agent): Caseboard {
+  return assemble({ agent: () => agent, clock: deskClock });
 }

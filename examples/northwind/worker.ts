@@ -1,12 +1,12 @@
 import { createCaseboard } from "caseboard";
 import agent from "./agent.ts";
 import { withBackOffice } from "./back-office.ts";
-import { behindMs } from "./crowd/past.ts";
+import { withPast } from "./crowd/past.ts";
 import { withCrowd } from "./crowd/route.ts";
 import { withPages } from "./pages.ts";
 
-const { worker, SupportCase } = createCaseboard(agent, { behindMs });
+const caseboard = createCaseboard(agent);
 
-export { SupportCase };
-// Your own project needs only `createCaseboard(agent)` and `export default worker`.
-export default withBackOffice(withCrowd(withPages(worker)));
+// Your own project exports these two as they are.
+export const SupportCase = withPast(caseboard.SupportCase);
+export default withBackOffice(withCrowd(withPages(caseboard.worker)));

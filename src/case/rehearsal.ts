@@ -28,13 +28,17 @@ export interface Surroundings extends Runtime {
   runTool: ToolRunner;
 }
 
-export function surroundingsOf(runtime: Runtime, env: Env, caseId: string, sql: Sql): Surroundings {
-  if (!isRehearsal(caseId)) return { ...runtime, env, runTool: runDirectly };
-  const { clock } = runtime;
+/** No deployment has `behindMs`. Northwind adds it to the bindings of its made-up cases, so that they happen days ago. */
+type Bindings = Env & { behindMs?(): number };
+
+export function surroundingsOf(runtime: Runtime, env: Bindings, caseId: string, sql: Sql): Surroundings {
+  const behindMs = isRehearsal(caseId) ? () => behindMsOf(caseId) : env.behindMs;
+  const clock = { ...runtime.clock, now: () => runtime.clock.now() - (behindMs?.() ?? 0) };
+  if (!isRehearsal(caseId)) return { ...runtime, clock, env, runTool: runDirectly };
   const agent = rehearsed(runtime.agent(), env, caseId);
   return {
     agent: () => agent,
-    clock: { ...clock, now: () => clock.now() - behindMsOf(caseId) },
+    clock,
     env: {
       ...env,
       WEBHOOK_URL: undefined,

@@ -6,8 +6,6 @@ import type { Agent } from "./agent.ts";
 export interface Runtime {
   agent(): Agent;
   clock: Clock;
-  /** How far a case's clock is behind the desk's. It is for a demonstration that makes up a history, and may only fall. */
-  behindMs?(caseId: string): number;
   /** Absent outside Workers. */
   tracer?: Tracer;
 }
