@@ -2,6 +2,7 @@ import { Rejection, TryLater } from "../core/errors.ts";
 import { isTrial } from "../core/rehearsal.ts";
 import { isToolError } from "../define/tool.ts";
 import type { Actor } from "../log/events.ts";
+import { owes } from "../log/owed.ts";
 import { readResult } from "../results/read/read.ts";
 import { dumpOf } from "../store/dump.ts";
 import type { Erased } from "../store/erasure.ts";
@@ -130,9 +131,10 @@ export function loadCase(platform: Platform): LiveCase {
     return listedView();
   }
 
-  /** Closing a case that has cards tells its customer, unless the desk's switch has been thrown while it slept. */
-  async function readDeskIfCardsWait(): Promise<void> {
-    if (engine.journal.state.approvals.length > 0) await engine.rules.recent();
+  /** A close tells the customer of what it leaves undone, by the desk's switch and hours, which a case that slept lacks. */
+  async function readDeskIfCloseTells(): Promise<void> {
+    const { state } = engine.journal;
+    if (state.approvals.length > 0 || owes(state, "undone")) await engine.rules.recent();
   }
 
   const api: LiveCase["api"] = {
@@ -265,7 +267,7 @@ export function loadCase(platform: Platform): LiveCase {
     assign: (assignee, by, once, seen) => changeHands(by, once, seen, () => assign(engine, assignee, by)),
     resume: (by, once, seen) => changeHands(by, once, seen, () => giveBack(engine, staff(by))),
     async close(by, once, seen) {
-      await readDeskIfCardsWait();
+      await readDeskIfCloseTells();
       return changeHands(by, once, seen, () => close(engine, staff(by)));
     },
     free: (name, by) => changeHands(by, undefined, undefined, () => free(engine, name, by)),
@@ -283,7 +285,7 @@ export function loadCase(platform: Platform): LiveCase {
     },
 
     async mirror(news, by) {
-      if (news.type === "resolved") await readDeskIfCardsWait();
+      if (news.type === "resolved") await readDeskIfCloseTells();
       await enter();
       mirrorHands(engine, news, by);
     },

@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS } from "../../src/core/limits.ts";
 import { ask, deny } from "../../src/define/tool.ts";
 import { listen } from "../api/support.ts";
 import { gate, useDesk } from "../support/desk.ts";
+import { ECHO_LINE } from "../support/puppet/protocol.ts";
 import { lastSent, openShop, refund } from "./shop.ts";
 
 const desk = useDesk();
@@ -225,6 +226,38 @@ describe("opening hours", () => {
     expect(lastSent(desk)).toMatch(/No colleague is in until \w+day.* 09:00 \(UTC\)/);
     expect(JSON.parse(lastSent(desk))).toMatchObject({ system, tools });
   });
+
+  it("reach the function that words a delay", async () => {
+    const { hours, opensAt } = awayForDays();
+    await setDesk({ hours });
+    const { ada, customerId } = await adaWith({}, { delayMessage: ECHO_LINE });
+    const silence = gate();
+    desk.script(() => silence.wait().then(() => "Soon."));
+    await ada.sends("When?");
+    await silence.reached;
+    await desk.advance(25_000);
+    await expect.poll(() => told(ada)).toHaveLength(1);
+    const facts = { line: "delayMessage", customerId, lastCustomerMessage: "When?", opensAt };
+    expect(JSON.parse((await told(ada))[0])).toMatchObject(facts);
+    silence.open();
+    expect((await ada.settled()).reply).toBe("Soon.");
+  });
+
+  it.each([
+    ["still waits", () => {}],
+    ["was cancelled by a takeover", (ada) => ada.handOff()],
+  ])(
+    "reach the function that words a cancellation, in a case that slept while its card %s",
+    async (_, then) => {
+      const { hours, opensAt } = awayForDays();
+      await setDesk({ hours });
+      const { ada } = await adaWithCard({}, { cancelledMessage: ECHO_LINE });
+      await then(ada);
+      await desk.crash(ada.id);
+      await ada.close();
+      expect(JSON.parse((await told(ada)).at(-1))).toMatchObject({ line: "cancelledMessage", opensAt });
+    },
+  );
 
   it("keep a card until someone has been in for its time, even one from before they were set", async () => {
     const agent = { limits: { approvalMs: HOUR_MS } };

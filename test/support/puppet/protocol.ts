@@ -10,6 +10,9 @@ export interface Deployment extends Omit<AgentDefinition, "mcp" | "channels"> {
   channels?: ({ chatwoot: ChatwootOptions } | { zendesk: ZendeskOptions } | { email: EmailOptions })[];
 }
 
+/** A line's function cannot be async, so it cannot stay in Node. This stands for one that says its name and its facts. */
+export const ECHO_LINE = "puppet:echo";
+
 /** Stands for a function of a deployment, which stays in Node. */
 export interface Hook {
   puppetHookId: number;

@@ -10,7 +10,7 @@ import { KEEPER_NAME } from "../../../src/store/database.ts";
 import { deliverMail, withErrorCodes } from "./mail.ts";
 import { note, readMeter, stopMeter } from "./meter.ts";
 import { endOutages, startOutage, watchBindings, watchSql } from "./outages.ts";
-import { CONTROL_PATH, flatten, type Outage } from "./protocol.ts";
+import { CONTROL_PATH, ECHO_LINE, flatten, type Outage } from "./protocol.ts";
 import { deserialise } from "./remote.ts";
 
 let agent = defineAgent({ instructions: "Nothing is deployed yet." });
@@ -89,6 +89,8 @@ const commands = {
           ? email(withErrorCodes(each.email))
           : zendesk(each.zendesk),
     );
+    for (const line of ["delayMessage", "cancelledMessage"] as const)
+      if (settings[line] === ECHO_LINE) settings[line] = (facts) => JSON.stringify({ line, ...facts });
     agent = defineAgent({
       ...settings,
       mcp: mcp && (() => mcp),
