@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { errorWords } from "./errors.ts";
 import { useAction } from "./hooks/action.ts";
 import { useLoad } from "./hooks/load.ts";
 import { Button } from "./ui/controls.tsx";
@@ -43,13 +44,15 @@ export function StalledBanner({ count }: { count: number }): VNode | null {
     <div class="banner warn row unwrapped">
       <p class="grow" role="status">
         <strong>{count === 1 ? "1 case" : `${count} cases`} went to people because the model failed.</strong>{" "}
-        {error?.message ??
+        {(error && errorWords(error)) ??
           outcome ??
           "Once the cause is mended, the agent can take back those that nobody has touched."}
       </p>
       <Button
         off={busy}
-        onPress={() => run(async (client) => setAsked(await client.request("POST", "/v1/desk/resume")))}
+        onPress={() =>
+          run(async (client) => setAsked(await client.request("POST", "/v1/desk/resume")), "Resuming all")
+        }
       >
         Resume all
       </Button>

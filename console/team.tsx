@@ -62,6 +62,9 @@ export function TeamPage({ desk }: { desk: Desk | undefined }): VNode {
                     >
                       This is for a link that has got into the wrong hands. They are signed out everywhere and
                       keep their cases, and you can make them a new link.
+                      {person.name === name && (
+                        <strong> This is you, so someone else will have to let you back in.</strong>
+                      )}
                     </Ask>
                   )
                 )}

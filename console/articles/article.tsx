@@ -21,10 +21,11 @@ export function ArticlesScreen({ query }: Pick<Route, "query">): VNode {
       <Title>{id ? "Edit article" : "New article"}</Title>
       <ArticleEditor
         id={id}
+        about={gap && `gap ${gap}`}
         asked={{ question, caseId }}
         publish={async (client, savedId, fields) => {
           await client.putArticle(savedId, fields);
-          if (gap) await client.markGap(gap);
+          if (gap) await client.markGap(gap, true, savedId);
         }}
         onDone={(shown) => location.replace(linkTo("articles", { id: shown }))}
       />

@@ -1,6 +1,6 @@
 import type { Article, ArticleDraft, Client } from "caseboard/client";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Markdown } from "../../widget/markdown.tsx";
 import { type Action, useAction } from "../hooks/action.ts";
 import { type Draft, newKey, useDraft } from "../hooks/draft.ts";
@@ -68,21 +68,21 @@ function Editor(props: Props & Newest & { action: Action }): VNode {
   };
   const { title, body, url, audience, ifVersion } = form;
   const set = (change: Partial<Typed>): void => draft.set({ ...form, ...change });
-  const isOvertaken = newest !== undefined && !action.busy && ifVersion !== storedVersion;
+  // A save whose answer was lost is no colleague's change, and sending it again does no harm.
+  const isStored =
+    newest?.title === title.trim() &&
+    newest.body === body.trim() &&
+    newest.audience === audience &&
+    newest.url === (URL.parse(url)?.href ?? null);
+  const isOvertaken = newest !== undefined && !action.busy && ifVersion !== storedVersion && !isStored;
   const [isDiscarding, setDiscarding] = useState(false);
-  const isOnScreen = useRef(true);
-  useEffect(
-    () => () => {
-      isOnScreen.current = false;
-    },
-    [],
-  );
 
   async function save(client: Client): Promise<void> {
     const sentAs = id ?? form.sentAs ?? idFor(title);
+    const screen = location.hash;
     set({ sentAs });
     await draft.submit(() => publish(client, sentAs, { title, body, url, audience, ifVersion }));
-    if (isOnScreen.current) onDone(sentAs);
+    if (location.hash === screen) onDone(sentAs);
   }
 
   async function discard(): Promise<void> {
@@ -205,7 +205,13 @@ function Editor(props: Props & Newest & { action: Action }): VNode {
           <button type="button" onClick={() => (draft.value ? setDiscarding(true) : onDone(id))}>
             {draft.value ? "Discard" : "Cancel"}
           </button>
-          {draft.value && <span class="hint">Not published yet. Your typing is kept in this browser.</span>}
+          {draft.value && (
+            <span class="hint">
+              {isStored
+                ? "This text is published."
+                : "Not published yet. Your typing is kept in this browser."}
+            </span>
+          )}
         </div>
       </Form>
       {isDiscarding && (

@@ -26,7 +26,10 @@ async function realQuestions(client: Client): Promise<Record<string, (Asked & { 
     client.cases({ limit: OFFERED }),
   ]);
   return {
-    "No article answered": gaps.items.map(({ search, caseId }) => ({ question: search, caseId })),
+    "No article answered": gaps.items.map(({ question, search, caseId }) => ({
+      question: question || search,
+      caseId,
+    })),
     "Recent cases": cases.items.flatMap(({ id, subject }) =>
       subject ? [{ question: subject, caseId: id, isSubject: true }] : [],
     ),

@@ -41,9 +41,11 @@ export function OutcomeBadge({ call: { answer, isWrite } }: { call: CallItem }):
 export function Call({ call }: { call: CallItem }): VNode {
   const { tool, input, answer } = call;
   const tools = useTools();
+  // A handoff's reason and message follow it in the timeline.
+  const words = callWords(tools, tool, tool === "hand_off" ? {} : input);
   const summary = (
     <>
-      <span class="muted clipped grow">{callWords(tools, tool, input).slice(0, INPUT_PREVIEW_CHARS)}</span>
+      <span class="muted clipped grow">{words.slice(0, INPUT_PREVIEW_CHARS)}</span>
       {tool === "delegate" && <Badge tone="info">Subagent</Badge>}
       {answer?.blob && <Badge>Pointer</Badge>}
       <OutcomeBadge call={call} />

@@ -57,6 +57,7 @@ export function useLoad<Data>(
       setState((last) => ({ ...(last.key === key && last), key, ...outcome }));
       const waitMs = outcome.error || document.hidden ? SLOW_POLL_MS : everyMs;
       if (live) timer = setTimeout(reloadIfWanted, waitMs);
+      else if (outcome.error) addEventListener("online", reload, { signal });
     }
     run();
     if (live) {

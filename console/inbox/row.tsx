@@ -46,10 +46,7 @@ export function Who({
 function Matches({ matched, missing }: { matched: string[]; missing: string[] }): VNode {
   return (
     <span class="hint clipped matches">
-      Has{" "}
-      {matched.map((word) => (
-        <mark key={word}>{word}</mark>
-      ))}
+      Has{matched.flatMap((word) => [" ", <mark key={word}>{word}</mark>])}
       {missing.length > 0 && (
         <>
           {" "}

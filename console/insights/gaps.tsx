@@ -24,9 +24,7 @@ export function Gaps({ period = lastDays(USUAL_DAYS) }: { period?: Period }): VN
     <section class="card panel" aria-label="Gaps in the help centre">
       <div>
         <h2>Gaps in the help centre</h2>
-        <p class="hint">
-          Questions that no article answered, {periodWords(period)}. Each stays until one does.
-        </p>
+        <p class="hint">Questions that no article answered, {periodWords(period)}.</p>
       </div>
       <Await loaded={gaps}>{({ items }) => <List key={key} gaps={items} period={period} />}</Await>
     </section>

@@ -116,7 +116,7 @@ export const PANELS: Panel[] = [
     footnote({ everNeededPerson, neededPerson }) {
       const waiting = everNeededPerson - neededPerson;
       if (waiting < 0) return "Some cases from before the upgrade have no reason yet, and are missing here.";
-      return waiting ? `${figure(neededPerson)} dealt with, and ${figure(waiting)} still waiting.` : "";
+      return waiting ? `${figure(neededPerson)} dealt with, and ${figure(waiting)} not yet.` : "";
     },
   },
   {

@@ -80,7 +80,7 @@ export function RuleCard({ rule: listed, linked, onChange }: Props): VNode {
       <Effect rule={rule} />
       {rule.waitingCases.length > 0 && (
         <p class="row hint">
-          It is holding a write in {count(rule.waitingCases.length, "case")}:
+          It is holding a write in:
           {rule.waitingCases.map((caseId, index) => (
             <a key={caseId} href={caseLink(caseId)}>
               case {index + 1}

@@ -27,9 +27,9 @@ export async function runTrial(
 }
 
 function answerOf({ journal: { state, log, marks } }: Engine): TrialAnswer {
-  const sent = [...log.since(0, ["message.created"])].filter((event) => event.type === "message.created");
-  // While the whole desk is drafting, the answer is a draft.
-  const replies = [...sent.filter(({ author }) => author === "agent"), ...(state.draft ? [state.draft] : [])];
+  const replies = [...log.since(0, ["message.created"])]
+    .filter((event) => event.type === "message.created")
+    .filter(({ author }) => author === "agent");
   return {
     text: replies.map(({ text }) => text).join("\n\n") || null,
     sources: replies.at(-1)?.sources ?? [],

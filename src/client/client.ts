@@ -172,8 +172,8 @@ export class Client {
     return this.request("GET", "/v1/article-gaps", { query });
   }
 
-  markGap(search: string, done = true): Promise<{ search: string; done: boolean }> {
-    return this.request("POST", "/v1/article-gaps", { body: { search, done } });
+  markGap(search: string, done = true, articleId?: string): Promise<{ search: string; done: boolean }> {
+    return this.request("POST", "/v1/article-gaps", { body: { search, done, articleId } });
   }
 
   suggestions(query?: { limit?: number }): Promise<api.Page<api.Suggestion>> {

@@ -3,6 +3,7 @@
 import type { Sql } from "../core/ports.ts";
 import type { Audience } from "../log/articles.ts";
 import { type Dump, dumpOf, loadDump } from "../store/dump.ts";
+import type { GapMark } from "../store/gaps.ts";
 import { type Language, stemsOf } from "../text/stems.ts";
 import { SPELLING, wordsOf } from "../text/words.ts";
 import { type Article, type Card, NO_VERSION, type Signature } from "./article.ts";
@@ -23,6 +24,8 @@ const TABLES = [
   "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, extra, content='', contentless_delete=1, tokenize='ascii')",
   // The articles up to and including `through_id` are indexed in this spelling. Those after it may not be.
   "CREATE TABLE IF NOT EXISTS respelled (spelling INTEGER PRIMARY KEY, through_id TEXT NOT NULL)",
+  // If an article filled the gap, `version_before` is what that article was until then.
+  "CREATE TABLE IF NOT EXISTS gap_marks (topic TEXT PRIMARY KEY, at INTEGER NOT NULL, article_id TEXT, version_before TEXT)",
 ];
 
 const CARD = "id, title, url, audience, file, version, updated_at AS updatedAt, updated_by AS updatedBy";
@@ -118,6 +121,23 @@ export class Library {
 
   versions(query: VersionsQuery): Version[] {
     return this.#versions.list(query);
+  }
+
+  /** A time of 0 takes the mark away. With `articleId`, the mark rests on that article's last change. */
+  markGap(topic: string, at: number, articleId?: string): void {
+    const before = articleId && this.#versions.list({ id: articleId, limit: 2 })[1];
+    const values = [topic, at, articleId ?? null, before ? before.version : null];
+    this.#sql.all("INSERT OR REPLACE INTO gap_marks VALUES (?, ?, ?, ?)", ...values);
+  }
+
+  /** By topic. A mark is undone while its article is deleted, or is back as it was. */
+  gapMarks(): Record<string, GapMark> {
+    const query = `SELECT topic, at, (SELECT iif(version IN (?, version_before), updatedAt, NULL) FROM versions
+      WHERE id = article_id ORDER BY seq DESC LIMIT 1) AS undoneAt FROM gap_marks`;
+    const rows = this.#sql.all<{ topic: string; at: number; undoneAt: number | null }>(query, NO_VERSION);
+    return Object.fromEntries(
+      rows.map(({ topic, at, undoneAt }) => [topic, undoneAt ? { undoneAt } : { at }]),
+    );
   }
 
   dump(cursor?: string): Dump {

@@ -1,11 +1,10 @@
-// Proposed articles, and the gaps that were marked done. Both live beside the articles, in the library's object.
+// Proposed articles. They live beside the articles, in the library's object.
 import type { Sql } from "../core/ports.ts";
 
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS proposals (case_id TEXT NOT NULL, ref TEXT NOT NULL, id TEXT NOT NULL, subject TEXT NOT NULL,
     at INTEGER NOT NULL, content TEXT, PRIMARY KEY (case_id, ref))`,
   "CREATE INDEX IF NOT EXISTS open_proposals ON proposals (subject, at) WHERE content IS NOT NULL",
-  "CREATE TABLE IF NOT EXISTS done_gaps (topic TEXT PRIMARY KEY, at INTEGER NOT NULL)",
 ];
 
 /** Stands where code took out what may be a customer's own. */
@@ -78,17 +77,6 @@ export class Suggestions {
 
   forget(caseId: string): void {
     this.#sql.all("DELETE FROM proposals WHERE case_id = ?", caseId);
-  }
-
-  /** When each topic was marked done. */
-  doneAt(): Record<string, number> {
-    const rows = this.#sql.all<{ topic: string; at: number }>("SELECT topic, at FROM done_gaps");
-    return Object.fromEntries(rows.map(({ topic, at }) => [topic, at]));
-  }
-
-  /** A time of 0 takes the mark away. */
-  markDone(topic: string, at: number): void {
-    this.#sql.all("INSERT OR REPLACE INTO done_gaps VALUES (?, ?)", topic, at);
   }
 }
 

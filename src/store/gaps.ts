@@ -14,8 +14,11 @@ export interface Gap {
   lastAt: number;
 }
 
-/** The period in which the questions were asked, and when each topic was last marked done. */
-export type GapScope = Period & { doneAt: Record<string, number> };
+/** When a topic was marked done, or when the article that filled it was undone. */
+export type GapMark = { at: number } | { undoneAt: number };
+
+/** The period in which the questions were asked, and each topic's mark. */
+export type GapScope = Period & { marks: Record<string, GapMark> };
 
 export type QuestionRow = Omit<typeof articleGaps.$inferSelect, "caseId">;
 
@@ -27,12 +30,16 @@ export async function storeQuestions(db: Database, caseId: string, rows: Questio
   ]);
 }
 
-/** A topic is closed when it is marked done, and whenever an article answers it. What is asked after that is open. */
-function stillOpen({ since, until, doneAt }: GapScope): SQL {
+/**
+ * A topic is closed when it is marked done, and whenever an article answers it. What is asked after that is open.
+ * If the article that filled it is undone, the answers until then no longer count.
+ */
+function stillOpen({ since, until, marks }: GapScope): SQL {
+  const marked = (field: "at" | "undoneAt"): SQL =>
+    sql`coalesce(json_extract(${JSON.stringify(marks)}, '$."' || gap.topic || '".' || ${field}), 0)`;
   const answeredAt = (topic: SQL): SQL =>
-    sql`coalesce((select max(at) from ${articleGaps} where is_answered and topic = ${topic}), 0)`;
-  const markedAt = sql`coalesce(json_extract(${JSON.stringify(doneAt)}, '$."' || gap.topic || '"'), 0)`;
-  const closedAt = sql`max(${markedAt}, ${answeredAt(sql`gap.topic`)}, ${answeredAt(sql`gap.question_topic`)})`;
+    sql`coalesce((select max(at) from ${articleGaps} where is_answered and topic = ${topic} and at > ${marked("undoneAt")}), 0)`;
+  const closedAt = sql`max(${marked("at")}, ${answeredAt(sql`gap.topic`)}, ${answeredAt(sql`gap.question_topic`)})`;
   return sql`(select *, max(${closedAt}) over (partition by topic) as closed_at from ${articleGaps} as gap
     where not is_answered and at >= ${since} and at < ${until}) where at > closed_at`;
 }

@@ -1,6 +1,6 @@
 // A lead improves the help centre with no engineer: from a gap to a published article, and back.
 import { beforeAll, expect, it } from "vitest";
-import { button, follow, inspect, link, press, say, sees, useSite } from "./support.ts";
+import { button, follow, goTo, inspect, link, loseAnswers, press, say, sees, useSite } from "./support.ts";
 
 const site = useSite("test/browser/project");
 
@@ -66,9 +66,40 @@ it("takes a lead from an unanswered question to a right answer in the same chat,
   await press(sam, "Undo");
   await press(dialog(sam), "Undo");
   await sees(sam, "This article is deleted");
+  expect((await site.api("GET", "/v1/article-gaps")).items).toMatchObject([{ question }]);
   expect(await ask(question)).not.toContain("nine days");
   const [{ id }] = (await site.api("GET", "/v1/cases")).items;
   expect(JSON.stringify(await site.api("GET", `/v1/cases/${id}/window`))).toContain("has been withdrawn");
+});
+
+it("keeps each gap's typing apart, and takes a lost answer for no colleague's change", async () => {
+  const [paper, rugs] = ["articles?edit=new&gap=gift+paper", "articles?edit=new&gap=rugs"];
+  const sam = await site.at(paper);
+  await sam.getByLabel("Title").fill("Gift paper");
+  await text(sam).fill("It costs $4.");
+  await goTo(sam, rugs);
+  await expect.poll(() => text(sam).inputValue()).toBe("");
+
+  await goTo(sam, paper);
+  await loseAnswers(sam, "**/v1/article-gaps");
+  await press(sam, "Publish");
+  await sees(sam, "This text is published.");
+  await sees(sam, "It may have gone through");
+  await site.expectProblems(/ERR_FAILED/);
+  await sam.unrouteAll();
+  await press(sam, "Publish");
+  await sees(region(sam, "History"), "Written by Sam");
+  expect((await site.api("GET", "/v1/articles?search=gift")).items).toHaveLength(1);
+});
+
+it("reads the list again by itself once the network is back", async () => {
+  const sam = await site.signIn();
+  await sam.context().setOffline(true);
+  await sam.evaluate("location.hash = '#/articles'");
+  await expect.poll(() => sam.getByText("cannot be reached").count()).toBe(3);
+  await site.expectProblems(/ERR_INTERNET_DISCONNECTED/);
+  await sam.context().setOffline(false);
+  await sees(sam, "Care of lamp 0");
 });
 
 it("warns of a sync, and keeps typing through a reload, a failed save and a colleague's edit", async () => {

@@ -65,6 +65,11 @@ describe("a gap", () => {
       [search("lamp cushions"), read("returns"), "No idea."],
     ],
     ["the article that came with it did not answer", "Is your returns policy the same abroad?", ["No idea."]],
+    [
+      "the same holds, and no question mark was typed",
+      "is your returns policy the same abroad",
+      ["No idea."],
+    ],
     ["the agent hands off for want of an answer", "Tell me your VAT rate", [handOff("answer_unknown")]],
     ["a handoff of no kind follows a search", "Any cushions?", [search("cushions"), handOff(undefined)]],
   ])("is a question for which %s", async (_, question, steps) => {
@@ -88,7 +93,6 @@ describe("a gap", () => {
       "Returns policy: is mine back?",
       [call("get_order", {}), "Yes."],
     ],
-    ["an article came with words that ask nothing", "I have read the returns policy.", ["Good."]],
     ["a staff procedure was followed", "Help?", [search("goodwill"), read("goodwill"), "Done."]],
     ["the agent hands off for another cause", "Cancel it?", [search("cancel"), handOff("cannot_do")]],
     ["the help centre had no part in it", "Hello?", ["Hello."]],
@@ -130,6 +134,22 @@ describe("a gap", () => {
     expect(await gaps()).toMatchObject([{ count: 2 }]);
   });
 
+  it("is back once the article that filled it is undone, whatever that article answered meanwhile", async () => {
+    const { id } = await inVain();
+    await put("gifts", { title: "Wrap gifts", body: "We wrap gifts for $4." });
+    await desk.ok("POST", "/v1/article-gaps", { search: "gift wrapping", done: true, articleId: "gifts" });
+    await asks("do you wrap gifts", [{ text: "For $4.", cites: ["gifts"] }]);
+    await put("gifts", { title: "Wrap gifts", body: "We wrap gifts for $5." });
+    expect(await gaps()).toEqual([]);
+    await desk.ok("DELETE", "/v1/articles/gifts");
+    expect(await gaps()).toMatchObject([{ count: 1 }]);
+    expect(await desk.list("/v1/cases?gap=gift+wrapping")).toMatchObject([{ id }]);
+
+    await put("wrap", { title: "Wrap gifts", body: "We wrap gifts for $6." });
+    await asks("do you wrap gifts", [{ text: "For $6.", cites: ["wrap"] }]);
+    expect(await gaps()).toEqual([]);
+  });
+
   it("costs the customer no answer while it cannot be stored", async () => {
     await desk.fail("d1", { matching: /article_gaps/ });
     const ada = await inVain();
@@ -157,6 +177,15 @@ describe("a suggestion", () => {
       updatedBy: "Sam",
     });
     expect([await suggestions(), await gaps(), (await decide(id, edit)).status]).toEqual([[], [], 404]);
+  });
+
+  it("gives its gap back when the change that it made to an article is undone", async () => {
+    helperSays({ ...WRAPPING, articleId: "returns" });
+    await answeredByStaff("Yes, we wrap a lamp for $4.");
+    await decide((await suggestions())[0].id, { decision: "publish" });
+    expect(await gaps()).toEqual([]);
+    await put("returns", { title: "Returns policy", body: RETURNS });
+    expect(await gaps()).toMatchObject([{ search: "gift wrapping" }]);
   });
 
   it("waits for the answer after a promise to find out, and stays dismissed", async () => {

@@ -97,7 +97,7 @@ const CASE_FILTERS: cases.CaseFilter[] = [page, deep].flatMap((range) => [
   { ...range, needsPerson: true, words: ["order"] },
   { ...range, needsPerson: false },
   { ...range, assignee: "Sam" },
-  { ...range, gap: { topic: "gift card", since: 0, until: CASES, doneAt: {} } },
+  { ...range, gap: { topic: "gift card", since: 0, until: CASES, marks: {} } },
   { ...range, since: 10, until: 2_000 },
   { ...range, words: ["order"] },
   { ...range, words: ["crack"], status: "closed" },

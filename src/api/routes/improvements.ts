@@ -10,13 +10,13 @@ import { database } from "../../store/database.ts";
 import { ALL_TIME } from "../../store/figures.ts";
 import { listGaps } from "../../store/gaps.ts";
 import { wordsOf } from "../../text/words.ts";
-import { nameOf } from "../auth.ts";
 import { timeOrDate } from "../fields.ts";
 import { check } from "../input.ts";
 import { pageOf, tablePaging } from "../paging.ts";
 import { iso } from "../present.ts";
 import { route } from "../route.ts";
 import * as shapes from "../shapes.ts";
+import { signatureOf } from "./articles.ts";
 
 const GAPS_MS = 30 * DAY_MS;
 const MAX_SEARCH_CHARS = 1_000;
@@ -52,8 +52,8 @@ export const improvementRoutes = [
     returns: pageOf(shapes.articleGap),
     async handle({ env, runtime, query }) {
       const { since = (query.until ?? runtime.clock.now()) - GAPS_MS, until = ALL_TIME.until, limit } = query;
-      const doneAt = await suggestionsOf(env).doneAt();
-      const gaps = await listGaps(database(env), { since, until, doneAt }, limit);
+      const marks = await libraryOf(env).gapMarks();
+      const gaps = await listGaps(database(env), { since, until, marks }, limit);
       return { items: gaps.map((gap) => ({ ...gap, lastAt: iso(gap.lastAt) })), nextCursor: null };
     },
   }),
@@ -62,12 +62,16 @@ export const improvementRoutes = [
     path: "/v1/article-gaps",
     access: "supervisor",
     summary: "Mark a gap done, or take the mark away",
-    body: z.strictObject({ search: z.string().trim().min(1).max(MAX_SEARCH_CHARS), done: z.boolean() }),
+    body: z.strictObject({
+      search: z.string().trim().min(1).max(MAX_SEARCH_CHARS),
+      done: z.boolean(),
+      articleId: articleId.optional().openapi({ description: "The gap is back if this article is undone." }),
+    }),
     example: { search: "gift wrapping", done: true },
     returns: z.object({ search: z.string(), done: z.boolean() }),
-    async handle({ env, runtime, body }) {
-      await suggestionsOf(env).markDone(await topicOf(body.search), body.done ? runtime.clock.now() : 0);
-      return body;
+    async handle({ env, runtime, body: { search, done, articleId } }) {
+      await libraryOf(env).markGap(await topicOf(search), done ? runtime.clock.now() : 0, articleId);
+      return { search, done };
     },
   }),
   route({
@@ -101,7 +105,7 @@ export const improvementRoutes = [
     access: "supervisor",
     summary: "Publish a suggestion, as it is or edited, or dismiss it",
     description:
-      "Any field of an article takes the place of the suggested one. Publishing marks the suggestion's gap done.",
+      "Any field of an article takes the place of the suggested one. Publishing marks the suggestion's gap done, unless it is undone.",
     body: z.strictObject({
       decision: z.enum(["publish", "dismiss"]),
       articleId: articleId
@@ -115,14 +119,10 @@ export const improvementRoutes = [
     }),
     example: { decision: "publish" },
     returns: z.object({ id: z.string(), articleId: z.string().nullable() }),
-    async handle({
-      env,
-      runtime,
-      caller,
-      params: { id },
-      body: { decision, articleId: chosenId, ...edits },
-    }) {
-      const [library, suggestions] = [libraryOf(env), suggestionsOf(env)];
+    async handle(call) {
+      const { id } = call.params;
+      const { decision, articleId: chosenId, ...edits } = call.body;
+      const [library, suggestions] = [libraryOf(call.env), suggestionsOf(call.env)];
       const content = await suggestions.get(id);
       if (!content)
         throw new Rejection(404, "This suggestion has been decided, replaced or erased with its case.");
@@ -146,14 +146,9 @@ export const improvementRoutes = [
         suggested.articleId ??
         chosenId ??
         [...wordsOf(fields.title).slice(0, ID_WORDS), id.slice(-4)].join("-");
-      const now = runtime.clock.now();
-      await saveArticle(
-        library,
-        savedId,
-        { ...fields, ifVersion: edits.ifVersion ?? suggested.version },
-        { updatedAt: now, updatedBy: nameOf(caller) },
-      );
-      if (content.gap) await suggestions.markDone(content.gap, now);
+      const by = signatureOf(call);
+      await saveArticle(library, savedId, { ...fields, ifVersion: edits.ifVersion ?? suggested.version }, by);
+      if (content.gap) await library.markGap(content.gap, by.updatedAt, savedId);
       await suggestions.end(id);
       return { id, articleId: savedId };
     },

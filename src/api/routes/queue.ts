@@ -2,7 +2,7 @@ import { z } from "@hono/zod-openapi";
 import { wordsToFind } from "../../case/lifecycle/search-words.ts";
 import type { Env } from "../../core/env.ts";
 import { Rejection } from "../../core/errors.ts";
-import { suggestionsOf } from "../../knowledge/remote.ts";
+import { libraryOf } from "../../knowledge/remote.ts";
 import { topicOf } from "../../knowledge/terms.ts";
 import { stopsInForce } from "../../services/stops.ts";
 import { countWords } from "../../store/case-words.ts";
@@ -32,7 +32,7 @@ async function inGap(
   search: string,
   { since = ALL_TIME.since, until = ALL_TIME.until }: Partial<Period>,
 ): Promise<Partial<CaseFilter>> {
-  const gap = { topic: await topicOf(search), since, until, doneAt: await suggestionsOf(env).doneAt() };
+  const gap = { topic: await topicOf(search), since, until, marks: await libraryOf(env).gapMarks() };
   return { gap, since: undefined, until: undefined };
 }
 

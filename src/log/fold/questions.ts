@@ -12,7 +12,6 @@ const QUESTION_CHARS = 500;
 const ANSWER_CHARS = 4_000;
 /** A person's first words are often only that they will find out, so the next ones count too. */
 const ANSWERS_PER_GAP = 3;
-const QUESTION_MARK = /[?？؟¿]/;
 
 type Change = Partial<QuestionsState> | undefined;
 
@@ -74,8 +73,8 @@ function isGap({ handOffKind, lesson }: CaseState, asking: Asking): boolean {
   // The agent has named another cause, or follows a staff-only article, which no reply can cite.
   if (handOffKind || asking.hasProcedure) return false;
   if (asking.search) return true;
-  // Articles also come with a message that asks nothing of them, or that the shop's own systems answer.
-  return Boolean(asking.hasArticles) && !asking.hasOtherResults && QUESTION_MARK.test(asking.text);
+  // Articles also come with a message that the shop's own systems answer.
+  return Boolean(asking.hasArticles) && !asking.hasOtherResults;
 }
 
 /** `id` is the reply's if it is a draft. */
