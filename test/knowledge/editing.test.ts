@@ -80,7 +80,7 @@ describe("a trial", () => {
   /** Every row of D1 but the day's spending. */
   async function rows() {
     const listing = `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'
-      AND name NOT GLOB 'sqlite_*' AND name != 'spending'`;
+      AND name NOT GLOB 'sqlite_*' AND name NOT IN ('spending', 'stamp', 'uncopied')`;
     const { results } = await desk.db.prepare(listing).all();
     const all = await desk.db.batch(results.map(({ name }) => desk.db.prepare(`SELECT * FROM "${name}"`)));
     return Object.fromEntries(results.map(({ name }, index) => [name, all[index].results]));
