@@ -227,18 +227,21 @@ it("asks a D1 that is merely slow for the rules only once before the first reque
   expect((await ada.settled()).reply).toBe("It is in Leeds.");
 });
 
-it("tells the customer of the delay while a write waits for D1, and then makes it once", async () => {
+it.for([
+  ["claims", refund(), 1],
+  ["notes", call("write_note", { key: "lamp", text: "Cracked." }), 0],
+])("tells the customer of the delay while a call waits for D1's %s", async ([table, made, paid]) => {
   const { ada, refunds } = await adaWith();
-  ada.script(refund(), "It is refunded.");
-  await desk.fail("d1", { matching: /"claims"/, stalls: true });
-  await ada.sends("Please refund order 4417.");
+  ada.script(made, "I have seen to it.");
+  await desk.fail("d1", { matching: new RegExp(`insert into "${table}"`), stalls: true });
+  await ada.sends("Order 4417 arrived cracked.");
   await expect.poll(() => ada.events("model.replied")).toHaveLength(1);
   const heard = async () => (await ada.messages()).slice(1).map(({ text }) => text);
   const sorry = expect.stringContaining("taking longer than usual");
   await expect.poll(() => desk.advance(10_000).then(heard)).toEqual([sorry]);
   await desk.mend();
   await ada.settled();
-  expect([await heard(), refunds.length]).toEqual([[sorry, "It is refunded."], 1]);
+  expect([await heard(), refunds.length]).toEqual([[sorry, "I have seen to it."], paid]);
 });
 
 it("tells a prefetch which message is the first, so that later ones need not wait for the same reads", async () => {

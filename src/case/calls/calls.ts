@@ -9,6 +9,7 @@ import type { Toolbox } from "../../tools/toolbox.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
 import { stopAtWrite } from "../trial.ts";
+import { watchForDelay } from "../turn/outage.ts";
 import { toolboxOf } from "../turn/setup.ts";
 import { askForApproval, declareUnknown } from "../writes/approvals.ts";
 import { runWrite } from "../writes/writes.ts";
@@ -97,9 +98,14 @@ async function runCall(
     );
   const signal = signalFor(engine, call);
   if ("traits" in tool) {
+    // Only a subagent is meant to take long. Any other built-in tool that does is waiting for a store or a service.
+    const cancelDelay = watchForDelay(engine);
     const { events, handOffFor, ...answer } = await runBuiltIn(engine, call, tool, signal, {
-      runSubagent: (task, refs) => runSubagent(engine, call, { task, refs }, toolbox, signal),
-    });
+      runSubagent(task, refs) {
+        cancelDelay();
+        return runSubagent(engine, call, { task, refs }, toolbox, signal);
+      },
+    }).finally(cancelDelay);
     if (!isOpen(journal.state, call)) return;
     finish(engine, call, answer, events);
     if (handOffFor !== undefined) handOff(engine, "agent", handOffFor);

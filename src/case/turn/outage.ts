@@ -19,7 +19,7 @@ const LONGEST_HANDED_OFF_WAIT_MS = 5 * MINUTE_MS;
 const TRYING_MS = 3 * DAY_MS;
 /** A change of model costs the prompt cache, so the first model has this long to get over a single error. */
 const FALLBACK_AFTER_MS = 2_000;
-/** How long a chat customer waits on a failing or silent model, or a write on D1, before they are told. */
+/** How long a chat customer waits on a failing or silent model, or on a store, before they are told. */
 export const DELAY_MS = 20_000;
 
 /** The model reads this only if it answers, and its answer is what takes the case back. */
