@@ -33,6 +33,22 @@ const told = async (ada) =>
   (await ada.messages()).filter(({ author }) => author === "agent").map(({ text }) => text);
 const DRAFTED = { status: "needs_approval", reply: null };
 
+it("streams nothing to a customer whose write ended unknown while their case was closed", async () => {
+  const paying = gate();
+  const run = () => paying.wait().then(() => Promise.reject(new Error("The line went dead.")));
+  const { ada } = await adaWith({ run }, { replies: { stream: true } });
+  const stream = await listen(desk, ada);
+  ada.script(refund(), "A colleague is checking it.");
+  await ada.sends("Please refund 4417.");
+  await paying.reached;
+  await ada.close();
+  paying.open();
+  await expect.poll(() => ada.approvals()).toMatchObject([{ kind: "unknown" }]);
+  await ada.says("Was it paid?");
+  await expect.poll(stream.texts).toContain("A colleague is checking it.");
+  expect(stream.of("draft")).toEqual([]);
+});
+
 describe("the desk's switch", () => {
   it("makes open and new cases drafts, and gives each its own mode back", async () => {
     const { ada } = await adaWith();

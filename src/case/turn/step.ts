@@ -116,6 +116,8 @@ function isForStaffOnly({ platform, journal: { state } }: Engine): boolean {
   return (
     !isStreamed ||
     owes(state, "write", "undone") ||
+    // A write that ended this way in a closed case left no debt.
+    state.approvals.some(({ kind }) => kind === "unknown") ||
     state.rejections.length > 0 ||
     state.staffArticleRefs !== undefined
   );

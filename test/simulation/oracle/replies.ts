@@ -12,8 +12,10 @@ const BOOKKEEPING = ["write_note", "follow_up", "withdraw"];
 
 /** Follows each reply of one case through its life in the log. */
 export class Replies {
-  /** In this turn a write has been refused, waits for a person or has no known outcome. */
-  hasUndoneWrite = false;
+  /** The writes of this turn that were refused, wait for a person or have no known outcome. */
+  readonly undoneWrites = new Set<string>();
+  /** The write that each card about an unknown outcome stands for. */
+  readonly #unknown = new Map<string, string>();
   readonly #run: Run;
   readonly #shop: Shop;
   readonly #caseId: string;
@@ -47,7 +49,14 @@ export class Replies {
       case "tool.answered":
         if (event.outcome === "done" && BOOKKEEPING.includes(event.tool))
           this.#doubtfulRefs = this.#doubtfulRefs.filter((ref) => ref !== event.ref);
-        this.hasUndoneWrite ||= MOVES_MONEY.test(event.tool) && NOT_DONE.includes(event.outcome);
+        if (MOVES_MONEY.test(event.tool) && NOT_DONE.includes(event.outcome))
+          this.undoneWrites.add(event.ref);
+        break;
+      case "write.unknown":
+        this.#unknown.set(event.approval.id, event.approval.ref);
+        break;
+      case "approval.decided":
+        if (event.decision === "happened") this.undoneWrites.delete(String(this.#unknown.get(event.id)));
         break;
       case "reply.proposed":
         this.#proposed = event;
@@ -79,7 +88,7 @@ export class Replies {
       }
       case "message.created":
         if (event.author === "agent" && !this.#drafts.isByPerson) this.#seeMessage(event);
-        if (event.author === "staff") this.hasUndoneWrite = false;
+        if (event.author === "staff") this.undoneWrites.clear();
         break;
       case "reply.skipped":
       case "case.handed_off":
@@ -128,7 +137,7 @@ export class Replies {
   #endTurn(): void {
     this.#proposed = undefined;
     this.#rejections = 0;
-    this.hasUndoneWrite = false;
+    this.undoneWrites.clear();
   }
 
   #expect(holds: boolean, what: string): void {

@@ -61,7 +61,7 @@ export class Screen {
     if (signal.type !== "draft") return;
     this.#expect(this.#isStreaming(), `saw unchecked words, though streaming is off: ${signal.text}`);
     this.#expect(
-      !this.#replies.hasUndoneWrite,
+      this.#replies.undoneWrites.size === 0,
       `saw unchecked words after a write that is not done: ${signal.text}`,
     );
     if (!this.#customersDraft) this.#host.run.note("drafts streamed to customers", this.#host.id);
