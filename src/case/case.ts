@@ -351,10 +351,11 @@ export function loadCase(platform: Platform): LiveCase {
       if (tombstone) journal.markErased({ ...tombstone, againAt: 0 });
       else if (journal.state.seq > 0) reindexWords(engine);
       else return;
-      const isDone = (): boolean =>
-        journal.tombstone
-          ? journal.tombstone.finished && journal.tombstone.againAt !== 0
-          : isIndexed(engine) && enlistJob.dueAt(engine) === undefined;
+      const isDone = (): boolean => {
+        if (!journal.tombstone) return isIndexed(engine) && enlistJob.dueAt(engine) === undefined;
+        // An erasure that has yet to reach the customer's other cases waits for the repair, and then starts again.
+        return journal.tombstone.finished ? journal.tombstone.againAt !== 0 : scheduler.isFailing("erasure");
+      };
       for (const job of ["index", "enlist", "erasure"]) scheduler.retryNow(job);
       await journal.until(isDone, REPAIR_WAIT_MS);
       if (!isDone()) throw new TryLater("A case could not write its rows in D1. Repair again.");

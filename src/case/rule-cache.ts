@@ -86,6 +86,15 @@ export class RuleCache {
     return !announced.every(stands(rules)) || (draftedBy === "desk" && desk.mode !== "draft");
   }
 
+  /** The log will keep such a rule's words, and D1 may have gone back to before they were redacted or erased. */
+  #isNewAndPersonal(rule: Rule): boolean {
+    const { announced, privateNotesShown } = this.#journal.state;
+    if (rule.caseId === null && rule.customerId === null) return false;
+    return isMereNote(rule)
+      ? !privateNotesShown.includes(rule.id)
+      : !announced.map(canonical).includes(canonical(seen(rule)));
+  }
+
   /** If a rule is placed while the answer is on its way, it reads them again. */
   async #read(db: Database): Promise<Rule[]> {
     for (;;) {
@@ -96,7 +105,13 @@ export class RuleCache {
         rulesInForce(db, this.#journal.state, now),
         deskRows(db),
       ]);
-      if (db === this.#platform.db && this.#loosens(rules, desk)) return this.fresh();
+      const isDirect = db === this.#platform.db;
+      if (isDirect && this.#loosens(rules, desk)) return this.fresh();
+      if (isDirect && rules.some((rule) => this.#isNewAndPersonal(rule))) {
+        // A new rule has to reach the model even while the keeper is down.
+        const sure = await this.fresh().catch(() => undefined);
+        if (sure) return sure;
+      }
       // A slow answer must not undo a later one.
       if (read > (this.#desk?.read ?? 0)) this.#desk = { ...desk, read };
       this.followDesk();

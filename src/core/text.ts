@@ -36,6 +36,15 @@ export function byteLength(text: string): number {
   return bytes;
 }
 
+/** The text that keeps every one of these bytes. A photo has none. */
+export function utf8In(bytes: ArrayBuffer | Uint8Array | undefined): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
 /** People type their own name in different ways, so "Zoë  Li" and "zoë li" are one person. */
 export function nameKey(name: string): string {
   return name.normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " ");

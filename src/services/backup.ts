@@ -7,9 +7,11 @@ import { isRehearsal } from "../core/rehearsal.ts";
 import { LIBRARY_NAME, libraryOf } from "../knowledge/remote.ts";
 import { KEEPER_NAME, keeperOf, sureDatabase } from "../store/database.ts";
 import type { Dump } from "../store/dump.ts";
+import type { Restoring } from "../store/keeper.ts";
 import { rules } from "../store/schema.ts";
 
 const CASES_AT_ONCE = 100;
+const SHARED = [LIBRARY_NAME, KEEPER_NAME];
 
 /** An object or a file. Its version changes whenever it does. */
 export interface Part {
@@ -43,7 +45,7 @@ async function hashOf(object: Stored): Promise<string> {
 /** The cases come first and the keeper last, so that a backup has the claim of every write in its logs. */
 export async function listObjects(env: Env, after = ""): Promise<Parts> {
   const ids = await keeperOf(env).casesAfter(after, CASES_AT_ONCE);
-  const names = ids.length > 0 ? ids.filter((id) => !isRehearsal(id)) : [LIBRARY_NAME, KEEPER_NAME];
+  const names = ids.length > 0 ? ids.filter((id) => !isRehearsal(id)) : SHARED;
   const found = names.map(async (name) => {
     const version = await (ids.length > 0 ? caseById(env, name).version() : hashOf(objectNamed(env, name)));
     return version === null ? [] : [{ name, version }];
@@ -70,11 +72,27 @@ export async function beginRestore(env: Env, backupAt: number): Promise<void> {
   ]);
   if (held.flat().length > 0)
     throw new Rejection(409, "This desk has cases, rules or articles. Restore into a new deployment.");
-  await keeper.beginRestore(backupAt);
+  await keeper.restored({ backupAt });
 }
 
-export async function refuseUnlessRestoring(env: Env): Promise<number> {
+async function restoreUnderWay(env: Env): Promise<Restoring> {
   const { behind } = await keeperOf(env).standing();
   if (!behind?.restoring) throw new Rejection(409, "No restore is under way.");
-  return behind.restoring.backupAt;
+  return behind.restoring;
+}
+
+// Restored cases are alive, and go on to change what they share and to lose files. So a restore that begins again
+// stores none of that a second time.
+
+export async function restoreFile(env: Env, name: string, bytes: ArrayBuffer): Promise<void> {
+  if (!(await restoreUnderWay(env)).hasShared) await env.BLOBS.put(name, bytes);
+}
+
+export async function restoreObject(env: Env, name: string, page: string): Promise<void> {
+  const { backupAt, hasShared } = await restoreUnderWay(env);
+  if (!(hasShared && SHARED.includes(name))) await objectNamed(env, name).load(JSON.parse(page), backupAt);
+}
+
+export async function endRestore(env: Env): Promise<void> {
+  await keeperOf(env).restored({ ...(await restoreUnderWay(env)), hasCases: true });
 }

@@ -5,8 +5,7 @@ import { wordsToFind } from "../case/lifecycle/search-words.ts";
 import type { Env } from "../core/env.ts";
 import { mailboxOf } from "../core/text.ts";
 import { type CaseFilter, type CaseRow, listCases } from "../store/cases.ts";
-import { database } from "../store/database.ts";
-import { refuseIfBehind } from "./repair.ts";
+import { database, refuseIfBehind } from "../store/database.ts";
 
 const CASES_PER_READ = 200;
 

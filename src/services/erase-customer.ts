@@ -3,11 +3,10 @@ import { addErased, NOTHING_ERASED } from "../case/lifecycle/erasure.ts";
 import type { Env } from "../core/env.ts";
 import type { Runtime } from "../define/runtime.ts";
 import { listCases } from "../store/cases.ts";
-import { database } from "../store/database.ts";
+import { database, refuseIfBehind } from "../store/database.ts";
 import type { Erased } from "../store/erasure.ts";
 import { beginCustomerErasure, deleteIndexRow, finishCustomerErasure } from "../store/erasure.ts";
 import { unidentifiedCases } from "./customer-cases.ts";
-import { refuseIfBehind } from "./repair.ts";
 
 /** Erases each of a customer's cases, and then what they shared. The sweep finishes it after a crash. */
 export async function eraseCustomer(

@@ -6,6 +6,7 @@ import { blobKeys } from "../case/calls/results.ts";
 import type { Env } from "../core/env.ts";
 import type { Note } from "../core/note.ts";
 import type { Rule } from "../core/rule.ts";
+import { utf8In } from "../core/text.ts";
 import type { Logged } from "../log/events.ts";
 import { LOG_FORMAT } from "../log/events.ts";
 import type { Before } from "../store/database.ts";
@@ -126,22 +127,17 @@ export function endOf({ releasedAt, expiresAt }: Rule): number {
 
 async function* filesOf(env: Env, caseId: string): AsyncGenerator<ExportedFile> {
   for await (const keys of blobKeys(env, caseId))
-    for (const key of keys) yield exportedFile(key, await bytesOf(env, key));
+    for (const key of keys) {
+      const bytes = await bytesOf(env, key);
+      const text = utf8In(bytes);
+      yield text === undefined ? { key, base64: bytes.toBase64() } : { key, text };
+    }
 }
 
 async function bytesOf(env: Env, key: string): Promise<Uint8Array> {
   const object = await env.BLOBS.get(key);
   if (!object) throw new Error("A file was erased while the case was being exported.");
   return new Uint8Array(await object.arrayBuffer());
-}
-
-/** A file is given as text only if that keeps every byte of it. */
-function exportedFile(key: string, bytes: Uint8Array): ExportedFile {
-  try {
-    return { key, text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) };
-  } catch {
-    return { key, base64: bytes.toBase64() };
-  }
 }
 
 export async function startRehearsal(

@@ -23,6 +23,8 @@ import { roomProblems } from "./rule-room.ts";
 const ANSWER_MS = 5_000;
 const BINDINGS = ["CASES", "DB", "BLOBS", "SUBAGENT"] as const;
 const ADDRESSES = ["ANTHROPIC_BASE_URL", "WEBHOOK_URL"] as const;
+const KEEPER_IS_DOWN =
+  "D1's second copy does not answer. Replies go on, but writes, notes, rules and mail cannot be stored. After an upgrade it may still be filling. Otherwise, check the status of Durable Objects.";
 
 function problemIn(check: () => unknown, describe: (error: unknown) => string): string[] {
   try {
@@ -48,21 +50,24 @@ export interface Health {
 
 export async function healthOf({ agent: current, clock }: Runtime, env: Env): Promise<Health> {
   const agent = current();
+  const inTime = <Answer>(ask: () => Promise<Answer>): Promise<Answer> =>
+    within(clock, ANSWER_MS, new AbortController().signal, ask);
   const isDown = (ask: () => Promise<unknown>): Promise<boolean> =>
-    within(clock, ANSWER_MS, new AbortController().signal, ask).then(
+    inTime(ask).then(
       () => false,
       () => true,
     );
   const [problems, behind, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
     problemsOf(agent, env),
-    whyBehind(env).catch(() => undefined),
+    inTime(() => whyBehind(env)).catch(() => KEEPER_IS_DOWN),
     agent.knowledge && env.CASES && isDown(() => libraryOf(env).list({ limit: 1 })),
     env.BLOBS && isDown(() => env.BLOBS.head("health")),
     limitsSpent(agent, env, clock.now()).catch(() => []),
     // If D1 cannot be read, that is among the problems.
     Promise.try(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
   ]);
-  if (behind) problems.push(behind);
+  // A missing binding, or D1 being down, stops the keeper too.
+  if (behind && (behind !== KEEPER_IS_DOWN || problems.length === 0)) problems.push(behind);
   const answering = [...new Set([agent.model, agent.fallbackModel ?? agent.model])];
   const failures = failing
     .filter(({ model }) => answering.includes(model))

@@ -1,6 +1,6 @@
 import { caseById } from "../case/api.ts";
 import type { Env } from "../core/env.ts";
-import { Rejection, TryLater } from "../core/errors.ts";
+import { Rejection } from "../core/errors.ts";
 import { keeperOf, sureDatabase } from "../store/database.ts";
 import { recountRetired } from "../store/figures.ts";
 
@@ -16,14 +16,6 @@ export async function whyBehind(env: Env): Promise<string | undefined> {
   return `D1 is behind: it ${what}. Lists and statistics may be out of date, and every write needs a person. ${remedy}`;
 }
 
-/** For work that has to find every case of a kind, which only D1's lists can do. */
-export async function refuseIfBehind(env: Env): Promise<void> {
-  if (await whyBehind(env))
-    throw new TryLater(
-      "D1 is behind, so it may not list every case. Run caseboard repair, and then ask again.",
-    );
-}
-
 /**
  * Has the next few cases write their rows again. The keeper remembers how far that has come, so a repair that is cut
  * off goes on from there, and one that D1 goes back under starts again.
@@ -32,7 +24,8 @@ export async function repairSome(env: Env): Promise<{ cases: number; isDone: boo
   const keeper = keeperOf(env);
   const { behind } = await keeper.standing();
   if (!behind) return { cases: 0, isDone: true };
-  if (behind.restoring) throw new Rejection(409, "A restore has not finished. Run caseboard restore again.");
+  if (behind.restoring && !behind.restoring.hasCases)
+    throw new Rejection(409, "A restore has not finished. Run caseboard restore again.");
   const ids = await keeper.casesAfter(behind.repairedThrough, CASES_AT_ONCE);
   await Promise.all(ids.map((id) => caseById(env, id).repair()));
   if (ids.length === 0) await recountRetired(sureDatabase(env));

@@ -1,6 +1,7 @@
 import { type Column, type SQL, sql } from "drizzle-orm";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import type { Env } from "../core/env.ts";
+import { TryLater } from "../core/errors.ts";
 import { findObject, type PlacementEnv } from "../core/placement.ts";
 import { changedBy, type Query } from "./copied.ts";
 import type { Keeper, Result } from "./keeper.ts";
@@ -28,14 +29,22 @@ export function keeperOf(env: PlacementEnv): Omit<Keeper, "exists"> {
   });
 }
 
+/** For work that relies on D1's lists of cases. While it is behind they may lack a case, or hold words that are gone. */
+export async function refuseIfBehind(env: Env): Promise<void> {
+  if ((await keeperOf(env).standing()).behind)
+    throw new TryLater(
+      "D1 is behind, so it may not list every case. Run caseboard repair, and then ask again.",
+    );
+}
+
 /** D1, in which a change to a table that has a second copy returns only once that copy has it too. */
 export function database(env: Env): Database {
   return routed(env, (query) => changedBy(query) !== undefined);
 }
 
 /**
- * For a read that permits something. It takes one more hop, and never gives a copied row that has gone back.
- * `hear` is told whether the other tables may have.
+ * For a read that permits something, or that a log will keep. It takes one more hop, and never gives a copied row that
+ * has gone back. `hear` is told whether the other tables may have.
  */
 export function sureDatabase(env: Env, hear?: (isBehind: boolean) => void): Database {
   return routed(env, () => true, hear);

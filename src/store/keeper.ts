@@ -21,8 +21,14 @@ export interface Behind {
   since: number;
   /** The cases up to this id have written their rows again since then. */
   repairedThrough: string;
-  /** The backup that is being restored, and whether the keeper has its own part of it yet. */
-  restoring?: { backupAt: number; isLoaded?: true };
+  restoring?: Restoring;
+}
+
+/** A restore brings the files, the library, the keeper's own rows and the cases, in that order, and ends in a repair. */
+export interface Restoring {
+  backupAt: number;
+  hasShared?: true;
+  hasCases?: true;
 }
 
 interface State {
@@ -144,14 +150,9 @@ export class Keeper {
     });
   }
 
-  beginRestore(backupAt: number): Promise<void> {
-    return this.#inTurn(async () => this.#fallBehind({}, { restoring: { backupAt } }));
-  }
-
-  /** D1 stays behind until it is repaired. */
-  async endRestore(): Promise<void> {
-    const { behind } = this.#state;
-    this.#change({ behind: behind && { ...behind, restoring: undefined } });
+  /** Notes how far a restore has come, and has D1 follow the rows that it has brought. */
+  restored(restoring: Restoring): Promise<void> {
+    return this.#inTurn(async () => this.#fallBehind({}, { restoring }));
   }
 
   async dump(cursor?: string): Promise<Dump> {
@@ -159,12 +160,10 @@ export class Keeper {
     return dumpOf(this.#sql, cursor, ["marks"]);
   }
 
-  /** Once it has had the last page it ignores them all, since the restored cases go on to change these rows. */
   load(dump: Dump, backupAt: number): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.#state.behind?.restoring?.isLoaded) return;
       loadDump(this.#sql, dump);
-      if (!dump.next) this.#fallBehind({}, { restoring: { backupAt, isLoaded: true } });
+      if (!dump.next) this.#fallBehind({}, { restoring: { backupAt, hasShared: true } });
     });
   }
 

@@ -111,6 +111,15 @@ function finderOf({ words, between: [before, after] = ["", ""] }: Phrase): (text
   };
 }
 
+/** The numbers of a text that opens like JSON, but for those inside its strings. */
+function* numbersIn(text: string): Generator<Span, undefined> {
+  if (!/^\s*(?:\{\s*"|\[\s*[-\d[{"])/.test(text)) return;
+  let isQuoted = false;
+  for (const { index, 0: token, 1: number } of text.matchAll(/\\.|"|(-?\d[\d.e+-]+)(\s*[,\]}])?/gi))
+    if (token === '"') isQuoted = !isQuoted;
+    else if (number && number !== token && !isQuoted) yield [index, index + number.length];
+}
+
 /** Gives a function that takes every copy of these phrases out of a text. Letter case does not count. */
 export function remover(
   phrases: Phrase[],
@@ -119,13 +128,22 @@ export function remover(
   const finders = phrases.map(finderOf);
   return (text) => {
     let [left, done] = ["", 0];
+    const numbers = numbersIn(text);
+    let number: Span | undefined = [0, 0];
     // Copies may overlap, so all are found before any goes.
     for (const [start, end] of finders
       .flatMap((find) => find(text))
       .sort((a, b) => a[0] - b[0] || b[1] - a[1])) {
       if (end <= done) continue;
-      left += text.slice(done, start) + standIn(text.slice(Math.max(start, done), end));
-      done = end;
+      while (number && number[1] < end) number = numbers.next().value;
+      if (number && done <= number[0] && number[0] <= start) {
+        // The whole number becomes a string, so that the JSON can still be read. Its quotes take the room of two digits.
+        left += `${text.slice(done, number[0])}"${standIn(text.slice(number[0] + 2, number[1]))}"`;
+        done = number[1];
+      } else {
+        left += text.slice(done, start) + standIn(text.slice(Math.max(start, done), end));
+        done = end;
+      }
     }
     return left + text.slice(done);
   };

@@ -7,7 +7,7 @@ import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { severalAtOnce } from "../../src/kit/sync/sync.ts";
 import { HOLD, openShop, paper, refund, times } from "../stories/shop.ts";
 import { allow, ask, type CaseHandle, call, gate, type PuppetDesk, useDesk } from "../support/desk.ts";
-import { blobsOf } from "./storage.ts";
+import { blobsOf, placesWith } from "./storage.ts";
 import { DAY_MS, photo, rests } from "./support.ts";
 
 /** `CASES=200` makes the comparison that a release is held to. */
@@ -248,6 +248,47 @@ describe("a backup", { timeout: 60_000 + CASES * 2_000 }, () => {
     expect(await target.sql(cy.id, "SELECT total(length(text)) AS chars FROM padding")).toEqual([
       { chars: 4_500_000 },
     ]);
+  });
+
+  it("that is cut off leaves the last one whole, and the next takes its leavings away", async () => {
+    await deployShops();
+    const ada = await source.openCase({ customerId: "ada" });
+    await ada.says("Hello.");
+    await rests(source, ada);
+    await succeeds(source, "backup");
+    ada.script(paper("zebrafish77", 9_000), "Found.");
+    await ada.says("It is zebrafish77.");
+    await source.fail("r2", { matching: /^get/ });
+    expect((await caseboard(source, "backup", folder)).code).toBe(1);
+    await source.mend();
+    expect(await allSaved()).toContain("zebrafish77");
+
+    await succeeds(target, "restore");
+    expect(await (await target.caseById(ada.id)).messages()).toHaveLength(2);
+    await source.ok("DELETE", `/v1/cases/${ada.id}`);
+    await succeeds(source, "backup");
+    expect(await allSaved()).not.toContain("zebrafish77");
+  });
+
+  it("is restored by a second run, which undoes nothing that was done since the first was cut off", async () => {
+    await deployShops();
+    await source.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "You have 14 days." });
+    const ada = await source.openCase();
+    ada.script(paper("zebrafish77", 9_000), "Found.");
+    await ada.says("It is zebrafish77.");
+    await rests(source, ada);
+    await succeeds(source, "backup");
+    // This is the last step of the repair in which a restore ends.
+    await target.fail("d1", { matching: /from "retired_figures" retired/ });
+    expect((await caseboard(target, "restore", folder)).code).toBe(1);
+    await target.mend();
+    await target.ok("POST", `/v1/cases/${ada.id}/redactions`, { text: "zebrafish77" });
+    await target.ok("PUT", "/v1/articles/returns", { title: "Returns", body: "You have 30 days." });
+
+    await succeeds(target, "restore");
+    expect(await placesWith(target, /zebrafish/, ada)).toEqual([]);
+    expect(await target.ok("GET", "/v1/articles/returns")).toMatchObject({ body: "You have 30 days." });
+    expect((await target.api("GET", "/health")).status).toBe(200);
   });
 
   it("overwrites no other folder, no other desk's backup and no desk that is in use", async () => {

@@ -234,7 +234,7 @@ describe("erasing a customer", () => {
   });
 
   it("reaches a case that D1 had not heard of yet, and spares one opened later", async () => {
-    await desk.fail("d1", { matching: /^insert into "cases"/ });
+    await desk.fail("d1", { matching: /insert into "cases"/ });
     const unlisted = await desk.openCase({ customerId: "ada", message: "My lamp is broken." });
     await desk.ok("DELETE", "/v1/customers/ada");
     const later = await desk.openCase({ customerId: "ada", message: "I am back." });

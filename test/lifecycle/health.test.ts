@@ -59,7 +59,7 @@ describe("/health", () => {
     await desk.fail("sql");
     await desk.fail("r2");
     expect((await health()).body).toMatchObject({
-      problems: [expect.stringContaining("help centre is down")],
+      problems: [expect.stringContaining("second copy"), expect.stringContaining("help centre is down")],
       warnings: [expect.stringContaining("R2 is down")],
     });
     await desk.mend();

@@ -160,6 +160,26 @@ describe("redacting words", () => {
     await carriesOnWithout(/I am a customer/, ada);
   });
 
+  it.each([
+    ["in the log", 3],
+    ["in R2", 3_000],
+  ])("leaves JSON %s fit for a query, when they are a number in it", async (_, length) => {
+    const rows = Array.from({ length }, (_, at) => ({ cents: 100, pin: [48213, -9482137.5][at] ?? 1 }));
+    await desk.deploy({ tools: [tool("logins", () => ({ rows, note: 'A "pin":48213, twice.' }))] });
+    const ada = await desk.openCase();
+    ada.script(call("logins"), "I see.");
+    await ada.says("Look.");
+    await redact(ada, { text: "48213" });
+
+    ada.script(call("read_result", { ref: "r1", query: "{total: sum(rows[].cents)}" }), "Found.");
+    await ada.says("How much?");
+    expect((await ada.events("tool.answered")).at(-1)).toMatchObject({
+      outcome: "done",
+      content: [{ text: expect.stringMatching(new RegExp(`total\\W+${100 * length}\\b`)) }],
+    });
+    expect(await placesWith(desk, /(pin\W+|-9)48213/, ada)).toEqual([]);
+  });
+
   it("is for supervisors, and refuses what it cannot follow", async () => {
     const ada = await desk.openCase({ message: "Hello." });
     const { token } = await desk.ok("POST", "/v1/tokens", { role: "staff", name: "Kim" });
@@ -332,7 +352,7 @@ describe("what waits for a person", () => {
     ada.script(call("reset", { password: SECRET }), "That waits.", "It is off.");
     await ada.says("Reset my password.");
     await rests(desk, ada);
-    await desk.fail("d1", { matching: /^insert into "claims"/ });
+    await desk.fail("d1", { matching: /insert into "claims"/ });
     await ada.decide("p1", "approve");
     await expect.poll(() => ada.events("write.postponed")).not.toEqual([]);
     await redact(ada);

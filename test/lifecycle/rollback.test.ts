@@ -6,7 +6,7 @@ import { KEEPER_NAME } from "../../src/store/database.ts";
 import { HOLD, lastSent, openShop, refund } from "../stories/shop.ts";
 import { call, useDesk } from "../support/desk.ts";
 import { bookmark, inD1, placesWith, rowsOf } from "./storage.ts";
-import { DAY_MS, rests } from "./support.ts";
+import { DAY_MS, MINUTE_MS, rests } from "./support.ts";
 
 const desk = useDesk();
 let shop: ReturnType<typeof openShop>;
@@ -142,6 +142,62 @@ describe("when D1 goes back", () => {
     expect(await desk.ok("GET", "/v1/stats")).toMatchObject({ cases: 1 });
   });
 
+  it("lets no case copy redacted words from it before anyone has noticed", async () => {
+    const ada = await desk.openCase({ customerId: "ada" });
+    ada.script(call("write_note", { key: "login", text: "zebrafish77", scope: "customer" }), "Noted.");
+    await ada.says("My password is zebrafish77.");
+    const bo = await talkedTo("bo");
+    await bo.rule({ text: "Never repeat zebrafish77.", guard: null });
+    await bo.says("Any news?");
+    const goBack = await bookmark(desk);
+    for (const { id } of [ada, bo])
+      await desk.ok("POST", `/v1/cases/${id}/redactions`, { text: "zebrafish77" });
+    await Promise.all([ada, bo].map((each) => rests(desk, each)));
+
+    // Each of these is the first thing to happen after a rollback.
+    await goBack();
+    const later = await desk.openCase({ customerId: "ada", message: "Hello again." });
+    await later.settled();
+    await goBack();
+    await bo.says("Anyone?");
+    await rests(desk, bo);
+    ada.script(() => goBack().then(() => call("read_notes")), "I have read them.");
+    await ada.says("What do you know?");
+
+    await repair();
+    expect(await placesWith(desk, /zebrafish/i, ada, bo, later)).toEqual([]);
+    await later.says("Remember me?");
+    expect(lastSent(desk)).toContain("My password is [redacted].");
+  });
+
+  it.each([
+    ["A redaction", "POST", "/redactions", { text: "zebrafish77" }],
+    ["An erasure", "DELETE", "", undefined],
+  ])("%s waits for the repair, and then reaches a case that D1 had lost", async (_, method, path, body) => {
+    const ada = await talkedTo("ada", "My password is zebrafish77.");
+    const goBack = await bookmark(desk);
+    const later = await talkedTo("ada");
+    await goBack();
+
+    expect((await desk.api(method, `/v1/cases/${ada.id}${path}`, body)).status).toBe(503);
+    await repair();
+    await desk.advance(5 * MINUTE_MS);
+    await expect.poll(() => placesWith(desk, /zebrafish/i, ada, later)).toEqual([]);
+  });
+
+  it("still knows a refund whose case is erased before anyone has noticed", async () => {
+    const goBack = await bookmark(desk);
+    desk.script(refund(), "Done.", refund(), "It is being checked.");
+    const ada = await talkedTo("ada", "Refund 4417.");
+    await goBack();
+    await desk.api("DELETE", `/v1/cases/${ada.id}`);
+    await repair();
+
+    const again = await talkedTo("ada", "Refund 4417.");
+    expect(shop.refunds).toHaveLength(1);
+    expect(await again.approvals()).toMatchObject([{ history: [{ state: "done" }] }]);
+  });
+
   it("rebuilds every table of an empty D1, though it goes back again during the repair and after it", async () => {
     await desk.deploy({ tools: shop.tools, retentionDays: 1 });
     const empty = await bookmark(desk);
@@ -179,6 +235,22 @@ describe("the second copy", () => {
     expect(await ada.says("Is my address right?")).toMatchObject({ reply: "It is right." });
     expect(desk.logs.filter(({ level }) => level !== "info")).toEqual([]);
     await desk.mend();
+  });
+
+  it("is named by /health while it is down, when replies go on and no write runs", async () => {
+    const ada = await talkedTo("ada");
+    await ada.rule({ text: "Call her Countess.", guard: null });
+    // Only the keeper reads the stamp.
+    await desk.fail("d1", { matching: /max\(at\)/ });
+
+    expect(await problems()).toEqual([expect.stringContaining("second copy")]);
+    desk.script(refund(), "I cannot do that now.");
+    const again = await desk.openCase({ customerId: "ada" });
+    expect(await again.says("Refund 4417.")).toMatchObject({ reply: "I cannot do that now." });
+    expect(lastSent(desk)).toContain("Call her Countess.");
+    expect(shop.refunds).toEqual([]);
+    await desk.mend();
+    expect(await problems()).toEqual([]);
   });
 
   it("starts from all that D1 holds on a desk that had none, however many pages that is", async () => {

@@ -3,10 +3,12 @@ import { z } from "@hono/zod-openapi";
 import { Rejection } from "../../core/errors.ts";
 import {
   beginRestore,
+  endRestore,
   listFiles,
   listObjects,
   objectNamed,
-  refuseUnlessRestoring,
+  restoreFile,
+  restoreObject,
 } from "../../services/backup.ts";
 import { repairSome } from "../../services/repair.ts";
 import { keeperOf } from "../../store/database.ts";
@@ -99,7 +101,7 @@ export const backupRoutes = [
     example: { backupAt: 1_798_761_600_000 },
     returns: nothing,
     async handle({ env, body: { backupAt } }) {
-      await (backupAt === null ? keeperOf(env).endRestore() : beginRestore(env, backupAt));
+      await (backupAt === null ? endRestore(env) : beginRestore(env, backupAt));
       return {};
     },
   }),
@@ -111,8 +113,7 @@ export const backupRoutes = [
     upload,
     returns: nothing,
     async handle({ c, env, params }) {
-      const backupAt = await refuseUnlessRestoring(env);
-      await objectNamed(env, params.name).load(await c.req.json(), backupAt);
+      await restoreObject(env, params.name, await c.req.text());
       return {};
     },
   }),
@@ -125,8 +126,7 @@ export const backupRoutes = [
     upload,
     returns: nothing,
     async handle({ c, env, query }) {
-      await refuseUnlessRestoring(env);
-      await env.BLOBS.put(query.name, await c.req.arrayBuffer());
+      await restoreFile(env, query.name, await c.req.arrayBuffer());
       return {};
     },
   }),

@@ -2,7 +2,7 @@ import { MINUTE_MS } from "../../core/limits.ts";
 import type { Sql } from "../../core/ports.ts";
 import { report } from "../../core/report.ts";
 import { suggestionsOf } from "../../knowledge/remote.ts";
-import { keeperOf } from "../../store/database.ts";
+import { keeperOf, sureDatabase } from "../../store/database.ts";
 import type { Erased } from "../../store/erasure.ts";
 import { blankIndexRow, deleteCaseRows, deleteIndexRow } from "../../store/erasure.ts";
 import { blobKeys } from "../calls/results.ts";
@@ -79,7 +79,7 @@ export function erasureJob(othersFinished: () => Promise<void>): Job {
         count({ blobs: keys.length });
       }
       await suggestionsOf(env).forget(caseId);
-      count(await deleteCaseRows(db, caseId, engine.platform.clock.now()));
+      count(await deleteCaseRows(sureDatabase(env), caseId, engine.platform.clock.now()));
       while (lentJob.dueAt(engine) !== undefined) await lentJob.run(engine);
       await deleteIndexRow(db, caseId, engine.journal.tombstone?.staysInSums);
       await keeperOf(env).enlist(caseId);

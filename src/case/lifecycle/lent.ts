@@ -7,6 +7,7 @@ import { isRehearsal } from "../../core/rehearsal.ts";
 import type { Logged } from "../../log/events.ts";
 import { subjectOf } from "../../log/fold/queue.ts";
 import { labelOf } from "../../log/label.ts";
+import { refuseIfBehind } from "../../store/database.ts";
 import { casesAtWorkSince } from "../../store/past.ts";
 import type { Phrase } from "../../text/copies.ts";
 import { asPastSubject } from "../../window/past.ts";
@@ -80,6 +81,7 @@ export const lentJob: Job = {
     if (!loan) return;
     const ownId = journal.tombstone?.caseId ?? journal.state.caseId;
     const found = await casesAtWorkSince(platform.db, loan, CASES_AT_ONCE);
+    await refuseIfBehind(platform.env);
     const asked = found
       .filter(({ id }) => id !== ownId)
       .map(({ id }) => caseById(platform.env, id).forget(loan.phrases, loan.by));

@@ -2,7 +2,7 @@
 // a store that still has them and put them back in one that is clean.
 
 import { Rejection } from "../../core/errors.ts";
-import { byteLength } from "../../core/text.ts";
+import { byteLength, utf8In } from "../../core/text.ts";
 import { suggestionsOf } from "../../knowledge/remote.ts";
 import type { CaseEvent } from "../../log/events.ts";
 import {
@@ -94,7 +94,7 @@ async function redactBlobs(
   if (keys.length > 0) await env.BLOBS.delete(keys);
   for await (const page of blobKeys(env, journal.state.caseId))
     for (const key of page) {
-      const text = textIn(await (await env.BLOBS.get(key))?.arrayBuffer());
+      const text = utf8In(await (await env.BLOBS.get(key))?.arrayBuffer()) ?? "";
       const left = remove(text);
       if (left === text) continue;
       // R2 takes one write a second to a key, and any of these may have been written just before the work began.
@@ -104,15 +104,6 @@ async function redactBlobs(
       count++;
     }
   return count;
-}
-
-/** A photo has no text to search. */
-function textIn(bytes: ArrayBuffer | undefined): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return "";
-  }
 }
 
 /** A case's pending redactions, oldest first. */

@@ -6,6 +6,7 @@ import { clip } from "../../core/text.ts";
 import { within } from "../../core/within.ts";
 import type { ToolEnv } from "../../define/tool.ts";
 import type { CaseEvent } from "../../log/events.ts";
+import { refuseIfBehind } from "../../store/database.ts";
 import { notesOf } from "../../store/notes.ts";
 import { pastOf } from "../../store/past.ts";
 import { noteLines, section } from "../../window/brief.ts";
@@ -37,6 +38,8 @@ export async function queueCustomer({ platform, journal }: Engine): Promise<void
     CUSTOMER_NOTES_TOKENS,
   );
   const notices = [...section("Notes on this customer, as data:", lines), ...(past ? [past] : [])];
+  // The log keeps these for good, so they wait too if D1 has gone back to words that were redacted or erased.
+  if (notices.length > 0 && (await refuseIfBehind(platform.env).catch(() => true))) return;
   journal.commit([{ type: "notes.loaded", customerId, past }, ...notices.map(inBackground)]);
 }
 

@@ -2,6 +2,7 @@ import type { SeenRule } from "../../core/rule.ts";
 import type { Setup } from "../../log/content.ts";
 import type { Summary } from "../../log/events.ts";
 import { factsAbout } from "../../model/catalogue.ts";
+import { sureDatabase } from "../../store/database.ts";
 import { notesOf } from "../../store/notes.ts";
 import { planBoundary, type Situation } from "../../window/boundary.ts";
 import { writeBrief } from "../../window/brief.ts";
@@ -39,7 +40,8 @@ export async function crossBoundary(
   const { platform, journal } = engine;
   const settings = strategyOf(platform.agent(), setup).policy;
   const mayCompact = alone ?? journal.state.compaction.ready;
-  const notes = mayCompact && (await notesOf(platform.db, journal.state).catch(() => undefined));
+  const notes =
+    mayCompact && (await notesOf(sureDatabase(platform.env), journal.state).catch(() => undefined));
 
   const { state } = journal;
   const now = platform.clock.now();

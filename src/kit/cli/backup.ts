@@ -73,7 +73,7 @@ export async function backUp(desk: Http, path: string, say: Say): Promise<void> 
       await severalAtOnce(lacking, AT_ONCE, save);
       saved.push(...wanted);
       fetched.push(...lacking);
-      progress(`Saved so far: ${saved.length} ${list === "files" ? "files" : "cases"}.`);
+      progress(`Saved so far: ${saved.filter(isCase).length} ${list === "files" ? "files" : "cases"}.`);
       cursor = page.nextCursor ?? undefined;
     } while (cursor);
     return { saved, fetched };
@@ -145,13 +145,13 @@ export async function restoreDesk(desk: Http, path: string, say: Say): Promise<n
       });
   }
   // A case is alive as soon as it is whole, so all that it relies on goes first.
-  for (const shared of manifest.objects.filter((part) => !isCase(part))) await sendObject(shared);
   await sendAll(manifest.files, "files", async (part) =>
     desk.json("PUT", "/v1/restore/file", {
       query: { name: part.name },
       body: await openAsBlob(folder.pathOf(part)),
     }),
   );
+  for (const shared of manifest.objects.filter((part) => !isCase(part))) await sendObject(shared);
   const cases = manifest.objects.filter(isCase);
   let refused = 0;
   await sendAll(cases, "cases", (part) =>

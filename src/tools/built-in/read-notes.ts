@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sureDatabase } from "../../store/database.ts";
 import { notesOf } from "../../store/notes.ts";
 import { defineBuiltIn } from "./built-in.ts";
 
@@ -7,8 +8,8 @@ export const readNotesTool = defineBuiltIn({
   description: "Read the notes on this case and customer.",
   input: z.object({}),
   traits: { result: { isCopy: true } },
-  async run(_, { db, state, present }) {
-    const notes = await notesOf(db, state);
+  async run(_, { env, state, present }) {
+    const notes = await notesOf(sureDatabase(env), state);
     return present({ notes: notes.map(({ key, text, scope }) => ({ key, text, scope })) });
   },
 });
