@@ -10,7 +10,7 @@ describe("the simulation", { timeout: 600_000 }, () => {
 
   beforeAll(async () => {
     faults = await runCampaign({ plot: "faults", seeds: firstSeeds(200) });
-    people = await runCampaign({ plot: "people", seeds: firstSeeds(80) });
+    people = await runCampaign({ plot: "people", seeds: firstSeeds(160) });
   }, 900_000);
 
   it("keeps the promises through 200 runs of crashes, outages and deploys", () => {

@@ -131,6 +131,16 @@ describe("when a hold that refused a refund ends", () => {
       .toEqual([ada.id]);
   });
 
+  it("wakes though a second hold still refuses the refund, since the first may have held more", async () => {
+    await adaWith();
+    const wide = await shopRule({ guard: { tool: "*" } });
+    const { ada } = await refused();
+    ada.script("I can help with the rest now.");
+    await ada.release(wide.id);
+    await reviewed(ada);
+    expect(callsOf(desk, "turn")).toHaveLength(3);
+  });
+
   it.each([
     ["a turn starts first", (ada) => ada.says("Any news?"), 3],
     ["a person has the case", (ada) => ada.handOff(), 2],

@@ -128,7 +128,7 @@ export const holdsJob: Job = {
     journal.commit([
       { type: "holds.reviewed", held, freesWrite: freed.length > 0 || undefined },
       ...freed.flatMap((write) => wakeFor(state, write, now)),
-      ...reviewHeeded(engine, state, rules),
+      ...reviewHeeded(engine, state, held, rules),
     ]);
   },
 };
@@ -157,12 +157,22 @@ function stillHeld(
   };
 }
 
-/** A hold has ended if its words no longer hold anything. One that refused a write wakes the agent through that write. */
-function reviewHeeded({ platform }: Engine, { held, heeded }: CaseState, rules: Rule[]): CaseEvent[] {
+/**
+ * A hold has ended if its words no longer hold anything. One that refused a write wakes the agent through that write,
+ * unless the write stays under holds that the agent knew of too.
+ */
+function reviewHeeded(
+  { platform }: Engine,
+  { held, heeded }: CaseState,
+  left: HeldWrite[],
+  rules: Rule[],
+): CaseEvent[] {
   const isSame = (a: SeenRule) => (b: SeenRule) => a.id === b.id && a.text === b.text;
   const standing = rules.filter((rule) => isHold(rule) && heeded.some(isSame(rule))).map(holding);
   if (canonical(standing) === canonical(heeded)) return [];
-  const known = [...standing, ...held.flatMap((write) => write.rules)];
+  const staying = left.filter((write) => write.rules.every((rule) => heeded.some(isSame(rule))));
+  const moved = held.filter((write) => !staying.some(({ ref }) => ref === write.ref));
+  const known = [...standing, ...moved.flatMap((write) => write.rules)];
   const text = `A staff rule that stood during your last turn has ended or changed. If it kept you from doing \
 something that the customer asked for, and nothing holds that now, take it up again. \
 ${whetherToWrite(platform.agent(), "this changes anything for them")}`;
