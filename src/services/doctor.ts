@@ -18,6 +18,7 @@ import { type Health, healthOf } from "./health.ts";
 import { CASE_ID, modelProbes, type Probe } from "./model-probes.ts";
 
 const PROBE_MS = MINUTE_MS;
+const FORGETTING_MS = 5_000;
 const MAX_DETAIL_CHARS = 400;
 
 export interface Diagnosis extends Health {
@@ -26,10 +27,12 @@ export interface Diagnosis extends Health {
 
 export async function diagnose(runtime: Runtime, env: Env): Promise<Diagnosis> {
   const agent = runtime.agent();
+  const inTime = <Result>(work: (signal: AbortSignal) => Promise<Result>, ms: number): Promise<Result> =>
+    within(runtime.clock, ms, new AbortController().signal, work);
   const probes = [...bindingProbes(env), ...(await projectProbes(agent, env)), ...modelProbes(runtime, env)];
   const tried = await Promise.all(
     probes.map(async (probe) => {
-      const found = await within(runtime.clock, PROBE_MS, new AbortController().signal, probe.run).then(
+      const found = await inTime(probe.run, PROBE_MS).then(
         (mistakes) => (mistakes ?? []).map((advice) => ({ advice, said: "" })),
         (error: unknown) => [explain(probe, error)],
       );
@@ -39,7 +42,7 @@ export async function diagnose(runtime: Runtime, env: Env): Promise<Diagnosis> {
   const passed = tried.filter(({ found }) => found.length === 0);
   // `/health` remembers a failure for a while, and would report the one that was just mended.
   const mended = passed.flatMap(({ proves }) => proves ?? []);
-  await Promise.try(() => forgetFailing(database(env), mended)).catch(() => {});
+  await inTime(() => forgetFailing(database(env), mended), FORGETTING_MS).catch(() => {});
   const health = await healthOf(runtime, env);
 
   // One refused key fails every request, and is reported once.

@@ -23,6 +23,7 @@ import { roomProblems } from "./rule-room.ts";
 const ANSWER_MS = 5_000;
 const BINDINGS = ["CASES", "DB", "BLOBS", "SUBAGENT"] as const;
 const ADDRESSES = ["ANTHROPIC_BASE_URL", "WEBHOOK_URL"] as const;
+const D1_IS_DOWN = "D1 is down or lacks a migration: run wrangler d1 migrations apply DB --remote.";
 const KEEPER_IS_DOWN =
   "D1's second copy does not answer. Replies go on, but writes, notes, rules and mail cannot be stored. After an upgrade it may still be filling. Otherwise, check the status of Durable Objects.";
 
@@ -57,15 +58,16 @@ export async function healthOf({ agent: current, clock }: Runtime, env: Env): Pr
       () => false,
       () => true,
     );
-  const [problems, behind, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
-    problemsOf(agent, env),
+  const [inD1, behind, isLibraryDown, isR2Down, spent, failing] = await Promise.all([
+    env.DB ? inTime(() => problemsInD1(agent, env)).catch(() => [D1_IS_DOWN]) : [],
     inTime(() => whyBehind(env)).catch(() => KEEPER_IS_DOWN),
     agent.knowledge && env.CASES && isDown(() => libraryOf(env).list({ limit: 1 })),
     env.BLOBS && isDown(() => env.BLOBS.head("health")),
-    limitsSpent(agent, env, clock.now()).catch(() => []),
+    inTime(() => limitsSpent(agent, env, clock.now())).catch(() => []),
     // If D1 cannot be read, that is among the problems.
-    Promise.try(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
+    inTime(() => modelsFailingAt(database(env), clock.now())).catch(() => []),
   ]);
+  const problems = [...problemsOf(agent, env), ...inD1];
   // A missing binding, or D1 being down, stops the keeper too.
   if (behind && (behind !== KEEPER_IS_DOWN || problems.length === 0)) problems.push(behind);
   const answering = [...new Set([agent.model, agent.fallbackModel ?? agent.model])];
@@ -123,7 +125,7 @@ function guessesIn({ model, fallbackModel = model, helperModel, models, effort }
 }
 
 /** It names each setting that is wrong, and never gives its value. */
-export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
+export function problemsOf(agent: Agent, env: Env): string[] {
   const secrets = ["CASEBOARD_KEY", ...(agent.modelClient ? [] : (["ANTHROPIC_API_KEY"] as const))] as const;
   const problems = [
     ...BINDINGS.filter((name) => !env[name]).map(
@@ -156,7 +158,10 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
   ];
   if (env.WEBHOOK_URL && !env.WEBHOOK_SECRET)
     problems.push("WEBHOOK_URL is set, and WEBHOOK_SECRET is not. Set both, or neither.");
-  if (!env.DB) return problems;
+  return problems;
+}
+
+async function problemsInD1(agent: Agent, env: Env): Promise<string[]> {
   // Naming every column finds a migration that was missed. It takes a WHERE, in which they are qualified:
   // SQLite reads a bare "column" that does not exist as a string.
   const reads = Object.values(schema).map((table) =>
@@ -166,8 +171,6 @@ export async function problemsOf(agent: Agent, env: Env): Promise<string[]> {
       .where(and(...Object.values(getTableColumns(table)).map(isNull)))
       .limit(0),
   );
-  const readable = await Promise.all(reads).then(Boolean, () => false);
-  return readable
-    ? [...problems, ...(await roomProblems(database(env), agent, Date.now()))]
-    : [...problems, "D1 is down or lacks a migration: run wrangler d1 migrations apply DB."];
+  await Promise.all(reads);
+  return roomProblems(database(env), agent, Date.now());
 }

@@ -80,9 +80,18 @@ describe("/health", () => {
     expect((await health()).status).toBe(200);
   });
 
+  it("answers while D1 hangs, and so does the doctor", async () => {
+    await desk.fail("d1", { stalls: true });
+    const answers = await Promise.all([health(), desk.api("POST", "/v1/doctor")]);
+    await desk.mend();
+    for (const { body } of answers) expect(body.problems).toEqual([expect.stringContaining("D1 is down")]);
+  });
+
   it("finds a migration that was missed", async () => {
     await desk.db.exec("ALTER TABLE claims DROP COLUMN held_by");
-    expect((await health()).body.problems).toEqual([expect.stringContaining("d1 migrations apply")]);
+    expect((await health()).body.problems).toEqual([
+      expect.stringContaining("d1 migrations apply DB --remote"),
+    ]);
   });
 
   it("answers with no bindings and no secrets, and names each", async () => {
@@ -109,13 +118,13 @@ describe("/health", () => {
     ]);
   });
 
-  it("shows a helpdesk's complaint about its options, and not what a project's own function throws", async () => {
+  it("shows a helpdesk's complaint about its options, and not what a project's own function throws", () => {
     const agent = defineAgent({
       instructions: "Help.",
       mcp: () => JSON.parse(SECRET),
       channels: () => [zendesk({ url: SECRET } as never)],
     });
-    const problems = (await problemsOf(agent, {} as Env)).join("\n");
+    const problems = problemsOf(agent, {} as Env).join("\n");
     expect(problems).toMatch(/binding DB.*mcp: The function threw.*options: url/s);
     expect(problems).not.toContain(SECRET);
   });

@@ -1,4 +1,5 @@
 import type { SeenRule } from "../../core/rule.ts";
+import { within } from "../../core/within.ts";
 import type { Setup } from "../../log/content.ts";
 import type { Summary } from "../../log/events.ts";
 import { factsAbout } from "../../model/catalogue.ts";
@@ -11,6 +12,7 @@ import { excluded, planCut } from "../../window/compacting.ts";
 import { keptResults } from "../../window/cuts.ts";
 import { windowTokens } from "../../window/size.ts";
 import type { Engine } from "../engine.ts";
+import { D1_PATIENCE_MS } from "../rule-cache.ts";
 import { currentModel } from "../turn/outage.ts";
 import { strategyOf } from "./strategy.ts";
 
@@ -41,7 +43,10 @@ export async function crossBoundary(
   const settings = strategyOf(platform.agent(), setup).policy;
   const mayCompact = alone ?? journal.state.compaction.ready;
   const notes =
-    mayCompact && (await notesOf(sureDatabase(platform.env), journal.state).catch(() => undefined));
+    mayCompact &&
+    (await within(platform.clock, D1_PATIENCE_MS, journal.erasureSignal, () =>
+      notesOf(sureDatabase(platform.env), journal.state),
+    ).catch(() => undefined));
 
   const { state } = journal;
   const now = platform.clock.now();
