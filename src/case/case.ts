@@ -10,7 +10,7 @@ import { notesOf } from "../store/notes.ts";
 import type { CaseApi, CaseView, Once, Signal } from "./api.ts";
 import { pageTokens, sourceOf } from "./calls/results.ts";
 import { outboxJobs } from "./delivery/outbox.ts";
-import { recordUndelivered } from "./delivery/sent.ts";
+import { mailsJob, recordUndelivered } from "./delivery/sent.ts";
 import { createEngine } from "./engine.ts";
 import { load, versionOf } from "./lifecycle/backup.ts";
 import { deadlinesJob } from "./lifecycle/deadlines.ts";
@@ -72,6 +72,7 @@ export function loadCase(platform: Platform): LiveCase {
     suggestionJob,
     lentJob,
     ...outboxJobs,
+    mailsJob,
     ...usageJobs,
     indexJob(() => scheduler.nextDueAt((job) => !job.isIncidental)),
     enlistJob,

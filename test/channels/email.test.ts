@@ -573,6 +573,20 @@ describe("Cloudflare's news of a reply", () => {
     },
   );
 
+  it("finds its case although D1 failed as the reply went out", async () => {
+    await desk.fail("d1", { matching: /insert into "mails"/, after: 1 });
+    desk.script("Shall I cancel order 4417?");
+    await post.delivers("Order 4417 arrived cracked.");
+    await replies(1);
+    const ada = await onlyCase();
+    await expect.poll(() => desk.sql(ada.id, "SELECT 1 FROM jobs WHERE name = 'mails'")).toHaveLength(1);
+    await desk.mend();
+    await desk.advance(5_000);
+    await sentIsKnown();
+    expect(await desk.queue(news("bounced"))).toBe("done");
+    expect((await ada.view()).handoff).toMatchObject({ reason: "undeliverable" });
+  });
+
   it("is asked for again while D1 is down, and once more if the mail is unknown", async () => {
     await underWay();
     const others = news("bounced", "<newsletter@shop.example>");

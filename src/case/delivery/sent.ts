@@ -1,26 +1,48 @@
 // A channel has its own id for each message, and names a message by it when a customer answers it or it fails.
 
-import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { CaseEvent, EventOf } from "../../log/events.ts";
 import { rememberMail } from "../../store/mails.ts";
 import type { Engine } from "../engine.ts";
 import { handOff } from "../people/handoff.ts";
 import { receiptFor } from "../receipts.ts";
+import type { Job } from "../scheduler.ts";
 
-/** It never throws, because the reply has gone out and must not be sent again. */
-export async function recordSent({ journal, platform }: Engine, id: string, ref: string): Promise<void> {
-  if (journal.tombstone) return;
-  const { caseId, channel, conversation } = journal.state;
-  try {
-    journal.marks.set(`sent:${id}`, { ref });
-    // An answer to a mail says only which mail it answers, so its case has to be found from outside.
-    if (channel && conversation?.replyForm?.references)
-      await rememberMail(platform.db, id, { caseId, conversationId: channel.conversationId, isOurs: true });
-  } catch (error) {
-    report("warn", "reply.id_lost", { caseId, ...traceOf(error) });
-  }
+const unlistedMails = ({ journal }: Engine): string[] => journal.marks.get<string[]>("unlisted mails") ?? [];
+
+/** An answer or a bounce says only which mail it is about, so that mail's case has to be found from outside. */
+async function listMail({ journal, platform }: Engine, id: string): Promise<void> {
+  const { caseId, channel } = journal.state;
+  if (channel)
+    await rememberMail(platform.db, id, { caseId, conversationId: channel.conversationId, isOurs: true });
 }
+
+/** A failure of D1 is left to the job below, because the reply has gone out and must not be sent again. */
+export async function recordSent(engine: Engine, id: string, ref: string): Promise<void> {
+  const { journal } = engine;
+  if (journal.tombstone) return;
+  journal.marks.set(`sent:${id}`, { ref });
+  if (!journal.state.conversation?.replyForm?.references) return;
+  await listMail(engine, id).catch(() => {
+    if (!journal.tombstone) journal.marks.set("unlisted mails", [...unlistedMails(engine), id]);
+  });
+}
+
+export const mailsJob: Job = {
+  name: "mails",
+  isIncidental: true,
+  maxAttempts: Number.POSITIVE_INFINITY,
+  dueAt: (engine) => (unlistedMails(engine).length > 0 ? 0 : undefined),
+  giveUp() {},
+  // A bounce that has waited for D1 is dropped if D1 then does not know its mail, so this has to get there first.
+  backoffMs: () => 5_000,
+
+  async run(engine) {
+    const { journal } = engine;
+    await listMail(engine, String(unlistedMails(engine)[0]));
+    if (!journal.tombstone) journal.marks.set("unlisted mails", unlistedMails(engine).slice(1));
+  },
+};
 
 /** The message that went out to the channel, or came in from it, under this id. */
 export function messageWithId(engine: Engine, id: string): EventOf<"message.created"> | undefined {
