@@ -115,7 +115,7 @@ describe("the simulation", { timeout: 600_000 }, () => {
   });
 
   it("keeps every appointment through long outages, and takes no case back from a person", async () => {
-    const outcomes = await runCampaign({ plot: "outages", seeds: firstSeeds(60) });
+    const outcomes = await runCampaign({ plot: "outages", seeds: firstSeeds(240) });
 
     expect(failuresOf("outages", outcomes)).toEqual([]);
     expect(
