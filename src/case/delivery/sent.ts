@@ -1,5 +1,6 @@
 // A channel has its own id for each message, and names a message by it when a customer answers it or it fails.
 
+import { report, traceOf } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { CaseEvent, EventOf } from "../../log/events.ts";
 import { rememberMail } from "../../store/mails.ts";
@@ -17,15 +18,20 @@ async function listMail({ journal, platform }: Engine, id: string): Promise<void
     await rememberMail(platform.db, id, { caseId, conversationId: channel.conversationId, isOurs: true });
 }
 
-/** A failure of D1 is left to the job below, because the reply has gone out and must not be sent again. */
+/** It never throws, because the reply has gone out and must not be sent again. A failure of D1 is left to the job below. */
 export async function recordSent(engine: Engine, id: string, ref: string): Promise<void> {
   const { journal } = engine;
   if (journal.tombstone) return;
-  journal.marks.set(`sent:${id}`, { ref });
-  if (!journal.state.conversation?.replyForm?.references) return;
-  await listMail(engine, id).catch(() => {
-    if (!journal.tombstone) journal.marks.set("unlisted mails", [...unlistedMails(engine), id]);
-  });
+  const { caseId, conversation } = journal.state;
+  try {
+    journal.marks.set(`sent:${id}`, { ref });
+    if (!conversation?.replyForm?.references) return;
+    await listMail(engine, id).catch(() => {
+      if (!journal.tombstone) journal.marks.set("unlisted mails", [...unlistedMails(engine), id]);
+    });
+  } catch (error) {
+    report("warn", "reply.id_lost", { caseId, ...traceOf(error) });
+  }
 }
 
 export const mailsJob: Job = {
