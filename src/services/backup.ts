@@ -71,7 +71,10 @@ export async function beginRestore(env: Env, backupAt: number): Promise<void> {
     libraryOf(env).list({ limit: 1 }),
   ]);
   if (held.flat().length > 0)
-    throw new Rejection(409, "This desk has cases, rules or articles. Restore into a new deployment.");
+    throw new Rejection(
+      409,
+      "This desk has cases, rules or articles. Restore into a new deployment, or on your own machine into `caseboard dev --state NEW --no-articles`.",
+    );
   await keeper.restored({ backupAt });
 }
 
