@@ -44,13 +44,17 @@ function amountsIn(word: string): string[] {
   ];
 }
 
+/** V8 ignores a `(?-i:…)` group once an isolate has compiled many expressions, so one of mixed case is spelt out. */
+const inAnyCase = (words: string): string =>
+  words.replace(/\p{Ll}/gu, (letter) => `[${letter}${letter.toUpperCase()}]`);
+
 /** Most codes count only in capitals, since "try" and "all" are codes too. */
-const CURRENCY = String.raw`\p{Sc}|(?<![a-z])(?:(?-i:${CURRENCY_CODES})|usd|eur|gbp|chf|kr|zł|kč)(?![a-z])`;
+const CURRENCY = String.raw`\p{Sc}|(?<![A-Za-z])(?:${CURRENCY_CODES}|${inAnyCase("usd|eur|gbp|chf|kr|zł|kč")})(?![A-Za-z])`;
 const NUMBER = String.raw`\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*`;
 /** A number that is plainly money or a measure, and so names nothing. */
 const AMOUNT = new RegExp(
-  String.raw`(?:${CURRENCY}) ?(${NUMBER})|(?<![\w.,-])(${NUMBER}) ?(?:${CURRENCY}|(?:dollars|euros?|pounds|cents)\b|руб|[元円원])`,
-  "giu",
+  String.raw`(?:${CURRENCY}) ?(${NUMBER})|(?<![\w.,-])(${NUMBER}) ?(?:${CURRENCY}|(?:${inAnyCase("dollars|euros?|pounds|cents")})\b|${inAnyCase("руб")}|[元円원])`,
+  "gu",
 );
 const NOT_FOUND = "[an amount that the transcript does not show]";
 
