@@ -26,11 +26,11 @@ const PARTS = [
 
 const STAMPS = "dist/stamps";
 
+/** Wrangler keeps its own files beside a config. A build on their account would restart a desk that is running. */
 function changedAt(path: string): number {
-  const inside = statSync(path).isDirectory()
-    ? readdirSync(path).map((name) => changedAt(join(path, name)))
-    : [];
-  return Math.max(statSync(path).mtimeMs, ...inside);
+  if (!statSync(path).isDirectory()) return statSync(path).mtimeMs;
+  const names = readdirSync(path).filter((name) => name !== ".wrangler");
+  return Math.max(0, ...names.map((name) => changedAt(join(path, name))));
 }
 
 process.chdir(resolve(import.meta.dirname, ".."));
