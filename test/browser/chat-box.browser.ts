@@ -365,6 +365,8 @@ describe("the chat", () => {
     await expect.poll(() => page.evaluate(keptDrafts)).toBe(0);
     shop.customer = await desk.openCase();
     await button(page, "Start a new chat").click();
+    // Until the site has answered, the old box is there but cannot be seen, and Playwright would type into it.
+    await page.locator(".panel:not(.unconfirmed) textarea").waitFor();
     await say(page, "Hello again.");
     await expect.poll(texts).toEqual(["Hello again."]);
   });

@@ -434,8 +434,10 @@ it("fills every form at /docs with an example that works", async () => {
         shadowRoot.querySelector("textarea.request-body-param-user-input")?.value,
       ]),
     );
-  // Only a model makes a suggestion, so there is none to decide here, and only an empty desk can be restored.
-  const examples = forms.filter(([, path, body]) => body && /^\/v1\/(?!suggestions|restore)/.test(path));
+  // Only a model makes a suggestion, so there is none to decide here, and a repair or a restore takes more than one call.
+  const examples = forms.filter(
+    ([, path, body]) => body && /^\/v1\/(?!suggestions|repair|restore)/.test(path),
+  );
   expect(examples.length).toBeGreaterThan(9);
   for (const [method, path, body] of examples) {
     expect(body, path).not.toMatch(/"(A+|string|property1)"/i);
