@@ -73,7 +73,7 @@ export async function backUp(desk: Http, path: string, say: Say): Promise<void> 
       await severalAtOnce(lacking, AT_ONCE, save);
       saved.push(...wanted);
       fetched.push(...lacking);
-      progress(`Saved so far: ${saved.filter(isCase).length} ${list === "files" ? "files" : "cases"}.`);
+      progress(`${list === "files" ? "Files" : "Cases"} saved so far: ${saved.filter(isCase).length}.`);
       cursor = page.nextCursor ?? undefined;
     } while (cursor);
     return { saved, fetched };
