@@ -9,7 +9,7 @@ const USAGE = `Usage: caseboard <command>
   dev [--port N] [--state DIR] [--no-articles]
                                  Run the Workers on this machine. By default on port 8787,
                                  with their data in .wrangler/state and the project's articles.
-                                 Without --url, the commands below use the last one started.
+                                 While only one runs, the commands below need no --url.
   deploy [--env NAME] [--secrets-file FILE] [--url URL] [--dry-run]
                                  Deploy the Workers to Cloudflare, migrate D1, and run doctor.
                                  --env picks one of wrangler's environments, such as staging.

@@ -1,6 +1,6 @@
 // What the commands that talk to a running desk share: its address, its key, and words for a request that fails.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CaseboardError, type Client, ConnectionError, createClient } from "../../client/index.ts";
 import { isOnThisMachine } from "./secrets.ts";
@@ -18,14 +18,14 @@ export function announce({ url, key }: { url: string; key: string }): () => void
   return () => rmSync(keyFile(url), { force: true });
 }
 
-function lastStarted(): string {
-  const startedAt = (port: string): number => statSync(join(RUNNING, port)).mtimeMs;
+/** A command may delete articles, so it does not choose among several desks. It then keeps to the usual port. */
+function ownDesk(): string {
   const ports = existsSync(RUNNING) ? readdirSync(RUNNING) : [];
-  return `http://127.0.0.1:${ports.toSorted((a, b) => startedAt(b) - startedAt(a))[0] ?? 8787}`;
+  return `http://127.0.0.1:${ports.length === 1 ? ports[0] : 8787}`;
 }
 
 export const URL_OPTION = {
-  url: { type: "string", default: process.env.CASEBOARD_URL || lastStarted() },
+  url: { type: "string", default: process.env.CASEBOARD_URL || ownDesk() },
 } as const;
 
 export function checkAddress(name: string, url: string | undefined): void {
